@@ -1,0 +1,3 @@
+from openbrain.doors.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Helpers that use the standard library alone, so that hooks start fast."""

@@ -1,0 +1,54 @@
+"""Every error that a user is meant to read. A message names the cause and the next step.
+
+BrainError
+    InvalidInputError       an argument, a row or a file cannot be used
+    NotFoundError           nothing that the caller may read has that id
+    ConflictError           the store is not in the state that the change assumed
+    NotAllowedError         the caller lacks the right
+    SettingsError           config.toml or the environment is wrong
+    StoreError              the database cannot be opened, read or written
+        StoreBusyError      another writer held the lock for too long
+    ModelUnavailableError   a model cannot be fetched, loaded or reached
+"""
+
+
+class BrainError(Exception):
+    code = "error"
+
+
+class InvalidInputError(BrainError, ValueError):
+    code = "invalid_input"
+
+
+class NotFoundError(BrainError, LookupError):
+    code = "not_found"
+
+
+class ConflictError(BrainError):
+    code = "conflict"
+
+
+class NotAllowedError(BrainError):
+    code = "not_allowed"
+
+
+class SettingsError(BrainError):
+    code = "settings"
+
+
+class StoreError(BrainError):
+    code = "store"
+
+
+class StoreBusyError(StoreError):
+    code = "busy"
+
+
+class ModelUnavailableError(BrainError):
+    code = "model_unavailable"
+
+
+def first_line(error: BaseException) -> str:
+    """A foreign error, short enough to quote inside one of our messages."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:200].rstrip(".") if lines else type(error).__name__

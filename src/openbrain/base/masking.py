@@ -1,0 +1,88 @@
+"""Finding secrets in text, and replacing each with a label.
+
+A pattern needs a vendor's prefix or a telling context: hashes and ids are worth remembering, so
+looking random is not enough. Every pattern runs in linear time.
+"""
+
+import re
+from collections import Counter
+from typing import Any
+
+_START = r"(?<![A-Za-z0-9_-])"
+_HAS_DIGIT = r"(?=[^\s\"']{0,80}\d)"
+
+# Where a pattern has a group called `secret`, the text around that group stays.
+_PATTERNS = {
+    "private key": (
+        r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+        r"(?:(?:(?!-----)[\s\S])*+-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+        r"|(?:(?:\s|\\n)++[A-Za-z0-9+/=]{16,}+)++)"
+    ),
+    "Anthropic key": _START + r"sk-ant-[\w-]{16,}",
+    "OpenAI key": _START + rf"sk-(?:(?:proj|svcacct|admin|or)-[\w-]{{20,}}|{_HAS_DIGIT}"
+    r"(?=[\w-]{0,60}?[A-Za-z0-9]{16})[\w-]{20,}|[A-Za-z0-9]{32,})",
+    "GitHub token": _START + r"(?:gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{22,})",
+    "GitLab token": _START + r"gl(?:pat|rt|dt)-[\w-]{20,}",
+    "AWS key": _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])",
+    "Google key": _START + r"(?:AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,})",
+    "Slack token": _START + r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}",
+    "webhook": (
+        r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})"
+    ),
+    "Stripe key": _START + r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
+    "API token": _START + r"(?:(?:hf|npm|gsk|sbp|shpat|dop_v1|lin_api|ntn)_[A-Za-z0-9]{30,}"
+    r"|sb_secret_[\w-]{20,}|xai-[A-Za-z0-9]{40,}|pypi-AgE[\w-]{40,}|SG\.[\w-]{16,}+\.[\w-]{30,}"
+    r"|AGE-SECRET-KEY-1[A-Z0-9]{50,}|\d{8,10}:AA[\w-]{33})",
+    "JWT": _START + r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}",
+    # Greedy up to the last "@", as people paste passwords that hold one.
+    "URL password": r"://[^\s:/@\[]{0,128}:(?![$<{*\[])(?P<secret>[^\s/]{1,256})@(?=[\w\[])",
+    "bearer token": rf"(?i:\bbearer|authorization: basic) {_HAS_DIGIT}"
+    r"(?P<secret>[\w.~+/=-]{16,})",
+    "secret": (
+        r"(?i:passw(?:or)?d|secret(?:[_-]access)?(?:[_-]?key)?|(?:api|account)[_-]?key|token)"
+        r"[\"']?[ \t]{0,3}[:=][ \t]{0,3}[\"']?(?![$<{*\[/~]|https?:)"
+        rf"{_HAS_DIGIT}(?=[^\s\"']{{0,80}}[A-Za-z])"
+        r"(?P<secret>[^\s\"'&,;()\[\]]{7,4096}[^\s\"'&,;()\[\].])"
+    ),
+}
+_COMPILED = {label: re.compile(pattern, re.ASCII) for label, pattern in _PATTERNS.items()}
+_SECRET_KEY = re.compile(r"(?i)(?:passw(?:or)?d|secret(?:_access)?(?:_?key)?|api_?key|token)$")
+_SHORTEST_SECRET = 8
+
+
+class Masker:
+    """Masks any number of values, and counts what it found by label."""
+
+    def __init__(self) -> None:
+        self.found: Counter[str] = Counter()
+
+    def text(self, text: str) -> str:
+        if len(text) < _SHORTEST_SECRET:
+            return text
+        for label, pattern in _COMPILED.items():
+            if pattern.search(text):
+                text = self._replace(text, label, pattern)
+        return text
+
+    def value(self, value: Any) -> Any:
+        """Mask every string inside a JSON-like value."""
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, dict):
+            return {self.text(key): self._entry(key, item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(self.value(item) for item in value)
+        return value
+
+    def _entry(self, key: str, item: Any) -> Any:
+        if isinstance(item, str) and _SECRET_KEY.search(key):
+            return self.text(f"secret={item}").removeprefix("secret=")
+        return self.value(item)
+
+    def _replace(self, text: str, label: str, pattern: re.Pattern[str]) -> str:
+        def masked(match: re.Match[str]) -> str:
+            self.found[label] += 1
+            start, end = match.span("secret" if "secret" in pattern.groupindex else 0)
+            return f"{text[match.start() : start]}[masked {label}]{text[end : match.end()]}"
+
+        return pattern.sub(masked, text)

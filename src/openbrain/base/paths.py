@@ -1,0 +1,45 @@
+"""Where things live on each platform."""
+
+import os
+import sys
+from pathlib import Path
+
+from openbrain.base.errors import SettingsError
+
+
+def find_home(given: str | os.PathLike[str] | None = None) -> Path:
+    """The folder with the settings and the database."""
+    chosen = given or os.environ.get("OPENBRAIN_HOME")
+    if chosen:
+        return Path(chosen).expanduser().absolute()
+    return _platform_folder("XDG_DATA_HOME", ".local/share", "Library/Application Support")
+
+
+def make_home(home: Path) -> None:
+    try:
+        is_new = not home.is_dir() or not any(home.iterdir())
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise SettingsError(
+            f"Cannot use {home} as the home: {error.strerror}. "
+            "Set OPENBRAIN_HOME to a folder that you can write to."
+        ) from error
+    # A folder that already holds files, or is someone else's, keeps the mode that it was given.
+    if is_new and (sys.platform == "win32" or home.stat().st_uid == os.getuid()):
+        home.chmod(0o700)
+
+
+def models_folder() -> Path:
+    """Outside the home, so that every home shares one download and backups stay small."""
+    if chosen := os.environ.get("OPENBRAIN_MODELS"):
+        return Path(chosen).expanduser().absolute()
+    return _platform_folder("XDG_CACHE_HOME", ".cache", "Library/Caches") / "models"
+
+
+def _platform_folder(xdg_variable: str, on_linux: str, on_macos: str) -> Path:
+    if sys.platform == "win32":
+        local = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local")
+        return local / ("openbrain" if xdg_variable == "XDG_DATA_HOME" else "openbrain-cache")
+    if sys.platform == "darwin":
+        return Path.home() / on_macos / "openbrain"
+    return Path(os.environ.get(xdg_variable) or Path.home() / on_linux) / "openbrain"

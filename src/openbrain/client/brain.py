@@ -1,0 +1,131 @@
+"""`Brain`: the Python door, which the other doors use too."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Concatenate, Self
+
+from openbrain import features
+from openbrain.base.errors import InvalidInputError
+from openbrain.base.paths import find_home
+from openbrain.base.wording import did_you_mean
+from openbrain.core.operation import Arguments, Operation, Result
+from openbrain.core.principal import Caller
+from openbrain.core.reply import Reply
+from openbrain.core.runtime import Runtime
+from openbrain.domain.time import Clock, system_clock
+
+if TYPE_CHECKING:
+    from openbrain.core.worker import Worker
+
+
+def _method(
+    operation: Operation[Arguments, Result],
+) -> Callable[Concatenate["Brain", Arguments], Result]:
+    signature = inspect.signature(operation.function)
+
+    def method(brain: "Brain", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        names = [each.name for each in operation.parameters if each.is_positional]
+        if len(args) > len(names):
+            raise TypeError(f"{operation.name}() takes {len(names)} positional arguments")
+        arguments = {name.removesuffix("_"): value for name, value in kwargs.items()}
+        arguments |= zip(names, args, strict=False)
+        return operation.run(brain.runtime, brain.caller, arguments)
+
+    method.__name__ = operation.function.__name__
+    method.__doc__ = operation.description
+    method.__signature__ = signature  # type: ignore[attr-defined]
+    return method
+
+
+class Brain:
+    """An open home. It may be shared between threads."""
+
+    def __init__(self, runtime: Runtime, caller: Caller) -> None:
+        self.runtime = runtime
+        self.caller = caller
+        self._worker: Worker | None = None
+
+    @classmethod
+    def open(
+        cls,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        project: str | None = None,
+        session: str | None = None,
+        clock: Clock = system_clock,
+    ) -> Self:
+        """Open `home`, or else OPENBRAIN_HOME or the platform's data folder, creating it if new."""
+        caller = Caller(source="python", project=project, session=session)
+        return cls(Runtime(find_home(home), clock), caller)
+
+    def acting_as(self, **caller: Any) -> Self:
+        """The same open home for another `Caller`, such as another project or principal."""
+        return type(self)(self.runtime, replace(self.caller, **caller))
+
+    def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
+        """Run an operation by its name."""
+        operations = features.OPERATIONS
+        if name not in operations:
+            raise InvalidInputError(
+                f"There is no operation {name!r}.{did_you_mean(name, operations)}"
+            )
+        reply: Reply = operations[name].run(self.runtime, self.caller, arguments)
+        return reply
+
+    def start_worker(self) -> None:
+        """Do waiting jobs in a background thread until `close`; for long-lived processes."""
+        from openbrain.core.worker import Worker
+
+        if self._worker is None:
+            self._worker = Worker(self.runtime)
+            self._worker.start()
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.stop()
+        self.runtime.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    capture = _method(features.capture.capture)
+    search = _method(features.search.search)
+    fetch = _method(features.reading.fetch)
+    browse = _method(features.reading.browse)
+    related = _method(features.related.related)
+
+    update = _method(features.editing.update)
+    forget = _method(features.editing.forget)
+    undelete = _method(features.editing.undelete)
+    archive = _method(features.editing.archive)
+    unarchive = _method(features.editing.unarchive)
+    supersede = _method(features.links.supersede)
+    link = _method(features.links.link)
+    unlink = _method(features.links.unlink)
+    history = _method(features.history.history)
+    undo = _method(features.history.undo)
+    purge = _method(features.purge.purge)
+
+    people = _method(features.directory.people)
+    topics = _method(features.directory.topics)
+    kinds = _method(features.directory.kinds)
+    kinds_define = _method(features.directory.kinds_define)
+    search_history = _method(features.search.search_history)
+    clear_search_history = _method(features.search.clear_search_history)
+
+    import_ = _method(features.importing.import_)
+    export = _method(features.exporting.export)
+
+    status = _method(features.upkeep.status)
+    jobs = _method(features.upkeep.jobs)
+    jobs_run = _method(features.upkeep.jobs_run)
+    reindex = _method(features.upkeep.reindex)
+    models = _method(features.models.models)
+    models_fetch = _method(features.models.models_fetch)
+    models_import = _method(features.models.models_import)
+    models_use = _method(features.models.models_use)

@@ -1,0 +1,1 @@
+"""What every operation shares: its declaration, the caller, the write path and jobs."""

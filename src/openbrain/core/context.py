@@ -1,0 +1,51 @@
+"""What an operation is given: the open brain, and who is asking."""
+
+from contextlib import AbstractContextManager
+from datetime import datetime
+
+from openbrain.base.errors import NotAllowedError
+from openbrain.core.principal import Caller, Principal, Right
+from openbrain.core.runtime import Runtime
+from openbrain.domain.time import Period, parse_period
+from openbrain.store.database import Connection
+
+OWNER = "owner"
+
+
+class Context:
+    def __init__(self, runtime: Runtime, caller: Caller) -> None:
+        self.runtime = runtime
+        self.caller = caller
+        self.settings = runtime.settings
+        self.embedding = runtime.embedding
+        self.now = runtime.clock()
+        self.principal = caller.principal or Principal(OWNER, self.settings.namespace)
+        self.namespace = self.principal.namespace
+        self.readable = self.principal.readable
+        chosen = self.settings.project
+        self.project = caller.project if chosen is None else chosen or None
+        self.notices: list[str] = []
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self.runtime.database.reading()
+
+    def require(self, right: Right, purpose: str) -> None:
+        if right not in self.principal.rights:
+            raise NotAllowedError(
+                f"{purpose} needs the {right} right, which {self.principal.name} does not have. "
+                "Ask an admin for it."
+            )
+
+    def notice(self, message: str) -> None:
+        """Tell the caller about a fallback, or about something that was left out."""
+        if message not in self.notices:
+            self.notices.append(message)
+
+    def start_of(self, when: str | datetime | None) -> datetime | None:
+        return self._period(when).start if when else None
+
+    def end_of(self, when: str | datetime | None) -> datetime | None:
+        return self._period(when).end if when else None
+
+    def _period(self, when: str | datetime) -> Period:
+        return parse_period(when, self.now)

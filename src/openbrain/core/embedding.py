@@ -1,0 +1,198 @@
+"""Keeping a vector for every chunk under the configured model.
+
+Each model's vectors are kept apart and have their own queue. A model that the store has not met
+starts with every chunk queued, which is all that a change of model takes.
+"""
+
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from openbrain.base.errors import ModelUnavailableError, StoreError
+from openbrain.core.jobs import Queue
+from openbrain.domain.progress import Progress
+from openbrain.domain.time import Clock
+from openbrain.models.embedder import Embedder
+from openbrain.store import chunks, jobs, vectors
+from openbrain.store.database import PATIENCE_SECONDS, Connection, Database
+
+_BATCH = 128
+_QUICK_BATCH = 32  # What a call may do on the side: about a tenth of a second.
+
+
+class Embedding:
+    def __init__(self, database: Database, embedder: Embedder | None, clock: Clock) -> None:
+        self.embedder = embedder
+        self._database = database
+        self._clock = clock
+        self._download: threading.Thread | None = None
+        self._download_started = 0.0
+
+    def stored_model(self, connection: Connection) -> vectors.Model | None:
+        return vectors.find_model(connection, self.embedder.identity) if self.embedder else None
+
+    def backlog(self, connection: Connection, namespaces: tuple[str, ...]) -> jobs.Backlog:
+        if model := self.stored_model(connection):
+            return jobs.backlog(connection, jobs.embedding_kind(model.id), namespaces)
+        waiting = chunks.count(connection, namespaces) if self.embedder else 0
+        return jobs.Backlog(waiting, None)
+
+    def enqueue(self, connection: Connection, new: dict[int, str], now: datetime) -> None:
+        """Queue chunks that were just added, for every model, so that none ever has a gap."""
+        known = vectors.all_models(connection)
+        for model in known:
+            jobs.enqueue(connection, jobs.embedding_kind(model.id), new, now)
+        if self.embedder and all(model.identity != self.embedder.identity for model in known):
+            self._register(connection)
+
+    def forget_models(self, connection: Connection, *, keep_current: bool) -> None:
+        current = self.stored_model(connection)
+        for model in vectors.all_models(connection):
+            if not (keep_current and model == current):
+                self._drop(connection, model)
+
+    def query_vector(self, text: str, download_patience: float | None) -> bytes:
+        embedder = self._ready(download_patience)
+        return _quantised(embedder, [embedder.recipe.query_prefix + text])[0]
+
+    def embed_now(
+        self, new: Sequence[chunks.Chunk], download_patience: float | None
+    ) -> list[bytes]:
+        """For a write that has just been committed; its jobs stay if this fails."""
+        embedder = self._ready(download_patience)
+        made = _embed_chunks(embedder, new)
+        self._store(made)
+        return list(made.values())
+
+    def catch_up_briefly(self, namespaces: tuple[str, ...], dimensions: int) -> None:
+        """Do a few waiting jobs, if the write lock is free at once. The model has just answered."""
+        with suppress(StoreError, ModelUnavailableError):
+            with self._database.reading() as connection:
+                waiting = self._quick_jobs(connection, namespaces, dimensions)
+            if waiting is None:
+                with self._database.writing(patience=0) as connection:
+                    self._model_for(connection, dimensions)
+                    waiting = self._quick_jobs(connection, namespaces, dimensions)
+            if waiting:
+                self._work(waiting, patience=0)
+
+    def run_due_batch(self) -> int:
+        """For the background worker."""
+        return self._run_batch(_QUICK_BATCH) if self.embedder else 0
+
+    def drain(self, expected: int, progress: Progress) -> None:
+        """Return once nothing waits. Jobs that another process holds are left until last."""
+        if not self.embedder:
+            return
+        if expected:
+            self.embedder.prepare(retry=True)
+        done = 0
+        while batch := self._run_batch(_BATCH) or self._run_batch(_BATCH, even_if_not_due=True):
+            done += batch
+            progress("Embedding", done, max(expected, done))
+
+    def unload(self) -> None:
+        if self.embedder:
+            self.embedder.unload()
+
+    def _ready(self, patience: float | None) -> Embedder:
+        """With a `patience`, a download goes on in the background once that time has passed."""
+        embedder = self.embedder
+        if embedder is None:
+            raise ModelUnavailableError(
+                "No embedding model is set. Choose one with `brain models use`."
+            )
+        if embedder.is_prepared():
+            return embedder
+        if patience is not None:
+            if not (self._download and self._download.is_alive()):
+                self._download = threading.Thread(
+                    target=_try_to_prepare, args=(embedder,), daemon=True
+                )
+                self._download_started = time.monotonic()
+                self._download.start()
+            self._download.join(max(self._download_started + patience - time.monotonic(), 0))
+            if self._download.is_alive():
+                raise ModelUnavailableError(f"{embedder.name} is still downloading.")
+        embedder.prepare()
+        return embedder
+
+    def _quick_jobs(
+        self, connection: Connection, namespaces: tuple[str, ...], dimensions: int
+    ) -> list[int] | None:
+        """None if the store has yet to meet this model."""
+        model = self.stored_model(connection)
+        if not model or model.dimensions not in (None, dimensions):
+            return None
+        return jobs.waiting_in(connection, jobs.embedding_kind(model.id), namespaces, _QUICK_BATCH)
+
+    def _run_batch(self, size: int, *, even_if_not_due: bool = False) -> int:
+        queue = Queue(
+            self._database, self._clock, jobs.embedding_kind(self._model().id), self._work
+        )
+        return queue.run_batch(size, even_if_not_due=even_if_not_due)
+
+    def _work(self, ids: Sequence[int], patience: float = PATIENCE_SECONDS) -> None:
+        with self._database.reading() as connection:
+            waiting = chunks.with_ids(connection, ids)
+        if waiting:
+            self._store(_embed_chunks(self._ready(None), waiting), patience)
+
+    def _store(self, made: dict[int, bytes], patience: float = PATIENCE_SECONDS) -> None:
+        dimensions = len(next(iter(made.values())))
+        with self._database.writing(patience=patience, durable=False) as connection:
+            model = self._model_for(connection, dimensions)
+            # A job that is gone was done by another process, or its chunk was purged.
+            wanted = jobs.finish(connection, jobs.embedding_kind(model.id), made)
+            if wanted:
+                if model.dimensions is None:
+                    self._database.index_model(connection, model.id, dimensions)
+                vectors.add(connection, model, {chunk: made[chunk] for chunk in wanted})
+
+    def _model(self) -> vectors.Model:
+        with self._database.reading() as connection:
+            if model := self.stored_model(connection):
+                return model
+        with self._database.writing() as connection:
+            return self.stored_model(connection) or self._register(connection)
+
+    def _model_for(self, connection: Connection, dimensions: int) -> vectors.Model:
+        model = self.stored_model(connection)
+        if model and model.dimensions in (None, dimensions):
+            return model
+        if model:  # An endpoint serves another model under the old name.
+            self._drop(connection, model)
+        return self._register(connection)
+
+    def _register(self, connection: Connection) -> vectors.Model:
+        assert self.embedder
+        model = vectors.add_model(connection, self.embedder.identity, self.embedder.name)
+        everything = chunks.namespaces_by_id(connection)
+        jobs.enqueue(connection, jobs.embedding_kind(model.id), everything, self._clock())
+        return model
+
+    def _drop(self, connection: Connection, model: vectors.Model) -> None:
+        self._database.index_model(connection, model.id, None)
+        jobs.cancel_all(connection, jobs.embedding_kind(model.id))
+        vectors.drop_model(connection, model)
+
+
+def _try_to_prepare(embedder: Embedder) -> None:
+    with suppress(ModelUnavailableError):  # It is remembered, and raised to the next caller.
+        embedder.prepare()
+
+
+def _embed_chunks(embedder: Embedder, passages: Sequence[chunks.Chunk]) -> dict[int, bytes]:
+    texts = [embedder.recipe.passage_prefix + chunk.in_context for chunk in passages]
+    return dict(zip((chunk.id for chunk in passages), _quantised(embedder, texts), strict=True))
+
+
+def _quantised(embedder: Embedder, texts: Sequence[str]) -> list[bytes]:
+    """A cosine ignores length, so each vector is stretched to fill int8."""
+    import numpy as np
+
+    matrix = embedder.embed(texts)
+    scaled = matrix * (127 / np.abs(matrix).max(axis=1, keepdims=True))
+    return [row.tobytes() for row in np.rint(scaled).astype(np.int8)]

@@ -1,0 +1,94 @@
+"""Deriving labels, links, chunks and postings from each new version of a memory."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise, zip_longest
+
+from openbrain.domain.memory import Memory
+from openbrain.search import analyse, passages
+from openbrain.store import chunks, counters, labels, links, postings
+from openbrain.store.chunks import Chunk
+from openbrain.store.database import Connection
+
+Step = tuple[Memory | None, Memory]  # A version, and the one after it.
+
+_INDEXED_FIELDS = frozenset({"text", "title", "author", "tags", "people", "standing"})
+
+
+class Indexer:
+    """Lives for one transaction."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._corpora: dict[tuple[str, str, str], int] = {}
+
+    def replay(self, lives: Iterable[Sequence[Memory]]) -> list[Chunk]:
+        """Index memories from their first version to their last; returns the new chunks."""
+        steps = [pairwise([None, *versions]) for versions in lives]
+        added = []
+        for one_round in zip_longest(*steps):
+            added += self.advance([(old, new) for old, new in filter(None, one_round) if new])
+        return added
+
+    def advance(self, steps: Sequence[Step]) -> list[Chunk]:
+        """A memory appears once. A passage that did not change keeps its chunk and vector."""
+        connection = self._connection
+        labels.record(connection, steps)
+        links.record(connection, steps)
+        steps = [(old, new) for old, new in steps if _needs_chunks(old, new)]
+        edited = [new.number for old, new in steps if old]
+        current: dict[int, dict[str, Chunk]] = {number: {} for number in edited}
+        for chunk in chunks.of_memories(connection, edited) if edited else ():
+            if chunk.until_version is None:
+                current[chunk.memory][chunk.in_context] = chunk
+
+        rewritten: list[tuple[Chunk, Chunk]] = []
+        drafts = []
+        for _, memory in steps:
+            unclaimed = current.get(memory.number, {})
+            for draft in self._drafts(memory):
+                if old := unclaimed.pop(draft.in_context, None):
+                    kept = replace(draft, id=old.id, since_version=old.since_version)
+                    rewritten += [(old, kept)] * (kept != old)
+                else:
+                    drafts.append(draft)
+            for old in unclaimed.values():
+                past = self._corpus(memory, "past")
+                rewritten.append((old, replace(old, until_version=memory.version, corpus=past)))
+
+        ids = counters.take(connection, "chunk", len(drafts)) if drafts else range(0)
+        added = [replace(draft, id=id) for id, draft in zip(ids, drafts, strict=True)]
+        going, coming = [old for old, _ in rewritten], [new for _, new in rewritten] + added
+        chunks.remove(connection, going)
+        chunks.add(connection, coming)
+        postings.apply(connection, going, coming)
+        return added
+
+    def _drafts(self, memory: Memory) -> Iterable[Chunk]:
+        context = f"{memory.author}: " if memory.author else ""
+        if memory.title and not memory.text.startswith(memory.title):
+            context += f"{memory.title}\n"
+        labelled = " ".join((context, *memory.tags, *memory.people))
+        for passage in passages.split(memory.text):
+            terms = analyse.terms(f"{labelled} {passage}")
+            yield Chunk(
+                id=0,
+                memory=memory.number,
+                corpus=self._corpus(memory, "current"),
+                since_version=memory.version,
+                until_version=None,
+                length=sum(not term.is_stop for term in terms),
+                context=context,
+                text=passage,
+                terms=" ".join(term.text for term in terms),
+            )
+
+    def _corpus(self, memory: Memory, era: postings.Era) -> int:
+        key = (memory.namespace, memory.standing, era)
+        if key not in self._corpora:
+            self._corpora[key] = postings.corpus_id(self._connection, *key)
+        return self._corpora[key]
+
+
+def _needs_chunks(old: Memory | None, new: Memory) -> bool:
+    return old is None or not _INDEXED_FIELDS.isdisjoint(old.differences(new))

@@ -1,0 +1,149 @@
+"""An operation is declared once, as a typed function. Every door derives its form from that."""
+
+import inspect
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import (
+    Annotated,
+    Any,
+    Concatenate,
+    Generic,
+    ParamSpec,
+    TypeVar,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from openbrain.base.errors import InvalidInputError
+from openbrain.core.context import Context
+from openbrain.core.principal import Caller, Right
+from openbrain.core.reply import Reply
+from openbrain.core.runtime import Runtime
+from openbrain.domain.validation import describe
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result", bound=Reply)
+
+REQUIRED = inspect.Parameter.empty
+
+REGISTRY: dict[str, "Operation[..., Any]"] = {}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    python_name: str
+    annotation: Any
+    description: str
+    default: Any
+    is_positional: bool
+
+    @property
+    def name(self) -> str:
+        return _public(self.python_name)
+
+
+@dataclass(frozen=True)
+class Operation(Generic[Arguments, Result]):
+    function: Callable[Concatenate[Context, Arguments], Result]
+    right: Right
+    family: str | None  # None: it names files or settings on this machine, so it is never a tool.
+    read_only: bool
+    destructive: bool  # It changes or removes something that exists.
+
+    @property
+    def name(self) -> str:
+        return _public(self.function.__name__)
+
+    @property
+    def description(self) -> str:
+        return " ".join((self.function.__doc__ or "").split())
+
+    @property
+    def summary(self) -> str:
+        return self.description.split(". ")[0].removesuffix(".") + "."
+
+    @property
+    def output(self) -> type[Result]:
+        return self.function.__annotations__["return"]  # type: ignore[no-any-return]
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        """The function's own, then those of its `**filters: Unpack[...]`."""
+        found = []
+        for each in list(inspect.signature(self.function).parameters.values())[1:]:
+            if each.kind is each.VAR_KEYWORD:
+                shared = get_type_hints(get_args(each.annotation)[0], include_extras=True)
+                found += [_parameter(name, hint, None, False) for name, hint in shared.items()]
+            else:
+                is_positional = each.kind is each.POSITIONAL_OR_KEYWORD
+                found.append(_parameter(each.name, each.annotation, each.default, is_positional))
+        return found
+
+    @cached_property
+    def input(self) -> type[BaseModel]:
+        fields: dict[str, Any] = {
+            each.python_name: (
+                each.annotation,
+                Field(
+                    ... if each.default is REQUIRED else each.default,
+                    alias=each.name,
+                    description=each.description,
+                ),
+            )
+            for each in self.parameters
+        }
+        return create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
+
+    def run(self, runtime: Runtime, caller: Caller, arguments: Mapping[str, Any]) -> Result:
+        runtime.refresh()
+        runtime.last_call = time.monotonic()
+        context = Context(runtime, caller)
+        context.require(self.right, self.name)
+        function: Callable[..., Result] = self.function
+        reply = function(context, **self._validated(arguments))
+        reply.notices = [*context.notices, *reply.notices]
+        if caller.reply_tokens:
+            reply.fit(caller.reply_tokens)
+        return reply
+
+    def _validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        names = [each.name for each in self.parameters]
+        # Assistants send null for what they mean to leave out.
+        given = {k: v for k, v in arguments.items() if v is not None or k not in names}
+        try:
+            valid = self.input.model_validate(given)
+        except ValidationError as error:
+            raise InvalidInputError(f"{self.name}: {describe(error, names)}") from None
+        return {name: getattr(valid, name) for name in valid.model_fields_set}
+
+
+def operation(
+    right: Right, family: str | None, *, read_only: bool | None = None, destructive: bool = False
+) -> Callable[[Callable[Concatenate[Context, Arguments], Result]], Operation[Arguments, Result]]:
+    """Declare an operation. Its docstring is its description, and each parameter is
+    `Annotated[type, "description"]`; those before the `*` are the CLI's arguments."""
+
+    def declare(
+        function: Callable[Concatenate[Context, Arguments], Result],
+    ) -> Operation[Arguments, Result]:
+        only_reads = right is Right.READ if read_only is None else read_only
+        declared = Operation(function, right, family, only_reads, destructive)
+        REGISTRY[declared.name] = declared
+        return declared
+
+    return declare
+
+
+def _parameter(name: str, hint: Any, default: Any, is_positional: bool) -> Parameter:
+    assert get_origin(hint) is Annotated, f"{name} needs a description"
+    return Parameter(name, hint, hint.__metadata__[-1], default, is_positional)
+
+
+def _public(python_name: str) -> str:
+    """`global_` and `import_` only avoid Python's keywords."""
+    return python_name.removesuffix("_")

@@ -1,0 +1,57 @@
+"""An open home: its settings, database and models, shared by every call in the process."""
+
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from openbrain.base.paths import make_home
+from openbrain.core.embedding import Embedding
+from openbrain.core.usage import UsageBuffer
+from openbrain.domain.settings import CONFIG_FILE, load_settings
+from openbrain.domain.time import Clock, system_clock
+from openbrain.models.catalogue import choose_embedder
+from openbrain.store.database import open_database
+
+
+class Runtime:
+    def __init__(self, home: Path, clock: Clock = system_clock) -> None:
+        self.home = home
+        self.clock = clock
+        self._config_stamp = self._stamp()
+        self.settings = load_settings(home)
+        embedder = choose_embedder(self.settings.embedding)
+        make_home(home)
+        self.database = open_database(home, self.settings)
+        self.embedding = Embedding(self.database, embedder, clock)
+        self.usage = UsageBuffer(self.database)
+        self.last_call = time.monotonic()
+        self._reloading = threading.Lock()
+
+    def refresh(self) -> None:
+        """Follow edits to config.toml, so that a running server changes model with the CLI.
+
+        The database stays the one that was opened.
+        """
+        with self._reloading:
+            if (stamp := self._stamp()) == self._config_stamp:
+                return
+            settings = load_settings(self.home)
+            if settings.embedding != self.settings.embedding:
+                embedder = choose_embedder(settings.embedding)
+                self.embedding = Embedding(self.database, embedder, self.clock)
+            self.settings, self._config_stamp = settings, stamp
+
+    def unload_models(self) -> None:
+        self.embedding.unload()
+
+    def close(self) -> None:
+        self.usage.flush(patience=0.5)
+        self.unload_models()
+        self.database.close()
+
+    def _stamp(self) -> tuple[int, int, int] | None:
+        with suppress(OSError):
+            status = (self.home / CONFIG_FILE).stat()
+            return status.st_mtime_ns, status.st_size, status.st_ino
+        return None

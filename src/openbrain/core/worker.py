@@ -1,0 +1,69 @@
+"""The background thread of a long-lived process. It ends with the process."""
+
+import logging
+import threading
+import time
+
+from filelock import FileLock, Timeout
+
+from openbrain.base.errors import BrainError
+from openbrain.core.runtime import Runtime
+
+_TICK_SECONDS = 1.0
+_PAUSE_AFTER_FAILURE_SECONDS = 30.0
+_UNLOAD_AFTER_SECONDS = 600.0
+
+_log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="jobs", daemon=True)
+        lock_file = runtime.database.worker_lock_file()
+        self._turn = FileLock(lock_file, thread_local=False) if lock_file else None
+        self._resume_at = 0.0
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        """A batch that takes longer is abandoned, and comes due again."""
+        self._stopping.set()
+        self._thread.join(timeout=2)
+        if self._turn:
+            self._turn.release(force=True)
+
+    def tick(self) -> bool:
+        """One round of housekeeping. Returns whether it found a job to do."""
+        runtime = self._runtime
+        runtime.usage.flush(patience=0)
+        if time.monotonic() >= self._resume_at and self._has_turn():
+            runtime.refresh()
+            if runtime.embedding.run_due_batch():
+                runtime.last_call = time.monotonic()
+                return True
+        if time.monotonic() - runtime.last_call > _UNLOAD_AFTER_SECONDS:
+            runtime.unload_models()
+        return False
+
+    def _run(self) -> None:
+        was_busy = False
+        while not self._stopping.wait(0 if was_busy else _TICK_SECONDS):
+            try:
+                was_busy = self.tick()
+            except Exception as error:  # Nothing may end the thread.
+                is_a_bug = not isinstance(error, BrainError | OSError)
+                _log.warning("Background work is paused: %s", error, exc_info=is_a_bug)
+                self._resume_at = time.monotonic() + _PAUSE_AFTER_FAILURE_SECONDS
+                was_busy = False
+
+    def _has_turn(self) -> bool:
+        """The turn is kept until the process ends, so that one process loads the models."""
+        try:
+            if self._turn and not self._turn.is_locked:
+                self._turn.acquire(blocking=False)
+        except Timeout:
+            return False
+        return True

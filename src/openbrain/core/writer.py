@@ -1,0 +1,187 @@
+"""The one write path. Every new version is masked, checked, recorded and indexed here."""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NewType
+
+from openbrain.base.errors import (
+    ConflictError,
+    InvalidInputError,
+    ModelUnavailableError,
+    NotAllowedError,
+    StoreError,
+)
+from openbrain.base.masking import Masker
+from openbrain.base.wording import count
+from openbrain.core.context import Context
+from openbrain.core.indexing import Indexer
+from openbrain.domain.memory import SUPERSEDES, Change, Memory, Revision, short_id
+from openbrain.store import counters, history, memories
+from openbrain.store.chunks import Chunk
+from openbrain.store.database import Connection
+
+# A memory that has been through `Secrets.mask`.
+Masked = NewType("Masked", Memory)
+
+_FREE_TEXT_FIELDS = (
+    *("text", "title", "ref", "tags", "people", "details", "metadata"),
+    *("author", "source", "session", "project"),
+)
+_MOST_EMBEDDED_AT_ONCE = 256
+
+
+class Secrets:
+    """Masks as the settings ask, and tells the caller what it did."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._masker = Masker()
+
+    @property
+    def found(self) -> Counter[str]:
+        return self._masker.found
+
+    def mask(self, memory: Memory, fields: Iterable[str] = _FREE_TEXT_FIELDS) -> Masked:
+        if not self._context.settings.mask_secrets:
+            return Masked(memory)
+        values = {name: getattr(memory, name) for name in fields if name in _FREE_TEXT_FIELDS}
+        masked = {name: self._masker.value(value) for name, value in values.items() if value}
+        is_clean = all(values[name] == value for name, value in masked.items())
+        return Masked(memory if is_clean else replace(memory, **masked))
+
+    def report(self) -> None:
+        if self.found:
+            self._context.notice(
+                f"Masked {count(self.found.total(), 'secret')} ({', '.join(self.found)}). "
+                "To store such text as it is, set mask_secrets = false in config.toml."
+            )
+
+
+class Writer:
+    """Lives for one transaction, whose versions share one change and are undone together."""
+
+    def __init__(self, context: Context, connection: Connection, change: Change) -> None:
+        self.connection = connection
+        self.change = change
+        self.secrets = Secrets(context)
+        self.new_chunks: list[Chunk] = []
+        self.now = context.runtime.clock()  # Read under the lock, so that history is in order.
+        self._context = context
+        self._indexer = Indexer(connection)
+
+    def create(self, drafts: Sequence[Masked]) -> list[Memory]:
+        return self.restore([[self.first_revision(draft)] for draft in drafts])
+
+    def first_revision(self, draft: Memory) -> Revision:
+        return Revision(replace(draft, version=1, updated_at=self.now), self.change)
+
+    def restore(self, lives: Sequence[Sequence[Revision]]) -> list[Memory]:
+        """Store masked memories with their pasts. Each keeps its number if that is still unused."""
+        if not lives:
+            return []
+        numbers = counters.take_preferring(
+            self.connection, "memory", [life[-1].memory.number for life in lives]
+        )
+        lives = [
+            [Revision(replace(memory, number=number), change) for memory, change in life]
+            for number, life in zip(numbers, lives, strict=True)
+        ]
+        latest = [life[-1].memory for life in lives]
+        memories.add(self.connection, latest)
+        history.append(self.connection, [revision for life in lives for revision in life])
+        for memory in latest:
+            self._check(None, memory)
+        self._queue(self._indexer.replay([memory for memory, _ in life] for life in lives))
+        return latest
+
+    def update(self, before: Memory, after: Memory) -> Memory:
+        return self.update_all([(before, after)])[0]
+
+    def update_all(self, steps: Sequence[tuple[Memory, Memory]]) -> list[Memory]:
+        """A memory that would not change gets no new version."""
+        results, changed = [], []
+        for before, wanted in steps:
+            after: Memory = self.secrets.mask(wanted, before.differences(wanted))
+            self._check(before, after)
+            if after != before:
+                # A clock that went back must not put a version before its predecessor.
+                learned = max(self.now, before.updated_at)
+                after = replace(after, version=before.version + 1, updated_at=learned)
+                memories.replace(self.connection, after)
+                changed.append((before, after))
+            results.append(after)
+        if changed:
+            history.append(self.connection, [Revision(after, self.change) for _, after in changed])
+            self._queue(self._indexer.advance(changed))
+        return results
+
+    def _queue(self, added: list[Chunk]) -> None:
+        if added:
+            owners = dict.fromkeys((chunk.id for chunk in added), self._context.namespace)
+            self._context.embedding.enqueue(self.connection, owners, self.now)
+            self.new_chunks += added
+
+    def _check(self, before: Memory | None, after: Memory) -> None:
+        if after.namespace != self._context.namespace:
+            raise NotAllowedError(
+                f"{after.short_id} is in {after.namespace!r}, which you may read but not change. "
+                "Capture a memory of your own instead."
+            )
+        check_validity(after)
+        known = before.targets(SUPERSEDES) if before else []
+        if added := [target for target in after.targets(SUPERSEDES) if target not in known]:
+            self._refuse_cycle(after, added)
+
+    def _refuse_cycle(self, memory: Memory, targets: list[str]) -> None:
+        seen: set[str] = set()
+        frontier = set(targets)
+        while frontier:
+            if memory.id in frontier:
+                raise ConflictError(
+                    f"{memory.short_id} cannot supersede {short_id(targets[0])}, which already "
+                    "supersedes it, directly or through others. Unlink that first, or capture "
+                    "the statement again as a new memory."
+                )
+            seen |= frontier
+            older = memories.having(self.connection, (memory.namespace,), "id", frontier)
+            frontier = {target for each in older for target in each.targets(SUPERSEDES)} - seen
+
+
+def check_validity(memory: Memory) -> None:
+    if memory.valid_until and memory.valid_until < memory.valid_from:
+        raise InvalidInputError(
+            f"valid_until ({memory.valid_until:%Y-%m-%d}) is before valid_from "
+            f"({memory.valid_from:%Y-%m-%d}). Give an earlier valid_from, or a later valid_until."
+        )
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+@contextmanager
+def writing(
+    context: Context, action: str, *, session: str | None = None, batch: str | None = None
+) -> Iterator[Writer]:
+    """Once this block ends the write is durable. No model runs inside it."""
+    session = Masker().text(session) if session else context.caller.session
+    change = Change(new_id(), action, context.principal.name, session, batch)
+    with context.runtime.database.writing() as connection:
+        writer = Writer(context, connection, change)
+        yield writer
+    writer.secrets.report()
+
+
+def embed_written(context: Context, writer: Writer) -> list[bytes]:
+    """Make a committed write searchable by meaning. If that fails, its jobs do it later."""
+    if not (writer.new_chunks and context.embedding.embedder):
+        return []
+    passages = writer.new_chunks[:_MOST_EMBEDDED_AT_ONCE]
+    try:
+        return context.embedding.embed_now(passages, context.caller.download_patience)
+    except (ModelUnavailableError, StoreError) as error:
+        context.notice(f"Saved, but found by keyword only until its vector is made. {error}")
+        return []

@@ -1,0 +1,1 @@
+"""The nouns: memories, filters, time and settings. No I/O but reading the settings."""

@@ -1,0 +1,119 @@
+"""A memory: anything that can be found."""
+
+import hashlib
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from openbrain.base.wording import shorten
+
+Status = Literal["active", "superseded", "archived", "deleted"]
+Standing = Literal["raw", "candidate", "kept"]
+
+SUPERSEDES = "supersedes"
+
+BUILT_IN_KINDS = {
+    "note": "#8b949e",
+    "decision": "#d29922",
+    "insight": "#a371f7",
+    "meeting": "#58a6ff",
+    "action": "#f0883e",
+    "reference": "#39c5cf",
+    "question": "#db61a2",
+    "task": "#3fb950",
+    "project": "#2f81f7",
+    "person": "#ff7b72",
+    "fact": "#56d364",
+    "event": "#79c0ff",
+    "turn": "#6e7681",
+}
+
+_SHORT_ID_LENGTH = 8
+_TITLE_LENGTH = 80
+
+
+class Link(NamedTuple):
+    type: str
+    target: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Memory:
+    """One version of a memory. The history holds one of these for every change."""
+
+    id: str
+    namespace: str
+    number: int = 0  # Given when it is first stored, as are the version and `updated_at`.
+    version: int = 0
+    ref: str | None = None
+
+    text: str
+    title: str | None = None
+    kind: str = "note"
+    tags: tuple[str, ...] = ()
+    people: tuple[str, ...] = ()
+    salience: int | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+    metadata: dict[str, Any] = field(default_factory=dict)
+    links: tuple[Link, ...] = ()
+
+    project: str | None = None
+    path: str | None = None
+    author: str | None = None
+    source: str | None = None
+    session: str | None = None
+    scope: str | None = None
+    standing: Standing = "kept"
+    status: Status = "active"
+    idempotency_key: str | None = None
+
+    created_at: datetime  # When it was said.
+    valid_from: datetime  # When it held.
+    valid_until: datetime | None = None
+    updated_at: datetime  # When the store learned of this version.
+
+    @property
+    def short_id(self) -> str:
+        return short_id(self.id)
+
+    @property
+    def display_title(self) -> str:
+        first_line = self.text.lstrip().partition("\n")[0]
+        return self.title or shorten(first_line.lstrip("# ") or first_line, _TITLE_LENGTH)
+
+    def targets(self, link_type: str) -> list[str]:
+        return [link.target for link in self.links if link.type == link_type]
+
+    def differences(self, other: "Memory") -> list[str]:
+        return [name for name in CONTENT_FIELDS if getattr(self, name) != getattr(other, name)]
+
+
+FIELDS = tuple(each.name for each in fields(Memory))
+CONTENT_FIELDS = tuple(
+    name for name in FIELDS if name not in ("id", "namespace", "number", "version", "updated_at")
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Who made a version and why. Versions that were written together share one."""
+
+    id: str
+    action: str
+    actor: str
+    session: str | None = None
+    batch: str | None = None  # The import that it was part of.
+    undoes: str | None = None
+
+
+class Revision(NamedTuple):
+    memory: Memory
+    change: Change
+
+
+def short_id(full_id: str) -> str:
+    return full_id[:_SHORT_ID_LENGTH]
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

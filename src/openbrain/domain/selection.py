@@ -1,0 +1,34 @@
+"""Which memories a query is about."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from openbrain.domain.memory import Standing, Status
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Selection:
+    """Every condition must hold; within one condition, any of its values will do.
+
+    `namespaces` has no default, so that no query can forget the wall.
+    """
+
+    namespaces: tuple[str, ...]
+    standings: tuple[Standing, ...] = ("kept",)
+    statuses: tuple[Status, ...] = ("active",)
+
+    project: str | None = None  # That project's memories, and those of no project.
+    strict: bool = False  # Leaves out those of no project.
+
+    kinds: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    people: tuple[str, ...] = ()
+    author: str | None = None
+    source: str | None = None
+    session: str | None = None
+    ref: str | None = None
+
+    since: datetime | None = None
+    until: datetime | None = None
+    as_of: datetime | None = None  # What held then.
+    known_at: datetime | None = None  # What the store knew then.

@@ -1,0 +1,140 @@
+"""The settings: config.toml in the home, overridden by the environment."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from openbrain.base.encoding import decode
+from openbrain.base.errors import SettingsError
+from openbrain.base.files import replacing
+
+CONFIG_FILE = "config.toml"
+NAMESPACE_PATTERN = r"^\w[\w.@:-]{0,99}$"
+
+# The first variable that is set wins.
+ENVIRONMENT = {
+    "namespace": ("OPENBRAIN_NAMESPACE",),
+    "project": ("OPENBRAIN_PROJECT",),
+    "db_url": ("OPENBRAIN_DB_URL",),
+    "db_schema": ("OPENBRAIN_DB_SCHEMA",),
+    "mask_secrets": ("OPENBRAIN_MASK_SECRETS",),
+    "embedding.model": ("OPENBRAIN_EMBEDDING_MODEL",),
+}
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class EmbeddingSettings(Section):
+    provider: Literal["local", "openai", "ollama"] = Field(
+        default="local", description="Where vectors are made. `openai` is any compatible endpoint."
+    )
+    model: str = Field(
+        default="e5-small-v2",
+        min_length=1,
+        description="A name from `brain models`, a hub repository, a folder, the endpoint's "
+        "model, or `none` to search by keyword alone.",
+    )
+    url: str | None = Field(
+        default=None,
+        pattern=r"^https?://",
+        description="The endpoint's base URL, if not the provider's usual one.",
+    )
+    api_key_variable: str | None = Field(
+        default=None, description="The environment variable that holds the endpoint's key."
+    )
+    onnx_file: str | None = Field(
+        default=None, description="A ready-made ONNX file inside the repository or folder."
+    )
+    pooling: Literal["mean", "cls"] | None = Field(
+        default=None,
+        description="How a local model's token vectors become one. The default is `mean`.",
+    )
+    query_prefix: str | None = Field(default=None, description="Put before each query.")
+    passage_prefix: str | None = Field(default=None, description="Put before each stored passage.")
+    near_duplicate: float | None = Field(
+        default=None, gt=0, le=1, description="The cosine above which a capture names its twin."
+    )
+
+
+class McpSettings(Section):
+    enable: tuple[str, ...] = Field(default=(), description="Tool families to switch on.")
+    disable: tuple[str, ...] = Field(default=(), description="Tool families to switch off.")
+
+
+class Settings(Section):
+    namespace: str = Field(
+        default="default", pattern=NAMESPACE_PATTERN, description="The namespace to read and write."
+    )
+    project: str | None = Field(
+        default=None, description='Replaces the project that git names; "" means no project.'
+    )
+    author: str | None = Field(default=None, description="The author of captures that name none.")
+    mask_secrets: bool = Field(default=True, description="Mask keys and passwords before storing.")
+    search_history: bool = Field(
+        default=True, description="Keep the queries that were searched for."
+    )
+    db_url: str | None = Field(default=None, repr=False, description="A postgresql:// URL.")
+    db_schema: str = Field(
+        default="openbrain",
+        pattern=r"^[a-z_][a-z0-9_]{0,62}$",
+        description="The PostgreSQL schema that holds every table.",
+    )
+    embedding: EmbeddingSettings = EmbeddingSettings()
+    mcp: McpSettings = McpSettings()
+
+
+def load_settings(home: Path) -> Settings:
+    path = home / CONFIG_FILE
+    try:
+        values = tomllib.loads(_read(path))
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}. Correct that line.") from error
+    origins = _apply_environment(values)
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = ".".join(map(str, problem["loc"]))
+        cause = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
+        raise SettingsError(
+            f"{name} in {origins.get(name, path)}: {cause}. Correct or remove it."
+        ) from None
+
+
+def save_section(home: Path, name: str, section: Section) -> None:
+    """Replace one table of config.toml, and keep the rest as it was written."""
+    import tomlkit
+
+    path = home / CONFIG_FILE
+    document = tomlkit.parse(_read(path))
+    document[name] = section.model_dump(exclude_unset=True, exclude_none=True)
+    with replacing(path) as file:
+        file.write(tomlkit.dumps(document).encode(errors="surrogateescape"))
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}. Check its mode.") from error
+
+
+def _apply_environment(values: dict[str, Any]) -> dict[str, str]:
+    """Override `values`, and return which variable set which setting."""
+    origins = {}
+    for setting, variables in ENVIRONMENT.items():
+        variable = next((name for name in variables if os.environ.get(name)), None)
+        section, _, key = setting.rpartition(".")
+        if variable and isinstance(
+            table := values.setdefault(section, {}) if section else values, dict
+        ):
+            table[key] = os.environ[variable]
+            origins[setting] = variable
+    return origins

@@ -1,0 +1,157 @@
+"""Reading dates, from ISO 8601 to "last friday". A time without a zone is local."""
+
+import calendar
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from typing import Literal, NamedTuple
+
+from openbrain.base.errors import InvalidInputError
+from openbrain.base.wording import shorten
+
+Clock = Callable[[], datetime]
+DateOrder = Literal["dmy", "mdy"]
+
+_YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
+_UNIX_TIME = re.compile(r"\d{9,13}(?:\.\d+)?")
+_YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(?:\d{4}|\d\d)\b")
+_BEFORE_A_WEEKDAY = re.compile(r"^(last|on|this) (?=(?:mon|tue|wed|thu|fri|sat|sun)(?!th))")
+_A_CLOCK_READING = re.compile(r"now|hour|minute|second|noon|midnight|\d ?[ap]m|\d:\d")
+_LONGEST_DATE = 80
+
+
+class Period(NamedTuple):
+    """Both ends are inside it: "until friday" includes Friday evening."""
+
+    start: datetime
+    end: datetime
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+def parse_period(value: str | datetime, now: datetime) -> Period:
+    """What a person means by a date: an instant, or a whole day, week, month or year."""
+    if isinstance(value, datetime):
+        return _period(value, "instant")
+    text = value.strip()
+    try:
+        if match := _YEAR_OR_MONTH.fullmatch(text):
+            start = datetime.fromisoformat(f"{match[1]}-{match[2] or '01'}-01")
+            return _period(start, "month" if match[2] else "year")
+        if moment := _written_moment(text, None):
+            has_time = ":" in text or "T" in text or bool(_UNIX_TIME.fullmatch(text))
+            return _period(moment, "instant" if has_time else "day")
+        if period := _spoken_period(text.lower(), now):
+            return period
+    except (ValueError, OverflowError, OSError) as error:
+        if isinstance(error, InvalidInputError):
+            raise
+    raise InvalidInputError(
+        f"Cannot read {shorten(text, 40)!r} as a date. "
+        "Try 2024-03-01, 2024-03, 'yesterday', 'last friday' or '3 weeks ago'."
+    )
+
+
+def parse_recorded(value: object, order: DateOrder | None = None) -> datetime:
+    """A date from a file. "Yesterday" is refused, as nobody knows when that was written."""
+    text = str(value).strip()
+    try:
+        if moment := _written_moment(text, order):
+            return moment.astimezone(UTC)
+    except (ValueError, OverflowError, OSError) as error:
+        if isinstance(error, InvalidInputError):
+            raise
+    raise InvalidInputError(
+        f"Cannot read {shorten(text, 40)!r} as a date. Write it as 2024-03-01 or 2024-03-01T09:30Z."
+    )
+
+
+def _written_moment(text: str, order: DateOrder | None) -> datetime | None:
+    """A complete date in any common spelling, or None."""
+    if len(text) > _LONGEST_DATE:
+        raise ValueError(text)
+    if _UNIX_TIME.fullmatch(text):
+        seconds = float(text)
+        return datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC)
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        pass
+    from dateutil import parser
+
+    day_first = _is_day_first(text, order)
+    try:
+        # Two readings with different defaults agree only if the text gave year, month and day.
+        first, second = (
+            parser.parse(text, default=default, dayfirst=day_first, tzinfos=_zone)
+            for default in map(datetime.fromisoformat, ("2000-01-01", "2004-03-03"))
+        )
+    except parser.ParserError:
+        return None
+    return first if first == second else None
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    if name and offset is None:
+        raise InvalidInputError(
+            f"The time zone {name!r} means different things in different places. "
+            "Write an offset, as in 2024-03-01T09:30-05:00."
+        )
+    return offset
+
+
+def _is_day_first(text: str, order: DateOrder | None) -> bool:
+    match = _YEAR_LAST.search(text)
+    if not match or (match.start() and text[match.start() - 1].isdigit()):
+        return False
+    if order:
+        return order == "dmy"
+    first, separator, second = int(match[1]), match[2], int(match[3])
+    if separator != "." and first != second and max(first, second) <= 12:
+        raise InvalidInputError(
+            f"{match[0]!r} could start with the day or with the month. Write it as YYYY-MM-DD, "
+            "or import with --date-order dmy or --date-order mdy."
+        )
+    return second <= 12
+
+
+def _spoken_period(text: str, now: datetime) -> Period | None:
+    from dateparser.date import DateDataParser
+
+    local_now = now.astimezone().replace(tzinfo=None)
+    ahead = text.startswith("next ")
+    phrase = _BEFORE_A_WEEKDAY.sub("", re.sub("^next ", "on ", text))
+    if ahead and phrase.startswith("on "):
+        phrase = text
+    reader = DateDataParser(
+        languages=["en"],
+        settings={
+            "RELATIVE_BASE": local_now,
+            "PREFER_DATES_FROM": "future" if ahead else "past",
+            "PREFER_DAY_OF_MONTH": "first",
+        },
+    )
+    found = reader.get_date_data(phrase)
+    if found.date_obj is None or text.isdigit():
+        return None
+    if _A_CLOCK_READING.search(text):
+        return _period(found.date_obj, "instant")
+    counted = text.endswith(" ago") or text.startswith("in ")
+    return _period(found.date_obj, "day" if counted else found.period or "day")
+
+
+def _period(moment: datetime, unit: str) -> Period:
+    start = end = moment
+    if unit != "instant":
+        start = moment.replace(hour=0, minute=0, second=0, microsecond=0)
+        days = 1
+        if unit == "week":
+            start, days = start - timedelta(days=start.weekday()), 7
+        elif unit == "month":
+            start, days = start.replace(day=1), calendar.monthrange(start.year, start.month)[1]
+        elif unit == "year":
+            start, days = start.replace(month=1, day=1), 365 + calendar.isleap(start.year)
+        end = start + timedelta(days=days, microseconds=-1)
+    return Period(start.astimezone(UTC), end.astimezone(UTC))

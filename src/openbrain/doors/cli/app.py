@@ -1,0 +1,115 @@
+"""The commands, and how a command line finds its own."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import typer
+
+import openbrain
+from openbrain.doors.cli.commands import JsonFlag, command_for
+from openbrain.features import OPERATIONS
+
+_HELP = """One long-term memory for you and your AI assistants.
+
+Save with brain "some text", find with brain search, and connect an assistant to brain mcp.
+Every command takes --json."""
+
+_PANELS = {
+    "Save and find": ("capture", "search", "fetch", "browse", "related"),
+    "Change": (
+        *("update", "supersede", "link", "unlink", "archive", "unarchive"),
+        *("forget", "undelete", "history", "undo", "purge"),
+    ),
+    "Look around": ("status", "people", "topics", "kinds", "search_history"),
+    "Files": ("import", "export"),
+}
+_OTHER_PANEL = "Upkeep"
+_GROUPS = ("jobs", "kinds", "models")  # `jobs_run` is `brain jobs run`.
+_LIKE_AN_OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?|--?", re.DOTALL)
+
+
+def run(arguments: list[str]) -> None:
+    # A space tells a thought from a mistyped command.
+    if arguments and len(arguments[0].split()) > 1 and not _LIKE_AN_OPTION.fullmatch(arguments[0]):
+        arguments = ["capture", *arguments]
+    # A text such as "- buy milk" is not an option. Values are trimmed, so a space hides the dash.
+    arguments = [
+        f" {each}" if each.startswith("-") and not _LIKE_AN_OPTION.fullmatch(each) else each
+        for each in arguments
+    ]
+    build(arguments[0] if arguments else None)(
+        arguments, prog_name="brain", windows_expand_args=False
+    )
+
+
+def build(wanted: str | None = None) -> typer.Typer:
+    """With a command's name, build only that one: all of them take a tenth of a second."""
+    app = typer.Typer(
+        help=_HELP,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    panels = {name: panel for panel, names in _PANELS.items() for name in names}
+    members = tuple(f"{group}_" for group in _GROUPS)
+    names = [name for name in dict.fromkeys((*panels, *OPERATIONS)) if not name.startswith(members)]
+    for name in [each for each in names if _dashed(each) == wanted] or names:
+        _add(app, name, panels.get(name, _OTHER_PANEL))
+    app.command(rich_help_panel="Start")(demo)
+    app.command(rich_help_panel="Start")(mcp)
+    return app
+
+
+def _add(app: typer.Typer, name: str, panel: str) -> None:
+    operation = OPERATIONS[name]
+    described: dict[str, Any] = {"help": operation.description, "short_help": operation.summary}
+    if name not in _GROUPS:
+        app.command(_dashed(name), rich_help_panel=panel, **described)(command_for(operation))
+        return
+    group = typer.Typer()
+    group.callback(invoke_without_command=True)(command_for(operation))
+    for member in OPERATIONS.values():
+        if member.name.startswith(f"{name}_"):
+            verb = member.name.removeprefix(f"{name}_")
+            group.command(verb, help=member.description)(command_for(member))
+    app.add_typer(group, name=name, rich_help_panel=panel, **described)
+
+
+def _dashed(name: str) -> str:
+    return name.replace("_", "-")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"brain {openbrain.__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Options that come before any command."""
+
+
+def demo(json: JsonFlag = False) -> None:
+    """Import a small sample into a throwaway home, and show real searches."""
+    from openbrain.doors.cli.demo import show_demo
+
+    show_demo(json)
+
+
+def mcp(
+    toolset: Annotated[
+        Literal["default", "all"],
+        typer.Option(help="all adds the families that are off by default."),
+    ] = "default",
+    json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
+) -> None:
+    """Serve an assistant over MCP, on stdin and stdout."""
+    from openbrain.doors.mcp.server import serve_stdio
+
+    serve_stdio(toolset)

@@ -1,0 +1,153 @@
+"""An operation as a command. The operation validates the values, so here they are all text."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import typer
+
+from openbrain.base.encoding import decode
+from openbrain.base.errors import InvalidInputError
+from openbrain.base.project import detect_project
+from openbrain.base.wording import count
+from openbrain.client.brain import Brain
+from openbrain.core.context import OWNER
+from openbrain.core.operation import REQUIRED, Operation, Parameter
+from openbrain.core.principal import Principal
+from openbrain.core.reply import Reply
+from openbrain.domain.fields import LONGEST_TEXT
+from openbrain.domain.settings import NAMESPACE_PATTERN
+from openbrain.doors.cli.terminal import ProgressBars, print_json
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+_Namespace = Annotated[
+    str | None, typer.Option("--namespace", metavar="NAME", help="Instead of the configured one.")
+]
+
+_OTHER_SPELLINGS = {
+    "limit": ["-n"],
+    "kind": ["-k"],
+    "tags": ["--tag", "-t"],
+    "people": ["--person"],
+    "project": ["-p"],
+    "colour": ["--color"],
+    "confirm": ["--yes", "-y"],
+}
+_SENTENCES = ("text", "query")  # They may be typed without quotes.
+_DATES = ("since", "until", "as_of", "known_at", "created_at", "valid_from", "valid_until")
+
+
+def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
+    def command(invocation: typer.Context, json: bool, namespace: str | None, **given: Any) -> None:
+        if invocation.invoked_subcommand:
+            return
+        arguments = {
+            each.name: _value(each, value)
+            for each in operation.parameters
+            if (value := given[each.python_name]) not in (None, False, [], ())
+        }
+        with opened(namespace) as brain:
+            reply = brain.call(operation.name, arguments)
+            if not json and operation.name == "purge":
+                reply = _offer_to_purge(brain, arguments, reply)
+            show(reply, json)
+
+    def keyword(name: str, annotation: Any, default: Any = REQUIRED) -> inspect.Parameter:
+        kind = inspect.Parameter.KEYWORD_ONLY
+        return inspect.Parameter(name, kind, annotation=annotation, default=default)
+
+    parameters = [
+        keyword("invocation", typer.Context),
+        *(keyword(each.python_name, *_declared(each)) for each in operation.parameters),
+        keyword("namespace", _Namespace, None),
+        keyword("json", JsonFlag, False),
+    ]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+@contextmanager
+def opened(namespace: str | None) -> Iterator[Brain]:
+    if namespace is not None and not re.match(NAMESPACE_PATTERN, namespace):
+        raise InvalidInputError(
+            f"{namespace!r} cannot name a namespace. Use letters, digits and . _ - : @"
+        )
+    with Brain.open(project=detect_project(Path())) as brain:
+        principal = Principal(OWNER, namespace) if namespace else None
+        with ProgressBars() as progress:
+            yield brain.acting_as(source="cli", principal=principal, progress=progress)
+
+
+def show(reply: Reply, as_json: bool) -> None:
+    ProgressBars.clear()
+    if as_json:
+        print_json(reply.model_dump_json())
+    else:
+        from openbrain.doors.cli.render import render
+
+        render(reply)
+
+
+def _offer_to_purge(brain: Brain, arguments: dict[str, Any], preview: Reply) -> Reply:
+    if preview["purged"] or not preview["matched"] or not sys.stdin.isatty():
+        return preview
+    show(preview.model_copy(update={"notices": []}), as_json=False)
+    if not typer.confirm(f"Erase {count(preview['matched'], 'memory')} for good?"):
+        raise typer.Abort
+    return brain.call("purge", arguments | {"confirm": True, "expect": preview["matched"]})
+
+
+def _declared(parameter: Parameter) -> tuple[Any, Any]:
+    """Its annotation and default, as typer wants them."""
+    name, help = parameter.name, parameter.description
+    types = list(_types_in(parameter.annotation))
+    default = REQUIRED if parameter.default is REQUIRED else None
+    if parameter.is_positional:
+        help += " - reads stdin." * (name == "text")
+        as_text = list[str] if name in _SENTENCES else Path if Path in types else str
+        return Annotated[as_text, typer.Argument(metavar=name.upper(), help=help)], default
+
+    flags = [f"--{name.replace('_', '-')}", *_OTHER_SPELLINGS.get(name, [])]
+    if bool in types:
+        return Annotated[bool, typer.Option(*flags, help=help)], False
+    choices = [value for each in types if get_origin(each) is Literal for value in get_args(each)]
+    is_list = any(get_origin(each) is list for each in types)
+    placeholder = (
+        "DATE" if name in _DATES else "A,B" if is_list else "N" if types == [int] else "TEXT"
+    )
+    if parameter.default:
+        help += f" Default: {parameter.default}."
+    option = typer.Option(
+        *flags,
+        help=help,
+        metavar="|".join(choices) or placeholder,
+        autocompletion=(lambda: choices) if choices else None,
+    )
+    return Annotated[list[str] if is_list else str, option], default
+
+
+def _types_in(annotation: Any) -> Iterator[Any]:
+    """The alternatives of a type, without `Annotated` and `None`."""
+    origin = get_origin(annotation)
+    if origin is Annotated:
+        yield from _types_in(get_args(annotation)[0])
+    elif origin not in (None, Literal, list, dict):
+        for alternative in get_args(annotation):
+            yield from _types_in(alternative)
+    elif annotation is not type(None):
+        yield annotation
+
+
+def _value(parameter: Parameter, value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        value = (" " if parameter.is_positional else ",").join(value)
+    if parameter.name == "text" and value == "-":
+        return decode(sys.stdin.buffer.read(4 * LONGEST_TEXT + 8))
+    if parameter.name == "path" and value == Path("-"):
+        return Path("/dev/stdin")
+    return value

@@ -1,0 +1,191 @@
+"""Replies for a person. A reply with no layout of its own is shown as a table of its fields."""
+
+import json
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import singledispatch
+from typing import Any
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from openbrain.base.wording import count, shorten
+from openbrain.core.reply import Page, Reply, Value
+from openbrain.domain.memory import short_id
+from openbrain.doors.cli.cards import card, heading, identifier, minute, one_line, plain, say
+from openbrain.features import capture, history, importing, links, purge, reading, related, search
+from openbrain.features.views import Changed
+
+Lines = Iterator[RenderableType]
+
+
+def render(reply: Reply) -> None:
+    say(*_layout(reply))
+    notices = list(reply.notices)
+    if isinstance(reply, Page) and reply.next_offset and not isinstance(reply, search.Results):
+        notices.append(f"There are more; add --offset {reply.next_offset}.")
+    say(*(plain(notice, "yellow") for notice in notices), stderr=True)
+
+
+@singledispatch
+def _layout(reply: Reply) -> Lines:
+    fields = {k: v for k, v in reply if k not in Page.model_fields and v not in (None, {})}
+    lists = {
+        k: v for k, v in fields.items() if isinstance(v, list) and v and isinstance(v[0], Value)
+    }
+    for items in lists.values():
+        yield _table(
+            [_label(name) for name, _ in items[0]], [dict(item).values() for item in items]
+        )
+    if rest := [(_label(k), v) for k, v in fields.items() if k not in lists and v != []]:
+        yield _table([], rest)
+    elif not lists:
+        yield "None yet."
+
+
+@_layout.register
+def _captured(reply: capture.Captured) -> Lines:
+    verb = Text("Already saved ", "yellow") if reply.duplicate else Text("Saved ", "green")
+    yield verb + heading(reply)
+    if twin := reply.near_duplicate:
+        yield Text("Much like ") + one_line(twin)
+        yield Text(
+            f"If it replaces that: brain supersede {short_id(twin.id)} {short_id(reply.id)}", "dim"
+        )
+
+
+@_layout.register
+def _changed(reply: Changed) -> Lines:
+    yield from card(reply)
+    yield _how_to_undo(reply.change)
+
+
+@_layout.register
+def _linked(reply: links.Linked) -> Lines:
+    yield one_line(reply.source)
+    yield plain(f"  {'no longer ' * reply.removed}{reply.type}", "bold")
+    yield one_line(reply.target)
+    yield _how_to_undo(reply.change)
+
+
+@_layout.register
+def _results(reply: search.Results) -> Lines:
+    for typed, meant in reply.corrections.items():
+        yield plain(f'Also searched for "{meant}", as nothing has "{typed}".', "dim")
+    for hit in reply.results:
+        notes = [f"superseded by {short_id(newer)}" for newer in hit.superseded_by]
+        yield from card(hit, hit.matched, notes)
+    if not reply.results:
+        yield "Nothing found."
+
+
+@_layout.register
+def _listing(reply: reading.Listing) -> Lines:
+    for memory in reply.memories:
+        yield from card(memory)
+    yield Text(f"{len(reply.memories)} of {count(reply.total, 'memory')}", "dim")
+
+
+@_layout.register
+def _related(reply: related.Related) -> Lines:
+    for memory in reply.related:
+        yield from card(memory, notes=["; ".join(memory.reasons)])
+    if not reply.related:
+        yield "Nothing is related."
+
+
+@_layout.register
+def _fetched(reply: reading.Fetched) -> Lines:
+    yield from (heading(reply), "", plain(reply.text), "")
+    names = ("id", "number", "title", "version", "updated_at", "people", "salience", "source")
+    more = ("session", "valid_from", "details", "metadata", "uses")
+    yield _table([], [(_label(name), reply[name]) for name in (*names, *more) if reply[name]])
+    for link in reply.links:
+        yield plain(f"{link.type} {'→' if link.direction == 'to' else '←'} ", "bold") + one_line(
+            link
+        )
+
+
+@_layout.register
+def _history(reply: history.History) -> Lines:
+    for entry in reply.history:
+        origin = [f"{minute(entry.at)} by {entry.actor}", f"change {short_id(entry.change)}"]
+        origin += [f"session {entry.session}"] if entry.session else []
+        origin += [f"batch {short_id(entry.batch)}"] if entry.batch else []
+        what = plain(f" v{entry.version} {entry.action}  ", "bold")
+        yield identifier(entry.id) + what + plain("  ".join(origin), "dim")
+        for name, value in entry.after.items():
+            line = Text(f"  {name}: ")
+            if name in entry.before:
+                line += plain(shorten(_cell(entry.before[name]), 100) or "none", "red") + " → "
+            yield line + plain(shorten(_cell(value), 100) or "none", "green")
+    if not reply.history:
+        yield "No changes yet."
+
+
+@_layout.register
+def _undone(reply: history.Undone) -> Lines:
+    yield plain(f"Undid {', '.join(reply.actions)} on {count(reply.undone, 'memory')}.")
+    for memory in reply.memories:
+        yield Text("  ") + one_line(memory) + Text(f" ({memory.status})", "dim")
+    if reply.change:
+        yield Text(f"To redo: brain undo --change {short_id(reply.change)}", "dim")
+
+
+@_layout.register
+def _purged(reply: purge.Purged) -> Lines:
+    if reply.purged:
+        yield f"Erased {count(reply.purged, 'memory')}. A purge cannot reach:"
+        yield from (f"  {place}" for place in reply.out_of_reach)
+        return
+    yield f"This would erase {count(reply.matched, 'memory')}{':' if reply.matched else '.'}"
+    yield from (Text("  ") + one_line(memory) for memory in reply.preview)
+    if reply.matched > len(reply.preview):
+        yield f"  and {reply.matched - len(reply.preview):,} more"
+
+
+@_layout.register
+def _imported(reply: importing.Imported) -> Lines:
+    yield from (plain(f"line {error.line}: {error.message}", "red") for error in reply.errors)
+    verb = "Would import" if reply.dry_run else "Imported"
+    yield f"{verb} {reply.imported:,}, skipped {reply.skipped:,}, failed {reply.failed:,}."
+    if reply.batch:
+        yield Text(f"To take it back: brain undo --batch {short_id(reply.batch)}", "dim")
+
+
+def _how_to_undo(change: str | None) -> Text:
+    advice = f"To take it back: brain undo --change {short_id(change)}" if change else None
+    return Text(advice or "It was so already; nothing changed.", "dim")
+
+
+def _table(headers: list[str], rows: Iterable[Iterable[Any]]) -> Table:
+    table = Table(box=None, pad_edge=False, show_header=bool(headers), header_style="dim")
+    for header in headers or ("", ""):
+        is_label = not headers and not table.columns
+        table.add_column(header, overflow="fold", style="dim" if is_label else None)
+    for row in rows:
+        table.add_row(*(plain(_cell(value)) for value in row))
+    return table
+
+
+def _label(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, datetime):
+        return minute(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(" ".join(v) if isinstance(v, list) else _cell(v) for v in value)
+    if isinstance(value, dict):
+        return ", ".join(f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in value.items())
+    return "" if value is None else str(value)
+
+
+@_layout.register
+def _searches(reply: search.SearchHistory) -> Lines:
+    rows = [(each.at, each.source, len(each.results), each.query) for each in reply.searches]
+    yield _table(["at", "from", "results", "query"], rows) if rows else "No searches yet."

@@ -1,0 +1,40 @@
+"""Operations as MCP tools."""
+
+from typing import Any
+
+from mcp import types
+
+from openbrain.base.errors import SettingsError
+from openbrain.base.wording import did_you_mean
+from openbrain.core.operation import Operation
+from openbrain.core.schemas import input_schema, output_schema
+from openbrain.domain.settings import McpSettings
+from openbrain.features import OPERATIONS
+
+DEFAULT_FAMILIES = frozenset({"memory"})
+FAMILIES = frozenset(each.family for each in OPERATIONS.values() if each.family)
+
+
+def offered(toolset: str, settings: McpSettings) -> dict[str, Operation[..., Any]]:
+    for name in {*settings.enable, *settings.disable} - FAMILIES:
+        raise SettingsError(
+            f"[mcp] in config.toml names the family {name!r}.{did_you_mean(name, FAMILIES)} "
+            f"Use one of {', '.join(sorted(FAMILIES))}."
+        )
+    chosen = FAMILIES if toolset == "all" else DEFAULT_FAMILIES | set(settings.enable)
+    families = chosen - set(settings.disable)
+    return {name: each for name, each in OPERATIONS.items() if each.family in families}
+
+
+def describe(operation: Operation[..., Any]) -> types.Tool:
+    return types.Tool(
+        name=operation.name,
+        description=operation.description,
+        input_schema=input_schema(operation.input),
+        output_schema=output_schema(operation.output),
+        annotations=types.ToolAnnotations(
+            read_only_hint=operation.read_only,
+            destructive_hint=operation.destructive,
+            open_world_hint=False,
+        ),
+    )

@@ -1,0 +1,87 @@
+"""The arguments that narrow a search or a list, and the selection that they mean."""
+
+from dataclasses import replace
+from typing import Annotated, Literal, TypedDict, get_args
+
+from pydantic import Field
+
+from openbrain.base.errors import InvalidInputError
+from openbrain.core.context import Context
+from openbrain.domain.fields import Name, Names, Tags, When
+from openbrain.domain.memory import Standing, Status
+from openbrain.domain.selection import Selection
+
+Limit = Annotated[int, Field(ge=1, le=1000), "How many to return."]
+Offset = Annotated[int, Field(ge=0, le=10**9), "How many to skip; a reply gives next_offset."]
+
+_STANDINGS: dict[str, tuple[Standing, ...]] = {
+    "memory": ("kept",),
+    "conversations": ("raw",),
+    "all": ("kept", "raw"),
+}
+
+
+class Description(TypedDict, total=False):
+    kind: Annotated[Names, "Only these kinds."]
+    tags: Annotated[Tags, "Only with any of these tags."]
+    people: Annotated[Names, "Only about any of these people."]
+    author: Annotated[Name, "Only by this author."]
+    source: Annotated[Name, "Only from this source, such as cli, mcp or import."]
+    session: Annotated[Name, "Only from this session."]
+    since: Annotated[When, "Only said since then: 2024-03-01, 'last friday'."]
+    until: Annotated[When, "Only said until then."]
+
+
+class Filters(Description, total=False):
+    project: Annotated[Name, "See this project instead of the current one."]
+    strict: Annotated[bool, "Leave out memories that have no project."]
+    all_projects: Annotated[bool, "See every project."]
+    within: Annotated[
+        Literal["memory", "conversations", "all"],
+        "Kept memories (the default), raw turns, or both.",
+    ]
+    include_superseded: Annotated[bool, "Also what has been replaced."]
+    include_archived: Annotated[bool, "Also what is archived."]
+    as_of: Annotated[When, "What was true then."]
+    known_at: Annotated[When, "What the store held then, before later changes."]
+
+
+def everything(namespaces: tuple[str, ...]) -> Selection:
+    return Selection(namespaces=namespaces, standings=get_args(Standing), statuses=get_args(Status))
+
+
+def described(context: Context, base: Selection, description: Description) -> Selection:
+    since = context.start_of(description.get("since"))
+    until = context.end_of(description.get("until"))
+    if since and until and since > until:
+        raise InvalidInputError("'since' is later than 'until'. Swap them.")
+    return replace(
+        base,
+        kinds=tuple(kind.lower() for kind in description.get("kind", ())),
+        tags=tuple(description.get("tags", ())),
+        people=tuple(description.get("people", ())),
+        author=description.get("author"),
+        source=description.get("source"),
+        session=description.get("session"),
+        since=since,
+        until=until,
+    )
+
+
+def selected(context: Context, filters: Filters) -> Selection:
+    statuses: list[Status] = ["active"]
+    if filters.get("include_superseded"):
+        statuses.append("superseded")
+    if filters.get("include_archived"):
+        statuses.append("archived")
+    has_lens = not filters.get("all_projects")
+    base = Selection(
+        namespaces=context.readable,
+        standings=_STANDINGS[filters.get("within", "memory")],
+        statuses=tuple(statuses),
+        project=(filters.get("project") or context.project) if has_lens else None,
+        strict=has_lens and filters.get("strict", False),
+        as_of=context.end_of(filters.get("as_of")),
+        known_at=context.end_of(filters.get("known_at")),
+    )
+    return described(context, base, filters)

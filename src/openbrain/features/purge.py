@@ -1,0 +1,112 @@
+"""Erasing memories for good."""
+
+from dataclasses import replace
+from typing import Annotated, Unpack
+
+from openbrain.base.errors import ConflictError, InvalidInputError, NotAllowedError
+from openbrain.base.folding import fold
+from openbrain.base.wording import count
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Reply
+from openbrain.domain.fields import Id, Name
+from openbrain.domain.memory import Status
+from openbrain.features.filters import Description, described, everything
+from openbrain.features.lookup import find
+from openbrain.features.views import Mention, mention
+from openbrain.search.analyse import query_terms
+from openbrain.store import chunks, erasure, memories, postings, usage
+from openbrain.store.database import Connection
+
+_MOST_PREVIEWED = 20
+_BEYOND_ANY_STORE = [
+    "exports and backups that you made",
+    "the files that it was imported from, and their git history",
+    "the transcripts that assistants keep",
+]
+
+
+class Purged(Reply):
+    matched: int
+    purged: int  # Zero for a preview.
+    preview: list[Mention]
+    out_of_reach: list[str]
+
+
+@operation(Right.ADMIN, "admin", destructive=True)
+def purge(
+    context: Context,
+    id: Annotated[Id | None, "One memory; without it, all that the filters match."] = None,
+    *,
+    confirm: Annotated[bool, "Erase; without it, only show what would go."] = False,
+    expect: Annotated[int | None, "Refuse unless exactly this many match."] = None,
+    status: Annotated[Status | None, "Only this status; deleted empties the trash."] = None,
+    project: Annotated[Name | None, "Only this project's own memories."] = None,
+    **description: Unpack[Description],
+) -> Purged:
+    """Erase memories for good, with their history. There is no undo, so it only previews until
+    you confirm."""
+    has_filter = bool(status or project or any(description.values()))
+    if has_filter == bool(id):
+        raise InvalidInputError("Give either an id, or filters such as status, tags or until.")
+    selection = described(context, everything((context.namespace,)), description)
+    selection = replace(selection, project=project or None, strict=bool(project))
+    if status:
+        selection = replace(selection, statuses=(status,))
+
+    database = context.runtime.database
+    if confirm:
+        context.runtime.usage.flush(patience=5)
+    with database.writing() if confirm else database.reading() as connection:
+        numbers = [_own(context, connection, id)] if id else memories.numbers(connection, selection)
+        if expect is not None and len(numbers) != expect:
+            raise ConflictError(
+                f"The purge matches {count(len(numbers), 'memory')}, not {expect}, so nothing was "
+                "erased. Preview it again."
+            )
+        sample = memories.having(
+            connection, selection.namespaces, "number", numbers[:_MOST_PREVIEWED]
+        )
+        if confirm and numbers:
+            _erase(connection, context.namespace, numbers)
+    if not (confirm and numbers):
+        if numbers:
+            context.notice("Nothing was erased yet. Repeat with confirm to erase for good.")
+        preview = [Mention(**mention(memory)) for memory in sample]
+        return Purged(
+            matched=len(numbers), purged=0, preview=preview, out_of_reach=_BEYOND_ANY_STORE
+        )
+    out_of_reach = database.scrub() + _BEYOND_ANY_STORE
+    return Purged(matched=len(numbers), purged=len(numbers), preview=[], out_of_reach=out_of_reach)
+
+
+def _own(context: Context, connection: Connection, id: str | int) -> int:
+    memory = find(context, connection, id)
+    if memory.namespace != context.namespace:
+        raise NotAllowedError(f"{memory.short_id} is in {memory.namespace!r}. Purge it from there.")
+    return memory.number
+
+
+def _erase(connection: Connection, namespace: str, numbers: list[int]) -> None:
+    """A past search goes too if it returned one of them, or names a word that only they held."""
+    ids = {memory.id for memory in memories.having(connection, (namespace,), "number", numbers)}
+    terms = {t for chunk in chunks.of_memories(connection, numbers) for t in chunk.terms.split()}
+    erasure.erase(connection, namespace, numbers)
+
+    searches = usage.all_searches(connection)
+    asked = {
+        key: terms.intersection(term.text for term in query_terms(fold(search.query)))
+        for key, search in searches.items()
+        if search.namespace == namespace
+    }
+    corpora = postings.corpora_of(connection, everything((namespace,)))
+    surviving = postings.lists(connection, corpora, set().union(*asked.values())).keys()
+    usage.remove_searches(
+        connection,
+        [
+            key
+            for key, search in searches.items()
+            if not ids.isdisjoint(search.results) or asked.get(key, set()) - surviving
+        ],
+    )

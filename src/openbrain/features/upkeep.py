@@ -1,0 +1,142 @@
+"""The state of the store, its waiting work, and rebuilding what is derived."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from openbrain.base.errors import ModelUnavailableError
+from openbrain.base.wording import count
+from openbrain.core.context import Context
+from openbrain.core.indexing import Indexer
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Reply, Value
+from openbrain.domain.selection import Selection
+from openbrain.features.filters import everything
+from openbrain.store import erasure, history, memories
+
+_MOST_LISTED = 25
+_REINDEX_BATCH = 2000
+
+
+class StoreStatus(Reply):
+    memories: int  # Kept and not deleted.
+    by_status: dict[str, int]
+    by_kind: dict[str, int]
+    by_source: dict[str, int]
+    by_project: dict[str, int]
+    conversation_turns: int
+    newest_at: datetime | None
+    namespace: str
+    project: str | None
+    store: str
+    location: str | None
+    embedding_model: str | None
+    model_ready: bool
+    pending_vectors: int
+
+
+class JobQueue(Value):
+    kind: str
+    waiting: int
+    last_error: str | None
+
+
+class Jobs(Reply):
+    jobs: list[JobQueue]
+
+
+class JobsRun(Reply):
+    embedded: int
+    pending_vectors: int
+
+
+class Reindexed(JobsRun):
+    memories: int
+
+
+@operation(Right.READ, "memory")
+def status(context: Context) -> StoreStatus:
+    """Show how many memories there are, and whether the store and the model are well."""
+    database, embedder = context.runtime.database, context.embedding.embedder
+    kept = replace(everything(context.readable), standings=("kept",))
+    undeleted = replace(kept, statuses=("active", "superseded", "archived"))
+    with context.reading() as connection:
+        by_status = memories.count_by(connection, kept, "status")
+        by = {f: memories.count_by(connection, undeleted, f) for f in ("kind", "source", "project")}
+        turns = memories.count(connection, replace(undeleted, standings=("raw",)))
+        newest = memories.newest(connection, Selection(namespaces=context.readable))
+        backlog = context.embedding.backlog(connection, context.readable)
+    for field, counts in by.items():
+        if len(counts) > _MOST_LISTED:
+            by[field] = dict(list(counts.items())[:_MOST_LISTED])
+            context.notice(f"by_{field} lists the {_MOST_LISTED} largest of {len(counts):,}.")
+    if backlog.waiting:
+        context.notice(_still_waiting(backlog.waiting, backlog.error or "Run `brain jobs run`."))
+    return StoreStatus(
+        memories=sum(by_status.get(each, 0) for each in undeleted.statuses),
+        by_status=by_status,
+        by_kind=by["kind"],
+        by_source=by["source"],
+        by_project=by["project"],
+        conversation_turns=turns,
+        newest_at=newest,
+        namespace=context.namespace,
+        project=context.project,
+        store=database.kind,
+        location=database.location if Right.ADMIN in context.principal.rights else None,
+        embedding_model=embedder.name if embedder else None,
+        model_ready=bool(embedder and embedder.is_prepared()),
+        pending_vectors=backlog.waiting,
+    )
+
+
+@operation(Right.READ, "admin")
+def jobs(context: Context) -> Jobs:
+    """Show the work that is waiting."""
+    with context.reading() as connection:
+        waiting, error = context.embedding.backlog(connection, context.readable)
+    return Jobs(jobs=[JobQueue(kind="embed", waiting=waiting, last_error=error)])
+
+
+@operation(Right.ADMIN, "admin")
+def jobs_run(context: Context) -> JobsRun:
+    """Do the waiting work now, instead of leaving it to a running `brain mcp`."""
+    return catch_up(context)
+
+
+@operation(Right.ADMIN, "admin")
+def reindex(context: Context) -> Reindexed:
+    """Rebuild the keyword index and the vectors of every namespace from the memories."""
+    database = context.runtime.database
+    with database.writing() as connection:
+        erasure.clear_index(connection)
+        context.embedding.forget_models(connection, keep_current=False)
+        indexer = Indexer(connection)
+        numbers = memories.all_numbers(connection)
+        for start in range(0, len(numbers), _REINDEX_BATCH):
+            lives = history.of_memories(connection, numbers[start : start + _REINDEX_BATCH])
+            indexer.replay([memory for memory, _ in life] for life in lives.values())
+            context.caller.progress("Indexing", start + len(lives), len(numbers))
+    database.scrub()
+    return Reindexed(memories=len(numbers), **dict(catch_up(context)))
+
+
+def catch_up(context: Context) -> JobsRun:
+    """Make every waiting vector, or say why that has to wait."""
+    embedding = context.runtime.embedding
+
+    def backlog() -> int:
+        with context.reading() as connection:
+            return embedding.backlog(connection, context.readable).waiting
+
+    before = backlog()
+    try:
+        embedding.drain(before, context.caller.progress)
+    except ModelUnavailableError as error:
+        context.notice(_still_waiting(backlog(), str(error)))
+    after = backlog()
+    return JobsRun(embedded=max(before - after, 0), pending_vectors=after)
+
+
+def _still_waiting(passages: int, advice: str) -> str:
+    return f"Found by keyword only for now: {count(passages, 'passage')}. {advice}"

@@ -1,0 +1,89 @@
+"""Opening a file to import: its encoding, its format, and how far reading has come."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Literal
+
+from openbrain.base.encoding import detect_encoding
+from openbrain.base.errors import InvalidInputError
+from openbrain.formats.csv_rows import find_header, read_csv
+from openbrain.formats.json_rows import read_json, read_json_lines, rows_key
+from openbrain.formats.plain_text import read_plain_text
+from openbrain.formats.record import BadRecord, Record, recognise
+
+Format = Literal["jsonl", "json", "csv", "text"]
+
+_READERS: dict[Format, Callable[[IO[str]], Iterator[Record | BadRecord]]] = {
+    "jsonl": read_json_lines,
+    "json": read_json,
+    "csv": read_csv,
+    "text": read_plain_text,
+}
+_BINARY_STARTS = (b"PK\x03\x04", b"%PDF-", b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"{\\rtf")
+_JSON_START = re.compile(r'\[\s*(?:\{|"|\]\s*$)|\{\s*"')
+_SAMPLE_LINES = 30
+
+
+@dataclass(frozen=True)
+class Source:
+    format: Format
+    encoding: str
+    size: int
+    position: Callable[[], int]
+    records: Iterator[Record | BadRecord]
+
+
+@contextmanager
+def open_source(path: Path, chosen: Format | None) -> Iterator[Source]:
+    try:
+        opened = path.open("rb")
+    except OSError as error:
+        raise InvalidInputError(
+            f"Cannot read {path}: {error.strerror}. Name a JSONL, JSON, CSV or text file."
+        ) from error
+    with opened:
+        raw: IO[bytes] = opened if opened.seekable() else io.BytesIO(opened.read())
+        size = raw.seek(0, io.SEEK_END)
+        raw.seek(0)
+        start = raw.read(8)
+        raw.seek(0)
+        encoding = detect_encoding(raw)
+        # Bytes that cannot be decoded fail their own row, and no other.
+        errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
+        file = io.TextIOWrapper(raw, encoding, errors)
+        sample = [line for _ in range(_SAMPLE_LINES) if (line := file.readline())]
+        if start.startswith(_BINARY_STARTS) or "".join(sample)[:4096].count("\0") > 8:
+            raise InvalidInputError(
+                f"{path} is not a text file. Unpack it, or save it as CSV, JSON or plain text."
+            )
+        file.seek(0)
+        format = chosen or _detect(path.suffix.lower(), sample)
+        yield Source(format, encoding, size, raw.tell, _READERS[format](file))
+
+
+def _detect(suffix: str, sample: list[str]) -> Format:
+    """The content decides where it can, since files are often misnamed."""
+    lines = [line.strip() for line in sample if line.strip()]
+    opening, opening_line = "".join(lines[:3]), "".join(lines[:1])
+    if _JSON_START.match(opening) or suffix in (".json", ".jsonl", ".ndjson"):
+        is_line_by_line = not opening.startswith("[") and not opening_line.endswith(("{", "["))
+        if is_line_by_line and (suffix in (".jsonl", ".ndjson") or any(map(_is_row, lines[:2]))):
+            return "jsonl"
+        return "json"
+    header = find_header(sample[:1])
+    if suffix in (".csv", ".tsv") or (header and len(recognise(header[2])) > 1):
+        return "csv"
+    return "text"
+
+
+def _is_row(line: str) -> bool:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(value, dict) and rows_key(value) is None

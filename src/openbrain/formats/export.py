@@ -1,0 +1,137 @@
+"""Our own export: JSON Lines that hold each memory whole, with its history."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime
+from typing import Annotated, Any, NamedTuple
+from uuid import UUID
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+
+from openbrain.base.errors import InvalidInputError
+from openbrain.domain.fields import Colour, Name, Title, Word
+from openbrain.domain.memory import (
+    CONTENT_FIELDS,
+    Change,
+    Link,
+    Memory,
+    Revision,
+    Standing,
+    Status,
+)
+from openbrain.domain.validation import describe
+from openbrain.formats.row import Content
+from openbrain.store.kinds import KindStyle
+from openbrain.store.usage import Use
+
+MARK = "openbrain"
+FORMAT = 1
+
+
+class Exported(NamedTuple):
+    revisions: list[Revision]  # Oldest first.
+    use: Use | None
+
+
+def memory_line(revisions: Sequence[Revision], use: Use | None) -> bytes:
+    """The row is the current version; an entry in its history holds only what differed."""
+    current = revisions[-1].memory
+    history = [
+        {
+            "change": {k: v for k, v in asdict(change).items() if v and k != "batch"},
+            "updated_at": memory.updated_at,
+            **{name: getattr(memory, name) for name in current.differences(memory)},
+        }
+        for memory, change in revisions
+    ]
+    return _line(
+        id=current.id,
+        number=current.number,
+        **{name: getattr(current, name) for name in CONTENT_FIELDS},
+        uses=use._asdict() if use else None,
+        history=history,
+    )
+
+
+def kind_line(style: KindStyle) -> bytes:
+    return _line(defines_kind=style._asdict())
+
+
+def is_exported(value: Any) -> bool:
+    return isinstance(value, dict) and MARK in value
+
+
+def read_line(value: dict[str, Any], namespace: str, batch: str) -> Exported | KindStyle:
+    if value[MARK] != FORMAT:
+        raise InvalidInputError(
+            f"This row has export format {value[MARK]!r}, and this program reads {FORMAT}. "
+            "Upgrade Open Brain."
+        )
+    try:
+        if "defines_kind" in value:
+            return KindStyle(**dict(_Kind.model_validate(value["defines_kind"])))
+        envelope = _Envelope.model_validate(value)
+        versions = [_Version.model_validate(value | entry) for entry in envelope.history]
+    except ValidationError as error:
+        raise InvalidInputError(describe(error, list(value))) from None
+    revisions = []
+    for number, version in enumerate(versions, start=1):
+        fields = version.as_fields()
+        change = Change(batch=batch, **dict(fields.pop("change")))
+        fields["links"] = tuple(dict.fromkeys(Link(kind, str(to)) for kind, to in version.links))
+        fields.update(id=str(envelope.id), number=envelope.number, namespace=namespace)
+        revisions.append(Revision(Memory(version=number, **fields), change))
+    return Exported(revisions, Use(**dict(envelope.uses)) if envelope.uses else None)
+
+
+def _line(**fields: Any) -> bytes:
+    text = json.dumps({**fields, MARK: FORMAT}, ensure_ascii=False, default=datetime.isoformat)
+    # These end a line for some readers, though not for JSON.
+    for separator in "\x85\u2028\u2029":
+        text = text.replace(separator, f"\\u{ord(separator):04x}")
+    return f"{text}\n".encode()
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class _Kind(_Part):
+    name: Word
+    colour: Colour
+    description: Title | None = None
+
+
+class _Uses(_Part):
+    times: Annotated[int, Field(ge=0, lt=2**30)]
+    last_at: AwareDatetime
+
+
+class _Change(_Part):
+    id: Name
+    action: Name
+    actor: Name
+    session: Name | None = None
+    undoes: Name | None = None
+
+
+class _Envelope(_Part):
+    id: UUID
+    number: Annotated[int, Field(ge=0, lt=2**40)] = 0
+    uses: _Uses | None = None
+    history: Annotated[list[dict[str, Any]], Field(min_length=1)]
+
+
+class _Version(Content):
+    change: _Change
+    links: list[tuple[Word, UUID]] = Field(default_factory=list)
+    path: Title | None = None
+    scope: Title | None = None
+    standing: Standing = "kept"
+    status: Status = "active"
+    idempotency_key: Name | None = None
+    created_at: AwareDatetime
+    valid_from: AwareDatetime
+    valid_until: AwareDatetime | None = None
+    updated_at: AwareDatetime

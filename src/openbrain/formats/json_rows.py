@@ -1,0 +1,96 @@
+"""JSON Lines, and JSON: a list of rows, an object that holds one, or rows one after another."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from openbrain.formats.record import BadRecord, Record, names_a_text
+
+_DECODER = json.JSONDecoder(strict=False)  # People paste tabs into strings.
+_GAP = re.compile(r"[\s,:\ufeff]*")
+
+
+def read_json_lines(file: IO[str]) -> Iterator[Record | BadRecord]:
+    for number, line in enumerate(file, start=1):
+        # Files that were joined end to end have a byte order mark in the middle.
+        if row := line.lstrip("\ufeff").strip().rstrip(",\x1a"):
+            try:
+                yield Record(number, _DECODER.decode(row))
+            except (ValueError, RecursionError) as error:
+                yield BadRecord(number, f"Not valid JSON ({_cause(error)}). Correct the line.")
+
+
+def read_json(file: IO[str]) -> Iterator[Record | BadRecord]:
+    cursor = _Cursor(file.read())
+    try:
+        while start := cursor.peek():
+            yield from _items(cursor) if start == "[" else _object(cursor)
+    except (ValueError, RecursionError) as error:
+        yield BadRecord(
+            getattr(error, "lineno", cursor.line),
+            f"Not valid JSON ({_cause(error)}), so the rest of the file was not read. "
+            "Correct it and import again.",
+        )
+
+
+class _Cursor:
+    """Walks a document value by value, because `json.load` forgets the lines."""
+
+    def __init__(self, text: str, line: int = 1) -> None:
+        self.text = text
+        self.position = 0
+        self.line = line
+
+    def peek(self) -> str:
+        gap = _GAP.match(self.text, self.position)
+        self.move_to(gap.end() if gap else self.position)
+        return self.text[self.position : self.position + 1]
+
+    def take(self) -> Any:
+        self.peek()
+        value, end = _DECODER.raw_decode(self.text, self.position)
+        self.move_to(end)
+        return value
+
+    def move_to(self, position: int) -> None:
+        self.line += self.text.count("\n", self.position, position)
+        self.position = position
+
+
+def _items(cursor: _Cursor) -> Iterator[Record]:
+    cursor.move_to(cursor.position + 1)
+    while cursor.peek() != "]":
+        yield Record(cursor.line, cursor.take())
+    cursor.move_to(cursor.position + 1)
+
+
+def _object(cursor: _Cursor) -> Iterator[Record]:
+    start, line = cursor.position, cursor.line
+    value = cursor.take()
+    holder = rows_key(value)
+    if holder is None:
+        yield Record(line, value)
+        return
+    members = _Cursor(cursor.text[start + 1 : cursor.position], line)
+    while members.take() != holder:
+        members.take()
+    members.peek()
+    yield from _items(members)
+
+
+def rows_key(value: Any) -> str | None:
+    """Where an object such as {"memories": [...]} keeps its rows."""
+    if not isinstance(value, dict):
+        return None
+    lists = {key: item for key, item in value.items() if isinstance(item, list) and item}
+    if names_a_text([key for key in value if key not in lists]):
+        return None
+    of_rows = [k for k, v in lists.items() if isinstance(v[0], dict) and names_a_text(list(v[0]))]
+    return next(iter(of_rows or (lists if len(value) == 1 else ())), None)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
+    return "nested too deeply" if isinstance(error, RecursionError) else "a number is too long"

@@ -1,0 +1,89 @@
+"""From a record in someone's file to a memory."""
+
+import json
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from openbrain.base.errors import InvalidInputError
+from openbrain.base.wording import shorten
+from openbrain.domain.fields import Name, Names, Object, Tags, Text, Title, Word
+from openbrain.domain.memory import Memory, digest
+from openbrain.domain.time import DateOrder, parse_recorded
+from openbrain.domain.validation import describe
+from openbrain.formats.record import recognise
+
+_DATES = ("created_at", "valid_from", "valid_until")
+
+
+class Content(BaseModel):
+    """The fields that a row and a version in an export have in common."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    text: Text
+    title: Title | None = None
+    ref: Title | None = None
+    kind: Word = "note"
+    tags: Tags = []
+    people: Names = []
+    salience: Annotated[int, Field(ge=1, le=5)] | None = None
+    details: Object = {}
+    metadata: Object = {}
+    project: Name | None = None
+    author: Name | None = None
+    source: Name | None = None
+    session: Name | None = None
+
+    def as_fields(self) -> dict[str, Any]:
+        return dict(self) | {"tags": tuple(self.tags), "people": tuple(self.people)}
+
+
+class _Row(Content):
+    other_columns: Object = {}
+
+
+def read_row(
+    value: Any, blank: Memory, defaults: dict[str, Any], date_order: DateOrder | None
+) -> Memory:
+    """Fill in `blank`. Its key is a hash of the whole row, so that importing twice adds nothing."""
+    if isinstance(value, str):
+        value = {"text": value}
+    if not isinstance(value, dict):
+        raise InvalidInputError('This is not an object. Write a row as {"text": "..."}.')
+    fields = recognise(list(value))
+    given = {name: item for name, item in value.items() if not _is_blank(item)}
+    known = defaults | {fields[name]: item for name, item in given.items() if name in fields}
+    if "text" not in known:
+        had = shorten(", ".join(given), 100) or "nothing"
+        raise InvalidInputError(f"The row has no text (it has {had}). Give it a 'text'.")
+    others = {name: item for name, item in given.items() if name not in fields}
+    try:
+        row = _Row.model_validate(known | {"other_columns": others})
+    except ValidationError as error:
+        raise InvalidInputError(describe(error, list(known))) from None
+
+    dates: dict[str, datetime] = {
+        name: parse_recorded(known[name], date_order) for name in _DATES if name in known
+    }
+    content = row.as_fields()
+    content["metadata"] = content.pop("other_columns") | row.metadata
+    # Dates as written: read in another time zone, the row is still the same row.
+    whole = content | {name: str(known[name]).strip() for name in dates}
+    content["source"] = row.source or blank.source
+    created_at = dates.get("created_at", blank.created_at)
+    return Memory(
+        id=blank.id,
+        namespace=blank.namespace,
+        idempotency_key=digest(json.dumps({k: v for k, v in whole.items() if v}, sort_keys=True)),
+        created_at=created_at,
+        valid_from=dates.get("valid_from", created_at),
+        valid_until=dates.get("valid_until"),
+        updated_at=blank.updated_at,
+        **content,
+    )
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())

@@ -1,0 +1,1 @@
+"""Models, local or remote, each behind a Protocol."""

@@ -1,0 +1,172 @@
+"""Fetching a model once, and keeping it ready to run.
+
+A model's folder appears by a rename, so it is either complete or absent.
+"""
+
+import json
+import logging
+import os
+import re
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from openbrain.base.errors import BrainError, ModelUnavailableError, first_line
+from openbrain.base.paths import models_folder
+from openbrain.domain.memory import digest
+
+GRAPH = "model.onnx"
+TOKENIZER = "tokenizer.json"
+
+_SIZES = "sizes.json"
+_GRAPH_FORMAT = 1  # Raise it when `bert.convert` writes another graph.
+_REMEMBER_FAILURE_SECONDS = 600
+_ROUTE_VARIABLES = ("HF_ENDPOINT", "HF_HUB_OFFLINE", "HF_HOME", "HTTPS_PROXY", "https_proxy")
+
+
+@dataclass(frozen=True)
+class Source:
+    location: str  # A hub repository or a folder.
+    revision: str | None = None
+    onnx_file: str | None = None  # Without one, the graph is built from safetensors.
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.location, self.revision, self.onnx_file)))
+
+    @property
+    def files(self) -> list[str]:
+        graph = [self.onnx_file] if self.onnx_file else ["config.json", "model.safetensors"]
+        return [TOKENIZER, *graph]
+
+
+class CachedModel:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        readable = re.sub(r"[^\w.-]+", "-", Path(source.location).name)
+        self.folder = models_folder() / f"{readable}-{digest(f'{source} {_GRAPH_FORMAT}')[:8]}"
+        self._failure = self._beside("failed")
+
+    def is_ready(self) -> bool:
+        return _is_complete(self.folder)
+
+    def prepare(self, *, retry: bool = False) -> None:
+        def fetch(draft: Path) -> None:
+            if not retry and (reason := self.recent_failure()):
+                raise ModelUnavailableError(reason)
+            self._build(self._obtain(), draft)
+
+        self._install(fetch)
+
+    def copy_from(self, models: Path) -> None:
+        """`models` is a copy of another machine's models folder."""
+
+        def copy(draft: Path) -> None:
+            if not _is_complete(models / self.folder.name):
+                raise ModelUnavailableError(
+                    f"{models} has no complete {self.folder.name}. Run `brain models fetch` on a "
+                    "machine with a network, and copy the folder that `brain models` shows there."
+                )
+            shutil.copytree(models / self.folder.name, draft)
+
+        self._install(copy)
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def recent_failure(self) -> str | None:
+        """Why the last try failed, unless it is old or went by another route to the hub."""
+        try:
+            age = time.time() - self._failure.stat().st_mtime
+            route, _, reason = self._failure.read_text(encoding="utf-8").partition("\n")
+        except OSError:
+            return None
+        return reason if abs(age) < _REMEMBER_FAILURE_SECONDS and route == _route() else None
+
+    def _obtain(self) -> Path:
+        local = Path(self.source.location).expanduser()
+        if local.is_absolute():
+            return local
+        try:
+            return _download(self.source)
+        except Exception as error:  # The hub client's errors have no common root.
+            raise self._remembered(
+                f"Cannot download {self.source.location}: {first_line(error)}. "
+                "Run `brain models fetch` when the model hub can be reached."
+            ) from error
+
+    def _install(self, make: Callable[[Path], None]) -> None:
+        if self.is_ready():
+            return
+        from filelock import FileLock
+
+        draft = self._beside("draft")
+        try:
+            self.folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._beside("lock")):
+                if self.is_ready():  # Another process fetched it while this one waited.
+                    return
+                shutil.rmtree(draft, ignore_errors=True)
+                make(draft)
+                self.discard()
+                draft.rename(self.folder)
+                self._failure.unlink(missing_ok=True)
+        except OSError as error:
+            raise ModelUnavailableError(
+                f"Cannot prepare {self.source.location} in {self.folder.parent}: "
+                f"{first_line(error)}. Set OPENBRAIN_MODELS to a folder that you can write to."
+            ) from error
+
+    def _build(self, origin: Path, draft: Path) -> None:
+        if missing := [name for name in self.source.files if not (origin / name).is_file()]:
+            raise ModelUnavailableError(
+                f"{origin} has no {' or '.join(missing)}. "
+                f"Name a folder that holds the files of {self.source.location}."
+            )
+        draft.mkdir()
+        shutil.copyfile(origin / TOKENIZER, draft / TOKENIZER)
+        if self.source.onnx_file:
+            shutil.copyfile(origin / self.source.onnx_file, draft / GRAPH)
+        else:
+            from openbrain.models.bert import convert
+
+            try:
+                convert(origin, draft / GRAPH)
+            except (BrainError, OSError):
+                raise
+            except Exception as error:
+                raise self._remembered(
+                    f"The weights in {origin} are damaged: {first_line(error)}. "
+                    "Delete that folder, then run `brain models fetch`."
+                ) from error
+        sizes = {file.name: file.stat().st_size for file in draft.iterdir()}
+        (draft / _SIZES).write_text(json.dumps(sizes), encoding="utf-8")
+
+    def _remembered(self, reason: str) -> ModelUnavailableError:
+        self._failure.write_text(f"{_route()}\n{reason}", encoding="utf-8")
+        return ModelUnavailableError(reason)
+
+    def _beside(self, suffix: str) -> Path:
+        return self.folder.with_name(f"{self.folder.name}.{suffix}")
+
+
+def _is_complete(folder: Path) -> bool:
+    try:
+        sizes = json.loads((folder / _SIZES).read_bytes())
+        return all((folder / name).stat().st_size == size for name, size in sizes.items())
+    except (OSError, ValueError):
+        return False
+
+
+def _route() -> str:
+    return digest(repr([os.environ.get(name) for name in _ROUTE_VARIABLES]))
+
+
+def _download(source: Source) -> Path:
+    """Into the hub client's own cache; it draws the progress bar on stderr."""
+    from huggingface_hub import hf_hub_download
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    paths = [hf_hub_download(source.location, f, revision=source.revision) for f in source.files]
+    return Path(str(paths[0])).parent

@@ -1,0 +1,114 @@
+"""Embedding through an OpenAI-compatible or Ollama endpoint."""
+
+import os
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from openbrain.base.errors import ModelUnavailableError
+from openbrain.domain.settings import EmbeddingSettings
+from openbrain.models.embedder import Recipe
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from openbrain.models.http import Endpoint
+
+_USUAL_URL = {"openai": "https://api.openai.com/v1", "ollama": "http://127.0.0.1:11434"}
+_BATCH = 32
+_SHORTEST_SPLIT = 64
+_REMEMBER_FAILURE_SECONDS = 30
+
+
+class EndpointEmbedder:
+    def __init__(self, settings: EmbeddingSettings, recipe: Recipe) -> None:
+        self.name = settings.model
+        self.recipe = recipe
+        self._base = (settings.url or _USUAL_URL[settings.provider]).rstrip("/")
+        # The host counts, as some servers answer with their one model whatever name is asked for.
+        host = self._base.partition("://")[2].rpartition("@")[2]
+        self.identity = f"{settings.provider} {host} {settings.model} {recipe.passage_prefix!r}"
+        self._settings = settings
+        self._connected: Endpoint | None = None
+        self._failure: tuple[float, str] | None = None
+
+    def is_prepared(self) -> bool:
+        return True
+
+    def prepare(self, *, retry: bool = False) -> None:
+        if retry:
+            self._failure = None
+
+    def unload(self) -> None:
+        endpoint, self._connected = self._connected, None
+        if endpoint:
+            endpoint.close()
+
+    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        import numpy as np
+
+        if self._failure and time.monotonic() < self._failure[0]:
+            raise ModelUnavailableError(self._failure[1])
+        try:
+            batches = (texts[at : at + _BATCH] for at in range(0, len(texts), _BATCH))
+            return np.concatenate([self._embed_fitting(batch) for batch in batches])
+        except ModelUnavailableError as error:
+            self._failure = (time.monotonic() + _REMEMBER_FAILURE_SECONDS, str(error))
+            raise
+
+    def _embed_fitting(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        """A text that is too long for the endpoint gets the mean of its halves' vectors."""
+        import numpy as np
+
+        from openbrain.models.http import InputTooLongError
+
+        try:
+            return self._request(texts)
+        except InputTooLongError:
+            if len(texts) > 1:
+                return np.concatenate([self._embed_fitting([text]) for text in texts])
+            (text,) = texts
+            if len(text) < _SHORTEST_SPLIT:
+                raise
+            halves = self._embed_fitting([text[: len(text) // 2], text[len(text) // 2 :]])
+            return np.asarray(halves.mean(axis=0, keepdims=True))
+
+    def _request(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        import numpy as np
+
+        endpoint = self._endpoint()
+        body: dict[str, Any] = {"model": self.name, "input": list(texts)}
+        is_ollama = self._settings.provider == "ollama"
+        # Ollama cuts long input silently unless it is told not to.
+        reply = endpoint.post(
+            body | ({"truncate": False} if is_ollama else {"encoding_format": "float"})
+        )
+        try:
+            if is_ollama:
+                rows = reply["embeddings"]
+            else:
+                rows = [row["embedding"] for row in sorted(reply["data"], key=lambda r: r["index"])]
+            vectors = np.array(rows, np.float32)
+        except (KeyError, TypeError, ValueError) as error:
+            raise endpoint.misunderstood("holds no list of vectors") from error
+        if vectors.ndim != 2 or len(vectors) != len(texts):
+            raise endpoint.misunderstood("does not hold one vector for each text")
+        if not (np.isfinite(vectors).all() and vectors.any(axis=1).all()):
+            raise endpoint.misunderstood("holds an empty or invalid vector")
+        return vectors
+
+    def _endpoint(self) -> "Endpoint":
+        from openbrain.models.http import Endpoint
+
+        if self._connected is None:
+            settings, base = self._settings, self._base
+            if settings.provider == "ollama":
+                url = base.removesuffix("/v1") + "/api/embed"
+            else:
+                url = base.removesuffix("/embeddings") + "/embeddings"
+            # OpenAI's key goes to another host only if the user names it for that host.
+            is_openai = base == _USUAL_URL["openai"]
+            variable = settings.api_key_variable or ("OPENAI_API_KEY" if is_openai else "")
+            self._connected = Endpoint(url, os.environ.get(variable, "").strip() or None)
+        return self._connected

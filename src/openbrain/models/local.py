@@ -1,0 +1,63 @@
+"""Models that run in this process, loaded when first used."""
+
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from openbrain.models.cache import CachedModel, Source
+from openbrain.models.embedder import Recipe
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from openbrain.models.network import Network
+
+
+class LocalModel:
+    def __init__(self, name: str, source: Source, max_tokens: int) -> None:
+        self.name = name
+        self.cached = CachedModel(source)
+        self._max_tokens = max_tokens
+        self._loaded: Network | None = None
+        self._loading = threading.Lock()
+
+    def is_prepared(self) -> bool:
+        return self._loaded is not None or self.cached.is_ready()
+
+    def prepare(self, *, retry: bool = False) -> None:
+        self.cached.prepare(retry=retry)
+
+    def unload(self) -> None:
+        self._loaded = None
+
+    def network(self) -> "Network":
+        with self._loading:
+            if (network := self._loaded) is None:
+                from openbrain.models.network import Network
+
+                self.prepare()
+                network = self._loaded = Network(self.cached, self._max_tokens)
+            return network
+
+
+class LocalEmbedder(LocalModel):
+    def __init__(self, name: str, source: Source, recipe: Recipe) -> None:
+        super().__init__(name, source, recipe.max_tokens)
+        self.recipe = recipe
+        self.identity = f"local {source} {recipe.pooling} {recipe.passage_prefix!r}"
+
+    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        import numpy as np
+
+        from openbrain.models.network import in_parallel
+
+        network = self.network()
+
+        def embed_one(text: str) -> "NDArray[np.float32]":
+            output = network.run(network.encode(text))
+            if output.ndim == 1:  # The graph pools by itself.
+                return output
+            return np.asarray(output[0] if self.recipe.pooling == "cls" else output.mean(axis=0))
+
+        return np.stack(in_parallel(embed_one, texts))

@@ -1,0 +1,74 @@
+"""The passages of memories, which are what is indexed and matched."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+
+from sqlalchemy import Connection, delete, func, insert, select
+
+from openbrain.domain.selection import Selection
+from openbrain.store.schema import chunks, corpora
+from openbrain.store.selection import selected_chunks
+from openbrain.store.types import among
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    id: int
+    memory: int
+    corpus: int
+    since_version: int
+    until_version: int | None
+    length: int  # In terms, stop words aside.
+    context: str  # Who said it and under what title.
+    text: str
+    terms: str  # As indexed, so that removal does not depend on today's stemmer.
+
+    @property
+    def in_context(self) -> str:
+        return self.context + self.text
+
+
+_NAMES = [each.name for each in fields(Chunk)]
+_ALL = select(*(chunks.c[name] for name in _NAMES)).order_by(chunks.c.id)
+_BY_ID = _ALL.where(among(chunks.c.id, "ids"))
+_BY_MEMORY = _ALL.where(among(chunks.c.memory, "numbers"))
+_INSERT = insert(chunks)
+
+
+def add(connection: Connection, new: Sequence[Chunk]) -> None:
+    if new:
+        connection.execute(_INSERT, [{name: getattr(c, name) for name in _NAMES} for c in new])
+
+
+def remove(connection: Connection, old: Sequence[Chunk]) -> None:
+    if old:
+        connection.execute(delete(chunks).where(among(chunks.c.id, [chunk.id for chunk in old])))
+
+
+def with_ids(connection: Connection, ids: Iterable[int]) -> list[Chunk]:
+    return [Chunk(*row) for row in connection.execute(_BY_ID, {"ids": list(ids)})]
+
+
+def of_memories(connection: Connection, numbers: Iterable[int]) -> list[Chunk]:
+    """Those of past versions too."""
+    return [Chunk(*row) for row in connection.execute(_BY_MEMORY, {"numbers": list(numbers)})]
+
+
+def selected(
+    connection: Connection, selection: Selection, ids: Iterable[int] | None = None
+) -> list[int]:
+    """The chunks that the selection admits, of those given or of all."""
+    statement = selected_chunks(selection)
+    if ids is not None:
+        statement = statement.where(among(chunks.c.id, ids))
+    return list(connection.scalars(statement))
+
+
+def count(connection: Connection, namespaces: tuple[str, ...]) -> int:
+    total = select(func.sum(corpora.c.chunks)).where(among(corpora.c.namespace, namespaces))
+    return int(connection.scalar(total) or 0)
+
+
+def namespaces_by_id(connection: Connection) -> dict[int, str]:
+    joined = select(chunks.c.id, corpora.c.namespace).join(corpora, corpora.c.id == chunks.c.corpus)
+    return dict(connection.execute(joined).all())

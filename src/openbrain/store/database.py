@@ -1,0 +1,127 @@
+"""Opening a database, and the two kinds of transaction.
+
+Both databases have one writer at a time, and readers that see a snapshot and never wait. So a
+rule that reads and then writes is safe as it stands, and is written once for both.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection as Connection
+from sqlalchemy import Engine
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+
+from openbrain.base.errors import BrainError, StoreBusyError
+from openbrain.domain.settings import Settings
+from openbrain.store.schema import REVISION
+
+if TYPE_CHECKING:
+    from openbrain.store.vectors import VectorIndex
+
+PATIENCE_SECONDS = 50.0  # MCP clients give up on a call after sixty.
+
+
+class Database(ABC):
+    kind: str
+    location: str  # For people; it holds no password.
+    _engine: Engine
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self._connection() as connection:
+            self._begin_reading(connection)
+            yield connection
+
+    @contextmanager
+    def writing(
+        self, *, patience: float = PATIENCE_SECONDS, durable: bool = True
+    ) -> Iterator[Connection]:
+        """Derived data, which is made again if a power cut loses it, need not be `durable`."""
+        with self._connection() as connection:
+            self._begin_writing(connection, patience, durable)
+            yield connection
+            connection.commit()
+
+    def migrate(self) -> None:
+        with self.reading() as connection:
+            if self._revision(connection) == REVISION:
+                return
+        from openbrain.store.migrations import upgrade  # Alembic takes 0.2 s to import.
+
+        with self.writing() as connection:
+            self._before_migrating(connection)
+            upgrade(connection, self._revision(connection), self.location)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @abstractmethod
+    def vector_index(self) -> "VectorIndex": ...
+
+    @abstractmethod
+    def index_model(self, connection: Connection, model: int, dimensions: int | None) -> None:
+        """Prepare for a model's vectors, or with no dimensions, drop what was prepared."""
+
+    @abstractmethod
+    def scrub(self) -> list[str]:
+        """Erase what deleted rows left on disk, and name what is out of reach."""
+
+    @abstractmethod
+    def worker_lock_file(self) -> Path | None:
+        """The file to lock if only one process at a time should run background jobs."""
+
+    @abstractmethod
+    def _begin_reading(self, connection: Connection) -> None: ...
+
+    @abstractmethod
+    def _begin_writing(self, connection: Connection, patience: float, durable: bool) -> None: ...
+
+    @abstractmethod
+    def _revision(self, connection: Connection) -> str | None: ...
+
+    @abstractmethod
+    def _before_migrating(self, connection: Connection) -> None: ...
+
+    @abstractmethod
+    def _explain(self, error: BaseException) -> BrainError | None:
+        """Our error for a driver's, or None if it shows a bug of ours."""
+
+    def _busy(self) -> StoreBusyError:
+        return StoreBusyError(
+            f"Another process has kept {self.location} busy for too long, so nothing was "
+            "changed. Try again."
+        )
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except PoolTimeoutError as error:
+            raise self._busy() from error
+        except DBAPIError as error:
+            if error.orig and (explained := self._explain(error.orig)):
+                raise explained from error
+            raise
+
+
+def open_database(home: Path, settings: Settings) -> Database:
+    database: Database
+    if settings.db_url:
+        from openbrain.store.postgres import PostgresDatabase
+
+        database = PostgresDatabase(settings.db_url, settings.db_schema)
+    else:
+        from openbrain.store.sqlite import SqliteDatabase
+
+        database = SqliteDatabase(home)
+    try:
+        database.migrate()
+    except BaseException:
+        database.close()
+        raise
+    return database

@@ -1,0 +1,99 @@
+"""Every version of every memory, and the changes that made them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import Connection, Select, bindparam, func, insert, select, update
+
+from openbrain.domain.memory import FIELDS, Change, Memory, Revision
+from openbrain.store import counters
+from openbrain.store.memories import from_row, select_from, to_row
+from openbrain.store.schema import history
+from openbrain.store.selection import one_of
+from openbrain.store.types import among
+
+_CHANGE_FIELDS = [each.name for each in fields(Change)]
+_ALL = select_from(history).add_columns(*(history.c[f"change_{name}"] for name in _CHANGE_FIELDS))
+_INSERT = insert(history)
+_CLOSE = update(history).where(
+    history.c.number == bindparam("memory"), history.c.version == bindparam("closed")
+)
+
+
+def append(connection: Connection, revisions: Sequence[Revision]) -> None:
+    sequences = counters.take(connection, "history", len(revisions))
+    rows = [
+        to_row(memory)
+        | {f"change_{name}": getattr(change, name) for name in _CHANGE_FIELDS}
+        | {"sequence": sequence}
+        for sequence, (memory, change) in zip(sequences, revisions, strict=True)
+    ]
+    connection.execute(_INSERT, rows)
+    closed = [
+        {"memory": memory.number, "closed": memory.version - 1, "replaced_at": memory.updated_at}
+        for memory, _ in revisions
+        if memory.version > 1
+    ]
+    if closed:
+        connection.execute(_CLOSE, closed)
+
+
+def of_memories(connection: Connection, numbers: Iterable[int]) -> dict[int, list[Revision]]:
+    """Oldest first. The numbers are of memories that the caller has already been allowed."""
+    found: dict[int, list[Revision]] = {}
+    statement = _ALL.where(among(history.c.number, numbers))
+    for revision in _read(connection, statement.order_by(history.c.number, history.c.version)):
+        found.setdefault(revision.memory.number, []).append(revision)
+    return found
+
+
+def before(connection: Connection, memory: Memory) -> Memory | None:
+    if memory.version == 1:
+        return None
+    is_previous = (history.c.number == memory.number) & (history.c.version == memory.version - 1)
+    found = _read(connection, _ALL.where(is_previous))
+    return found[0].memory if found else None
+
+
+def newest_first(
+    connection: Connection,
+    namespaces: tuple[str, ...],
+    *,
+    number: int | None = None,
+    session: str | None = None,
+    actor: str | None = None,
+    change_prefix: str | None = None,
+    batch_prefix: str | None = None,
+    undoable: bool = False,
+    offset: int = 0,
+    limit: int | None = None,
+) -> list[Revision]:
+    """With `undoable`, leave out undos and what they have undone."""
+    columns = history.c
+    statement = _ALL.where(one_of(columns.namespace, namespaces))
+    exact = {"number": number, "change_session": session, "change_actor": actor}
+    for name, value in exact.items():
+        if value is not None:
+            statement = statement.where(columns[name] == value)
+    for name, prefix in {"change_id": change_prefix, "change_batch": batch_prefix}.items():
+        if prefix is not None:
+            statement = statement.where(columns[name].between(prefix, prefix + "~"))
+    if undoable:
+        statement = statement.where(columns.change_undoes.is_(None), _times_undone() % 2 == 0)
+    statement = statement.order_by(columns.sequence.desc()).offset(offset).limit(limit)
+    return _read(connection, statement)
+
+
+def _times_undone() -> Any:
+    """An undo of an undo names the first change too, so an even count means that it stands."""
+    undos = history.alias("undos")
+    counted = select(func.count()).where(
+        undos.c.change_undoes == history.c.change_id, undos.c.number == history.c.number
+    )
+    return counted.scalar_subquery()
+
+
+def _read(connection: Connection, statement: Select[Any]) -> list[Revision]:
+    rows = connection.execute(statement)
+    return [Revision(from_row(row), Change(*row[len(FIELDS) :])) for row in rows]

@@ -1,0 +1,88 @@
+"""What is left to do. A job is a kind of work and the number of the thing that needs it.
+
+Taking a job puts its due time forward, and that is the lease: if the worker dies, the job comes
+due again.
+"""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from openbrain.store.schema import jobs
+from openbrain.store.types import among
+
+
+class Backlog(NamedTuple):
+    waiting: int
+    error: str | None
+
+
+_IS_KIND = jobs.c.kind == bindparam("of_kind")
+_ARE_THOSE = (_IS_KIND, among(jobs.c.subject, "subjects"))
+_INSERT = insert(jobs)
+_FINISH = delete(jobs).where(*_ARE_THOSE).returning(jobs.c.subject)
+_POSTPONE = update(jobs).where(*_ARE_THOSE)
+_IS_INSIDE = among(jobs.c.namespace, "namespaces")
+_BACKLOG = select(func.count(), func.max(jobs.c.error)).where(_IS_KIND, _IS_INSIDE)
+# What was just saved should not queue behind a long re-embedding.
+_NEWEST = (
+    select(jobs.c.subject).where(_IS_KIND).order_by(jobs.c.subject.desc()).limit(bindparam("most"))
+)
+_NEWEST_IN = _NEWEST.where(_IS_INSIDE)
+
+
+def enqueue(connection: Connection, kind: str, subjects: Mapping[int, str], now: datetime) -> None:
+    """`subjects` gives the namespace of each."""
+    rows = [
+        {"kind": kind, "subject": subject, "namespace": namespace, "due_at": now, "attempts": 0}
+        for subject, namespace in subjects.items()
+    ]
+    if rows:
+        connection.execute(_INSERT, rows)
+
+
+def waiting(connection: Connection, kind: str, limit: int, due_by: datetime | None) -> list[int]:
+    statement = _NEWEST
+    if due_by:  # One that nobody has tried is due whatever the clock says.
+        statement = statement.where((jobs.c.attempts == 0) | (jobs.c.due_at <= due_by))
+    return list(connection.scalars(statement, {"of_kind": kind, "most": limit}))
+
+
+def waiting_in(
+    connection: Connection, kind: str, namespaces: tuple[str, ...], limit: int
+) -> list[int]:
+    parameters = {"of_kind": kind, "namespaces": list(namespaces), "most": limit}
+    return list(connection.scalars(_NEWEST_IN, parameters))
+
+
+def lease(connection: Connection, kind: str, subjects: Iterable[int], until: datetime) -> None:
+    taken = _POSTPONE.values(due_at=until, attempts=jobs.c.attempts + 1)
+    connection.execute(taken, {"of_kind": kind, "subjects": list(subjects)})
+
+
+def fail(
+    connection: Connection, kind: str, subjects: Iterable[int], error: str, retry_at: datetime
+) -> None:
+    those = {"of_kind": kind, "subjects": list(subjects)}
+    connection.execute(_POSTPONE, {**those, "due_at": retry_at, "error": error})
+
+
+def finish(connection: Connection, kind: str, subjects: Iterable[int]) -> list[int]:
+    """Returns those that were still waiting."""
+    return sorted(connection.scalars(_FINISH, {"of_kind": kind, "subjects": list(subjects)}))
+
+
+def cancel_all(connection: Connection, kind: str) -> None:
+    connection.execute(delete(jobs).where(jobs.c.kind == kind))
+
+
+def backlog(connection: Connection, kind: str, namespaces: tuple[str, ...]) -> Backlog:
+    found = connection.execute(_BACKLOG, {"of_kind": kind, "namespaces": list(namespaces)})
+    return Backlog(*found.one())
+
+
+def embedding_kind(model: int) -> str:
+    """The subjects of these jobs are chunks."""
+    return f"embed:{model}"

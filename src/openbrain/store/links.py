@@ -1,0 +1,51 @@
+"""Links from both ends. A memory's own `links` are the truth; this table finds the reverse."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, delete, insert
+
+from openbrain.domain.memory import Memory
+from openbrain.store import memories as memory_store
+from openbrain.store.schema import links, memories
+from openbrain.store.selection import one_of
+
+
+class Neighbour(NamedTuple):
+    type: str
+    direction: Literal["to", "from"]
+    memory: Memory
+
+
+def record(connection: Connection, steps: Iterable[tuple[Memory | None, Memory]]) -> None:
+    for before, after in steps:
+        old = before.links if before else ()
+        if old and old != after.links:
+            connection.execute(delete(links).where(links.c.memory == after.number))
+        if after.links and old != after.links:
+            rows = [{"memory": after.number, **link._asdict()} for link in after.links]
+            connection.execute(insert(links), rows)
+
+
+def incoming(connection: Connection, namespaces: tuple[str, ...], target: str) -> list[Neighbour]:
+    statement = (
+        memory_store.select_from(memories)
+        .add_columns(links.c.type)
+        .join_from(links, memories, links.c.memory == memories.c.number)
+        .where(links.c.target == target, one_of(memories.c.namespace + "", namespaces))
+        .order_by(links.c.memory, links.c.type)
+    )
+    rows = connection.execute(statement)
+    return [Neighbour(row[-1], "from", memory_store.from_row(row)) for row in rows]
+
+
+def neighbours(
+    connection: Connection, namespaces: tuple[str, ...], memory: Memory
+) -> list[Neighbour]:
+    """A link whose other end is deleted, purged or behind the wall is not shown."""
+    targets = [link.target for link in memory.links]
+    found = memory_store.having(connection, namespaces, "id", targets) if targets else []
+    by_id = {target.id: target for target in found}
+    outgoing = [Neighbour(kind, "to", by_id[id]) for kind, id in memory.links if id in by_id]
+    both = outgoing + incoming(connection, namespaces, memory.id)
+    return [neighbour for neighbour in both if neighbour.memory.status != "deleted"]

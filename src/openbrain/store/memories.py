@@ -1,0 +1,134 @@
+"""Reading and writing the current version of memories."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    bindparam,
+    func,
+    insert,
+    select,
+    update,
+)
+
+from openbrain.domain.memory import FIELDS, Link, Memory, digest
+from openbrain.domain.selection import Selection
+from openbrain.store.schema import memories
+from openbrain.store.selection import conditions, one_of, versions_of
+from openbrain.store.types import among
+
+_INSERT = insert(memories)
+_REPLACE = update(memories).where(memories.c.number == bindparam("replaced"))
+
+
+def select_from(table: Table) -> Select[Any]:
+    return select(*(table.c[name] for name in FIELDS))
+
+
+_ALL = select_from(memories)
+_TWINS = _ALL.where(
+    memories.c.text_hash == bindparam("hash"),
+    # As an expression, so that the planner prefers the index of hashes.
+    memories.c.namespace + "" == bindparam("space"),
+    memories.c.status == "active",
+).order_by(memories.c.number.desc())
+
+
+def from_row(row: Sequence[Any]) -> Memory:
+    """The row may have more columns after those of `select_from`."""
+    values = dict(zip(FIELDS, row, strict=False))
+    values["tags"], values["people"] = tuple(values["tags"]), tuple(values["people"])
+    values["links"] = tuple(Link(*link) for link in values["links"])
+    return Memory(**values)
+
+
+def to_row(memory: Memory) -> dict[str, Any]:
+    return {name: getattr(memory, name) for name in FIELDS} | {"text_hash": digest(memory.text)}
+
+
+def add(connection: Connection, new: Sequence[Memory]) -> None:
+    connection.execute(_INSERT, [to_row(memory) for memory in new])
+
+
+def replace(connection: Connection, memory: Memory) -> None:
+    connection.execute(_REPLACE, to_row(memory) | {"replaced": memory.number})
+
+
+def starting_with(connection: Connection, namespaces: tuple[str, ...], prefix: str) -> list[Memory]:
+    is_match = memories.c.id.between(prefix, prefix + "~")
+    return _read(connection, _ALL.where(is_match, _inside(namespaces)).limit(10))
+
+
+def having(
+    connection: Connection, namespaces: tuple[str, ...], field: str, values: Iterable[Any]
+) -> list[Memory]:
+    """Those whose id, number, ref or idempotency key is one of `values`, whatever their status."""
+    is_scoped_index = field in ("ref", "idempotency_key")
+    wall = one_of(memories.c.namespace, namespaces) if is_scoped_index else _inside(namespaces)
+    column = memories.c[field]
+    found = _read(connection, _ALL.where(wall, among(column, values), column.is_not(None)))
+    return sorted(found, key=lambda memory: memory.number)
+
+
+def with_text(connection: Connection, namespace: str, text: str) -> list[Memory]:
+    """Active ones, newest first."""
+    rows = connection.execute(_TWINS, {"hash": digest(text), "space": namespace})
+    return [from_row(row) for row in rows]
+
+
+def selected(connection: Connection, selection: Selection, numbers: Iterable[int]) -> list[Memory]:
+    table = versions_of(selection)
+    is_wanted = among(table.c.number, numbers)
+    return _read(connection, select_from(table).where(is_wanted, *conditions(selection)))
+
+
+def page(
+    connection: Connection, selection: Selection, *, oldest_first: bool, offset: int, limit: int
+) -> list[Memory]:
+    table = versions_of(selection)
+    order = [c if oldest_first else c.desc() for c in (table.c.created_at, table.c.number)]
+    statement = select_from(table).where(*conditions(selection)).order_by(*order)
+    return _read(connection, statement.offset(offset).limit(limit))
+
+
+def numbers(connection: Connection, selection: Selection) -> list[int]:
+    table = versions_of(selection)
+    return sorted(connection.scalars(select(table.c.number).where(*conditions(selection))))
+
+
+def all_numbers(connection: Connection) -> list[int]:
+    """Across every namespace, for rebuilding the index."""
+    return sorted(connection.scalars(select(memories.c.number)))
+
+
+def count(connection: Connection, selection: Selection) -> int:
+    counted = select(func.count()).select_from(versions_of(selection))
+    return connection.scalar(counted.where(*conditions(selection))) or 0
+
+
+def count_by(connection: Connection, selection: Selection, field: str) -> dict[str, int]:
+    """Commonest first; memories without a value are left out."""
+    column = versions_of(selection).c[field]
+    statement = select(column, func.count()).where(column.is_not(None), *conditions(selection))
+    counts = connection.execute(statement.group_by(column)).all()
+    return dict(sorted(((name, total) for name, total in counts), key=lambda c: (-c[1], c[0])))
+
+
+def newest(connection: Connection, selection: Selection) -> datetime | None:
+    latest = func.max(versions_of(selection).c.created_at)
+    found: datetime | None = connection.scalar(select(latest).where(*conditions(selection)))
+    return found
+
+
+def _inside(namespaces: tuple[str, ...]) -> ColumnElement[bool]:
+    """The wall, in a form that does not tempt SQLite to scan a namespace instead of an index."""
+    return one_of(memories.c.namespace + "", namespaces)
+
+
+def _read(connection: Connection, statement: Select[Any]) -> list[Memory]:
+    return [from_row(row) for row in connection.execute(statement)]

@@ -1,0 +1,203 @@
+"""What is special to PostgreSQL."""
+
+import zlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Float,
+    cast,
+    create_engine,
+    func,
+    literal_column,
+    make_url,
+    select,
+)
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from openbrain.base.errors import BrainError, SettingsError, StoreError, first_line
+from openbrain.domain.selection import Selection
+from openbrain.store import schema
+from openbrain.store.database import Connection, Database
+from openbrain.store.selection import selected_chunks
+from openbrain.store.types import Vector, among
+
+if TYPE_CHECKING:
+    from openbrain.store.vectors import Model, VectorIndex
+
+_MOST_INDEXED_DIMENSIONS = 4000  # pgvector's limit for HNSW; wider vectors are scanned.
+_LARGEST_EXACT_SCAN = 20_000  # Below this an exact scan takes a few tens of milliseconds.
+_LOCK_NOT_AVAILABLE = "55P03"
+_INSUFFICIENT_PRIVILEGE = "42501"
+_READ_ONLY = "25006"
+
+
+class PostgresDatabase(Database):
+    kind = "postgresql"
+
+    def __init__(self, url: str, schema_name: str) -> None:
+        try:
+            parsed = make_url(url)
+        except (ArgumentError, ValueError):
+            parsed = None
+        if parsed is None or parsed.get_backend_name() not in ("postgresql", "postgres"):
+            raise SettingsError(
+                "OPENBRAIN_DB_URL (db_url) must look like postgresql://user:password@host/database."
+                " Unset it to use SQLite."
+            )
+        self._schema = schema_name  # The settings allow only a plain identifier.
+        self._lock = zlib.crc32(f"openbrain {schema_name}".encode())
+        self.location = parsed.set(query={}).render_as_string(hide_password=True)
+        try:
+            self._engine = create_engine(
+                parsed.set(drivername="postgresql+psycopg"),
+                connect_args={} if "connect_timeout" in parsed.query else {"connect_timeout": 10},
+                # Transactions are begun by hand, together with their settings, in one round trip.
+                isolation_level="AUTOCOMMIT",
+                pool_pre_ping=True,
+                pool_use_lifo=True,
+                hide_parameters=True,
+            )
+        except ImportError as error:
+            raise SettingsError(
+                "PostgreSQL needs its driver. Install it with: pip install 'openbrain[postgres]'"
+            ) from error
+
+    def vector_index(self) -> "VectorIndex":
+        return _IndexedVectors()
+
+    def index_model(self, connection: Connection, model: int, dimensions: int | None) -> None:
+        name = f"vectors_of_model_{model}"
+        if dimensions is None:
+            connection.exec_driver_sql(f'DROP INDEX IF EXISTS "{self._schema}".{name}')
+        elif dimensions <= _MOST_INDEXED_DIMENSIONS:
+            connection.exec_driver_sql(
+                f"CREATE INDEX IF NOT EXISTS {name} ON vectors USING hnsw "
+                f"((embedding::halfvec({dimensions})) halfvec_cosine_ops) WHERE model = {model}"
+            )
+
+    def scrub(self) -> list[str]:
+        tables = ", ".join(f'"{self._schema}".{name}' for name in schema.metadata.tables)
+        with self._connection() as connection:
+            connection.exec_driver_sql(f"VACUUM (ANALYZE) {tables}")
+        return ["PostgreSQL's write-ahead log, replicas, and free space until it is reused"]
+
+    def worker_lock_file(self) -> None:
+        """Leases let any number of processes work at once."""
+
+    def _begin_reading(self, connection: Connection) -> None:
+        self._begin(connection, "ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def _begin_writing(self, connection: Connection, patience: float, durable: bool) -> None:
+        self._begin(
+            connection,
+            "ISOLATION LEVEL READ COMMITTED",
+            *(() if durable else ("SET LOCAL synchronous_commit = off",)),
+            f"SET LOCAL lock_timeout = {max(1, round(patience * 1000))}",
+            f"SELECT pg_advisory_xact_lock({self._lock})",
+        )
+
+    def _begin(self, connection: Connection, mode: str, *statements: str) -> None:
+        # Settings last for one transaction, so that a pooler may share the connection.
+        # The search path keeps its tail, where hosts such as Supabase put pgvector.
+        search_path = f"""'"{self._schema}",' || current_setting('search_path')"""
+        connection.exec_driver_sql(
+            "; ".join(
+                (
+                    f"BEGIN {mode}",
+                    f"SELECT set_config('search_path', {search_path}, true)",
+                    "SET LOCAL jit = off",
+                    *statements,
+                )
+            )
+        )
+
+    def _revision(self, connection: Connection) -> str | None:
+        table = f'"{self._schema}".alembic_version'
+        if not connection.scalar(select(func.to_regclass(table).is_not(None))):
+            return None
+        return connection.exec_driver_sql(f"SELECT version_num FROM {table}").scalar()
+
+    def _before_migrating(self, connection: Connection) -> None:
+        # The extension belongs to the whole database, so brains in other schemas wait too.
+        connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(b"openbrain"))))
+        try:
+            connection.exec_driver_sql("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
+            connection.exec_driver_sql("SELECT '[1]'::halfvec")
+        except DBAPIError as error:
+            raise StoreError(
+                f"{self.location} has no usable pgvector: {first_line(error.orig or error)}. "
+                "Install pgvector 0.8 or later, and have a superuser run CREATE EXTENSION vector."
+            ) from error
+        if not connection.scalar(select(func.to_regnamespace(self._schema).is_not(None))):
+            connection.exec_driver_sql(f'CREATE SCHEMA "{self._schema}"')
+
+    def _explain(self, error: BaseException) -> BrainError | None:
+        import psycopg
+
+        state = getattr(error, "sqlstate", None)
+        if state == _LOCK_NOT_AVAILABLE:
+            return self._busy()
+        if state in (_INSUFFICIENT_PRIVILEGE, _READ_ONLY):
+            advice = f"Connect as a role that may create and write the schema {self._schema}."
+        elif isinstance(error, psycopg.OperationalError | psycopg.InterfaceError):
+            advice = "Check that the server is running and that OPENBRAIN_DB_URL is right."
+        else:
+            return None
+        return StoreError(f"Cannot use {self.location}: {first_line(error)}. {advice}")
+
+
+class _IndexedVectors:
+    def nearest(
+        self, connection: Connection, model: "Model", query: bytes, selection: Selection, limit: int
+    ) -> dict[int, float]:
+        if model.sequence > _LARGEST_EXACT_SCAN:
+            eligible = selected_chunks(selection).limit(_LARGEST_EXACT_SCAN).subquery()
+            if connection.scalar(select(func.count()).select_from(eligible)) == _LARGEST_EXACT_SCAN:
+                # The index is searched on until enough rows have passed the filter.
+                connection.exec_driver_sql(
+                    "SET LOCAL hnsw.iterative_scan = relaxed_order; "
+                    f"SET LOCAL hnsw.ef_search = {min(2 * limit, 1000)}"
+                )
+                found = self._ranked(connection, model, query, selection, limit, indexed=True)
+                if len(found) == limit:
+                    return found
+        return self._ranked(connection, model, query, selection, limit, indexed=False)
+
+    def similarities(
+        self, connection: Connection, model: "Model", query: bytes, chunks: Sequence[int]
+    ) -> dict[int, float]:
+        vectors = schema.vectors.c
+        statement = select(vectors.chunk, _distance(model, query, indexed=False)).where(
+            vectors.model == model.id, among(vectors.chunk, chunks)
+        )
+        return {chunk: 1 - distance for chunk, distance in connection.execute(statement)}
+
+    def _ranked(
+        self,
+        connection: Connection,
+        model: "Model",
+        query: bytes,
+        selection: Selection,
+        limit: int,
+        indexed: bool,
+    ) -> dict[int, float]:
+        vectors = schema.vectors.c
+        distance = _distance(model, query, indexed).label("distance")
+        statement = (
+            selected_chunks(selection)
+            .add_columns(distance)
+            .join(schema.vectors, vectors.chunk == schema.chunks.c.id)
+            # The planner matches a partial index only against a constant.
+            .where(vectors.model == literal_column(str(model.id)))
+            .order_by(distance, *(() if indexed else (vectors.chunk.desc(),)))
+            .limit(limit)
+        )
+        return {chunk: 1 - distance for chunk, distance in connection.execute(statement)}
+
+
+def _distance(model: "Model", query: bytes, indexed: bool) -> ColumnElement[Any]:
+    """Only the expression with the cast is in the index; the other forces an exact scan."""
+    column = f"vectors.embedding::halfvec({model.dimensions})" if indexed else "vectors.embedding"
+    return literal_column(column).op("<=>", return_type=Float)(cast(query, Vector))

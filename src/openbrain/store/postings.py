@@ -1,0 +1,147 @@
+"""The keyword index: for each term, the chunks that hold it, packed into blocks.
+
+FTS5 takes its statistics from every tenant and keeps deleted words; PostgreSQL's rank has no
+IDF. This index is the same on both, and a term's whole list is read at the speed of a memory copy.
+"""
+
+import struct
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
+
+from openbrain.domain.selection import Selection
+from openbrain.store import counters
+from openbrain.store.chunks import Chunk
+from openbrain.store.schema import corpora, postings
+from openbrain.store.types import among
+
+Era = Literal["current", "past"]
+
+ENTRY_FIELDS = [("chunk", "<u4"), ("count", "<u2"), ("length", "<u2")]
+_ENTRY = struct.Struct("<IHH")
+_LARGEST_FIELD = 0xFFFF
+_BLOCK = 1024  # Chunk ids per block: a capture rewrites at most 8 kB for its commonest term.
+
+_IN_BLOCK = (postings.c.corpus == bindparam("of"), postings.c.block == bindparam("at"))
+_IS_ROW = (*_IN_BLOCK, postings.c.term == bindparam("word"))
+_READ_BLOCK = select(postings.c.term, postings.c.entries).where(
+    *_IN_BLOCK, among(postings.c.term, "terms")
+)
+_INSERT = insert(postings).values(
+    corpus=bindparam("of"), block=bindparam("at"), term=bindparam("word")
+)
+_UPDATE = update(postings).where(*_IS_ROW)
+_DELETE = delete(postings).where(*_IS_ROW)
+_LISTS = select(postings.c.term, postings.c.entries).where(
+    among(postings.c.corpus, "corpora"), among(postings.c.term, "terms")
+)
+_COMPLETIONS = (
+    select(postings.c.term)
+    .distinct()
+    .where(
+        among(postings.c.corpus, "corpora"),
+        postings.c.term.between(bindparam("low"), bindparam("high")),
+    )
+    .order_by(postings.c.term)
+    .limit(bindparam("most"))
+)
+_CORPORA = select(corpora).where(among(corpora.c.namespace, "namespaces"))
+_RESIZE = (
+    update(corpora)
+    .where(corpora.c.id == bindparam("of"))
+    .values(
+        chunks=corpora.c.chunks + bindparam("more"), length=corpora.c.length + bindparam("longer")
+    )
+)
+
+
+class Corpus(NamedTuple):
+    id: int
+    namespace: str
+    standing: str
+    era: Era
+    chunks: int
+    length: int
+
+
+def corpus_id(connection: Connection, namespace: str, standing: str, era: Era) -> int:
+    for corpus in _corpora(connection, (namespace,)):
+        if (corpus.standing, corpus.era) == (standing, era):
+            return corpus.id
+    new = Corpus(counters.take(connection, "corpus")[0], namespace, standing, era, 0, 0)
+    connection.execute(insert(corpora), new._asdict())
+    return new.id
+
+
+def corpora_of(connection: Connection, selection: Selection) -> list[Corpus]:
+    found = _corpora(connection, selection.namespaces)
+    if selection.known_at:  # A memory may have had another standing then.
+        return found
+    return [c for c in found if c.standing in selection.standings and c.era == "current"]
+
+
+def lists(
+    connection: Connection, within: Sequence[Corpus], terms: Iterable[str]
+) -> dict[str, bytes]:
+    """The packed entries of each term that occurs."""
+    blocks = defaultdict(list)
+    parameters = {"corpora": [corpus.id for corpus in within], "terms": list(terms)}
+    for term, entries in connection.execute(_LISTS, parameters):
+        blocks[term].append(entries)
+    return {term: b"".join(parts) for term, parts in blocks.items()}
+
+
+def completions(
+    connection: Connection, within: Sequence[Corpus], start: str, most: int
+) -> list[str]:
+    ids = [corpus.id for corpus in within]
+    parameters = {"corpora": ids, "low": start, "high": start + "\U0010ffff", "most": most}
+    return list(connection.scalars(_COMPLETIONS, parameters))
+
+
+def apply(connection: Connection, removed: Sequence[Chunk], added: Sequence[Chunk]) -> None:
+    blocks: dict[tuple[int, int], tuple[list[Chunk], list[Chunk]]] = defaultdict(lambda: ([], []))
+    for side, chunks in enumerate((removed, added)):
+        for chunk in chunks:
+            blocks[chunk.corpus, chunk.id // _BLOCK][side].append(chunk)
+    for (corpus, block), (going, coming) in blocks.items():
+        _rewrite_block(connection, {"of": corpus, "at": block}, going, coming)
+        longer = sum(chunk.length for chunk in coming) - sum(chunk.length for chunk in going)
+        connection.execute(
+            _RESIZE, {"of": corpus, "more": len(coming) - len(going), "longer": longer}
+        )
+
+
+def _rewrite_block(
+    connection: Connection, block: dict[str, int], going: list[Chunk], coming: list[Chunk]
+) -> None:
+    additions: dict[str, bytearray] = defaultdict(bytearray)
+    for chunk in coming:
+        length = min(chunk.length, _LARGEST_FIELD)
+        for term, count in Counter(chunk.terms.split()).items():
+            additions[term] += _ENTRY.pack(chunk.id, min(count, _LARGEST_FIELD), length)
+    gone = {chunk.id for chunk in going}
+    thinned = {term for chunk in going for term in chunk.terms.split()}
+    terms = sorted(thinned | additions.keys())
+    stored = dict(connection.execute(_READ_BLOCK, block | {"terms": terms}).all())
+
+    rows: dict[Executable, list[dict[str, object]]] = defaultdict(list)
+    for term in terms:
+        entries = stored.get(term, b"")
+        if term in thinned:
+            kept = (entry for entry in _ENTRY.iter_unpack(entries) if entry[0] not in gone)
+            entries = b"".join(_ENTRY.pack(*entry) for entry in kept)
+        entries += additions.get(term, b"")
+        row: dict[str, object] = {**block, "word": term}
+        if entries:
+            rows[_UPDATE if term in stored else _INSERT].append(row | {"entries": entries})
+        else:
+            rows[_DELETE].append(row)
+    for statement, parameters in rows.items():
+        connection.execute(statement, parameters)
+
+
+def _corpora(connection: Connection, namespaces: tuple[str, ...]) -> list[Corpus]:
+    return [Corpus(*row) for row in connection.execute(_CORPORA, {"namespaces": list(namespaces)})]

@@ -1,0 +1,232 @@
+"""The tables. A test checks that the migrations build exactly these."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, MetaData, Table, Text, text
+
+from openbrain.store.types import Json, Key, Moment, Number, Vector
+
+REVISION = "0001"
+
+metadata = MetaData()
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _key(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _partial(name: str, *columns: str, unique: bool = False) -> Index:
+    """An index of the rows whose last column is set."""
+    where = text(f"{columns[-1]} IS NOT NULL")
+    return Index(name, *columns, unique=unique, sqlite_where=where, postgresql_where=where)
+
+
+def _version_columns() -> list[Column[Any]]:
+    return [
+        _required("id", Key),
+        _required("namespace", Key),
+        _required("version", Integer),
+        _required("standing", Text),
+        _required("status", Text),
+        _required("kind", Key),
+        Column("project", Key),
+        Column("session", Key),
+        Column("author", Text),
+        Column("source", Key),
+        Column("scope", Text),
+        Column("path", Text),
+        Column("ref", Key),
+        Column("idempotency_key", Key),
+        Column("salience", Integer),
+        _required("created_at", Moment),
+        _required("valid_from", Moment),
+        Column("valid_until", Moment),
+        _required("updated_at", Moment),
+        _required("text_hash", Key),
+        _required("tags", Json),
+        _required("people", Json),
+        _required("links", Json),
+        Column("title", Text),
+        # The long columns come last, so that SQLite reads the others without passing them.
+        _required("details", Json),
+        _required("metadata", Json),
+        _required("text", Text),
+    ]
+
+
+# What the user stored.
+
+memories = Table(
+    "memories",
+    metadata,
+    _key("number", Number),
+    *_version_columns(),
+    Index("memories_by_id", "id", "namespace", unique=True),
+    Index("memories_by_time", "namespace", "standing", "created_at", "number"),
+    Index("memories_by_text", "text_hash"),
+    _partial("memories_by_key", "namespace", "idempotency_key", unique=True),
+    _partial("memories_by_ref", "namespace", "ref"),
+)
+
+# Every version, the current one too, in the columns of `memories`: one filter fits both tables.
+history = Table(
+    "history",
+    metadata,
+    _key("sequence", Number),
+    _required("number", BigInteger),
+    Column("replaced_at", Moment),
+    _required("change_id", Key),
+    _required("change_action", Text),
+    _required("change_actor", Text),
+    Column("change_session", Key),
+    Column("change_batch", Key),
+    Column("change_undoes", Key),
+    *_version_columns(),
+    Index("history_by_memory", "number", "version", unique=True),
+    Index("history_by_change", "change_id"),
+    _partial("history_by_session", "change_session"),
+    _partial("history_by_batch", "change_batch"),
+    _partial("history_by_undone", "change_undoes"),
+)
+
+kinds = Table(
+    "kinds",
+    metadata,
+    _key("namespace", Key),
+    _key("name", Key),
+    _required("colour", Text),
+    Column("description", Text),
+)
+
+purged = Table("purged", metadata, _key("namespace", Key), _key("text_hash", Key))
+
+# What happened to it.
+
+uses = Table(
+    "uses",
+    metadata,
+    _key("memory", Number),
+    _required("count", Integer),
+    _required("last_at", Moment),
+)
+
+searches = Table(
+    "searches",
+    metadata,
+    _key("id", Number),
+    _required("namespace", Key),
+    _required("at", Moment),
+    _required("actor", Text),
+    Column("source", Text),
+    Column("project", Text),
+    _required("query", Text),
+    _required("results", Json),
+    Index("searches_by_namespace", "namespace", "id"),
+)
+
+# Bookkeeping.
+
+counters = Table("counters", metadata, _key("name", Key), _required("value", BigInteger))
+
+jobs = Table(
+    "jobs",
+    metadata,
+    _key("kind", Key),
+    _key("subject", BigInteger),
+    _required("namespace", Key),
+    _required("due_at", Moment),
+    _required("attempts", Integer),
+    Column("error", Text),
+    sqlite_with_rowid=False,
+)
+
+# Derived: `brain reindex` rebuilds all of these. Labels and chunks belong to a range of a
+# memory's versions, so that a search of the past finds the words and tags of the past.
+
+labels = Table(
+    "labels",
+    metadata,
+    _key("memory", BigInteger),
+    _key("facet", Key),
+    _key("key", Key),
+    _key("since_version", Integer),
+    Column("until_version", Integer),
+    _required("label", Text),
+    Index("labels_by_key", "facet", "key"),
+    sqlite_with_rowid=False,
+)
+
+links = Table(
+    "links",
+    metadata,
+    _key("memory", BigInteger),
+    _key("type", Key),
+    _key("target", Key),
+    Index("links_by_target", "target"),
+    sqlite_with_rowid=False,
+)
+
+# The unit of term statistics: one namespace's memories of one standing, current or past.
+corpora = Table(
+    "corpora",
+    metadata,
+    _key("id", Number),
+    _required("namespace", Key),
+    _required("standing", Text),
+    _required("era", Text),
+    _required("chunks", BigInteger),
+    _required("length", BigInteger),
+    Index("corpora_by_name", "namespace", "standing", "era", unique=True),
+)
+
+chunks = Table(
+    "chunks",
+    metadata,
+    _key("id", Number),
+    _required("memory", BigInteger),
+    _required("corpus", BigInteger),
+    _required("since_version", Integer),
+    Column("until_version", Integer),
+    _required("length", Integer),
+    _required("context", Text),
+    _required("text", Text),
+    _required("terms", Text),
+    Index("chunks_by_memory", "memory"),
+)
+
+postings = Table(
+    "postings",
+    metadata,
+    _key("corpus", BigInteger),
+    _key("term", Key),
+    _key("block", BigInteger),
+    _required("entries", LargeBinary),
+    sqlite_with_rowid=False,
+)
+
+models = Table(
+    "models",
+    metadata,
+    _key("id", Number),
+    _required("identity", Text),
+    _required("name", Text),
+    Column("dimensions", Integer),
+    _required("generation", Text),
+    _required("sequence", BigInteger),
+    Index("models_by_identity", "identity", unique=True),
+)
+
+vectors = Table(
+    "vectors",
+    metadata,
+    _required("model", BigInteger),
+    _required("sequence", BigInteger),
+    _required("chunk", BigInteger),
+    _required("embedding", Vector),
+    Index("vectors_by_sequence", "model", "sequence", unique=True),
+    Index("vectors_by_chunk", "chunk", "model", unique=True),
+)

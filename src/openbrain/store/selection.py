@@ -1,0 +1,90 @@
+"""A Selection as SQL. Every query for memories goes through here, and so meets the wall."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, Table, and_, or_, select
+
+from openbrain.base.folding import fold
+from openbrain.domain.selection import Selection
+from openbrain.store.schema import chunks, history, labels, memories
+
+
+def versions_of(selection: Selection) -> Table:
+    """The table that holds the versions asked for."""
+    return history if selection.known_at else memories
+
+
+def conditions(selection: Selection) -> list[ColumnElement[bool]]:
+    table = versions_of(selection)
+    return [
+        one_of(table.c.namespace, selection.namespaces),
+        one_of(table.c.standing, selection.standings),
+        *_in_time(table, selection),
+        *_described(table, selection),
+    ]
+
+
+def selected_chunks(selection: Selection) -> Select[Any]:
+    table = versions_of(selection)
+    belongs = and_(chunks.c.memory == table.c.number, held_by(chunks, table))
+    return select(chunks.c.id).join_from(chunks, table, belongs).where(*conditions(selection))
+
+
+def held_by(derived: Table, versions: Table) -> ColumnElement[bool]:
+    """Whether a chunk or a label is part of a memory's version."""
+    is_current = derived.c.until_version.is_(None)
+    if versions is memories:
+        return is_current
+    return and_(
+        derived.c.since_version <= versions.c.version,
+        or_(is_current, derived.c.until_version > versions.c.version),
+    )
+
+
+def one_of(column: ColumnElement[str], values: tuple[str, ...]) -> ColumnElement[bool]:
+    return column == values[0] if len(values) == 1 else column.in_(values)
+
+
+def _in_time(table: Table, selection: Selection) -> Iterator[ColumnElement[bool]]:
+    columns = table.c
+    statuses = selection.statuses
+    if selection.as_of:
+        # What has been superseded since then was true then.
+        statuses = (*statuses, "superseded") if "active" in statuses else statuses
+        yield columns.valid_from <= selection.as_of
+        yield or_(columns.valid_until.is_(None), columns.valid_until > selection.as_of)
+    yield one_of(columns.status, statuses)
+    if selection.known_at:
+        yield columns.updated_at <= selection.known_at
+        yield or_(columns.replaced_at.is_(None), columns.replaced_at > selection.known_at)
+    if selection.since:
+        yield columns.created_at >= selection.since
+    if selection.until:
+        yield columns.created_at <= selection.until
+
+
+def _described(table: Table, selection: Selection) -> Iterator[ColumnElement[bool]]:
+    columns = table.c
+    if selection.strict:
+        yield columns.project == selection.project  # IS NULL where there is none.
+    elif selection.project:
+        yield or_(columns.project == selection.project, columns.project.is_(None))
+    if selection.kinds:
+        yield one_of(columns.kind, selection.kinds)
+    for name in ("source", "session", "ref"):
+        if value := getattr(selection, name):
+            yield columns[name] == value
+    author = (selection.author,) if selection.author else ()
+    for facet, wanted in (
+        ("tag", selection.tags),
+        ("person", selection.people),
+        ("author", author),
+    ):
+        if wanted:
+            labelled = select(labels.c.memory).where(
+                labels.c.facet == facet,
+                one_of(labels.c.key, tuple(map(fold, wanted))),
+                held_by(labels, table),
+            )
+            yield columns.number.in_(labelled.correlate(table))

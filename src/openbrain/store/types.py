@@ -1,0 +1,114 @@
+"""Column types and SQL pieces that hide how the two databases differ."""
+
+import json
+from array import array
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    ColumnElement,
+    Dialect,
+    Integer,
+    LargeBinary,
+    Text,
+    TypeDecorator,
+    bindparam,
+)
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import NullType, UserDefinedType
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+# Only a column declared INTEGER is SQLite's row id; it is 64 bits wide there.
+Number = BigInteger().with_variant(Integer(), "sqlite")
+# Compared byte by byte, so that ranges and order are the same on both databases.
+Key = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+class Moment(TypeDecorator[datetime]):
+    """Microseconds since 1970, which no driver or session zone can reinterpret."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else (value - _EPOCH) // _MICROSECOND
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else _EPOCH + value * _MICROSECOND
+
+
+class Json(TypeDecorator[Any]):
+    """JSON as text, which keeps the order of keys."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        if value == "[]":  # Most values are empty, and a search reads hundreds.
+            return []
+        return {} if value in (None, "{}") else json.loads(value or "")
+
+
+class _HalfVector(UserDefinedType[bytes]):
+    """pgvector's 16-bit floats hold every int8 exactly, so both stores compare the same values."""
+
+    cache_ok = True
+
+    def get_col_spec(self, **_: Any) -> str:
+        return "halfvec"
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[bytes | None], Any]:
+        return lambda value: value and str(array("b", value).tolist())
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[str | None], Any]:
+        return lambda value: value and array("b", json.loads(value)).tobytes()
+
+
+Vector = LargeBinary().with_variant(_HalfVector(), "postgresql")
+
+
+class _Values(TypeDecorator[Any]):
+    impl = NullType
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return json.dumps(value) if dialect.name == "sqlite" else value
+
+
+class _Among(FunctionElement[bool]):
+    type = Boolean()
+    inherit_cache = True
+
+
+def among(column: ColumnElement[Any], values: Iterable[Any] | str) -> ColumnElement[bool]:
+    """`column IN values` as one parameter: any length, one cached statement.
+
+    A string names a parameter that is given when the statement runs.
+    """
+    if isinstance(values, str):
+        parameter = bindparam(values, type_=_Values())
+    else:
+        parameter = bindparam(None, list(values), type_=_Values())
+    return _Among(column, parameter).as_comparison(1, 2)
+
+
+@compiles(_Among, "sqlite")
+def _among_on_sqlite(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(clause, **options) for clause in element.clauses)
+    return f"{column} IN (SELECT value FROM json_each({values}))"
+
+
+@compiles(_Among)
+def _among_on_postgres(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(clause, **options) for clause in element.clauses)
+    return f"{column} = ANY({values})"

@@ -1,0 +1,88 @@
+"""Vectors, and the models that made them. A vector is int8, scaled to fill that range."""
+
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from openbrain.domain.selection import Selection
+from openbrain.store import counters
+from openbrain.store.schema import models, vectors
+from openbrain.store.types import among
+
+
+class Model(NamedTuple):
+    id: int
+    identity: str
+    name: str
+    dimensions: int | None  # Unknown until its first vector.
+    generation: str  # Changes when vectors are removed; within one, they are only appended.
+    sequence: int  # That of its latest vector.
+
+
+class VectorIndex(Protocol):
+    """Both methods give cosines by chunk."""
+
+    def nearest(
+        self, connection: Connection, model: Model, query: bytes, selection: Selection, limit: int
+    ) -> dict[int, float]: ...
+
+    def similarities(
+        self, connection: Connection, model: Model, query: bytes, chunks: Sequence[int]
+    ) -> dict[int, float]: ...
+
+
+_MODELS = select(models)
+_UPDATE_MODEL = update(models).where(models.c.id == bindparam("model"))
+_INSERT = insert(vectors)
+_OF_CHUNKS = select(vectors.c.chunk, vectors.c.embedding).where(
+    among(vectors.c.chunk, "chunks"),
+    vectors.c.model + 0 == bindparam("model"),  # "+ 0" leaves the planner the index of chunks.
+)
+
+
+def all_models(connection: Connection) -> list[Model]:
+    return [Model(*row) for row in connection.execute(_MODELS)]
+
+
+def find_model(connection: Connection, identity: str) -> Model | None:
+    return next((model for model in all_models(connection) if model.identity == identity), None)
+
+
+def add_model(connection: Connection, identity: str, name: str) -> Model:
+    model = Model(counters.take(connection, "model")[0], identity, name, None, _generation(), 0)
+    connection.execute(insert(models), model._asdict())
+    return model
+
+
+def drop_model(connection: Connection, model: Model) -> None:
+    connection.execute(delete(vectors).where(vectors.c.model == model.id))
+    connection.execute(delete(models).where(models.c.id == model.id))
+
+
+def of_chunks(connection: Connection, model: Model, chunks: Iterable[int]) -> dict[int, bytes]:
+    rows = connection.execute(_OF_CHUNKS, {"model": model.id, "chunks": list(chunks)})
+    return dict(rows.all())
+
+
+def add(connection: Connection, model: Model, new: Mapping[int, bytes]) -> None:
+    """`model` was read in this transaction."""
+    rows = [
+        {"model": model.id, "sequence": sequence, "chunk": chunk, "embedding": vector}
+        for sequence, (chunk, vector) in enumerate(new.items(), start=model.sequence + 1)
+    ]
+    connection.execute(_INSERT, rows)
+    grown = {"sequence": model.sequence + len(new), "dimensions": len(next(iter(new.values())))}
+    connection.execute(_UPDATE_MODEL, {"model": model.id, **grown})
+
+
+def remove(connection: Connection, chunks: Iterable[int]) -> None:
+    connection.execute(delete(vectors).where(among(vectors.c.chunk, chunks)))
+    for model in all_models(connection):
+        connection.execute(_UPDATE_MODEL, {"model": model.id, "generation": _generation()})
+
+
+def _generation() -> str:
+    """Random, so that it also tells one database from another."""
+    return secrets.token_hex(8)
