@@ -11,7 +11,7 @@ from openbrain.store import counters
 from openbrain.store.memories import from_row, select_from, to_row
 from openbrain.store.schema import history
 from openbrain.store.selection import one_of
-from openbrain.store.types import among
+from openbrain.store.types import among, starts_with
 
 _CHANGE_FIELDS = [each.name for each in fields(Change)]
 _ALL = select_from(history).add_columns(*(history.c[f"change_{name}"] for name in _CHANGE_FIELDS))
@@ -78,7 +78,7 @@ def newest_first(
             statement = statement.where(columns[name] == value)
     for name, prefix in {"change_id": change_prefix, "change_batch": batch_prefix}.items():
         if prefix is not None:
-            statement = statement.where(columns[name].between(prefix, prefix + "~"))
+            statement = statement.where(starts_with(columns[name], prefix))
     if undoable:
         statement = statement.where(columns.change_undoes.is_(None), _times_undone() % 2 == 0)
     statement = statement.order_by(columns.sequence.desc()).offset(offset).limit(limit)

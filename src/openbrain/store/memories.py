@@ -20,7 +20,7 @@ from openbrain.domain.memory import FIELDS, Link, Memory, digest
 from openbrain.domain.selection import Selection
 from openbrain.store.schema import memories
 from openbrain.store.selection import conditions, one_of, versions_of
-from openbrain.store.types import among
+from openbrain.store.types import among, starts_with
 
 _INSERT = insert(memories)
 _REPLACE = update(memories).where(memories.c.number == bindparam("replaced"))
@@ -60,7 +60,7 @@ def replace(connection: Connection, memory: Memory) -> None:
 
 
 def starting_with(connection: Connection, namespaces: tuple[str, ...], prefix: str) -> list[Memory]:
-    is_match = memories.c.id.between(prefix, prefix + "~")
+    is_match = starts_with(memories.c.id, prefix)
     return _read(connection, _ALL.where(is_match, _inside(namespaces)).limit(10))
 
 

@@ -15,7 +15,7 @@ from openbrain.domain.selection import Selection
 from openbrain.store import counters
 from openbrain.store.chunks import Chunk
 from openbrain.store.schema import corpora, postings
-from openbrain.store.types import among
+from openbrain.store.types import among, starts_with
 
 Era = Literal["current", "past"]
 
@@ -36,16 +36,6 @@ _UPDATE = update(postings).where(*_IS_ROW)
 _DELETE = delete(postings).where(*_IS_ROW)
 _LISTS = select(postings.c.term, postings.c.entries).where(
     among(postings.c.corpus, "corpora"), among(postings.c.term, "terms")
-)
-_COMPLETIONS = (
-    select(postings.c.term)
-    .distinct()
-    .where(
-        among(postings.c.corpus, "corpora"),
-        postings.c.term.between(bindparam("low"), bindparam("high")),
-    )
-    .order_by(postings.c.term)
-    .limit(bindparam("most"))
 )
 _CORPORA = select(corpora).where(among(corpora.c.namespace, "namespaces"))
 _RESIZE = (
@@ -96,9 +86,11 @@ def lists(
 def completions(
     connection: Connection, within: Sequence[Corpus], start: str, most: int
 ) -> list[str]:
-    ids = [corpus.id for corpus in within]
-    parameters = {"corpora": ids, "low": start, "high": start + "\U0010ffff", "most": most}
-    return list(connection.scalars(_COMPLETIONS, parameters))
+    term, ids = postings.c.term, [corpus.id for corpus in within]
+    statement = (
+        select(term).distinct().where(among(postings.c.corpus, ids), starts_with(term, start))
+    )
+    return list(connection.scalars(statement.order_by(term).limit(most)))
 
 
 def apply(connection: Connection, removed: Sequence[Chunk], added: Sequence[Chunk]) -> None:

@@ -77,6 +77,11 @@ class _HalfVector(UserDefinedType[bytes]):
 Vector = LargeBinary().with_variant(_HalfVector(), "postgresql")
 
 
+def starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
+    """As a range, which an index serves and in which no character is special."""
+    return (column >= prefix) & (column <= prefix + "\U0010ffff")
+
+
 class _Values(TypeDecorator[Any]):
     impl = NullType
     cache_ok = True

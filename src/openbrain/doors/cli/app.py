@@ -14,16 +14,13 @@ _HELP = """One long-term memory for you and your AI assistants.
 Save with brain "some text", find with brain search, and connect an assistant to brain mcp.
 Every command takes --json."""
 
-_PANELS = {
-    "Save and find": ("capture", "search", "fetch", "browse", "related"),
-    "Change": (
-        *("update", "supersede", "link", "unlink", "archive", "unarchive"),
-        *("forget", "undelete", "history", "undo", "purge"),
-    ),
-    "Look around": ("status", "people", "topics", "kinds", "search_history"),
-    "Files": ("import", "export"),
-}
-_OTHER_PANEL = "Upkeep"
+# The order of the help; any other operation follows.
+_FIRST = (
+    *("capture", "search", "fetch", "browse", "related"),
+    *("update", "supersede", "link", "unlink", "archive", "unarchive", "forget", "undelete"),
+    *("history", "undo", "purge", "import", "export"),
+    *("status", "people", "topics", "search_history"),
+)
 _GROUPS = ("jobs", "kinds", "models")  # `jobs_run` is `brain jobs run`.
 _LIKE_AN_OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?|--?", re.DOTALL)
 
@@ -48,32 +45,32 @@ def build(wanted: str | None = None) -> typer.Typer:
         help=_HELP,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_options)
-    panels = {name: panel for panel, names in _PANELS.items() for name in names}
     members = tuple(f"{group}_" for group in _GROUPS)
-    names = [name for name in dict.fromkeys((*panels, *OPERATIONS)) if not name.startswith(members)]
+    names = [name for name in dict.fromkeys((*_FIRST, *OPERATIONS)) if not name.startswith(members)]
     for name in [each for each in names if _dashed(each) == wanted] or names:
-        _add(app, name, panels.get(name, _OTHER_PANEL))
-    app.command(rich_help_panel="Start")(demo)
-    app.command(rich_help_panel="Start")(mcp)
+        _add(app, name)
+    app.command()(demo)
+    app.command()(mcp)
     return app
 
 
-def _add(app: typer.Typer, name: str, panel: str) -> None:
+def _add(app: typer.Typer, name: str) -> None:
     operation = OPERATIONS[name]
     described: dict[str, Any] = {"help": operation.description, "short_help": operation.summary}
     if name not in _GROUPS:
-        app.command(_dashed(name), rich_help_panel=panel, **described)(command_for(operation))
+        app.command(_dashed(name), **described)(command_for(operation))
         return
-    group = typer.Typer()
+    group = typer.Typer(rich_markup_mode=None)
     group.callback(invoke_without_command=True)(command_for(operation))
     for member in OPERATIONS.values():
         if member.name.startswith(f"{name}_"):
             verb = member.name.removeprefix(f"{name}_")
             group.command(verb, help=member.description)(command_for(member))
-    app.add_typer(group, name=name, rich_help_panel=panel, **described)
+    app.add_typer(group, name=name, **described)
 
 
 def _dashed(name: str) -> str:

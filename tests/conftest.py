@@ -1,0 +1,157 @@
+"""Every test gets a scratch HOME and brain. Those that use `store` run on both databases."""
+
+import json
+import os
+import subprocess
+import sys
+import uuid
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+from fake_endpoint import FakeEndpoint
+from hypothesis import settings
+
+from openbrain import Brain
+from openbrain.base.paths import models_folder
+
+POSTGRES_URL = os.environ.get("OPENBRAIN_TEST_DB_URL")
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+# Downloads are kept between runs, where a user's would be.
+MODELS = str(models_folder())
+HUB_CACHE = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+class Clock:
+    """Moves a second at each reading, so that no two changes share a time."""
+
+    def __init__(self):
+        self.now = datetime(2025, 6, 18, 12, tzinfo=UTC)  # A Wednesday.
+
+    def __call__(self):
+        self.now += timedelta(seconds=1)
+        return self.now
+
+    def advance(self, **amount):
+        self.now += timedelta(**amount)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("OPENBRAIN_", "XDG_", "CLAUDE_", "OPENAI_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("HF_HOME", HUB_CACHE)
+    monkeypatch.setenv("OPENBRAIN_MODELS", MODELS)
+    monkeypatch.setenv("OPENBRAIN_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "home"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, monkeypatch):
+    if request.param == "sqlite":
+        yield "sqlite"
+        return
+    if not POSTGRES_URL:
+        pytest.skip("set OPENBRAIN_TEST_DB_URL to test on PostgreSQL")
+    import psycopg
+
+    schema = f"test_{uuid.uuid4().hex}"
+    monkeypatch.setenv("OPENBRAIN_DB_URL", POSTGRES_URL)
+    monkeypatch.setenv("OPENBRAIN_DB_SCHEMA", schema)
+    yield "postgres"
+    with psycopg.connect(POSTGRES_URL, autocommit=True) as connection:
+        connection.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def brain(store, home, clock):
+    with Brain.open(home, clock=clock) as opened:
+        yield opened
+
+
+@pytest.fixture
+def configure(home):
+    def write(text):
+        home.mkdir(exist_ok=True)
+        (home / "config.toml").write_text(text)
+
+    return write
+
+
+@pytest.fixture
+def write_rows(tmp_path):
+    def write(*rows, name="rows.jsonl"):
+        path = tmp_path / name
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def recall_sets():
+    if not (SHARED_DATA / "recall").is_dir():
+        pytest.skip("the public recall sets are not in ../shared/data")
+    return SHARED_DATA / "recall"
+
+
+@pytest.fixture
+def offline(tmp_path, monkeypatch):
+    """A machine with no model and no way to the hub. Call the result to reconnect it."""
+    monkeypatch.setenv("OPENBRAIN_MODELS", str(tmp_path / "models"))
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+
+    def reconnect():
+        monkeypatch.setenv("HF_HOME", HUB_CACHE)
+        monkeypatch.delenv("HF_HUB_OFFLINE")
+
+    return reconnect
+
+
+class Cli:
+    command = (sys.executable, "-m", "openbrain")
+
+    def run(self, *arguments, stdin=b"", cwd=None):
+        done = subprocess.run(
+            [*self.command, *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            cwd=cwd,
+            timeout=240,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        return done
+
+    def __call__(self, *arguments, **options):
+        done = self.run(*arguments, "--json", **options)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+
+@pytest.fixture
+def cli():
+    return Cli()
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def endpoint():
+    with FakeEndpoint() as server:
+        yield server

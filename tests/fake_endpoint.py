@@ -1,0 +1,61 @@
+"""A stand-in for OpenAI and Ollama, whose vectors count letters."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from string import ascii_lowercase
+
+
+class FakeEndpoint(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests = []
+        self.scripted = []  # (status, body, headers), used up before any real answer.
+        self.longest_input = 10_000
+        self.letters = ascii_lowercase
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.server_close()
+
+    def answer(self, path, body):
+        if self.scripted:
+            return self.scripted.pop(0)
+        if max(map(len, body["input"])) > self.longest_input:
+            return 500, {"error": {"message": "input is too large to process"}}, {}
+        vectors = [[text.lower().count(c) + 0.01 for c in self.letters] for text in body["input"]]
+        if path == "/api/embed":
+            return 200, {"embeddings": vectors}, {}
+        rows = [{"index": index, "embedding": vector} for index, vector in enumerate(vectors)]
+        return 200, {"data": rows[::-1]}, {}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(
+            {"path": self.path, "key": self.headers["Authorization"], **body}
+        )
+        self._send(*self.server.answer(self.path, body))
+
+    def do_HEAD(self):
+        self.server.requests.append({"path": self.path})
+        self._send(404, None, {})
+
+    do_GET = do_HEAD  # noqa: N815
+
+    def _send(self, status, body, headers):
+        data = b"" if body is None else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {"Content-Length": len(data), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *arguments):
+        pass

@@ -1,0 +1,150 @@
+import os
+import subprocess
+import sys
+
+from openbrain.features import OPERATIONS
+
+
+def test_a_sentence_is_captured_and_a_mistyped_command_is_not(cli):
+    assert cli("- buy oat milk")["text"] == "- buy oat milk"
+    typo = cli.run("serach")
+    assert typo.returncode == 2
+    assert "search" in typo.stderr
+    assert cli("status")["memories"] == 1
+
+
+def test_a_day_of_commands(store, cli, tmp_path):
+    old = cli(
+        "capture", "-", "-t", "a,b", "--tag", "c", stdin="We meet at the café".encode("utf-16")
+    )
+    assert (old["text"], old["tags"], old["source"]) == (
+        "We meet at the café",
+        ["a", "b", "c"],
+        "cli",
+    )
+    new = cli("capture", "We", "meet", "online", "--supersedes", old["id"][:8], "--global")
+    found = cli(
+        "search",
+        "where",
+        "do",
+        "we",
+        "meet",
+        "--since",
+        "yesterday",
+        "--limit",
+        "5",
+        "--effort",
+        "fast",
+        "--within",
+        "all",
+    )
+    assert [hit["id"] for hit in found["results"]] == [new["id"]]
+    assert {"id", "ref", "title", "text", "path", "score"} <= found["results"][0].keys()
+    assert cli("browse", "--namespace", "other")["total"] == 0
+    assert cli("purge", old["number"])["purged"] == 0
+    assert cli("purge", old["number"], "--yes")["purged"] == 1
+    assert cli("import", "-", stdin=b"One line\nAnother\n")["imported"] == 2
+
+
+def test_every_command_prints_for_a_person(capsys, tmp_path, write_rows):
+    from openbrain.doors.cli.app import run
+
+    lines = {
+        "capture Alpha [bold]plan[/bold] \x1b[2J --tag t --people Ana": "Saved",
+        "capture Beta plan": "Saved",
+        "search alpha": "Alpha [bold]plan[/bold] \ufffd[2J",
+        "update 2 --text Gamma": "brain undo --change",
+        "link 1 2 --type cites": "cites",
+        "fetch 1": "cites →",
+        "related 1": "linked: cites",
+        "unlink 1 2": "no longer cites",
+        "supersede 1 2": "supersedes",
+        "undo": "Undid supersede on 2 memories",
+        "history 2": "Beta plan → Gamma",
+        "archive 2": "archived",
+        "unarchive 2": "Gamma",
+        "forget 2": "deleted",
+        "undelete 2": "Gamma",
+        "browse": "2 of 2 memories",
+        "people": "Ana",
+        "topics": "last at",
+        "kinds define recipe --colour 112233": "#112233",
+        "kinds": "recipe",
+        "search-history": "alpha",
+        "clear-search-history": "removed",
+        "export out.jsonl": "exported",
+        "import out.jsonl": "Imported 0, skipped 2, failed 0.",
+        "purge 2": "This would erase 1 memory",
+        "status": "sqlite",
+        "jobs": "embed",
+        "jobs run": "embedded",
+        "reindex": "memories",
+        "models": "e5-small-v2",
+        "models fetch": "e5-small-v2",
+        "models import .": "e5-small-v2",
+        "models use e5-small-v2": "e5-small-v2",
+    }
+    for line, expected in lines.items():
+        try:
+            run(line.split())
+        except SystemExit as exit:
+            code = exit.code
+        output = capsys.readouterr()
+        assert (code, expected in output.out) == (0, True), (line, output)
+    for name in OPERATIONS:
+        assert any(line.replace("-", " ").startswith(name.replace("_", " ")) for line in lines), (
+            name
+        )
+
+
+def test_matches_are_highlighted_on_a_terminal(cli, monkeypatch):
+    cli("capture", "The retries stopped")
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    assert "\x1b[1;33mretries\x1b[0m" in cli.run("search", "retry").stdout
+
+
+def test_a_failure_is_one_message_on_stderr(cli):
+    done = cli.run("fetch", "deadbeef", "--json")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert (
+        done.stderr
+        == "brain: No memory has the id 'deadbeef'. Find its id with search or browse.\n"
+    )
+
+
+def test_commands_and_choices_complete(cli, monkeypatch):
+    monkeypatch.setenv("_BRAIN_COMPLETE", "complete_bash")
+    for words, position, expected in (
+        ("brain sup", 1, "supersede"),
+        ("brain search --mode k", 3, "keyword"),
+    ):
+        monkeypatch.setenv("COMP_WORDS", words)
+        monkeypatch.setenv("COMP_CWORD", str(position))
+        assert cli.run().stdout.split() == [expected]
+
+
+def test_the_demo_finds_its_answers_and_touches_no_store(cli, home, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENBRAIN_DB_URL", f"postgresql:///brain?host={tmp_path}")
+    found = [search["results"][0]["ref"] for search in cli("demo")["searches"]]
+    assert found == ["allergy", "database", "invoices", "hosting-new", "hosting-old"]
+    assert not home.exists()
+
+
+def imported_by(code):
+    script = f"{code}; import sys; print(*{{name.partition('.')[0] for name in sys.modules}})"
+    return set(
+        subprocess.check_output([sys.executable, "-c", script], text=True, env=os.environ).split()
+    )
+
+
+def test_heavy_libraries_load_only_when_needed(cli):
+    heavy = {"numpy", "onnxruntime", "alembic", "huggingface_hub", "httpx", "dateparser", "psycopg"}
+    cli("status")
+    assert not imported_by("import openbrain; openbrain.Brain.open().status()") & (
+        heavy | {"mcp", "rich"}
+    )
+    assert not imported_by("import openbrain.doors.mcp.server") & (heavy | {"sqlalchemy", "typer"})
+    base = "from openbrain.base import encoding, errors, files, masking, paths, project"
+    assert imported_by(base) - imported_by("pass") - sys.stdlib_module_names == {"openbrain"}

@@ -1,0 +1,61 @@
+import pytest
+
+from openbrain.base.masking import Masker
+
+RANDOM = "Zk3vQ9xT7bLm2Rw8Yc5Hn1Pd6Fs4Gj0AeUiOo9Xq"
+PEM_BODY = f"{RANDOM}\n{RANDOM}=="
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        (f"use sk-ant-api03-{RANDOM} now", "use [masked Anthropic key] now"),
+        (f"OPENAI=sk-{RANDOM}", "OPENAI=[masked OpenAI key]"),
+        (f"(ghp_{RANDOM})", "([masked GitHub token])"),
+        ("id AKIA" + "IOSFODNN7EXAMPLE.", "id [masked AWS key]."),
+        (f"AIza{RANDOM[:35]}", "[masked Google key]"),
+        (f"xoxb-123456-{RANDOM}", "[masked Slack token]"),
+        (f"sk_live_{RANDOM}", "[masked Stripe key]"),
+        (f"hf_{RANDOM}", "[masked API token]"),
+        (f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}", "[masked JWT]"),
+        ("postgres://app:p@ss@db/shop", "postgres://app:[masked URL password]@db/shop"),
+        ("redis://:hunter2@cache", "redis://:[masked URL password]@cache"),
+        (f"Authorization: Bearer {RANDOM}", "Authorization: Bearer [masked bearer token]"),
+        ('{"db_password": "c0rrect-horse"}', '{"db_password": "[masked secret]"}'),
+        (f"aws_secret_access_key = {RANDOM}", "aws_secret_access_key = [masked secret]"),
+        (
+            f"a\n-----BEGIN RSA PRIVATE KEY-----\n{PEM_BODY}\n-----END RSA PRIVATE KEY-----\nb",
+            "a\n[masked private key]\nb",
+        ),
+        (f"-----BEGIN PRIVATE KEY-----\n{PEM_BODY}\ncut off", "[masked private key]\ncut off"),
+    ],
+)
+def test_a_secret_is_masked_once(text, masked):
+    masker = Masker()
+    assert masker.text(text) == masked
+    assert masker.text(masked) == masked
+    assert masker.found.total() == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "id 123e4567-e89b-12d3-a456-426614174000",
+        "the task-management-system-for-teams-2024 branch",
+        "sk-learn-pipeline-with-2-steps-and-more",
+        "the password: ask the office manager",
+        "token = ${GITHUB_TOKEN_2}",
+        "postgres://app:${PASSWORD}@db",
+        "http://localhost:8080/people/@ana",
+        "the bearer of responsibilities",
+        "api_key = load_key2(path)",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert Masker().text(text) == text
+
+
+def test_the_key_of_an_object_can_give_a_secret_away():
+    value = {"api_key": "c0rrect-horse", "note": "c0rrect-horse", "token": "ask"}
+    assert Masker().value(value) == value | {"api_key": "[masked secret]"}

@@ -1,0 +1,101 @@
+import pytest
+from helpers import texts
+
+from openbrain import NotAllowedError, NotFoundError
+from openbrain.core.principal import Principal, Right
+from openbrain.features import OPERATIONS
+
+
+@pytest.fixture
+def other(brain):
+    return brain.acting_as(principal=Principal("neighbour", "other"))
+
+
+@pytest.fixture
+def secret(brain):
+    saved = brain.capture(
+        "The zeppelin merger closes in May",
+        tags="zeppelin",
+        people="Zeppelin",
+        kind="zeppelin",
+        project="zeppelin",
+        ref="z",
+        session="s",
+    )
+    brain.search("zeppelin")
+    brain.search_history()
+    return saved
+
+
+def test_no_operation_reaches_an_id_behind_the_wall(other, secret):
+    own = other.capture("Mine").id
+    tried = 0
+    for name, operation in OPERATIONS.items():
+        ids = [
+            each.name for each in operation.parameters if each.name in ("id", "to", "old", "new")
+        ]
+        for target in ids:
+            for foreign in (secret.id, secret.number, "z"):
+                arguments = dict.fromkeys(ids, own) | {target: foreign}
+                with pytest.raises(NotFoundError, match="No memory has the id"):
+                    other.call(name, arguments | ({"text": "x"} if name == "update" else {}))
+                tried += 1
+    assert tried > 40
+    for arguments in ({"change": secret.change}, {"session": "s"}):
+        with pytest.raises(NotFoundError):
+            other.undo(**arguments)
+
+
+def test_no_list_or_count_shows_what_is_behind_the_wall(other, secret):
+    for name, operation in OPERATIONS.items():
+        if operation.read_only and all(
+            each.name != "id" or each.default is None for each in operation.parameters
+        ):
+            if name in ("search", "export"):
+                continue
+            assert "zeppelin" not in other.call(name, {}).model_dump_json().lower(), name
+    assert other.status().memories == 0
+    reply = other.search("zepelin merger", project="x")
+    assert (reply.results, reply.corrections, reply.elsewhere) == ([], {}, 0)
+    twin = other.capture(secret.text, project="zeppelin")
+    assert (twin.duplicate, twin.near_duplicate) == (False, None)
+
+
+def test_a_neighbour_does_not_bend_a_ranking(brain, other, write_rows):
+    brain.import_(write_rows({"text": "red apple"}, {"text": "green pear"}, {"text": "red wine"}))
+
+    def scores():
+        return [
+            (hit.text, round(hit.score, 3))
+            for hit in brain.search("red pear", mode="keyword").results
+        ]
+
+    before = scores()
+    other.import_(write_rows(*({"text": f"pear {n}"} for n in range(30))))
+    assert scores() == before
+
+
+def test_a_readable_namespace_cannot_be_changed(brain, secret):
+    reader = brain.acting_as(principal=Principal("reader", "other", also_reads=("default",)))
+    assert texts(reader.search("merger")) == [secret.text]
+    own = reader.capture("Mine")
+    for attempt in (
+        lambda: reader.forget(secret.id),
+        lambda: reader.supersede(secret.id, own.id),
+        lambda: reader.purge(secret.id, confirm=True),
+    ):
+        with pytest.raises(NotAllowedError):
+            attempt()
+    reader.link(own.id, secret.id)
+    assert brain.fetch(secret.id).links == []
+
+
+def test_an_operation_needs_its_right(brain, secret):
+    dropbox = brain.acting_as(
+        principal=Principal("form", "default", rights=frozenset({Right.CAPTURE}))
+    )
+    assert dropbox.capture(secret.text).near_duplicate is None
+    with pytest.raises(NotAllowedError, match="search needs the read right"):
+        dropbox.search("merger")
+    with pytest.raises(NotAllowedError, match="write right"):
+        dropbox.capture("Replacement", supersedes=secret.id)
