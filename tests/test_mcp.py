@@ -195,7 +195,7 @@ async def test_three_servers_and_the_cli_share_one_home(store, cli):
     async def write(client, fact):
         await call(client, "capture", text=fact)
         for n in range(25):
-            await call(client, "capture", text=f"Filler {id(client)} {n}")
+            await call(client, "capture", text=f"Tax form {n} was filed with code {len(fact)}")
 
     async with mcp_process() as one, mcp_process() as two, mcp_process() as three:
         async with anyio.create_task_group() as group:
