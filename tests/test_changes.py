@@ -200,3 +200,42 @@ def test_an_import_is_undone_whole_or_by_row_and_can_be_repeated(brain, write_ro
     assert brain.undo(batch=batch[:8]).undone == 2
     assert brain.import_(path).imported == 3
     assert brain.undo().undone == 3
+
+
+def test_a_capture_belongs_to_the_door_s_session_and_to_its_own(brain):
+    agent = brain.acting_as(session="agent")
+    agent.capture("Important")
+    agent.capture("Oops", session="chat")
+    agent.undo()
+    agent.capture("Oops again", session="chat")
+    brain.undo(session="chat")
+    assert texts(brain.browse()) == ["Important"]
+
+
+def test_undoing_a_capture_spares_what_someone_has_rewritten(brain):
+    draft = brain.capture("Draft", session="s")
+    brain.update(draft.id, text="Rewritten")
+    assert brain.undo(session="s").skipped == 1
+    with pytest.raises(InvalidInputError, match="not empty"):
+        brain.undo(session="")
+    assert texts(brain.browse()) == ["Rewritten"]
+
+
+def test_a_memory_is_reopened_as_it_was_once_nothing_supersedes_it(brain):
+    old = brain.capture("Old", valid_until="2030-01-01")
+    first, second = (brain.capture(text) for text in ("First", "Second"))
+    change = brain.supersede(old.id, first.id).change
+    brain.supersede(old.id, second.id)
+    brain.undo(change=change)
+    assert brain.fetch(old.id).status == "superseded"
+    assert old.id[:8] in brain.purge(second.id, confirm=True).notices[0]
+    reopened = brain.undelete(old.id)
+    assert (reopened.status, reopened.valid_until) == ("active", old.valid_until)
+
+
+def test_a_memory_holds_until_its_successor_starts(brain, clock):
+    old = brain.capture("The office is in Berlin")
+    new = brain.capture("The office is in Paris", valid_from="2026-01-01", supersedes=old.id)
+    assert set(texts(brain.search("office"))) == {old.text, new.text}
+    clock.advance(days=365)
+    assert texts(brain.search("office")) == [new.text]

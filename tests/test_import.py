@@ -27,7 +27,7 @@ SAVED_AS = {
     "misnamed.json": JSONL.encode(),
     "list.json": json.dumps(ROWS, indent=2).encode(),
     "list.jsonl": json.dumps(ROWS).encode(),
-    "wrapped.json": json.dumps({"version": [1], "memories": ROWS}).encode(),
+    "wrapped.json": json.dumps({"version": [1], "memories": ROWS[:1], "notes": ROWS[1:]}).encode(),
     "one-after-another.json": "".join(json.dumps(row, indent=1) for row in ROWS).encode(),
 }
 
@@ -80,7 +80,8 @@ def test_plain_text_has_a_thought_per_line_and_may_start_with_a_date(local, tmp_
         ),
         ("a.jsonl", '{"text": "ok"}\n{"text": "x", "created_at": "yesterday"}\n{"text": "y"}', [2]),
         ("a.json", '[\n {"text": "ok"},\n {"text": ["no"]},\n "a string",\n]', [3]),
-        ("a.json", '[{"text": "ok"},\n{"text": "fine"},\n{"text": oops},\n{"text": "lost"}]', [3]),
+        ("a.json", '[{"text": "ok"},\n{"text": "fine"},\n{"text": oops},\n{"text": oops}]', [3, 4]),
+        ("a.json", '[{"text": "ok"},\n{"text": oops},\n{"text": "found"}]', [2]),
         ("a.csv", 'text,ref\n"two\nlines",1\n"stray,2\nok,3\ntoo,many,cells\n', [4, 6]),
     ],
 )
@@ -94,6 +95,7 @@ def test_a_bad_row_is_reported_by_line_and_the_rest_goes_in(local, tmp_path, nam
     ("name", "data", "message"),
     [
         ("a.csv", "name,age\nAna,3\n", "No header row names a text column"),
+        ("a.csv", "What,Type\nBuy milk,note\nCall,action\n", "No header row names a text column"),
         ("a.xlsx", b"PK\x03\x04rest", "not a text file"),
         ("a.jsonl", '{"words": "x"}', "line 1: The row has no text .it has words"),
         ("a.csv", "text,date\nx,01/02/2024\n", "--date-order"),
@@ -118,7 +120,7 @@ def test_rows_are_keyed_whole_and_kept_in_order(brain, write_rows):
     path = write_rows(*rows, rows[0])
     dry = brain.import_(path, dry_run=True)
     assert (dry.imported, dry.skipped, brain.status().memories) == (3, 1, 0)
-    first, second = brain.import_(path), brain.import_(path)
+    first, second = brain.import_(path), brain.import_(path, tags="x")
     assert (first.imported, first.pending_vectors, second.imported, second.skipped) == (3, 0, 0, 4)
     assert texts(brain.browse(oldest_first=True)) == ["Yes", "No", "Yes"]
     assert brain.fetch(3).metadata == {"mood": "glad"}
@@ -188,3 +190,28 @@ def test_an_export_replaces_only_an_export(local, tmp_path):
         local.export(precious)
     assert precious.read_text() == "Years of work"
     assert [local.export(tmp_path / "out.jsonl").exported for _ in range(2)] == [1, 1]
+
+
+def test_an_export_does_not_replace_a_larger_one(local, tmp_path):
+    local.capture("One")
+    local.export(tmp_path / "backup.jsonl")
+    with Brain.open(tmp_path / "new") as empty, pytest.raises(InvalidInputError, match="holds 1"):
+        empty.export(tmp_path / "backup.jsonl")
+
+
+def test_the_import_of_an_export_is_undone_and_redone_as_it_arrived(lived_in, tmp_path):
+    lived_in.export(tmp_path / "one.jsonl")
+    other = lived_in.acting_as(principal=Principal("other", "other"))
+    redo = other.undo(batch=other.import_(tmp_path / "one.jsonl").batch).change
+    assert other.status().memories == 0
+    assert "another status" in other.import_(tmp_path / "one.jsonl").notices[0]
+    other.undo(change=redo)
+    assert texts(other.browse()) == ["New rule, corrected"]
+
+
+def test_a_ref_that_is_also_a_number_is_ambiguous(local, tmp_path):
+    local.capture("First")
+    local.import_(saved(tmp_path, "a.csv", "id,text,salience\n1,Row one,N/A\n"))
+    with pytest.raises(InvalidInputError, match="fits several"):
+        local.forget("1")
+    assert (local.fetch("#1").text, local.fetch(2).metadata) == ("First", {"salience": "N/A"})

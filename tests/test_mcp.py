@@ -201,7 +201,7 @@ async def test_three_servers_and_the_cli_share_one_home(store, cli):
         async with anyio.create_task_group() as group:
             for client, fact in zip((one, two, three), by_servers, strict=True):
                 group.start_soon(write, client, fact)
-            for text in (by_cli, "Filler from the CLI"):
+            for text in (by_cli, "Tax forms are due in April"):
                 group.start_soon(anyio.to_thread.run_sync, partial(cli, "capture", text))
         for client in (one, two, three):
             for fact, query in facts.items():

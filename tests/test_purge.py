@@ -23,7 +23,10 @@ def test_a_purge_previews_until_it_is_confirmed(brain):
         brain.undelete(doomed.id)
 
 
-@pytest.mark.parametrize("arguments", [{}, {"tags": ""}, {"tags": [" "]}, {"id": "1", "tags": "a"}])
+@pytest.mark.parametrize(
+    "arguments",
+    [{}, {"tags": ""}, {"tags": [" "]}, {"id": "1", "tags": "a"}, {"kind": "note", "author": ""}],
+)
 def test_a_purge_never_means_everything_by_accident(brain, arguments):
     brain.capture("Keep")
     with pytest.raises(InvalidInputError, match="either an id, or filters"):
@@ -37,6 +40,7 @@ def test_nothing_of_a_purged_memory_remains(brain, home):
     brain.link(kept.id, doomed.id)
     brain.search("quokkasecond")
     assert brain.search("quokkafirst", mode="keyword").results == []
+    brain.search("quokkafisrt", mode="keyword")
     brain.search("weather", mode="keyword")
     brain.purge(doomed.id, confirm=True)
 
@@ -61,3 +65,13 @@ def test_a_replay_does_not_bring_a_purged_text_back_but_a_person_can(brain, writ
     with pytest.raises(ConflictError, match="was purged"):
         brain.capture("Regrettable", idempotency_key="k")
     assert not brain.capture("Regrettable").duplicate
+
+
+def test_a_purge_by_filter_sees_what_the_project_sees(brain):
+    for project in ("a", "b", None):
+        brain.capture("Scratch", tags="tmp", project=project)
+    inside = brain.acting_as(project="a")
+    assert (
+        inside.purge(tags="tmp").matched,
+        inside.purge(tags="tmp", all_projects=True).matched,
+    ) == (2, 3)

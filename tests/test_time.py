@@ -36,6 +36,11 @@ def new_york():
         ("last month", "2025-05-01 00:00", "2025-05-31 23:59"),
         ("next month", "2025-07-01 00:00", "2025-07-31 23:59"),
         ("3 weeks ago", "2025-05-28 00:00", "2025-05-28 23:59"),
+        ("3 months ago", "2025-03-18 00:00", "2025-03-18 23:59"),
+        ("in 1 year", "2026-06-18 00:00", "2026-06-18 23:59"),
+        ("this saturday", "2025-06-21 00:00", "2025-06-21 23:59"),
+        ("this monday", "2025-06-16 00:00", "2025-06-16 23:59"),
+        ("Q1 2024", "2024-01-01 00:00", "2024-03-31 23:59"),
         ("2 hours ago", "2025-06-18 10:00", "2025-06-18 10:00"),
     ],
 )
@@ -47,7 +52,8 @@ def test_a_date_is_a_local_period(text, start, end):
 
 
 @pytest.mark.parametrize(
-    "text", ["soon-ish", "2024-13", "2024-02-30", "7", "0000", "9" * 200, "01/02/2024"]
+    "text",
+    ["soon-ish", "2024-13", "2024-13-01", "2024-02-30", "7", "0000", "9" * 200, "01/02/2024"],
 )
 def test_what_is_not_one_date_is_refused(text):
     with pytest.raises(InvalidInputError):
@@ -66,4 +72,4 @@ def test_what_is_not_one_date_is_refused(text):
     ],
 )
 def test_files_spell_one_moment_in_many_ways(value):
-    assert parse_recorded(value) == datetime(2024, 3, 1, 12, tzinfo=UTC)
+    assert parse_recorded(value).start == datetime(2024, 3, 1, 12, tzinfo=UTC)

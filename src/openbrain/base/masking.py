@@ -10,6 +10,8 @@ from typing import Any
 
 _START = r"(?<![A-Za-z0-9_-])"
 _HAS_DIGIT = r"(?=[^\s\"']{0,80}\d)"
+_PLACEHOLDER = r"[<{\[]|\$[{(]|\$[A-Z0-9_]{1,80}\b|\*\*\*"
+_CALL = r"[A-Za-z0-9]{0,40}[._][\w.]{1,80}+[(\[]"
 
 # Where a pattern has a group called `secret`, the text around that group stays.
 _PATTERNS = {
@@ -34,15 +36,19 @@ _PATTERNS = {
     r"|sb_secret_[\w-]{20,}|xai-[A-Za-z0-9]{40,}|pypi-AgE[\w-]{40,}|SG\.[\w-]{16,}+\.[\w-]{30,}"
     r"|AGE-SECRET-KEY-1[A-Z0-9]{50,}|\d{8,10}:AA[\w-]{33})",
     "JWT": _START + r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}",
-    # Greedy up to the last "@", as people paste passwords that hold one.
-    "URL password": r"://[^\s:/@\[]{0,128}:(?![$<{*\[])(?P<secret>[^\s/]{1,256})@(?=[\w\[])",
+    # People paste passwords that hold "/" and "@"; digits before a path are a port.
+    "URL password": (
+        rf"://[^\s:/@\[]{{0,128}}:(?!\d{{1,5}}[/?#]|{_PLACEHOLDER})"
+        r"(?P<secret>[^\s@]{1,256}+(?:@[^\s@/?]{0,64}+(?=@)){0,4})@(?=[\w\[])"
+    ),
     "bearer token": rf"(?i:\bbearer|authorization: basic) {_HAS_DIGIT}"
     r"(?P<secret>[\w.~+/=-]{16,})",
     "secret": (
-        r"(?i:passw(?:or)?d|secret(?:[_-]access)?(?:[_-]?key)?|(?:api|account)[_-]?key|token)"
-        r"[\"']?[ \t]{0,3}[:=][ \t]{0,3}[\"']?(?![$<{*\[/~]|https?:|[\w.]{1,80}+[(\[])"
+        r"(?i:passw(?:or)?d|secret(?:[_-]access)?(?:[_-]?key)?|(?:api|account)[_-]?key"
+        r"|token(?!: [a-z]{1,20}(?:-[a-z]{1,20}){1,5}-\d{1,4}\b))"  # Not a design token.
+        rf"[\"']?[ \t]{{0,3}}[:=][ \t]{{0,3}}[\"']?(?!{_PLACEHOLDER}|[/~]|https?:|{_CALL})"
         rf"{_HAS_DIGIT}(?=[^\s\"']{{0,80}}[A-Za-z])"
-        r"(?P<secret>[^\s\"'&,;()\[\]]{7,4096}[^\s\"'&,;()\[\].])"
+        r"(?P<secret>(?:(?![&;]\w{1,40}=)[^\s\"']){8,4096}(?<![.,;]))"
     ),
 }
 _COMPILED = {label: re.compile(pattern, re.ASCII) for label, pattern in _PATTERNS.items()}

@@ -108,7 +108,7 @@ class Brain:
     link = _method(features.links.link)
     unlink = _method(features.links.unlink)
     history = _method(features.history.history)
-    undo = _method(features.history.undo)
+    undo = _method(features.undo.undo)
     purge = _method(features.purge.purge)
 
     people = _method(features.directory.people)

@@ -163,12 +163,9 @@ def new_id() -> str:
 
 
 @contextmanager
-def writing(
-    context: Context, action: str, *, session: str | None = None, batch: str | None = None
-) -> Iterator[Writer]:
+def writing(context: Context, action: str, *, batch: str | None = None) -> Iterator[Writer]:
     """Once this block ends the write is durable. No model runs inside it."""
-    session = Masker().text(session) if session else context.caller.session
-    change = Change(new_id(), action, context.principal.name, session, batch)
+    change = Change(new_id(), action, context.principal.name, context.caller.session, batch)
     with context.runtime.database.writing() as connection:
         writer = Writer(context, connection, change)
         yield writer

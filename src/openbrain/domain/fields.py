@@ -17,6 +17,7 @@ LONGEST_TEXT = 1_000_000
 LONGEST_QUERY = 4_000
 LONGEST_NAME = 200
 LONGEST_TITLE = 500
+LONGEST_LIST = 4_000
 MOST_NAMES = 100
 LARGEST_OBJECT = 100_000
 DEEPEST_OBJECT = 20
@@ -35,11 +36,18 @@ def _storable(text: str, longest: int) -> str:
     return text
 
 
+def _trimmed(text: str) -> str:
+    """The first of several lines keeps its indentation, as code needs."""
+    core = text.strip()
+    margin = text[: len(text) - len(text.lstrip())].rpartition("\n")[2]
+    return margin + core if "\n" in core else core
+
+
 def _text_of(longest: int, *, required: bool = False) -> BeforeValidator:
     def read(value: Any) -> str:
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             raise ValueError(f"must be text, not {type(value).__name__}")
-        text = _storable(str(value).strip(), longest)
+        text = _storable(_trimmed(str(value)), longest)
         if required and not text:
             raise ValueError("is empty; write something")
         return text
@@ -52,7 +60,7 @@ def _query(value: Any) -> Any:
     return _UNSTORABLE.sub(" ", value) if isinstance(value, str) else value
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     if isinstance(value, int | float):
         return [value]
     if not isinstance(value, str):
@@ -69,8 +77,8 @@ def _as_list(value: Any) -> Any:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    if len(names) > MOST_NAMES:
-        raise ValueError(f"has {len(names):,} entries, and the most is {MOST_NAMES}")
+    if len(names) > MOST_NAMES or len("".join(names).encode()) > LONGEST_LIST:
+        raise ValueError(f"may have at most {MOST_NAMES} entries, of {LONGEST_LIST:,} bytes in all")
     first_spellings: dict[str, str] = {}
     for name in filter(None, names):
         first_spellings.setdefault(fold(name), name)
@@ -118,10 +126,11 @@ Id = Annotated[
     str | int,
     GetPydanticSchema(lambda *_: core_schema.str_schema()),
     _text_of(LONGEST_NAME, required=True),
+    BeforeValidator(lambda value: f"#{value}" if type(value) is int else value),
 ]
 Word = Annotated[str, _text_of(50, required=True), AfterValidator(str.lower)]
 Colour = Annotated[str, AfterValidator(_as_colour)]
-Names = Annotated[list[Name], BeforeValidator(_as_list), AfterValidator(_distinct)]
-Tags = Annotated[list[Name], BeforeValidator(_as_list), AfterValidator(_without_hashes)]
+Names = Annotated[list[Name], BeforeValidator(as_list), AfterValidator(_distinct)]
+Tags = Annotated[list[Name], BeforeValidator(as_list), AfterValidator(_without_hashes)]
 Object = Annotated[dict[str, Any], BeforeValidator(_as_object)]
 When = Annotated[str | datetime, BeforeValidator(_as_date), WithJsonSchema({"type": "string"})]

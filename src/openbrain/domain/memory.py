@@ -28,7 +28,7 @@ BUILT_IN_KINDS = {
     "turn": "#6e7681",
 }
 
-_SHORT_ID_LENGTH = 8
+SHORT_ID_LENGTH = 8
 _TITLE_LENGTH = 80
 
 
@@ -105,6 +105,11 @@ class Change:
     batch: str | None = None  # The import that it was part of.
     undoes: str | None = None
 
+    @property
+    def unit(self) -> str:
+        """What is undone together."""
+        return self.batch or self.id
+
 
 class Revision(NamedTuple):
     memory: Memory
@@ -112,7 +117,7 @@ class Revision(NamedTuple):
 
 
 def short_id(full_id: str) -> str:
-    return full_id[:_SHORT_ID_LENGTH]
+    return full_id[:SHORT_ID_LENGTH]
 
 
 def digest(text: str) -> str:

@@ -28,6 +28,7 @@ class Selection:
     session: str | None = None
     ref: str | None = None
 
+    now: datetime | None = None  # A memory whose successor starts after this is still active.
     since: datetime | None = None
     until: datetime | None = None
     as_of: datetime | None = None  # What held then.

@@ -13,6 +13,8 @@ Clock = Callable[[], datetime]
 DateOrder = Literal["dmy", "mdy"]
 
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
+_QUARTER = re.compile(r"[qQ]([1-4]) (\d{4})")
+_YEAR_FIRST = re.compile(r"\d{4}[./-](\d\d?)[./-]")
 _UNIX_TIME = re.compile(r"\d{9,13}(?:\.\d+)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(?:\d{4}|\d\d)\b")
 _BEFORE_A_WEEKDAY = re.compile(r"^(last|on|this) (?=(?:mon|tue|wed|thu|fri|sat|sun)(?!th))")
@@ -40,9 +42,12 @@ def parse_period(value: str | datetime, now: datetime) -> Period:
         if match := _YEAR_OR_MONTH.fullmatch(text):
             start = datetime.fromisoformat(f"{match[1]}-{match[2] or '01'}-01")
             return _period(start, "month" if match[2] else "year")
+        if match := _QUARTER.fullmatch(text):
+            first = datetime.fromisoformat(f"{match[2]}-{3 * int(match[1]) - 2:02}-01")
+            last = first.replace(month=first.month + 2)
+            return Period(_period(first, "month").start, _period(last, "month").end)
         if moment := _written_moment(text, None):
-            has_time = ":" in text or "T" in text or bool(_UNIX_TIME.fullmatch(text))
-            return _period(moment, "instant" if has_time else "day")
+            return _written_period(text, moment)
         if period := _spoken_period(text.lower(), now):
             return period
     except (ValueError, OverflowError, OSError) as error:
@@ -54,18 +59,23 @@ def parse_period(value: str | datetime, now: datetime) -> Period:
     )
 
 
-def parse_recorded(value: object, order: DateOrder | None = None) -> datetime:
+def parse_recorded(value: object, order: DateOrder | None = None) -> Period:
     """A date from a file. "Yesterday" is refused, as nobody knows when that was written."""
     text = str(value).strip()
     try:
         if moment := _written_moment(text, order):
-            return moment.astimezone(UTC)
+            return _written_period(text, moment)
     except (ValueError, OverflowError, OSError) as error:
         if isinstance(error, InvalidInputError):
             raise
     raise InvalidInputError(
         f"Cannot read {shorten(text, 40)!r} as a date. Write it as 2024-03-01 or 2024-03-01T09:30Z."
     )
+
+
+def _written_period(text: str, moment: datetime) -> Period:
+    has_time = _A_CLOCK_READING.search(text.lower()) or _UNIX_TIME.fullmatch(text)
+    return _period(moment, "instant" if has_time or moment.hour else "day")
 
 
 def _written_moment(text: str, order: DateOrder | None) -> datetime | None:
@@ -79,6 +89,8 @@ def _written_moment(text: str, order: DateOrder | None) -> datetime | None:
         return datetime.fromisoformat(text)
     except ValueError:
         pass
+    if (year_first := _YEAR_FIRST.match(text)) and int(year_first[1]) > 12:
+        raise ValueError(text)  # The parsers would swap the day and the month.
     from dateutil import parser
 
     day_first = _is_day_first(text, order)
@@ -125,12 +137,13 @@ def _spoken_period(text: str, now: datetime) -> Period | None:
     phrase = _BEFORE_A_WEEKDAY.sub("", re.sub("^next ", "on ", text))
     if ahead and phrase.startswith("on "):
         phrase = text
+    if text.startswith("this ") and phrase != text:  # The one in this week, past or to come.
+        local_now, ahead = local_now - timedelta(days=local_now.weekday() + 1), True
     reader = DateDataParser(
         languages=["en"],
         settings={
             "RELATIVE_BASE": local_now,
             "PREFER_DATES_FROM": "future" if ahead else "past",
-            "PREFER_DAY_OF_MONTH": "first",
         },
     )
     found = reader.get_date_data(phrase)

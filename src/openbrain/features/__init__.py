@@ -14,6 +14,7 @@ from openbrain.features import (
     reading,
     related,
     search,
+    undo,
     upkeep,
 )
 
@@ -31,5 +32,6 @@ __all__ = [
     "reading",
     "related",
     "search",
+    "undo",
     "upkeep",
 ]

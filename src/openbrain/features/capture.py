@@ -21,6 +21,10 @@ from openbrain.store import chunks, erasure, memories
 from openbrain.store.database import Connection
 
 _DUPLICATE_WITHIN = timedelta(days=1)
+_DESCRIPTIVE_FIELDS = (
+    *("text", "title", "ref", "tags", "people", "author"),
+    *("salience", "metadata", "valid_until"),
+)
 
 Salience = Annotated[
     Annotated[int, Field(ge=1, le=5)] | None, "How much it matters, from 1 to 5; 3 is usual."
@@ -89,7 +93,7 @@ def capture(
         valid_until=context.end_of(valid_until),
         updated_at=context.now,
     )
-    with writing(context, "capture", session=session) as writer:
+    with writing(context, "capture") as writer:
         masked = writer.secrets.mask(draft)
         same_text = memories.with_text(writer.connection, context.namespace, masked.text)
         duplicate = _duplicate_of(writer, masked, same_text)
@@ -140,12 +144,13 @@ def _duplicate_of(writer: Writer, draft: Memory, same_text: list[Memory]) -> Mem
 
 
 def _explain_duplicate(context: Context, stored: Memory, draft: Memory) -> None:
-    described = ("text", "title", "ref", "tags", "people", "salience", "metadata", "valid_until")
-    ignored = [
-        name for name in stored.differences(draft) if name in described and getattr(draft, name)
-    ]
-    ignored += ["kind"] * (draft.kind not in ("note", stored.kind))
-    if ignored:
+    if stored.status != "active":
+        context.notice(f"Saved earlier as {stored.short_id}, which is now {stored.status}.")
+    given = [name for name in _DESCRIPTIVE_FIELDS if getattr(draft, name)]
+    given += ["kind"] * (draft.kind != "note") + ["valid_from"] * (
+        draft.valid_from != draft.created_at
+    )
+    if ignored := [name for name in stored.differences(draft) if name in given]:
         context.notice(
             f"Already saved, so the new {' and '.join(ignored)} went unused. "
             f"Change {stored.short_id} with update."

@@ -12,7 +12,7 @@ from openbrain.core.writer import embed_written, writing
 from openbrain.domain.fields import MOST_NAMES, Name, Names, Object, Tags, Text, Title, When, Word
 from openbrain.domain.memory import SUPERSEDES, Memory, Status, short_id
 from openbrain.features.capture import Global, Salience, chosen_project
-from openbrain.features.links import successors
+from openbrain.features.links import reopened, successors
 from openbrain.features.lookup import IfVersion, MemoryId, check_version, find, find_to_change
 from openbrain.features.views import Changed, changed
 from openbrain.store import history
@@ -69,7 +69,7 @@ def update(
 
 @operation(Right.WRITE, "memory", destructive=True)
 def forget(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> Changed:
-    """Delete a memory; undo or undelete brings it back."""
+    """Delete a memory; undo brings it back."""
     with writing(context, "forget") as writer:
         before = find(context, writer.connection, id)
         check_version(before, if_version)
@@ -77,14 +77,14 @@ def forget(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> C
     for older in map(short_id, after.targets(SUPERSEDES)):
         context.notice(
             f"{older}, which it replaced, stays superseded. "
-            f"To make that current again, unlink {after.short_id} from {older}."
+            f"To make that current again, run `brain unlink {after.short_id} {older}`."
         )
     return changed(before, after, writer.change.id)
 
 
 @operation(Right.WRITE, "lifecycle")
 def undelete(context: Context, id: MemoryId) -> Changed:
-    """Bring back a forgotten memory."""
+    """Bring back a forgotten memory, or a superseded one whose successor was purged."""
     with writing(context, "undelete") as writer:
         before = after = find(context, writer.connection, id)
         if before.status == "deleted":
@@ -93,6 +93,8 @@ def undelete(context: Context, id: MemoryId) -> Changed:
             was_archived = earlier[-1:] == ["archived"]
             status = "archived" if was_archived else _status_in_sight(writer.connection, before)
             after = writer.update(before, replace(before, status=status))
+        elif before.status == "superseded":
+            after = reopened(writer, before)
     return changed(before, after, writer.change.id)
 
 

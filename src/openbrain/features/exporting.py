@@ -1,18 +1,18 @@
 """Writing a namespace to a file that imports back whole."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import IO, Annotated
+from typing import Annotated
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.files import replacing
+from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.features.filters import everything
-from openbrain.formats.export import MARK, kind_line, memory_line
+from openbrain.formats.export import kind_line, memories_in, memory_line
 from openbrain.store import history, kinds, memories, usage
 from openbrain.store.database import Connection
 
@@ -29,16 +29,23 @@ def export(
     context: Context,
     path: Annotated[Path, "The JSONL file to write."],
     *,
-    overwrite: Annotated[bool, "Replace a file even if it is not an earlier export."] = False,
+    overwrite: Annotated[bool, "Replace any file, not only a smaller export."] = False,
 ) -> Exported:
     """Write every memory of the namespace, with its links and history, to a JSONL file."""
+    if path == Path("-"):
+        raise InvalidInputError("An export needs a file. Name one, such as brain.jsonl.")
     path = path.expanduser().absolute()
     context.runtime.usage.flush(patience=5)
     try:
-        with context.reading() as connection, _opened(path, overwrite) as file:
+        with context.reading() as connection:
             numbers = memories.numbers(connection, everything((context.namespace,)))
-            file.writelines(_memory_lines(context, connection, numbers))
-            file.writelines(map(kind_line, kinds.defined(connection, context.namespace).values()))
+            if not overwrite:
+                _protect(path, len(numbers))
+            is_stream = path.exists() and not path.is_file()  # A pipe must stay what it is.
+            with path.open("wb") if is_stream else replacing(path) as file:
+                file.writelines(_memory_lines(context, connection, numbers))
+                styles = kinds.defined(connection, context.namespace).values()
+                file.writelines(map(kind_line, styles))
     except OSError as error:
         raise InvalidInputError(
             f"Cannot write {path}: {error.strerror}. Name a file in a folder that you can write to."
@@ -46,17 +53,18 @@ def export(
     return Exported(path=str(path), exported=len(numbers))
 
 
-def _opened(path: Path, overwrite: bool) -> AbstractContextManager[IO[bytes]]:
-    if path.exists() and not path.is_file():  # A pipe or a device must stay what it is.
-        return path.open("wb")
-    if path.exists() and not overwrite:
-        with path.open("rb") as existing:
-            first_line = existing.readline()
-        if first_line and f'"{MARK}": '.encode() not in first_line:
-            raise InvalidInputError(
-                f"{path} exists and is not an export. Name another file, or give overwrite."
-            )
-    return replacing(path)
+def _protect(path: Path, exporting: int) -> None:
+    """Only an export that holds no more than this one is replaced unasked."""
+    if not path.is_file():
+        return
+    with path.open("rb") as existing:
+        held = memories_in(existing)
+    if held is None or held > exporting:
+        what = "is not an export" if held is None else f"holds {count(held, 'memory')}"
+        raise InvalidInputError(
+            f"{path} {what}, and would be replaced by {count(exporting, 'memory')}. "
+            "Name another file, or add --overwrite."
+        )
 
 
 def _memory_lines(context: Context, connection: Connection, numbers: list[int]) -> Iterator[bytes]:

@@ -81,6 +81,7 @@ def selected(context: Context, filters: Filters) -> Selection:
         statuses=tuple(statuses),
         project=(filters.get("project") or context.project) if has_lens else None,
         strict=has_lens and filters.get("strict", False),
+        now=context.end_of(filters.get("known_at")) or context.now,
         as_of=context.end_of(filters.get("as_of")),
         known_at=context.end_of(filters.get("known_at")),
     )

@@ -114,7 +114,7 @@ class _Import:
         self._defaults = defaults
         self._date_order = date_order
         self._dry_run = dry_run
-        self._purged = self._kinds = 0
+        self._purged = self._kinds = self._out_of_step = 0
         self._seen: set[str] = set()
 
     def read(self, records: Iterator[Record | BadRecord]) -> Iterator[_Entry]:
@@ -161,6 +161,12 @@ class _Import:
                 f"Skipped {count(self._purged, 'row')} whose text was purged. "
                 "To bring one back, capture it."
             )
+        if self._out_of_step:
+            notice(
+                f"{count(self._out_of_step, 'skipped row')} had another status than the memory "
+                "here (forgotten, archived or superseded on one side), which an import never "
+                "changes. `brain browse --status deleted` and `brain history` show this side."
+            )
         if self.failed > len(self.errors):
             notice(f"Only the first {len(self.errors)} of {self.failed:,} bad rows are listed.")
 
@@ -199,10 +205,17 @@ class _Import:
         purged = erasure.purged_texts(connection, namespace, texts)
         entries = [_beside_namesake(connection, entry) for entry in entries]
         taken = self._seen
+        out_of_step: set[int] = set()
         for name in ("id", "idempotency_key"):
             values = filter(None, (getattr(entry.memory, name) for entry in entries))
             stored = memories.having(connection, (namespace,), name, values)
             taken.update(getattr(memory, name) for memory in stored)
+            here = {getattr(memory, name): memory.status for memory in stored}
+            statuses = ((here.get(getattr(e.memory, name)), e.memory.status) for e in entries)
+            out_of_step |= {
+                at for at, (ours, its) in enumerate(statuses) if ours not in (None, its)
+            }
+        self._out_of_step += len(out_of_step)
         new = []
         for entry in entries:
             marks = {entry.memory.id, entry.memory.idempotency_key or entry.memory.id}

@@ -10,10 +10,10 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.fields import Id, Word
-from openbrain.domain.memory import SUPERSEDES, Link, Memory
+from openbrain.domain.memory import SUPERSEDES, Link, Memory, Status
 from openbrain.features.lookup import IfVersion, MemoryId, find, find_to_change
 from openbrain.features.views import Mention, mention
-from openbrain.store import links
+from openbrain.store import history, links
 from openbrain.store.database import Connection
 
 
@@ -79,7 +79,7 @@ def unlink(
                 staying = tuple(each for each in source.links if each not in going)
                 freed = writer.update(source, replace(source, links=staying))
                 types = [each.type for each in going]
-                other = _reopened(writer, target) if SUPERSEDES in types else target
+                other = reopened(writer, target) if SUPERSEDES in types else target
                 reply = _reply(writer, ", ".join(types), (source, target), (freed, other))
                 return reply.model_copy(update={"removed": True})
     raise NotFoundError(
@@ -93,7 +93,8 @@ def end_with(writer: Writer, newer: Memory, older: Memory) -> tuple[Memory, Memo
     # Where the replacement was said first, the old statement stood until now.
     is_later = newer.valid_from >= older.valid_from
     end = newer.valid_from if is_later else max(writer.now, older.valid_from)
-    ended = replace(older, status="superseded", valid_until=min(end, older.valid_until or end))
+    status: Status = "archived" if older.status == "archived" else "superseded"
+    ended = replace(older, status=status, valid_until=min(end, older.valid_until or end))
     return linked, writer.update(older, ended)
 
 
@@ -112,11 +113,16 @@ def _add_link(writer: Writer, source: Memory, type: str, target: Memory) -> Memo
     return writer.update(source, replace(source, links=with_link))
 
 
-def _reopened(writer: Writer, memory: Memory) -> Memory:
+def reopened(writer: Writer, memory: Memory) -> Memory:
+    """As it was before it was superseded, unless something still supersedes it."""
     if successors(writer.connection, memory):
         return memory
     status = "active" if memory.status == "superseded" else memory.status
-    return writer.update(memory, replace(memory, status=status, valid_until=None))
+    life = history.of_memories(writer.connection, [memory.number])[memory.number]
+    own_ends = [version.valid_until for version, _ in life if version.status == "active"]
+    return writer.update(
+        memory, replace(memory, status=status, valid_until=(own_ends or [None])[-1])
+    )
 
 
 def _reply(

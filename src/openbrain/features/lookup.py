@@ -7,15 +7,14 @@ from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundErro
 from openbrain.base.wording import shorten
 from openbrain.core.context import Context
 from openbrain.domain.fields import Id
-from openbrain.domain.memory import Memory
+from openbrain.domain.memory import SHORT_ID_LENGTH, Memory
 from openbrain.store import memories
 from openbrain.store.database import Connection
 
 MemoryId = Annotated[Id, "The memory's id, its first characters, or its number."]
 IfVersion = Annotated[int | None, "Refuse if the memory is no longer at this version."]
 
-# A short id has eight characters, so fewer digits than that are a number.
-_NUMBER = re.compile(r"#([0-9]{1,15})|([0-9]{1,7})")
+_NUMBER = re.compile(r"#?([0-9]{1,15})")
 _PREFIX = re.compile(r"[0-9a-f][0-9a-f-]{3,35}")
 
 
@@ -42,7 +41,9 @@ def find_to_change(
     memory = find(context, connection, name)
     check_version(memory, if_version)
     if memory.status == "deleted":
-        raise ConflictError(f"{memory.short_id} is forgotten. Bring it back with undelete first.")
+        raise ConflictError(
+            f"{memory.short_id} is forgotten. Bring it back first, with undo or `brain undelete`."
+        )
     return memory
 
 
@@ -55,8 +56,10 @@ def check_version(memory: Memory, expected: int | None) -> None:
 
 
 def _candidates(connection: Connection, namespaces: tuple[str, ...], text: str) -> list[Memory]:
-    if number := _NUMBER.fullmatch(text):
-        return memories.having(connection, namespaces, "number", [int(number[1] or number[2])])
-    is_prefix = _PREFIX.fullmatch(text.lower())
+    number = _NUMBER.fullmatch(text)
+    numbered = memories.having(connection, namespaces, "number", [int(number[1])]) if number else []
+    if number and text.startswith("#"):
+        return numbered
+    is_prefix = _PREFIX.fullmatch(text.lower()) and not (number and len(text) < SHORT_ID_LENGTH)
     found = memories.starting_with(connection, namespaces, text.lower()) if is_prefix else []
-    return found or memories.having(connection, namespaces, "ref", [text])
+    return found or numbered + memories.having(connection, namespaces, "ref", [text])

@@ -4,18 +4,18 @@ from dataclasses import replace
 from typing import Annotated, Unpack
 
 from openbrain.base.errors import ConflictError, InvalidInputError, NotAllowedError
-from openbrain.base.folding import fold
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.domain.fields import Id, Name
-from openbrain.domain.memory import Status
+from openbrain.domain.memory import SUPERSEDES, Status, short_id
 from openbrain.features.filters import Description, described, everything
 from openbrain.features.lookup import find
 from openbrain.features.views import Mention, mention
 from openbrain.search.analyse import query_terms
+from openbrain.search.spelling import slips
 from openbrain.store import chunks, erasure, memories, postings, usage
 from openbrain.store.database import Connection
 
@@ -43,15 +43,22 @@ def purge(
     expect: Annotated[int | None, "Refuse unless exactly this many match."] = None,
     status: Annotated[Status | None, "Only this status; deleted empties the trash."] = None,
     project: Annotated[Name | None, "Only this project's own memories."] = None,
+    all_projects: Annotated[bool, "Not only what the current project sees."] = False,
     **description: Unpack[Description],
 ) -> Purged:
     """Erase memories for good, with their history. There is no undo, so it only previews until
     you confirm."""
-    has_filter = bool(status or project or any(description.values()))
-    if has_filter == bool(id):
-        raise InvalidInputError("Give either an id, or filters such as status, tags or until.")
+    given = [value for value in (status, project, *description.values()) if value is not None]
+    # An empty value, as from an unset shell variable, would widen the purge.
+    if bool(given) == bool(id) or not all(given):
+        raise InvalidInputError(
+            "Give either an id, or filters such as status, tags or until, none of them empty."
+        )
     selection = described(context, everything((context.namespace,)), description)
-    selection = replace(selection, project=project or None, strict=bool(project))
+    lens = project or (None if all_projects else context.project)
+    selection = replace(selection, project=lens, strict=bool(project))
+    if lens and not (id or project):
+        context.notice(f"This covers {lens} and the global memories; all_projects covers the rest.")
     if status:
         selection = replace(selection, statuses=(status,))
 
@@ -69,10 +76,10 @@ def purge(
             connection, selection.namespaces, "number", numbers[:_MOST_PREVIEWED]
         )
         if confirm and numbers:
-            _erase(connection, context.namespace, numbers)
+            _erase(context, connection, numbers)
     if not (confirm and numbers):
         if numbers:
-            context.notice("Nothing was erased yet. Repeat with confirm to erase for good.")
+            context.notice("Nothing was erased yet. Repeat with confirm (--yes) to erase for good.")
         preview = [Mention(**mention(memory)) for memory in sample]
         return Purged(
             matched=len(numbers), purged=0, preview=preview, out_of_reach=_BEYOND_ANY_STORE
@@ -88,25 +95,39 @@ def _own(context: Context, connection: Connection, id: str | int) -> int:
     return memory.number
 
 
-def _erase(connection: Connection, namespace: str, numbers: list[int]) -> None:
-    """A past search goes too if it returned one of them, or names a word that only they held."""
-    ids = {memory.id for memory in memories.having(connection, (namespace,), "number", numbers)}
+def _erase(context: Context, connection: Connection, numbers: list[int]) -> None:
+    namespace = context.namespace
+    going = memories.having(connection, (namespace,), "number", numbers)
+    ids = {memory.id for memory in going}
     terms = {t for chunk in chunks.of_memories(connection, numbers) for t in chunk.terms.split()}
     erasure.erase(connection, namespace, numbers)
+    _erase_searches(connection, namespace, ids, terms)
+    replaced = sorted({older for memory in going for older in memory.targets(SUPERSEDES)} - ids)
+    if replaced:
+        context.notice(
+            f"What they replaced stays superseded ({', '.join(map(short_id, replaced[:10]))}). "
+            "`brain undelete ID` makes such a memory current again."
+        )
 
+
+def _erase_searches(connection: Connection, namespace: str, ids: set[str], terms: set[str]) -> None:
+    """Those that returned a purged memory, or name (or misspell) a word that only it held."""
     searches = usage.all_searches(connection)
+    finding = {key for key, search in searches.items() if not ids.isdisjoint(search.results)}
     asked = {
-        key: terms.intersection(term.text for term in query_terms(fold(search.query)))
+        key: query_terms(search.query)
         for key, search in searches.items()
-        if search.namespace == namespace
+        if search.namespace == namespace and key not in finding
     }
+    words = {term for each in asked.values() for term in each}
     corpora = postings.corpora_of(connection, everything((namespace,)))
-    surviving = postings.lists(connection, corpora, set().union(*asked.values())).keys()
+    surviving = postings.occurring(connection, corpora, terms | {term.text for term in words})
+    gone = terms - surviving
+    telling = {
+        term
+        for term in words
+        if term.text not in surviving and not gone.isdisjoint((term.text, *slips(term.word)))
+    }
     usage.remove_searches(
-        connection,
-        [
-            key
-            for key, search in searches.items()
-            if not ids.isdisjoint(search.results) or asked.get(key, set()) - surviving
-        ],
+        connection, finding | {k for k in asked if telling.intersection(asked[k])}
     )

@@ -28,7 +28,6 @@ class LinkedMemory(Mention):
 class Fetched(Summary, Reply):
     namespace: str
     salience: int | None
-    valid_from: datetime
     updated_at: datetime
     details: dict[str, Any]
     metadata: dict[str, Any]
@@ -79,13 +78,12 @@ def fetch(
         neighbours = links.neighbours(connection, context.readable, memory)
         use = usage.uses_of(connection, [memory.number]).get(memory.number)
     if memory.status == "deleted":
-        context.notice("This memory is forgotten; undelete brings it back.")
+        context.notice("This memory is forgotten; `brain undelete` brings it back.")
     context.runtime.usage.record([memory.number], context.now)
     return Fetched(
         **summary(memory, memory.text[offset:]),
         namespace=memory.namespace,
         salience=memory.salience,
-        valid_from=memory.valid_from,
         updated_at=memory.updated_at,
         details=memory.details,
         metadata=memory.metadata,

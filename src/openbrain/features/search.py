@@ -160,7 +160,7 @@ def _query_vector(context: Context, query: str, mode: Mode) -> bytes | None:
 
 def _hit(connection: Connection, found: Found, ranking: Ranking) -> Hit:
     memory = found.memory
-    newer = successors(connection, memory) if memory.status == "superseded" else []
+    newer = successors(connection, memory) if memory.status != "active" else []
     return Hit(
         **summary(memory, found.passage),
         score=round(found.score, 4),

@@ -34,6 +34,7 @@ class Summary(Mention):
     source: str | None
     session: str | None
     standing: Standing
+    valid_from: datetime
     valid_until: datetime | None
     version: int
 

@@ -30,7 +30,7 @@ def read_csv(file: IO[str]) -> Iterator[Record | BadRecord]:
             yield row
             continue
         line, cells = row
-        if not any(map(str.strip, cells)) or cells == header:
+        if not any(map(str.strip, cells)) or cells in (header, ["```"]):
             continue
         if len(names) == 1:  # Nothing to separate, so nobody quoted the commas.
             cells = [separator.join(cells)]
@@ -47,14 +47,19 @@ def read_csv(file: IO[str]) -> Iterator[Record | BadRecord]:
 def find_header(lines: list[str]) -> tuple[int, str, list[str]] | None:
     """The line and separator that give the most known columns; a title may be the word "Notes"."""
     best, most_known = None, 0
-    for position, line in enumerate(lines):
-        for separator in _SEPARATORS:
+    for separator in _SEPARATORS:
+        widest_above = 0
+        for position, line in enumerate(lines):
             try:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             except csv.Error:
                 continue
-            if names_a_text(cells) and (known := len(recognise(cells))) > most_known:
+            width, known = sum(map(bool, map(str.strip, cells))), len(recognise(cells))
+            # Titles are narrower than the table. Under a row as wide, "note" is only a value.
+            is_plausible = width > widest_above or known == width > 1
+            if names_a_text(cells) and is_plausible and known > most_known:
                 best, most_known = (position, separator, cells), known
+            widest_above = max(widest_above, width)
     return best
 
 

@@ -12,7 +12,7 @@ from typing import IO, Literal
 from openbrain.base.encoding import detect_encoding
 from openbrain.base.errors import InvalidInputError
 from openbrain.formats.csv_rows import find_header, read_csv
-from openbrain.formats.json_rows import read_json, read_json_lines, rows_key
+from openbrain.formats.json_rows import keys_with_rows, read_json, read_json_lines
 from openbrain.formats.plain_text import read_plain_text
 from openbrain.formats.record import BadRecord, Record, recognise
 
@@ -86,4 +86,4 @@ def _is_row(line: str) -> bool:
         value = json.loads(line)
     except (ValueError, RecursionError):
         return False
-    return isinstance(value, dict) and rows_key(value) is None
+    return isinstance(value, dict) and not keys_with_rows(value)

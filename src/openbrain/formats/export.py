@@ -1,7 +1,7 @@
 """Our own export: JSON Lines that hold each memory whole, with its history."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated, Any, NamedTuple
@@ -27,6 +27,8 @@ from openbrain.store.usage import Use
 
 MARK = "openbrain"
 FORMAT = 1
+
+_LARGEST_KEPT_NUMBER = 5_000_000  # One odd row must not use up the short numbers.
 
 
 class Exported(NamedTuple):
@@ -58,6 +60,16 @@ def kind_line(style: KindStyle) -> bytes:
     return _line(defines_kind=style._asdict())
 
 
+def memories_in(lines: Iterable[bytes]) -> int | None:
+    """How many memories a file holds, or None if it is not an export."""
+    total = 0
+    for line in lines:
+        if not line.rstrip().endswith(f'"{MARK}": {FORMAT}}}'.encode()):
+            return None
+        total += line.startswith(b'{"id"')
+    return total
+
+
 def is_exported(value: Any) -> bool:
     return isinstance(value, dict) and MARK in value
 
@@ -75,12 +87,16 @@ def read_line(value: dict[str, Any], namespace: str, batch: str) -> Exported | K
         versions = [_Version.model_validate(value | entry) for entry in envelope.history]
     except ValidationError as error:
         raise InvalidInputError(describe(error, list(value))) from None
+    kept_number = envelope.number if envelope.number < _LARGEST_KEPT_NUMBER else 0
     revisions = []
     for number, version in enumerate(versions, start=1):
         fields = version.as_fields()
-        change = Change(batch=batch, **dict(fields.pop("change")))
+        # Only the last version is the import's doing; undoing it forgets the memory as it arrived.
+        change = Change(
+            batch=batch if version is versions[-1] else None, **dict(fields.pop("change"))
+        )
         fields["links"] = tuple(dict.fromkeys(Link(kind, str(to)) for kind, to in version.links))
-        fields.update(id=str(envelope.id), number=envelope.number, namespace=namespace)
+        fields.update(id=str(envelope.id), number=kept_number, namespace=namespace)
         revisions.append(Revision(Memory(version=number, **fields), change))
     return Exported(revisions, Use(**dict(envelope.uses)) if envelope.uses else None)
 
@@ -118,7 +134,7 @@ class _Change(_Part):
 
 class _Envelope(_Part):
     id: UUID
-    number: Annotated[int, Field(ge=0, lt=2**40)] = 0
+    number: Annotated[int, Field(ge=0)] = 0
     uses: _Uses | None = None
     history: Annotated[list[dict[str, Any]], Field(min_length=1)]
 

@@ -8,6 +8,7 @@ from typing import IO, Any
 from openbrain.formats.record import BadRecord, Record, names_a_text
 
 _DECODER = json.JSONDecoder(strict=False)  # People paste tabs into strings.
+_FIRST_KEY = re.compile(r'\{\s*("[^"]{0,100}")')
 _GAP = re.compile(r"[\s,:\ufeff]*")
 
 
@@ -58,36 +59,48 @@ class _Cursor:
         self.position = position
 
 
-def _items(cursor: _Cursor) -> Iterator[Record]:
+def _items(cursor: _Cursor) -> Iterator[Record | BadRecord]:
     cursor.move_to(cursor.position + 1)
     while cursor.peek() != "]":
-        yield Record(cursor.line, cursor.take())
+        line = cursor.line
+        try:
+            yield Record(line, cursor.take())
+        except (ValueError, RecursionError) as error:
+            # The next row is taken to be the next object that opens with the same key.
+            opening = _FIRST_KEY.match(cursor.text, cursor.position)
+            key = re.escape(opening[1]) if opening else '"'
+            following = re.compile(rf",\s*(?=\{{\s*{key})").search(cursor.text, cursor.position)
+            if not following:
+                raise
+            cursor.move_to(following.end())
+            yield BadRecord(line, f"Not valid JSON ({_cause(error)}). Correct the row.")
     cursor.move_to(cursor.position + 1)
 
 
-def _object(cursor: _Cursor) -> Iterator[Record]:
+def _object(cursor: _Cursor) -> Iterator[Record | BadRecord]:
     start, line = cursor.position, cursor.line
     value = cursor.take()
-    holder = rows_key(value)
-    if holder is None:
+    holders = keys_with_rows(value)
+    if not holders:
         yield Record(line, value)
         return
-    members = _Cursor(cursor.text[start + 1 : cursor.position], line)
-    while members.take() != holder:
-        members.take()
-    members.peek()
-    yield from _items(members)
+    members = _Cursor(cursor.text[start + 1 : cursor.position - 1], line)
+    while members.peek():
+        if members.take() in holders and members.peek() == "[":
+            yield from _items(members)
+        else:
+            members.take()
 
 
-def rows_key(value: Any) -> str | None:
+def keys_with_rows(value: Any) -> list[str]:
     """Where an object such as {"memories": [...]} keeps its rows."""
     if not isinstance(value, dict):
-        return None
+        return []
     lists = {key: item for key, item in value.items() if isinstance(item, list) and item}
     if names_a_text([key for key in value if key not in lists]):
-        return None
+        return []
     of_rows = [k for k, v in lists.items() if isinstance(v[0], dict) and names_a_text(list(v[0]))]
-    return next(iter(of_rows or (lists if len(value) == 1 else ())), None)
+    return of_rows or list(lists if len(value) == 1 else ())
 
 
 def _cause(error: Exception) -> str:

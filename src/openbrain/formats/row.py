@@ -1,7 +1,6 @@
 """From a record in someone's file to a memory."""
 
 import json
-from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -54,6 +53,7 @@ def read_row(
         raise InvalidInputError('This is not an object. Write a row as {"text": "..."}.')
     fields = recognise(list(value))
     given = {name: item for name, item in value.items() if not _is_blank(item)}
+    fields = {name: field for name, field in fields.items() if _suits(field, value[name])}
     known = defaults | {fields[name]: item for name, item in given.items() if name in fields}
     if "text" not in known:
         had = shorten(", ".join(given), 100) or "nothing"
@@ -64,13 +64,15 @@ def read_row(
     except ValidationError as error:
         raise InvalidInputError(describe(error, list(known))) from None
 
-    dates: dict[str, datetime] = {
-        name: parse_recorded(known[name], date_order) for name in _DATES if name in known
-    }
+    periods = {name: parse_recorded(known[name], date_order) for name in _DATES if name in known}
+    dates = {name: p.end if name == "valid_until" else p.start for name, p in periods.items()}
     content = row.as_fields()
     content["metadata"] = content.pop("other_columns") | row.metadata
     # Dates as written: read in another time zone, the row is still the same row.
     whole = content | {name: str(known[name]).strip() for name in dates}
+    # Nor do the command's defaults make it another row, but for the project that it goes to.
+    for name in defaults.keys() - {"project"} - {fields.get(column) for column in given}:
+        whole[name] = _Row.model_fields[name].default
     content["source"] = row.source or blank.source
     created_at = dates.get("created_at", blank.created_at)
     return Memory(
@@ -83,6 +85,11 @@ def read_row(
         updated_at=blank.updated_at,
         **content,
     )
+
+
+def _suits(field: str, value: Any) -> bool:
+    """Another tool's salience, such as 0.8 or "N/A", is kept as metadata and costs no row."""
+    return field != "salience" or str(value).strip().removesuffix(".0") in ("1", "2", "3", "4", "5")
 
 
 def _is_blank(value: Any) -> bool:

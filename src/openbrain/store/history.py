@@ -72,15 +72,18 @@ def newest_first(
     """With `undoable`, leave out undos and what they have undone."""
     columns = history.c
     statement = _ALL.where(one_of(columns.namespace, namespaces))
-    exact = {"number": number, "change_session": session, "change_actor": actor}
-    for name, value in exact.items():
+    for name, value in {"number": number, "change_actor": actor}.items():
         if value is not None:
             statement = statement.where(columns[name] == value)
+    if session is not None:  # The door's session, or the one that a memory was said in.
+        said_in = (columns.session == session) & columns.change_action.in_(("capture", "import"))
+        statement = statement.where((columns.change_session == session) | said_in)
     for name, prefix in {"change_id": change_prefix, "change_batch": batch_prefix}.items():
         if prefix is not None:
             statement = statement.where(starts_with(columns[name], prefix))
     if undoable:
-        statement = statement.where(columns.change_undoes.is_(None), _times_undone() % 2 == 0)
+        is_no_undo = columns.change_undoes.is_(None) | columns.change_batch.is_not(None)
+        statement = statement.where(is_no_undo, _times_undone() % 2 == 0)
     statement = statement.order_by(columns.sequence.desc()).offset(offset).limit(limit)
     return _read(connection, statement)
 
@@ -88,8 +91,9 @@ def newest_first(
 def _times_undone() -> Any:
     """An undo of an undo names the first change too, so an even count means that it stands."""
     undos = history.alias("undos")
+    unit = func.coalesce(history.c.change_batch, history.c.change_id)
     counted = select(func.count()).where(
-        undos.c.change_undoes == history.c.change_id, undos.c.number == history.c.number
+        undos.c.change_undoes == unit, undos.c.number == history.c.number
     )
     return counted.scalar_subquery()
 

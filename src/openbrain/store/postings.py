@@ -83,6 +83,11 @@ def lists(
     return {term: b"".join(parts) for term, parts in blocks.items()}
 
 
+def occurring(connection: Connection, within: Sequence[Corpus], terms: Iterable[str]) -> set[str]:
+    parameters = {"corpora": [corpus.id for corpus in within], "terms": list(terms)}
+    return set(connection.scalars(_LISTS.with_only_columns(postings.c.term).distinct(), parameters))
+
+
 def completions(
     connection: Connection, within: Sequence[Corpus], start: str, most: int
 ) -> list[str]:

@@ -54,7 +54,10 @@ def _in_time(table: Table, selection: Selection) -> Iterator[ColumnElement[bool]
         statuses = (*statuses, "superseded") if "active" in statuses else statuses
         yield columns.valid_from <= selection.as_of
         yield or_(columns.valid_until.is_(None), columns.valid_until > selection.as_of)
-    yield one_of(columns.status, statuses)
+    has_status = one_of(columns.status, statuses)
+    if selection.now and "active" in statuses:
+        has_status |= (columns.status == "superseded") & (columns.valid_until > selection.now)
+    yield has_status
     if selection.known_at:
         yield columns.updated_at <= selection.known_at
         yield or_(columns.replaced_at.is_(None), columns.replaced_at > selection.known_at)

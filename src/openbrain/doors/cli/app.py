@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import openbrain
-from openbrain.doors.cli.commands import JsonFlag, command_for
+from openbrain.doors.cli.commands import NOT_AN_OPTION, JsonFlag, command_for
 from openbrain.features import OPERATIONS
 
 _HELP = """One long-term memory for you and your AI assistants.
@@ -29,9 +29,11 @@ def run(arguments: list[str]) -> None:
     # A space tells a thought from a mistyped command.
     if arguments and len(arguments[0].split()) > 1 and not _LIKE_AN_OPTION.fullmatch(arguments[0]):
         arguments = ["capture", *arguments]
-    # A text such as "- buy milk" is not an option. Values are trimmed, so a space hides the dash.
+    # A text such as "- buy milk" is not an option.
     arguments = [
-        f" {each}" if each.startswith("-") and not _LIKE_AN_OPTION.fullmatch(each) else each
+        NOT_AN_OPTION + each
+        if each.startswith("-") and not _LIKE_AN_OPTION.fullmatch(each)
+        else each
         for each in arguments
     ]
     build(arguments[0] if arguments else None)(

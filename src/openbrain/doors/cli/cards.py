@@ -51,6 +51,8 @@ def heading(memory: Summary) -> Text:
     ]
     if memory.status != "active":
         parts.append(Text(memory.status, "bold yellow"))
+    if memory.valid_from != memory.created_at:
+        parts.append(Text(f"from {day(memory.valid_from)}", "yellow"))
     if memory.valid_until:
         parts.append(Text(f"until {day(memory.valid_until)}", "yellow"))
     notes = [

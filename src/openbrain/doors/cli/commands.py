@@ -19,7 +19,7 @@ from openbrain.core.context import OWNER
 from openbrain.core.operation import REQUIRED, Operation, Parameter
 from openbrain.core.principal import Principal
 from openbrain.core.reply import Reply
-from openbrain.domain.fields import LONGEST_TEXT
+from openbrain.domain.fields import LONGEST_TEXT, as_list
 from openbrain.domain.settings import NAMESPACE_PATTERN
 from openbrain.doors.cli.terminal import ProgressBars, print_json
 
@@ -27,6 +27,8 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")
 _Namespace = Annotated[
     str | None, typer.Option("--namespace", metavar="NAME", help="Instead of the configured one.")
 ]
+
+NOT_AN_OPTION = "\0"  # Hides a leading dash from the parser; no real argument can hold it.
 
 _OTHER_SPELLINGS = {
     "limit": ["-n"],
@@ -45,11 +47,15 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
     def command(invocation: typer.Context, json: bool, namespace: str | None, **given: Any) -> None:
         if invocation.invoked_subcommand:
             return
+        group = invocation.parent.params if invocation.parent else {}
+        json, namespace = json or group.get("json", False), namespace or group.get("namespace")
         arguments = {
             each.name: _value(each, value)
             for each in operation.parameters
             if (value := given[each.python_name]) not in (None, False, [], ())
         }
+        if operation.name == "import" and arguments["path"] == "-":
+            arguments["path"] = "/dev/stdin"
         with opened(namespace) as brain:
             reply = brain.call(operation.name, arguments)
             if not json and operation.name == "purge":
@@ -109,7 +115,7 @@ def _declared(parameter: Parameter) -> tuple[Any, Any]:
     default = REQUIRED if parameter.default is REQUIRED else None
     if parameter.is_positional:
         help += " - reads stdin." * (name == "text")
-        as_text = list[str] if name in _SENTENCES else Path if Path in types else str
+        as_text = list[str] if name in _SENTENCES else str
         return Annotated[as_text, typer.Argument(metavar=name.upper(), help=help)], default
 
     flags = [f"--{name.replace('_', '-')}", *_OTHER_SPELLINGS.get(name, [])]
@@ -144,10 +150,13 @@ def _types_in(annotation: Any) -> Iterator[Any]:
 
 
 def _value(parameter: Parameter, value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        value = (" " if parameter.is_positional else ",").join(value)
-    if parameter.name == "text" and value == "-":
+    if isinstance(value, bool):
+        return value
+    given = [
+        each.removeprefix(NOT_AN_OPTION) for each in ([value] if isinstance(value, str) else value)
+    ]
+    if parameter.name == "text" and given == ["-"]:
         return decode(sys.stdin.buffer.read(4 * LONGEST_TEXT + 8))
-    if parameter.name == "path" and value == Path("-"):
-        return Path("/dev/stdin")
-    return value
+    if isinstance(value, str) or parameter.is_positional:
+        return " ".join(given)
+    return [item for each in given for item in as_list(each)]

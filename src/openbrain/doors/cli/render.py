@@ -14,7 +14,17 @@ from openbrain.base.wording import count, shorten
 from openbrain.core.reply import Page, Reply, Value
 from openbrain.domain.memory import short_id
 from openbrain.doors.cli.cards import card, heading, identifier, minute, one_line, plain, say
-from openbrain.features import capture, history, importing, links, purge, reading, related, search
+from openbrain.features import (
+    capture,
+    history,
+    importing,
+    links,
+    purge,
+    reading,
+    related,
+    search,
+    undo,
+)
 from openbrain.features.views import Changed
 
 Lines = Iterator[RenderableType]
@@ -99,7 +109,7 @@ def _related(reply: related.Related) -> Lines:
 def _fetched(reply: reading.Fetched) -> Lines:
     yield from (heading(reply), "", plain(reply.text), "")
     names = ("id", "number", "title", "version", "updated_at", "people", "salience", "source")
-    more = ("session", "valid_from", "details", "metadata", "uses")
+    more = ("session", "details", "metadata", "uses")
     yield _table([], [(_label(name), reply[name]) for name in (*names, *more) if reply[name]])
     for link in reply.links:
         yield plain(f"{link.type} {'→' if link.direction == 'to' else '←'} ", "bold") + one_line(
@@ -125,7 +135,7 @@ def _history(reply: history.History) -> Lines:
 
 
 @_layout.register
-def _undone(reply: history.Undone) -> Lines:
+def _undone(reply: undo.Undone) -> Lines:
     yield plain(f"Undid {', '.join(reply.actions)} on {count(reply.undone, 'memory')}.")
     for memory in reply.memories:
         yield Text("  ") + one_line(memory) + Text(f" ({memory.status})", "dim")
