@@ -115,8 +115,8 @@ class Brain:
     topics = _method(features.directory.topics)
     kinds = _method(features.directory.kinds)
     kinds_define = _method(features.directory.kinds_define)
-    search_history = _method(features.search.search_history)
-    clear_search_history = _method(features.search.clear_search_history)
+    search_history = _method(features.past_searches.search_history)
+    clear_search_history = _method(features.past_searches.clear_search_history)
 
     import_ = _method(features.importing.import_)
     export = _method(features.exporting.export)
@@ -124,6 +124,7 @@ class Brain:
     status = _method(features.upkeep.status)
     jobs = _method(features.upkeep.jobs)
     jobs_run = _method(features.upkeep.jobs_run)
+    eval = _method(features.evaluation.eval)
     reindex = _method(features.upkeep.reindex)
     models = _method(features.models.models)
     models_fetch = _method(features.models.models_fetch)

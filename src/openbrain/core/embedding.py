@@ -4,8 +4,6 @@ Each model's vectors are kept apart and have their own queue. A model that the s
 starts with every chunk queued, which is all that a change of model takes.
 """
 
-import threading
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -14,6 +12,7 @@ from openbrain.base.errors import ModelUnavailableError, StoreError
 from openbrain.core.jobs import Queue
 from openbrain.domain.progress import Progress
 from openbrain.domain.time import Clock
+from openbrain.models.download import wait_until_prepared
 from openbrain.models.embedder import Embedder
 from openbrain.store import chunks, jobs, vectors
 from openbrain.store.database import PATIENCE_SECONDS, Connection, Database
@@ -27,8 +26,6 @@ class Embedding:
         self.embedder = embedder
         self._database = database
         self._clock = clock
-        self._download: threading.Thread | None = None
-        self._download_started = 0.0
 
     def stored_model(self, connection: Connection) -> vectors.Model | None:
         return vectors.find_model(connection, self.embedder.identity) if self.embedder else None
@@ -98,25 +95,12 @@ class Embedding:
             self.embedder.unload()
 
     def _ready(self, patience: float | None) -> Embedder:
-        """With a `patience`, a download goes on in the background once that time has passed."""
         embedder = self.embedder
         if embedder is None:
             raise ModelUnavailableError(
                 "No embedding model is set. Choose one with `brain models use`."
             )
-        if embedder.is_prepared():
-            return embedder
-        if patience is not None:
-            if not (self._download and self._download.is_alive()):
-                self._download = threading.Thread(
-                    target=_try_to_prepare, args=(embedder,), daemon=True
-                )
-                self._download_started = time.monotonic()
-                self._download.start()
-            self._download.join(max(self._download_started + patience - time.monotonic(), 0))
-            if self._download.is_alive():
-                raise ModelUnavailableError(f"{embedder.name} is still downloading.")
-        embedder.prepare()
+        wait_until_prepared(embedder, patience)
         return embedder
 
     def _quick_jobs(
@@ -177,11 +161,6 @@ class Embedding:
         self._database.index_model(connection, model.id, None)
         jobs.cancel_all(connection, jobs.embedding_kind(model.id))
         vectors.drop_model(connection, model)
-
-
-def _try_to_prepare(embedder: Embedder) -> None:
-    with suppress(ModelUnavailableError):  # It is remembered, and raised to the next caller.
-        embedder.prepare()
 
 
 def _embed_chunks(embedder: Embedder, passages: Sequence[chunks.Chunk]) -> dict[int, bytes]:

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise, zip_longest
 
+from openbrain.core.threads import Threads
 from openbrain.domain.memory import Memory
 from openbrain.search import analyse, passages
+from openbrain.search.traits import traits_of
 from openbrain.store import chunks, counters, labels, links, postings
 from openbrain.store.chunks import Chunk
 from openbrain.store.database import Connection
@@ -20,6 +22,7 @@ class Indexer:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self._threads = Threads(connection)
         self._corpora: dict[tuple[str, str, str], int] = {}
 
     def replay(self, lives: Iterable[Sequence[Memory]]) -> list[Chunk]:
@@ -46,7 +49,9 @@ class Indexer:
         drafts = []
         for _, memory in steps:
             unclaimed = current.get(memory.number, {})
-            for draft in self._drafts(memory):
+            places = [chunk.place for chunk in unclaimed.values()]
+            place = places[0] if places else self._threads.place_of_new(memory)
+            for draft in self._drafts(memory, place):
                 if old := unclaimed.pop(draft.in_context, None):
                     kept = replace(draft, id=old.id, since_version=old.since_version)
                     rewritten += [(old, kept)] * (kept != old)
@@ -64,7 +69,7 @@ class Indexer:
         postings.apply(connection, going, coming)
         return added
 
-    def _drafts(self, memory: Memory) -> Iterable[Chunk]:
+    def _drafts(self, memory: Memory, place: int | None) -> Iterable[Chunk]:
         context = f"{memory.author}: " if memory.author else ""
         if memory.title and not memory.text.startswith(memory.title):
             context += f"{memory.title}\n"
@@ -78,6 +83,8 @@ class Indexer:
                 since_version=memory.version,
                 until_version=None,
                 length=sum(not term.is_stop for term in terms),
+                traits=traits_of(passage),
+                place=place,
                 context=context,
                 text=passage,
                 terms=" ".join(term.text for term in terms),

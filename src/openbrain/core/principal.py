@@ -35,4 +35,5 @@ class Caller:
     session: str | None = None  # Its changes can be undone together.
     reply_tokens: int | None = None  # Lists are cut to fit an assistant's context.
     download_patience: float | None = None  # Seconds; then a call goes on without the model.
+    leaves_traces: bool = True  # Use counts and search history.
     progress: Progress = silent

@@ -8,25 +8,34 @@ from pathlib import Path
 from openbrain.base.paths import make_home
 from openbrain.core.embedding import Embedding
 from openbrain.core.usage import UsageBuffer
-from openbrain.domain.settings import CONFIG_FILE, load_settings
+from openbrain.domain.settings import CONFIG_FILE, Settings, load_settings
 from openbrain.domain.time import Clock, system_clock
 from openbrain.models.catalogue import choose_embedder
+from openbrain.models.reranker import LocalReranker
 from openbrain.store.database import open_database
 
 
 class Runtime:
-    def __init__(self, home: Path, clock: Clock = system_clock) -> None:
+    def __init__(
+        self, home: Path, clock: Clock = system_clock, settings: Settings | None = None
+    ) -> None:
         self.home = home
         self.clock = clock
         self._config_stamp = self._stamp()
-        self.settings = load_settings(home)
+        self.settings = settings or load_settings(home)
         embedder = choose_embedder(self.settings.embedding)
         make_home(home)
         self.database = open_database(home, self.settings)
         self.embedding = Embedding(self.database, embedder, clock)
+        self._reranker = LocalReranker()
         self.usage = UsageBuffer(self.database)
         self.last_call = time.monotonic()
         self._reloading = threading.Lock()
+
+    @property
+    def reranker(self) -> LocalReranker | None:
+        """Whoever turns the embedder off wants no model at all."""
+        return self._reranker if self.settings.search.rerank and self.embedding.embedder else None
 
     def refresh(self) -> None:
         """Follow edits to config.toml, so that a running server changes model with the CLI.
@@ -44,6 +53,7 @@ class Runtime:
 
     def unload_models(self) -> None:
         self.embedding.unload()
+        self._reranker.unload()
 
     def close(self) -> None:
         self.usage.flush(patience=0.5)

@@ -5,11 +5,12 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
 from openbrain.base.encoding import decode
 from openbrain.base.errors import SettingsError
 from openbrain.base.files import replacing
+from openbrain.domain.signals import SIGNALS
 
 CONFIG_FILE = "config.toml"
 NAMESPACE_PATTERN = r"^\w[\w.@:-]{0,99}$"
@@ -61,6 +62,23 @@ class EmbeddingSettings(Section):
     )
 
 
+class SearchSettings(Section):
+    rerank: bool = Field(default=True, description="Use the reranker when the effort is `best`.")
+    fill_limit: bool = Field(
+        default=False, description="Return the nearest memories even when none is relevant."
+    )
+    weights: dict[str, FiniteFloat] = Field(
+        default={}, description="Replaces the weights of [signals](search.md#signals), by name."
+    )
+
+    @field_validator("weights")
+    @classmethod
+    def _are_signals(cls, weights: dict[str, float]) -> dict[str, float]:
+        if unknown := sorted(weights.keys() - SIGNALS.keys()):
+            raise ValueError(f"there is no signal {unknown[0]!r}; use {', '.join(SIGNALS)}")
+        return weights
+
+
 class McpSettings(Section):
     enable: tuple[str, ...] = Field(default=(), description="Tool families to switch on.")
     disable: tuple[str, ...] = Field(default=(), description="Tool families to switch off.")
@@ -85,6 +103,7 @@ class Settings(Section):
         description="The PostgreSQL schema that holds every table.",
     )
     embedding: EmbeddingSettings = EmbeddingSettings()
+    search: SearchSettings = SearchSettings()
     mcp: McpSettings = McpSettings()
 
 

@@ -1,6 +1,7 @@
 """The arguments that narrow a search or a list, and the selection that they mean."""
 
 from dataclasses import replace
+from datetime import datetime
 from typing import Annotated, Literal, TypedDict, get_args
 
 from pydantic import Field
@@ -81,8 +82,13 @@ def selected(context: Context, filters: Filters) -> Selection:
         statuses=tuple(statuses),
         project=(filters.get("project") or context.project) if has_lens else None,
         strict=has_lens and filters.get("strict", False),
-        now=context.end_of(filters.get("known_at")) or context.now,
+        now=context.end_of(filters.get("known_at")) or _end_of_minute(context.now),
         as_of=context.end_of(filters.get("as_of")),
         known_at=context.end_of(filters.get("known_at")),
     )
     return described(context, base, filters)
+
+
+def _end_of_minute(moment: datetime) -> datetime:
+    """So that one search's selection equals the next one's, and their SQL is built once."""
+    return moment.replace(second=59, microsecond=999_999)

@@ -38,7 +38,7 @@ class ModelsReady(JobsRun):
 
 @operation(Right.ADMIN, None, read_only=True)
 def models(context: Context) -> Models:
-    """List the tested embedding models, and the one in use."""
+    """List the tested embedding models, and the models in use."""
     embedder = context.embedding.embedder
     listed = [
         ModelInfo(
@@ -53,6 +53,11 @@ def models(context: Context) -> Models:
         summary = f"Your own ({context.settings.embedding.provider})"
         ready = embedder.is_prepared()
         listed.append(ModelInfo(name=embedder.name, summary=summary, in_use=True, downloaded=ready))
+    if reranker := context.runtime.reranker:
+        ready = reranker.is_prepared()
+        listed.append(
+            ModelInfo(name=reranker.name, summary="The reranker", in_use=True, downloaded=ready)
+        )
     return Models(models=listed, folder=str(models_folder()))
 
 
@@ -134,5 +139,5 @@ def models_use(
 
 
 def _local_models(context: Context) -> list[LocalModel]:
-    embedder = context.embedding.embedder
-    return [embedder] if isinstance(embedder, LocalModel) else []
+    in_use: tuple[object, ...] = (context.embedding.embedder, context.runtime.reranker)
+    return [model for model in in_use if isinstance(model, LocalModel)]

@@ -11,6 +11,7 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Page, paged
 from openbrain.domain.memory import SUPERSEDES, Memory
 from openbrain.domain.selection import Selection
+from openbrain.domain.signals import WEIGHTS
 from openbrain.features.filters import Limit, Offset
 from openbrain.features.lookup import MemoryId, find
 from openbrain.features.search import meaning_of
@@ -90,7 +91,14 @@ def _alike(
     if embedder and not vector:
         context.notice("Compared by words only: this memory has no vector yet.")
     terms = [term for term in query_terms(opening.text) if not term.is_stop][:_MOST_TERMS]
-    query = Query(opening.text, terms, meaning_of(context, connection, vector))
+    query = Query(
+        text=opening.text,
+        now=context.now,
+        terms=terms,
+        meaning=meaning_of(context, connection, vector),
+        weights=dict.fromkeys(WEIGHTS, 0.0) | {"keywords": 1.0, "meaning": WEIGHTS["meaning"]},
+        in_context=False,
+    )
     floor = 1 - _FURTHEST_IN_MEANING * (1 - embedder.recipe.near_duplicate) if embedder else 1
     own_terms = frozenset(term.text for term in terms)
 

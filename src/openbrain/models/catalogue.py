@@ -25,7 +25,7 @@ _E5 = Recipe(query_prefix="query: ", passage_prefix="passage: ", near_duplicate=
 EMBEDDERS = {
     "e5-small-v2": TestedModel(
         Source("intfloat/e5-small-v2", "ffb93f3bd4047442299a41ebb6fa998a38507c52"),
-        _E5,
+        replace(_E5, unrelated_below=0.75),
         "English; the best recall",
     ),
     "all-MiniLM-L6-v2": TestedModel(

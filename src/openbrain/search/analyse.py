@@ -29,6 +29,7 @@ _CONTRACTION = re.compile(r"['’](?:s|d|m|ll|re|ve)$", re.IGNORECASE)
 _JOINT = re.compile(r"[-./\\:@'’&_+#]+")
 _PATH_JOINT = re.compile(r"[/\\:@]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_SHORT_NUMBER = re.compile(r"\d{1,4}(?:st|nd|rd|th|s)?$")
 _LONGEST_TERM = 100
 
 STOP_WORDS = frozenset(
@@ -47,6 +48,13 @@ class Term(NamedTuple):
     text: str
     is_stop: bool = False  # Indexed, but searched for only when a query has nothing else.
     word: str = ""  # The plain word that it is the stem of, if it is one.
+
+    @property
+    def is_identifier(self) -> bool:
+        """Such as "run.sh" or "e4471", which nobody types by chance; not "long-term" or "2024"."""
+        return not (
+            self.text.replace("-", "").replace("'", "").isalpha() or _SHORT_NUMBER.match(self.text)
+        )
 
 
 class Token(NamedTuple):

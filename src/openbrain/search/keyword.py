@@ -24,33 +24,57 @@ _ENTRY = np.dtype(postings.ENTRY_FIELDS)
 
 @dataclass(frozen=True)
 class KeywordMatches:
-    chunks: NDArray[np.int64]  # Ascending.
+    chunks: NDArray[np.int64]
     scores: NDArray[np.float32]
-    terms: frozenset[str]  # Those that occur, guesses among them.
+    terms: list[str]  # Those that occur, guesses among them. The next three follow this order.
+    lists: list[tuple[NDArray[np.int64], NDArray[np.float32]]]  # Ascending chunks, their scores.
+    shares: NDArray[np.float32]  # Each term's part of the query, by rarity.
+    is_identifier: NDArray[np.bool_]
     corrections: dict[str, str]
 
-    def scores_of(self, chunks: Sequence[int]) -> NDArray[np.float32]:
-        if not len(self.chunks):
-            return np.zeros(len(chunks), np.float32)
-        at = np.searchsorted(self.chunks, chunks).clip(max=len(self.chunks) - 1)
-        return np.where(self.chunks[at] == np.asarray(chunks), self.scores[at], np.float32(0))
+    def by_term(self, chunks: Sequence[int]) -> NDArray[np.float32]:
+        """A row per chunk and a column per term."""
+        wanted = np.array(chunks, np.int64)
+        table = np.zeros((len(wanted), len(self.lists)), np.float32)
+        for column, (ids, scores) in enumerate(self.lists):
+            at = np.minimum(ids.searchsorted(wanted), len(ids) - 1)
+            table[:, column] = scores[at] * (ids[at] == wanted)
+        return table
 
 
 def match(connection: Connection, selection: Selection, terms: Sequence[Term]) -> KeywordMatches:
-    corpora = postings.corpora_of(connection, selection)
-    lists = postings.lists(connection, corpora, [term.text for term in terms])
-    weights = dict.fromkeys(lists, 1.0)
-    corrections = {}
-    unknown = [term.word for term in terms if term.word and term.text not in lists]
-    for word in unknown[:_MOST_GUESSES]:
+    corpora = postings.corpora_of(connection, selection) if terms else []
+    packed = postings.lists(connection, corpora, [term.text for term in terms]) if terms else {}
+    weights = dict.fromkeys(packed, 1.0)
+    absent = [term for term in terms if term.text not in packed]
+    corrections: dict[str, str] = {}
+    guessed = 0
+    for word in [term.word for term in absent if term.word][:_MOST_GUESSES]:
         if guess := _guess(connection, corpora, word):
-            term, meant, entries = guess
-            lists[term] = entries
+            term, meant, packed[term] = guess
             weights.setdefault(term, _GUESS_WEIGHT)
-            if meant:
-                corrections[word] = meant
-    chunks, scores = _bm25(corpora, lists, weights)
-    return KeywordMatches(chunks, scores, frozenset(lists), corrections)
+            corrections |= {word: meant} if meant else {}
+            guessed += 1
+
+    total = sum(corpus.chunks for corpus in corpora)
+    usual_length = max(sum(corpus.length for corpus in corpora) / max(total, 1), 1)
+    found = sorted(packed)  # One order of addition, so that both stores round alike.
+    entries = [np.frombuffer(packed[term], _ENTRY) for term in found]
+    rarities = [_rarity(len(each), total) for each in entries]
+    lists = [
+        _bm25(each, weights[term] * rarity, usual_length)
+        for term, each, rarity in zip(found, entries, rarities, strict=True)
+    ]
+    whole = sum(rarities) + (len(absent) - guessed) * _rarity(1, max(total, 1))
+    identifiers = {term.text for term in terms if term.is_identifier}
+    return KeywordMatches(
+        *_summed(lists),
+        terms=found,
+        lists=lists,
+        shares=np.array([rarity / whole for rarity in rarities], np.float32),
+        is_identifier=np.array([term in identifiers for term in found], bool),
+        corrections=corrections,
+    )
 
 
 def _guess(
@@ -68,24 +92,31 @@ def _guess(
     return term, meant.get(term), found[term]
 
 
+def _rarity(holders: int, total: int) -> float:
+    return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
+
+
 def _bm25(
-    corpora: Sequence[postings.Corpus], lists: dict[str, bytes], weights: dict[str, float]
+    entries: NDArray[np.void], weight: float, usual_length: float
+) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    ids = entries["chunk"].astype(np.int64)
+    if (ids[1:] < ids[:-1]).any():  # Edits and several corpora disturb the order.
+        order = np.argsort(ids, kind="stable")
+        ids, entries = ids[order], entries[order]
+    counts = entries["count"].astype(np.float32)
+    relative_length = entries["length"] / np.float32(usual_length)
+    damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * relative_length)
+    return ids, weight * (_SATURATION + 1) * counts / (counts + damping)
+
+
+def _summed(
+    lists: Sequence[tuple[NDArray[np.int64], NDArray[np.float32]]],
 ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
     if not lists:
         return np.empty(0, np.int64), np.empty(0, np.float32)
-    total = sum(corpus.chunks for corpus in corpora)
-    usual_length = max(sum(corpus.length for corpus in corpora) / total, 1)
-    ids, parts = [], []
-    for term in sorted(lists):  # One order of addition, so both stores round alike.
-        entries = np.frombuffer(lists[term], _ENTRY)
-        rarity = math.log(1 + (total - len(entries) + 0.5) / (len(entries) + 0.5))
-        counts = entries["count"].astype(np.float32)
-        relative_length = entries["length"] / np.float32(usual_length)
-        damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * relative_length)
-        parts.append(weights[term] * rarity * (_SATURATION + 1) * counts / (counts + damping))
-        ids.append(entries["chunk"])
-    all_ids = np.concatenate(ids).astype(np.int64)
-    first = all_ids.min()
-    sums = np.bincount(all_ids - first, np.concatenate(parts))
-    matched = np.flatnonzero(sums)
-    return matched + first, sums[matched].astype(np.float32)
+    first = min(ids[0] for ids, _ in lists)
+    sums = np.zeros(max(ids[-1] for ids, _ in lists) - first + 1, np.float32)
+    for ids, scores in lists:
+        sums[ids - first] += scores
+    matched = np.flatnonzero(sums > 0)
+    return matched + first, sums[matched]

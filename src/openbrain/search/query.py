@@ -1,9 +1,11 @@
 """What a search asks, and what it finds."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from openbrain.domain.memory import Memory
 from openbrain.search.analyse import Term
+from openbrain.search.periods import NamedPeriod
 from openbrain.store.vectors import Model, VectorIndex
 
 
@@ -14,20 +16,33 @@ class Meaning:
     index: VectorIndex
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Query:
     text: str
+    now: datetime
     terms: list[Term]  # Empty to search by meaning alone.
     meaning: Meaning | None  # None to search by keyword alone.
+    weights: dict[str, float]
+    period: NamedPeriod | None = None
+    in_context: bool = True  # Whether a turn can be found through its neighbours.
 
 
-@dataclass
+@dataclass(kw_only=True, eq=False)
 class Found:
     memory: Memory
     passage: str
-    score: float
-    has_keyword: bool
+    context: str  # The passage's author and title.
+    prompt: str  # The question that the turn before it asked, if any.
+    signals: dict[str, float]  # Weighted; they add up to the score.
     similarity: float | None
+    coverage: float  # The share of the query's words that it has, weighed by their rarity.
+    has_exact_match: bool  # It has most of the query's words, or an identifier from it.
+    is_turn: bool
+    judgement: float | None = None  # The reranker's raw score.
+
+    @property
+    def score(self) -> float:
+        return sum(self.signals.values())
 
 
 @dataclass

@@ -1,54 +1,50 @@
-"""Fusing keyword and vector scores into one order of memories."""
+"""The stages that read the store: match, gather and score. Reranking follows, outside it."""
 
 import numpy as np
 
 from openbrain.domain.selection import Selection
 from openbrain.search import keyword
+from openbrain.search.gather import gather
 from openbrain.search.query import Found, Query, Ranking
+from openbrain.search.score import signals
+from openbrain.search.traits import Trait, last_questions
 from openbrain.store import chunks, memories
-from openbrain.store.best import best_selected
 from openbrain.store.database import Connection
 
-_DEPTH = 100
-_MEANING_SHARE = 0.55
+_EXACT_FROM_COVERAGE = 0.5
 
 
 def rank(connection: Connection, query: Query, selection: Selection, limit: int) -> Ranking:
     matches = keyword.match(connection, selection, query.terms)
-    depth = max(_DEPTH, 2 * limit)
-    while True:
-        by_keyword = best_selected(connection, selection, matches.chunks, matches.scores, depth)
-        cosines: dict[int, float] = {}
-        if meaning := query.meaning:
-            arguments = (connection, meaning.model, meaning.vector)
-            cosines = meaning.index.nearest(*arguments, selection, depth)
-        is_exhausted = max(len(by_keyword), len(cosines)) < depth
-        passages = chunks.with_ids(connection, by_keyword.keys() | cosines.keys())
-        if is_exhausted or len({passage.memory for passage in passages}) >= limit:
-            break
-        depth *= 4
-    if not passages:
+    pool = gather(connection, query, matches, selection, limit)
+    if not pool:
         return Ranking()
-    floor = min(cosines.values(), default=0.0)
-    spread = max(max(cosines.values(), default=0.0) - floor, 0.05)
-    if meaning:
-        cosines |= meaning.index.similarities(*arguments, list(by_keyword.keys() - cosines.keys()))
-    words = matches.scores_of([passage.id for passage in passages])
-    close = np.array([(cosines.get(p.id, floor) - floor) / spread for p in passages])
-    scores = _MEANING_SHARE * close + (1 - _MEANING_SHARE) * words / max(words.max(), 1e-9)
-    best: dict[int, int] = {}
-    for at in np.argsort(scores, kind="stable")[::-1].tolist():
-        if len(best) < limit:
-            best.setdefault(passages[at].memory, at)
-    by_number = {m.number: m for m in memories.selected(connection, selection, best)}
+    values = signals(pool)
+    weighted = np.stack([query.weights[name] * value for name, value in values.items()], axis=1)
+    best = np.argsort(-weighted.sum(axis=1), kind="stable")[:limit].tolist()
+
+    rows, previous = pool.rows, pool.neighbours[-1].tolist()
+    askers = {at: rows[previous[at]] for at in best if previous[at] >= 0}
+    prompts = {at: row.chunk for at, row in askers.items() if row.traits & Trait.HAS_QUESTION}
+    wanted = [rows[at].chunk for at in best] + list(prompts.values())
+    passages = {chunk.id: chunk for chunk in chunks.with_ids(connection, wanted)}
+    read = memories.selected(connection, selection, [rows[at].memory for at in best])
+    by_number = {memory.number: memory for memory in read}
+    has_term = pool.by_term > 0
+    coverage = has_term @ matches.shares
+    is_exact = (coverage >= _EXACT_FROM_COVERAGE) | (has_term & matches.is_identifier).any(axis=1)
     found = [
         Found(
-            by_number[number],
-            passages[at].text,
-            float(scores[at]),
-            bool(words[at]),
-            cosines.get(passages[at].id),
+            memory=by_number[rows[at].memory],
+            passage=passages[rows[at].chunk].text,
+            context=passages[rows[at].chunk].context,
+            prompt=last_questions(passages[prompts[at]].text) if at in prompts else "",
+            signals=dict(zip(values, weighted[at].tolist(), strict=True)),
+            similarity=float(pool.cosines[at]) if pool.has_vector[at] else None,
+            coverage=float(coverage[at]),
+            has_exact_match=bool(is_exact[at]),
+            is_turn=bool(pool.is_turn[at]),
         )
-        for number, at in best.items()
+        for at in best
     ]
-    return Ranking(found, matches.terms, matches.corrections)
+    return Ranking(found, frozenset(matches.terms), matches.corrections)

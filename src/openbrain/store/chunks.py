@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from datetime import datetime
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
+from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
-from openbrain.store.schema import chunks, corpora
+from openbrain.store.schema import chunks, corpora, memories
 from openbrain.store.selection import selected_chunks
 from openbrain.store.types import among
+
+THREAD = 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +23,8 @@ class Chunk:
     since_version: int
     until_version: int | None
     length: int  # In terms, stop words aside.
+    traits: int
+    place: int | None  # In its conversation; see core/threads.py.
     context: str  # Who said it and under what title.
     text: str
     terms: str  # As indexed, so that removal does not depend on today's stemmer.
@@ -33,6 +39,17 @@ _ALL = select(*(chunks.c[name] for name in _NAMES)).order_by(chunks.c.id)
 _BY_ID = _ALL.where(among(chunks.c.id, "ids"))
 _BY_MEMORY = _ALL.where(among(chunks.c.memory, "numbers"))
 _INSERT = insert(chunks)
+_PLACE_BEFORE = (
+    select(chunks.c.place, memories.c.created_at)
+    .join_from(memories, chunks, chunks.c.memory == memories.c.number)
+    .where(
+        memories.c.namespace == bindparam("space"),
+        memories.c.session == bindparam("label"),
+        memories.c.number < bindparam("before"),
+    )
+    .order_by(memories.c.number.desc())
+    .limit(1)
+)
 
 
 def add(connection: Connection, new: Sequence[Chunk]) -> None:
@@ -58,10 +75,16 @@ def selected(
     connection: Connection, selection: Selection, ids: Iterable[int] | None = None
 ) -> list[int]:
     """The chunks that the selection admits, of those given or of all."""
-    statement = selected_chunks(selection)
-    if ids is not None:
-        statement = statement.where(among(chunks.c.id, ids))
-    return list(connection.scalars(statement))
+    if ids is None:
+        return list(connection.scalars(selected_chunks(selection)).all())
+    return list(connection.scalars(selected_chunks(selection, "id"), {"wanted": list(ids)}).all())
+
+
+def place_before(connection: Connection, memory: Memory) -> tuple[int, datetime] | None:
+    """The place and time of the previous memory in the same session."""
+    parameters = {"space": memory.namespace, "label": memory.session, "before": memory.number}
+    row = connection.execute(_PLACE_BEFORE, parameters).first()
+    return (row[0], row[1]) if row and row[0] is not None else None
 
 
 def count(connection: Connection, namespaces: tuple[str, ...]) -> int:

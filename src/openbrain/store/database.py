@@ -71,6 +71,10 @@ class Database(ABC):
         """Erase what deleted rows left on disk, and name what is out of reach."""
 
     @abstractmethod
+    def discard(self) -> None:
+        """Remove what a throwaway store keeps outside its home."""
+
+    @abstractmethod
     def worker_lock_file(self) -> Path | None:
         """The file to lock if only one process at a time should run background jobs."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import (
@@ -37,6 +38,11 @@ _TWINS = _ALL.where(
     memories.c.namespace + "" == bindparam("space"),
     memories.c.status == "active",
 ).order_by(memories.c.number.desc())
+# Two ranges of an index, where "!=" would read all of it.
+_OTHER_PROJECT = [
+    select(memories.c.number).where(among(memories.c.namespace, "namespaces"), side).limit(1)
+    for side in (memories.c.project < bindparam("own"), memories.c.project > bindparam("own"))
+]
 
 
 def from_row(row: Sequence[Any]) -> Memory:
@@ -82,9 +88,20 @@ def with_text(connection: Connection, namespace: str, text: str) -> list[Memory]
 
 
 def selected(connection: Connection, selection: Selection, numbers: Iterable[int]) -> list[Memory]:
+    rows = connection.execute(_selected(selection), {"numbers": list(numbers)})
+    return [from_row(row) for row in rows]
+
+
+@lru_cache(maxsize=64)
+def _selected(selection: Selection) -> Select[Any]:
     table = versions_of(selection)
-    is_wanted = among(table.c.number, numbers)
-    return _read(connection, select_from(table).where(is_wanted, *conditions(selection)))
+    is_wanted = among(table.c.number, "numbers")
+    return select_from(table).where(is_wanted, *conditions(selection, of_few=True))
+
+
+def has_other_project(connection: Connection, namespaces: tuple[str, ...], project: str) -> bool:
+    parameters = {"namespaces": list(namespaces), "own": project}
+    return any(connection.scalar(statement, parameters) for statement in _OTHER_PROJECT)
 
 
 def page(

@@ -1,7 +1,6 @@
 """What is special to PostgreSQL."""
 
 import zlib
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
@@ -21,7 +20,7 @@ from openbrain.domain.selection import Selection
 from openbrain.store import schema
 from openbrain.store.database import Connection, Database
 from openbrain.store.selection import selected_chunks
-from openbrain.store.types import Vector, among
+from openbrain.store.types import Vector
 
 if TYPE_CHECKING:
     from openbrain.store.vectors import Model, VectorIndex
@@ -82,6 +81,10 @@ class PostgresDatabase(Database):
         with self._connection() as connection:
             connection.exec_driver_sql(f"VACUUM (ANALYZE) {tables}")
         return ["PostgreSQL's write-ahead log, replicas, and free space until it is reused"]
+
+    def discard(self) -> None:
+        with self._connection() as connection:
+            connection.exec_driver_sql(f'DROP SCHEMA "{self._schema}" CASCADE')
 
     def worker_lock_file(self) -> None:
         """Leases let any number of processes work at once."""
@@ -162,17 +165,8 @@ class _IndexedVectors:
                 )
                 found = self._ranked(connection, model, query, selection, limit, indexed=True)
                 if len(found) == limit:
-                    return found
+                    return dict(sorted(found.items(), key=lambda item: -item[1]))
         return self._ranked(connection, model, query, selection, limit, indexed=False)
-
-    def similarities(
-        self, connection: Connection, model: "Model", query: bytes, chunks: Sequence[int]
-    ) -> dict[int, float]:
-        vectors = schema.vectors.c
-        statement = select(vectors.chunk, _distance(model, query, indexed=False)).where(
-            vectors.model == model.id, among(vectors.chunk, chunks)
-        )
-        return {chunk: 1 - distance for chunk, distance in connection.execute(statement)}
 
     def _ranked(
         self,

@@ -70,6 +70,8 @@ memories = Table(
     Index("memories_by_text", "text_hash"),
     _partial("memories_by_key", "namespace", "idempotency_key", unique=True),
     _partial("memories_by_ref", "namespace", "ref"),
+    _partial("memories_by_project", "namespace", "project"),
+    _partial("memories_by_session", "namespace", "session"),
 )
 
 # Every version, the current one too, in the columns of `memories`: one filter fits both tables.
@@ -192,10 +194,13 @@ chunks = Table(
     _required("since_version", Integer),
     Column("until_version", Integer),
     _required("length", Integer),
+    _required("traits", Integer),
+    Column("place", BigInteger),
     _required("context", Text),
     _required("text", Text),
     _required("terms", Text),
     Index("chunks_by_memory", "memory"),
+    _partial("chunks_by_place", "place"),
 )
 
 postings = Table(

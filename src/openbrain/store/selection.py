@@ -1,6 +1,7 @@
 """A Selection as SQL. Every query for memories goes through here, and so meets the wall."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, Table, and_, or_, select
@@ -8,6 +9,7 @@ from sqlalchemy import ColumnElement, Select, Table, and_, or_, select
 from openbrain.base.folding import fold
 from openbrain.domain.selection import Selection
 from openbrain.store.schema import chunks, history, labels, memories
+from openbrain.store.types import among
 
 
 def versions_of(selection: Selection) -> Table:
@@ -15,20 +17,28 @@ def versions_of(selection: Selection) -> Table:
     return history if selection.known_at else memories
 
 
-def conditions(selection: Selection) -> list[ColumnElement[bool]]:
+def conditions(selection: Selection, *, of_few: bool = False) -> list[ColumnElement[bool]]:
+    """`of_few` says that the rows are named by another condition, which should lead the plan."""
     table = versions_of(selection)
+    # SQLite would walk a whole namespace's index; it cannot for an expression.
+    namespace = table.c.namespace + "" if of_few else table.c.namespace
     return [
-        one_of(table.c.namespace, selection.namespaces),
+        one_of(namespace, selection.namespaces),
         one_of(table.c.standing, selection.standings),
         *_in_time(table, selection),
-        *_described(table, selection),
+        *_described(table, selection, of_few),
     ]
 
 
-def selected_chunks(selection: Selection) -> Select[Any]:
+@lru_cache(maxsize=256)  # Building a statement takes longer than running it.
+def selected_chunks(selection: Selection, by: str | None = None) -> Select[Any]:
+    """With `by`, only the chunks whose column of that name is in the parameter `wanted`."""
     table = versions_of(selection)
     belongs = and_(chunks.c.memory == table.c.number, held_by(chunks, table))
-    return select(chunks.c.id).join_from(chunks, table, belongs).where(*conditions(selection))
+    statement = select(chunks.c.id).join_from(chunks, table, belongs)
+    if by:
+        statement = statement.where(among(chunks.c[by], "wanted"), chunks.c[by].is_not(None))
+    return statement.where(*conditions(selection, of_few=bool(by)))
 
 
 def held_by(derived: Table, versions: Table) -> ColumnElement[bool]:
@@ -67,7 +77,7 @@ def _in_time(table: Table, selection: Selection) -> Iterator[ColumnElement[bool]
         yield columns.created_at <= selection.until
 
 
-def _described(table: Table, selection: Selection) -> Iterator[ColumnElement[bool]]:
+def _described(table: Table, selection: Selection, of_few: bool) -> Iterator[ColumnElement[bool]]:
     columns = table.c
     if selection.strict:
         yield columns.project == selection.project  # IS NULL where there is none.
@@ -90,4 +100,6 @@ def _described(table: Table, selection: Selection) -> Iterator[ColumnElement[boo
                 one_of(labels.c.key, tuple(map(fold, wanted))),
                 held_by(labels, table),
             )
-            yield columns.number.in_(labelled.correlate(table))
+            labelled = labelled.correlate(table)
+            is_own = labels.c.memory == columns.number
+            yield labelled.where(is_own).exists() if of_few else columns.number.in_(labelled)

@@ -70,6 +70,9 @@ class SqliteDatabase(Database):
             )
         return out_of_reach
 
+    def discard(self) -> None:
+        """The files go with the home."""
+
     def worker_lock_file(self) -> Path:
         return self._home / "jobs.lock"
 

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     bindparam,
+    func,
 )
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -70,8 +71,14 @@ class _HalfVector(UserDefinedType[bytes]):
     def bind_processor(self, dialect: Dialect) -> Callable[[bytes | None], Any]:
         return lambda value: value and str(array("b", value).tolist())
 
-    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[str | None], Any]:
-        return lambda value: value and array("b", json.loads(value)).tobytes()
+    def column_expression(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
+        return func.halfvec_send(column, type_=self)  # Parsing text would take most of a search.
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Any]:
+        import numpy as np
+
+        # Two bytes each for the size and for nothing, then big-endian floats.
+        return lambda value: value and np.frombuffer(value, ">f2", offset=4).astype("i1").tobytes()
 
 
 Vector = LargeBinary().with_variant(_HalfVector(), "postgresql")

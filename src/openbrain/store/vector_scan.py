@@ -9,7 +9,6 @@ import mmap
 import struct
 import threading
 import zlib
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +21,6 @@ from sqlalchemy import Connection, bindparam, select
 
 from openbrain.base.files import replacing
 from openbrain.domain.selection import Selection
-from openbrain.store import vectors as vector_store
 from openbrain.store.best import best_selected
 from openbrain.store.schema import vectors
 from openbrain.store.vectors import Model
@@ -69,13 +67,6 @@ class ScannedVectors:
             snapshot = self._snapshot = self._caught_up(connection, model)
         parts = [_cosines(query, rows.matrix) for rows in (*snapshot.segments, snapshot.tail)]
         return best_selected(connection, selection, snapshot.chunks, np.concatenate(parts), limit)
-
-    def similarities(
-        self, connection: Connection, model: Model, query: bytes, chunks: Sequence[int]
-    ) -> dict[int, float]:
-        found = vector_store.of_chunks(connection, model, chunks)
-        matrix = np.frombuffer(b"".join(found.values()), np.int8).reshape(-1, len(query))
-        return dict(zip(found, _cosines(query, matrix).tolist(), strict=True))
 
     def _caught_up(self, connection: Connection, model: Model) -> _Snapshot:
         known = self._snapshot

@@ -1,7 +1,7 @@
 """Vectors, and the models that made them. A vector is int8, scaled to fill that range."""
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Protocol
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
@@ -22,15 +22,10 @@ class Model(NamedTuple):
 
 
 class VectorIndex(Protocol):
-    """Both methods give cosines by chunk."""
-
     def nearest(
         self, connection: Connection, model: Model, query: bytes, selection: Selection, limit: int
-    ) -> dict[int, float]: ...
-
-    def similarities(
-        self, connection: Connection, model: Model, query: bytes, chunks: Sequence[int]
-    ) -> dict[int, float]: ...
+    ) -> dict[int, float]:
+        """Cosines by chunk, nearest first."""
 
 
 _MODELS = select(models)

@@ -61,6 +61,8 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
             if not json and operation.name == "purge":
                 reply = _offer_to_purge(brain, arguments, reply)
             show(reply, json)
+        if operation.name == "eval" and reply["below_floor"]:
+            sys.exit(f"brain: {'; '.join(reply['below_floor'])}.")
 
     def keyword(name: str, annotation: Any, default: Any = REQUIRED) -> inspect.Parameter:
         kind = inspect.Parameter.KEYWORD_ONLY
@@ -112,19 +114,25 @@ def _declared(parameter: Parameter) -> tuple[Any, Any]:
     """Its annotation and default, as typer wants them."""
     name, help = parameter.name, parameter.description
     types = list(_types_in(parameter.annotation))
+    is_list = any(get_origin(each) is list for each in types)
     default = REQUIRED if parameter.default is REQUIRED else None
     if parameter.is_positional:
         help += " - reads stdin." * (name == "text")
-        as_text = list[str] if name in _SENTENCES else str
+        as_text = list[str] if name in _SENTENCES or is_list else str
         return Annotated[as_text, typer.Argument(metavar=name.upper(), help=help)], default
 
     flags = [f"--{name.replace('_', '-')}", *_OTHER_SPELLINGS.get(name, [])]
     if bool in types:
         return Annotated[bool, typer.Option(*flags, help=help)], False
     choices = [value for each in types if get_origin(each) is Literal for value in get_args(each)]
-    is_list = any(get_origin(each) is list for each in types)
     placeholder = (
-        "DATE" if name in _DATES else "A,B" if is_list else "N" if types == [int] else "TEXT"
+        "DATE"
+        if name in _DATES
+        else "A,B"
+        if is_list
+        else "N"
+        if types in ([int], [float])
+        else "TEXT"
     )
     if parameter.default:
         help += f" Default: {parameter.default}."
@@ -157,6 +165,6 @@ def _value(parameter: Parameter, value: Any) -> Any:
     ]
     if parameter.name == "text" and given == ["-"]:
         return decode(sys.stdin.buffer.read(4 * LONGEST_TEXT + 8))
-    if isinstance(value, str) or parameter.is_positional:
+    if isinstance(value, str) or parameter.name in _SENTENCES:
         return " ".join(given)
-    return [item for each in given for item in as_list(each)]
+    return given if parameter.is_positional else [item for each in given for item in as_list(each)]

@@ -16,9 +16,11 @@ from openbrain.domain.memory import short_id
 from openbrain.doors.cli.cards import card, heading, identifier, minute, one_line, plain, say
 from openbrain.features import (
     capture,
+    evaluation,
     history,
     importing,
     links,
+    past_searches,
     purge,
     reading,
     related,
@@ -85,6 +87,9 @@ def _results(reply: search.Results) -> Lines:
         yield plain(f'Also searched for "{meant}", as nothing has "{typed}".', "dim")
     for hit in reply.results:
         notes = [f"superseded by {short_id(newer)}" for newer in hit.superseded_by]
+        if hit.signals:
+            shares = ", ".join(f"{name} {share:+.2f}" for name, share in hit.signals.items())
+            notes.append(f"score {hit.score:.2f}: {shares}")
         yield from card(hit, hit.matched, notes)
     if not reply.results:
         yield "Nothing found."
@@ -164,6 +169,21 @@ def _imported(reply: importing.Imported) -> Lines:
         yield Text(f"To take it back: brain undo --batch {short_id(reply.batch)}", "dim")
 
 
+@_layout.register
+def _evaluation(reply: evaluation.Evaluation) -> Lines:
+    named = [
+        *((each.name, each) for each in reply.sets if len(reply.sets) > 1),
+        *((f"category {each.name}", each) for each in reply.categories),
+        ("all", reply),
+        *((each.name, each) for each in reply.ablations),
+    ]
+    metrics = {"recall": "recall@10", "mrr": "MRR@10", "ndcg": "nDCG@10", "first_hit": "first hit"}
+    rows = [(name, each.queries, *(f"{each[m]:.3f}" for m in metrics)) for name, each in named]
+    yield _table(["", "queries", *metrics.values()], rows)
+    if reply.unanswerable:
+        yield f"Rightly empty: {reply.left_empty} of {count(reply.unanswerable, 'query')}."
+
+
 def _how_to_undo(change: str | None) -> Text:
     advice = f"To take it back: brain undo --change {short_id(change)}" if change else None
     return Text(advice or "It was so already; nothing changed.", "dim")
@@ -196,6 +216,6 @@ def _cell(value: Any) -> str:
 
 
 @_layout.register
-def _searches(reply: search.SearchHistory) -> Lines:
+def _searches(reply: past_searches.SearchHistory) -> Lines:
     rows = [(each.at, each.source, len(each.results), each.query) for each in reply.searches]
     yield _table(["at", "from", "results", "query"], rows) if rows else "No searches yet."

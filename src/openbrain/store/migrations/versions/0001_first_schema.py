@@ -58,7 +58,9 @@ def upgrade() -> None:
     op.create_table("memories", _key("number", Number), *_version_columns())
     _index("memories_by_id", "memories", "id", "namespace", unique=True)
     _index("memories_by_key", "memories", "namespace", "idempotency_key", unique=True, partial=True)
+    _index("memories_by_project", "memories", "namespace", "project", partial=True)
     _index("memories_by_ref", "memories", "namespace", "ref", partial=True)
+    _index("memories_by_session", "memories", "namespace", "session", partial=True)
     _index("memories_by_text", "memories", "text_hash")
     _index("memories_by_time", "memories", "namespace", "standing", "created_at", "number")
     op.create_table(
@@ -153,11 +155,14 @@ def upgrade() -> None:
         Column("since_version", Integer, nullable=False),
         Column("until_version", Integer),
         Column("length", Integer, nullable=False),
+        Column("traits", Integer, nullable=False),
+        Column("place", BigInteger),
         Column("context", Text, nullable=False),
         Column("text", Text, nullable=False),
         Column("terms", Text, nullable=False),
     )
     _index("chunks_by_memory", "chunks", "memory")
+    _index("chunks_by_place", "chunks", "place", partial=True)
     op.create_table(
         "postings",
         _key("corpus", BigInteger),

@@ -1,0 +1,53 @@
+"""A recall set: a folder with memories.jsonl to import, and queries.jsonl with the answers."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field, ValidationError
+
+from openbrain.base.errors import InvalidInputError
+from openbrain.domain.fields import Name, Query, Title
+from openbrain.domain.validation import describe
+from openbrain.formats.detect import open_source
+from openbrain.formats.record import BadRecord
+
+MEMORIES = "memories.jsonl"
+QUERIES = "queries.jsonl"
+
+
+class Question(NamedTuple):
+    query: str
+    relevant: frozenset[str]  # Refs. Empty if the right answer is "nothing".
+    category: str | None
+
+
+def read_questions(folder: Path) -> list[Question]:
+    if missing := [name for name in (MEMORIES, QUERIES) if not (folder / name).is_file()]:
+        raise InvalidInputError(
+            f"{folder} has no {' or '.join(missing)}. A recall set is a folder with both."
+        )
+
+    class Row(BaseModel):
+        query: Query
+        relevant: list[Title] | Title = Field(union_mode="left_to_right")
+        category: Name | None = None
+
+    questions = []
+    with open_source(folder / QUERIES, None) as source:
+        for record in source.records:
+            try:
+                if isinstance(record, BadRecord):
+                    raise InvalidInputError(
+                        f"{folder / QUERIES}, line {record.line}: {record.message}"
+                    )
+                row = Row.model_validate(record.value)
+            except ValidationError as error:
+                raise InvalidInputError(
+                    f"{folder / QUERIES}, line {record.line}: {describe(error, ())} "
+                    'Write it as {"query": "...", "relevant": ["ref"]}.'
+                ) from None
+            refs = [row.relevant] if isinstance(row.relevant, str) else row.relevant
+            questions.append(Question(row.query, frozenset(refs), row.category))
+    if not questions:
+        raise InvalidInputError(f"{folder / QUERIES} has no queries. Add at least one.")
+    return questions

@@ -1,0 +1,67 @@
+"""The period that a query names, as in "the outage in March 2024" or "what broke last week"."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from openbrain.base.errors import InvalidInputError
+from openbrain.domain.time import Period, parse_period
+
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+
+_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + "|sept"
+_ORDINAL = r"(?:st|nd|rd|th)?"
+_ISO = re.compile(r"\b(?:19|20)\d\d-\d\d(?:-\d\d)?\b")
+_CALENDAR = re.compile(
+    rf"\b(?P<lead>(?:in|of|during|since|early|late|mid|last) )?"
+    rf"(?:(?P<day>\d\d?){_ORDINAL},? (?:of )?)?(?P<month>{_MONTH})\b\.?"
+    rf"(?:,? (?P<late_day>\d\d?){_ORDINAL}\b)?(?:,? ?(?:of )?(?P<year>(?:19|20)\d\d)\b)?"
+)
+_RELATIVE = re.compile(
+    rf"\b(?:yesterday|today|(?:last|this) (?:week|month|year|{WEEKDAY})"
+    r"|(?:\d\d?|a|two|three) (?:day|week|month)s? ago)\b"
+)
+_YEAR = re.compile(r"\b(?:in|of|during) ((?:19|20)\d\d)\b")
+_DAY_FIRST_OR_MONTH_FIRST = re.compile(r"\b(\d\d?)([./])(\d\d?)\2((?:19|20)\d\d)\b")
+_YEARS_BACK = 10
+
+
+@dataclass(frozen=True)
+class NamedPeriod:
+    """ "In June" or "03/04/2024" can mean several; the likeliest comes first."""
+
+    readings: tuple[Period, ...]
+
+
+def named_period(query: str, now: datetime) -> NamedPeriod | None:
+    readings = []
+    for spelling in _spellings(query.lower(), now):
+        try:
+            readings.append(parse_period(spelling, now))
+        except InvalidInputError:  # Such as 31 June: a query is never refused for a date.
+            continue
+    begun = [period for period in readings if period.start <= now]
+    return NamedPeriod(tuple(begun or readings)) if readings else None
+
+
+def _spellings(query: str, now: datetime) -> list[str]:
+    if match := _ISO.search(query):
+        return [match[0]]
+    if match := _DAY_FIRST_OR_MONTH_FIRST.search(query):
+        first, second = int(match[1]), int(match[3])
+        return [f"{match[4]}-{second:02}-{first:02}", f"{match[4]}-{first:02}-{second:02}"]
+    for match in _CALENDAR.finditer(query):
+        day = match["day"] or match["late_day"]
+        if day or match["year"] or match["lead"]:  # Alone, "may" and "march" are verbs.
+            month = next(n for n, name in enumerate(MONTHS, 1) if name[:3] == match["month"][:3])
+            years = (
+                [match["year"]] if match["year"] else range(now.year, now.year - _YEARS_BACK, -1)
+            )
+            return [f"{year}-{month:02}" + (f"-{int(day):02}" if day else "") for year in years]
+    if match := _RELATIVE.search(query):
+        return [match[0]]
+    return _YEAR.findall(query)[:1]

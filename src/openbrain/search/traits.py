@@ -1,0 +1,41 @@
+"""What a passage is like, noted when it is indexed so that a search need not read it."""
+
+import re
+from enum import IntFlag
+
+from openbrain.search.periods import MONTHS, WEEKDAY
+
+_QUESTION_MARKS = ("?", "？", "؟")
+_QUESTION = re.compile(r"(?:^|(?<=[.!?。！？\n]))[^.!?。！？\n]{1,300}+[?？]")
+_SPEAKS_OF_TIME = re.compile(
+    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|last|next|weekend"
+    rf"|this (?:morning|week|month|year)|{WEEKDAY}s?|(?:19|20)\d\d|\d\d?:\d\d|\d\d? ?[ap]m"
+    rf"|(?:in|of|\d) may|{'|'.join(month for month in MONTHS if month != 'may')})\b",
+    re.IGNORECASE,
+)
+_ASKS_WHEN = re.compile(
+    r"\W*(?:when|how long|(?:(?:in|on|at) )?(?:what|which) (?:year|month|week|day|date|time))\b",
+    re.IGNORECASE,
+)
+
+
+class Trait(IntFlag):
+    HAS_QUESTION = 1
+    ENDS_IN_QUESTION = 2
+    SPEAKS_OF_TIME = 4
+
+
+def traits_of(text: str) -> int:
+    return int(
+        Trait.HAS_QUESTION * any(mark in text for mark in _QUESTION_MARKS)
+        | Trait.ENDS_IN_QUESTION * text.endswith(_QUESTION_MARKS)
+        | Trait.SPEAKS_OF_TIME * bool(_SPEAKS_OF_TIME.search(text))
+    )
+
+
+def asks_when(query: str) -> bool:
+    return bool(_ASKS_WHEN.match(query))
+
+
+def last_questions(text: str) -> str:
+    return " ".join(question.strip() for question in _QUESTION.findall(text)[-2:])
