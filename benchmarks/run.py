@@ -1,0 +1,116 @@
+"""Recall, latency, start-up and memory, beside the peers and at scale. Prints a JSON line each.
+
+    uv run python benchmarks/run.py [recall] [speed] [scale]
+
+It takes about an hour on two cores, which should have nothing else to do.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from fit import METRICS, cross_validate, forget_own_settings
+from scale import measure_sizes
+from speed import measure_sets
+
+from openbrain import Brain
+
+PARTS = ("recall", "speed", "scale")
+
+# Ours, the peer's, and the most that ours may be as a multiple of the peer's.
+TARGETS = {
+    "warm search, fast": ("fast_p50_ms", "mempalace", "warm_search", "p50_ms", 0.25),
+    "warm search, best": ("best_p50_ms", "mempalace", "warm_search", "p50_ms", 1.5),
+    "cold search": ("cold_search_s", "mempalace", "cold_cli", "median_s", 0.6),
+    "handshake": ("handshake_s", "mempalace", "mcp_initialize", "median_s", 1.1),
+    "capture": ("capture_p50_ms", "mem0", "single_save", "p50_ms", 2.0),
+}
+IMPORT_TARGET = 0.85
+
+
+def report(name: str, figures: dict[str, Any]) -> None:
+    print(json.dumps({"part": name, **figures}), flush=True)
+
+
+def peer(
+    options: argparse.Namespace, name: str, folders: list[Path], *flags: str
+) -> dict[str, Any]:
+    harness = [sys.executable, options.shared / "peers" / "run.py"]
+    command = [*harness, name, *folders, *flags, *options.peer_option]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"The peers' harness failed for {name}:\n{done.stderr[-2000:]}")
+    figures: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
+    report(name, figures)
+    return figures
+
+
+def recall(options: argparse.Namespace, chats: list[Path], documents: list[Path]) -> None:
+    report("conversations, each left out of the fit", cross_validate(chats, options.postgres))
+    for url in {None, options.postgres}:
+        with tempfile.TemporaryDirectory() as home, Brain.open(home) as brain:
+            (Path(home) / "config.toml").write_text(f"db_url = {json.dumps(url)}" if url else "")
+            for effort in ("best", "fast"):
+                scores = brain.call("eval", {"sets": documents, "effort": effort})
+                name = f"documents, {'postgresql' if url else 'sqlite'} {effort}"
+                report(name, {metric: scores[metric] for metric in METRICS})
+    for name in options.peers:
+        peer(options, name, chats)
+        peer(options, name, documents)
+
+
+def speed(options: argparse.Namespace, chats: list[Path]) -> None:
+    theirs = {name: peer(options, name, chats, "--timing") for name in options.peers}
+    ours = measure_sets(chats)
+    report("openbrain", ours)
+    ratios = {
+        label: (ours[key] / theirs[name][group][figure], most)
+        for label, (key, name, group, figure, most) in TARGETS.items()
+        if name in theirs
+    }
+    if "mem0" in theirs:
+        ratios["import"] = (theirs["mem0"]["stored"]["per_s"] / ours["import_per_s"], IMPORT_TARGET)
+    report(
+        "ratios",
+        {k: {"ratio": round(ratio, 2), "at_most": most} for k, (ratio, most) in ratios.items()},
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}; the default is all")
+    add(
+        "--shared",
+        type=Path,
+        default=Path(__file__).parents[2] / "shared",
+        help="has data and peers",
+    )
+    add("--peers", nargs="*", default=["mempalace", "mem0"], help="none, to measure ours alone")
+    add("--peer-option", action="append", default=[], help="passed on to the peers' harness")
+    add("--postgres", metavar="URL", help="also score recall on this server")
+    add("--sizes", nargs="+", type=int, default=[10_000, 100_000, 1_000_000])
+    options = parser.parse_args()
+    sets = options.shared / "data" / "recall"
+    chats, documents = sorted(sets.glob("locomo-*")), sorted(sets.glob("cranfield-*"))
+    if not (chats and documents):
+        parser.error(f"{sets} lacks the locomo or cranfield sets; name their folder with --shared")
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()!r}")
+
+    forget_own_settings()
+    if "recall" in options.parts:
+        recall(options, chats, documents)
+    if "speed" in options.parts:
+        speed(options, chats)
+    if "scale" in options.parts:
+        for figures in measure_sizes(chats, sorted(options.sizes)):
+            report("scale", figures)
+
+
+if __name__ == "__main__":
+    main()

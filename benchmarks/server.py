@@ -1,0 +1,54 @@
+"""A `brain mcp` process behind a bare client, so that timings hold no client library's overhead."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, Self
+
+BRAIN = str(Path(sys.executable).with_name("brain"))
+
+
+def environment(home: Path) -> dict[str, str]:
+    return os.environ | {"OPENBRAIN_HOME": str(home)}
+
+
+class Server:
+    """Once constructed, it has finished the handshake."""
+
+    def __init__(self, home: Path) -> None:
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(
+            [BRAIN, "mcp"], stdin=pipe, stdout=pipe, env=environment(home)
+        )
+        assert self._process.stdin
+        assert self._process.stdout
+        self._input, self._output = self._process.stdin, self._process.stdout
+        hello = {"name": "benchmark", "version": "1"}
+        self.ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=hello)
+        self._write(method="notifications/initialized")
+
+    def ask(self, method: str, **params: Any) -> Any:
+        self._write(id=1, method=method, params=params)
+        return json.loads(self._output.readline())["result"]
+
+    def call(self, tool: str, **arguments: Any) -> Any:
+        result = self.ask("tools/call", name=tool, arguments=arguments)
+        if result["isError"] or result["structuredContent"].get("degraded"):
+            raise RuntimeError(result["content"][0]["text"])
+        return result["structuredContent"]
+
+    def resident_mb(self) -> float:
+        kibibytes = subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._process.pid)])
+        return int(kibibytes) * 1024 / 1e6
+
+    def _write(self, **message: Any) -> None:
+        self._input.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self._input.flush()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._process.communicate()
