@@ -4,9 +4,10 @@ Each model's vectors are kept apart and have their own queue. A model that the s
 starts with every chunk queued, which is all that a change of model takes.
 """
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
+from typing import NamedTuple
 
 from openbrain.base.errors import ModelUnavailableError, StoreError
 from openbrain.core.jobs import Queue
@@ -21,6 +22,12 @@ _BATCH = 128
 _QUICK_BATCH = 32  # What a call may do on the side: about a tenth of a second.
 
 
+class State(NamedTuple):
+    model: vectors.Model | None  # None until the store has met it.
+    waiting: int
+    error: str | None
+
+
 class Embedding:
     def __init__(self, database: Database, embedder: Embedder | None, clock: Clock) -> None:
         self.embedder = embedder
@@ -30,11 +37,27 @@ class Embedding:
     def stored_model(self, connection: Connection) -> vectors.Model | None:
         return vectors.find_model(connection, self.embedder.identity) if self.embedder else None
 
-    def backlog(self, connection: Connection, namespaces: tuple[str, ...]) -> jobs.Backlog:
+    def state(self, connection: Connection, namespaces: tuple[str, ...]) -> State:
         if model := self.stored_model(connection):
-            return jobs.backlog(connection, jobs.embedding_kind(model.id), namespaces)
-        waiting = chunks.count(connection, namespaces) if self.embedder else 0
-        return jobs.Backlog(waiting, None)
+            return State(
+                model, *jobs.backlog(connection, jobs.embedding_kind(model.id), namespaces)
+            )
+        return State(None, chunks.count(connection, namespaces) if self.embedder else 0, None)
+
+    @contextmanager
+    def caught_up(
+        self, namespaces: tuple[str, ...], vector: bytes | None
+    ) -> Iterator[tuple[Connection, State]]:
+        """A read transaction. If the model has just made `vector`, a few jobs are done first."""
+        with self._database.reading() as connection:
+            state = self.state(connection, namespaces)
+            is_stale = state.model and state.model.dimensions not in (None, len(vector or b""))
+            if not (vector and (state.waiting or is_stale)):
+                yield connection, state
+                return
+        self._catch_up_briefly(namespaces, len(vector))
+        with self._database.reading() as connection:
+            yield connection, self.state(connection, namespaces)
 
     def enqueue(self, connection: Connection, new: dict[int, str], now: datetime) -> None:
         """Queue chunks that were just added, for every model, so that none ever has a gap."""
@@ -63,17 +86,13 @@ class Embedding:
         self._store(made)
         return list(made.values())
 
-    def catch_up_briefly(self, namespaces: tuple[str, ...], dimensions: int) -> None:
-        """Do a few waiting jobs, if the write lock is free at once. The model has just answered."""
+    def _catch_up_briefly(self, namespaces: tuple[str, ...], dimensions: int) -> None:
+        """Do a few waiting jobs, if the write lock is free at once."""
         with suppress(StoreError, ModelUnavailableError):
-            with self._database.reading() as connection:
-                waiting = self._quick_jobs(connection, namespaces, dimensions)
-            if waiting is None:
-                with self._database.writing(patience=0) as connection:
-                    self._model_for(connection, dimensions)
-                    waiting = self._quick_jobs(connection, namespaces, dimensions)
-            if waiting:
-                self._work(waiting, patience=0)
+            with self._database.writing(patience=0, durable=False) as connection:
+                kind = jobs.embedding_kind(self._model_for(connection, dimensions).id)
+                waiting = jobs.waiting_in(connection, kind, namespaces, _QUICK_BATCH)
+            self._work(waiting, patience=0)
 
     def run_due_batch(self) -> int:
         """For the background worker."""
@@ -102,15 +121,6 @@ class Embedding:
             )
         wait_until_prepared(embedder, patience)
         return embedder
-
-    def _quick_jobs(
-        self, connection: Connection, namespaces: tuple[str, ...], dimensions: int
-    ) -> list[int] | None:
-        """None if the store has yet to meet this model."""
-        model = self.stored_model(connection)
-        if not model or model.dimensions not in (None, dimensions):
-            return None
-        return jobs.waiting_in(connection, jobs.embedding_kind(model.id), namespaces, _QUICK_BATCH)
 
     def _run_batch(self, size: int, *, even_if_not_due: bool = False) -> int:
         queue = Queue(

@@ -31,6 +31,8 @@ class Page(Reply):
     next_offset: int | None = None
 
     def fit(self, tokens: int) -> None:
+        if estimate_tokens(self.model_dump_json()) <= tokens:
+            return
         items: list[Value] = self[self.ITEMS]
         if left_out := fit_list(items, tokens):
             self.next_offset = self.offset + len(items)

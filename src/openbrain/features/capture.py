@@ -19,6 +19,7 @@ from openbrain.features.lookup import find_to_change
 from openbrain.features.views import Mention, Summary, mention, summary
 from openbrain.store import chunks, erasure, memories
 from openbrain.store.database import Connection
+from openbrain.store.vectors import Model
 
 _DUPLICATE_WITHIN = timedelta(days=1)
 _DESCRIPTIVE_FIELDS = (
@@ -109,11 +110,9 @@ def capture(
             memory, _ = end_with(writer, memory, older)
 
     vectors = embed_written(context, writer)
-    if vectors:
-        context.embedding.catch_up_briefly(context.readable, len(vectors[0]))
-    with context.reading() as connection:
-        twin = None if duplicate else _twin(context, connection, memory, same_text, vectors)
-        pending = context.embedding.backlog(connection, context.readable).waiting
+    with context.embedding.caught_up(context.readable, vectors[0] if vectors else None) as reading:
+        connection, (model, pending, _) = reading
+        twin = None if duplicate else _twin(context, connection, memory, same_text, vectors, model)
     return Captured(
         **summary(memory),
         duplicate=duplicate is not None,
@@ -175,6 +174,7 @@ def _twin(
     memory: Memory,
     same_text: list[Memory],
     vectors: list[bytes],
+    model: Model | None,
 ) -> Twin | None:
     if Right.READ not in context.principal.rights:
         return None
@@ -182,7 +182,7 @@ def _twin(
     numbers = [each.number for each in same_text]
     if numbers and (identical := memories.selected(connection, lens, numbers)):
         return Twin(**mention(max(identical, key=lambda each: each.number)), similarity=1)
-    embedder, model = context.embedding.embedder, context.embedding.stored_model(connection)
+    embedder = context.embedding.embedder
     if not (vectors and embedder and model):
         return None
     index = context.runtime.database.vector_index()

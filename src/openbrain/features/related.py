@@ -95,7 +95,7 @@ def _alike(
         text=opening.text,
         now=context.now,
         terms=terms,
-        meaning=meaning_of(context, connection, vector),
+        meaning=meaning_of(context, model, vector),
         weights=dict.fromkeys(WEIGHTS, 0.0) | {"keywords": 1.0, "meaning": WEIGHTS["meaning"]},
         in_context=False,
     )

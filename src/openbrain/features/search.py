@@ -28,6 +28,7 @@ from openbrain.search.query import Found, Meaning, Query, Ranking
 from openbrain.search.relevance import relevant
 from openbrain.store import memories, usage
 from openbrain.store.database import Connection
+from openbrain.store.vectors import Model
 
 Mode = Literal["hybrid", "keyword", "semantic"]
 
@@ -75,15 +76,14 @@ def search(
     selection = selected(context, filters)
     vector = None if mode == "keyword" else _query_vector(context, query, mode)
     degraded = bool(context.notices)
-    with context.reading() as connection:
-        asked = _query(context, query, mode, meaning_of(context, connection, vector))
+    with context.embedding.caught_up(context.readable, vector) as (connection, (model, pending, _)):
+        asked = _query(context, query, mode, meaning_of(context, model, vector))
         ranking = rank(connection, asked, selection, max(offset + limit + 1, rerank.DEPTH))
         newer = {each: _superseded_by(connection, each.memory) for each in ranking.found}
         elsewhere = 0
         if _hides_something(connection, selection):
             unlensed = replace(selection, project=None, strict=False)
             elsewhere = _outside(selection, rank(connection, asked, unlensed, _ELSEWHERE_DEPTH))
-        pending = context.embedding.backlog(connection, context.readable).waiting
 
     found = ranking.found
     if mode == "hybrid":
@@ -114,8 +114,7 @@ def search(
     )
 
 
-def meaning_of(context: Context, connection: Connection, vector: bytes | None) -> Meaning | None:
-    model = context.embedding.stored_model(connection) if vector else None
+def meaning_of(context: Context, model: Model | None, vector: bytes | None) -> Meaning | None:
     if vector and model and model.dimensions == len(vector):
         return Meaning(vector, model, context.runtime.database.vector_index())
     return None
@@ -127,12 +126,10 @@ def _query_vector(context: Context, query: str, mode: Mode) -> bytes | None:
         return None
     try:
         # An endpoint should no more see a secret than the store should.
-        vector = embedding.query_vector(_masked(context, query), context.caller.download_patience)
-        embedding.catch_up_briefly(context.readable, len(vector))
+        return embedding.query_vector(_masked(context, query), context.caller.download_patience)
     except ModelUnavailableError as error:
         context.notice(f"Searched by keyword only. {error}")
         return None
-    return vector
 
 
 def _query(context: Context, text: str, mode: Mode, meaning: Meaning | None) -> Query:

@@ -65,7 +65,7 @@ def status(context: Context) -> StoreStatus:
         by = {f: memories.count_by(connection, undeleted, f) for f in ("kind", "source", "project")}
         turns = memories.count(connection, replace(undeleted, standings=("raw",)))
         newest = memories.newest(connection, Selection(namespaces=context.readable))
-        backlog = context.embedding.backlog(connection, context.readable)
+        backlog = context.embedding.state(connection, context.readable)
     for field, counts in by.items():
         if len(counts) > _MOST_LISTED:
             by[field] = dict(list(counts.items())[:_MOST_LISTED])
@@ -94,7 +94,7 @@ def status(context: Context) -> StoreStatus:
 def jobs(context: Context) -> Jobs:
     """Show the work that is waiting."""
     with context.reading() as connection:
-        waiting, error = context.embedding.backlog(connection, context.readable)
+        _, waiting, error = context.embedding.state(connection, context.readable)
     return Jobs(jobs=[JobQueue(kind="embed", waiting=waiting, last_error=error)])
 
 
@@ -127,7 +127,7 @@ def catch_up(context: Context) -> JobsRun:
 
     def backlog() -> int:
         with context.reading() as connection:
-            return embedding.backlog(connection, context.readable).waiting
+            return embedding.state(connection, context.readable).waiting
 
     before = backlog()
     try:

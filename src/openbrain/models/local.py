@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from openbrain.models.cache import CachedModel, Source
+from openbrain.models.cache import TOKENIZER, CachedModel, Source
 from openbrain.models.embedder import Recipe
 
 if TYPE_CHECKING:
@@ -29,7 +29,16 @@ class LocalModel:
         self.cached.prepare(retry=retry)
 
     def unload(self) -> None:
-        self._loaded = None
+        if self._loaded:
+            from openbrain.models import tokenizer
+
+            self._loaded = None
+            tokenizer.unload()
+
+    def warm_tokenizer(self) -> None:
+        from openbrain.models import tokenizer
+
+        tokenizer.load_in_background(self.cached.folder / TOKENIZER)
 
     def network(self) -> "Network":
         with self._loading:
@@ -50,14 +59,10 @@ class LocalEmbedder(LocalModel):
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         import numpy as np
 
-        from openbrain.models.network import in_parallel
-
-        network = self.network()
-
-        def embed_one(text: str) -> "NDArray[np.float32]":
-            output = network.run(network.encode(text))
+        def pooled(output: "NDArray[np.float32]") -> "NDArray[np.float32]":
             if output.ndim == 1:  # The graph pools by itself.
                 return output
-            return np.asarray(output[0] if self.recipe.pooling == "cls" else output.mean(axis=0))
+            return np.array(output[0] if self.recipe.pooling == "cls" else output.mean(axis=0))
 
-        return np.stack(in_parallel(embed_one, texts))
+        network = self.network()
+        return np.stack(network.run([network.encode(text) for text in texts], pooled))

@@ -21,12 +21,10 @@ class LocalReranker(LocalModel):
         super().__init__("ms-marco-MiniLM-L6-v2", _SOURCE, _MOST_TOKENS)
 
     def score(self, query: str, passages: Sequence[str], token_budget: int) -> list[float]:
-        from openbrain.models.network import in_parallel
-
         network = self.network()
         pairs = [network.encode((query, passage)) for passage in passages]
         spent = accumulate(len(pair.ids) for pair in pairs)
         affordable = [
             pair for pair, total in zip(pairs, spent, strict=True) if total <= token_budget
         ]
-        return [output.item() for output in in_parallel(network.run, affordable)]
+        return network.run(affordable, lambda output: output.item())

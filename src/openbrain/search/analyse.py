@@ -19,12 +19,10 @@ _UNSPACED = (
 )
 # Combining marks belong to their word, though `\w` leaves them out.
 _MARKS = "\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u0900-\u0963\u0966-\u0dff"
-_LETTERS = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])++"
-_TOKEN = re.compile(
-    rf"(?P<unspaced>[{_UNSPACED}]++)"
-    rf"|{_LETTERS}(?:(?:[-./\\:@'’&]|::|_++){_LETTERS})*+(?:(?:\+\+|#)(?!\w))?"
-    r"|[\u2600-\u27bf\U0001f300-\U0001faff]"
-)
+_LETTERS = rf"(?:[^\W_{_UNSPACED}]++|[{_MARKS}]){{1,50}}+"
+_WORD = rf"{_LETTERS}(?:(?:[-./\\:@'’&]|::|_++){_LETTERS}){{0,50}}+(?:(?:\+\+|#)(?!\w))?"
+_EMOJI = "[\u2600-\u27bf\U0001f300-\U0001faff]"
+_TOKEN = re.compile(rf"({_WORD}|{_EMOJI})|([{_UNSPACED}]++)")
 _CONTRACTION = re.compile(r"['’](?:s|d|m|ll|re|ve)$", re.IGNORECASE)
 _JOINT = re.compile(r"[-./\\:@'’&_+#]+")
 _PATH_JOINT = re.compile(r"[/\\:@]+")
@@ -57,23 +55,21 @@ class Term(NamedTuple):
         )
 
 
-class Token(NamedTuple):
-    start: int
-    end: int
-    terms: tuple[Term, ...]
-
-
-def tokens(text: str, *, as_query: bool = False) -> Iterator[Token]:
-    for match in _TOKEN.finditer(text):
-        if match.lastgroup:
-            yield from _unspaced(match[0], match.start(), as_query)
-        else:
-            yield Token(*match.span(), _terms_of(match[0][: 4 * _LONGEST_TERM]))
-
-
 def terms(text: str, *, as_query: bool = False) -> list[Term]:
-    composed = unicodedata.normalize("NFC", text)
-    return [term for token in tokens(composed, as_query=as_query) for term in token.terms]
+    found: list[Term] = []
+    for word, run in _TOKEN.findall(unicodedata.normalize("NFC", text)):
+        found += _terms_of(word) if word else (Term(_plain(p)) for p in _pieces(run, as_query))
+    return found
+
+
+def words_with(text: str, wanted: frozenset[str]) -> Iterator[str]:
+    """The words of a text that give one of these terms."""
+    for word, run in _TOKEN.findall(text):
+        if run:
+            yield from (piece for piece in _pieces(run, False) if _plain(piece) in wanted)
+        for term in _terms_of(word):
+            if term.text in wanted:
+                yield word
 
 
 def query_terms(text: str) -> list[Term]:
@@ -90,18 +86,16 @@ def stem(word: str) -> str:
     return str(_per_thread.stemmer.stemWord(word))
 
 
-def _unspaced(run: str, start: int, as_query: bool) -> Iterator[Token]:
+def _pieces(run: str, as_query: bool) -> list[str]:
     """Pairs of characters find any word; single ones are indexed for one-character queries."""
-    widths = (1, 2) if not as_query else (min(len(run), 2),)
-    for width in widths:
-        for at in range(len(run) - width + 1):
-            yield Token(start + at, start + at + width, (Term(_plain(run[at : at + width])),))
+    widths = (min(len(run), 2),) if as_query else (1, 2)
+    return [run[at : at + width] for width in widths for at in range(len(run) - width + 1)]
 
 
 @lru_cache(maxsize=20_000)
 def _terms_of(token: str) -> tuple[Term, ...]:
     """A word's stem; for an identifier, the whole, its path segments and its words."""
-    token = _CONTRACTION.sub("", token)
+    token = _CONTRACTION.sub("", token[: 4 * _LONGEST_TERM])
     whole = _plain(token)
     pieces = [piece for piece in _JOINT.split(token) if piece]
     words = [word for piece in pieces for word in _HUMP.split(piece)]

@@ -16,14 +16,18 @@ _STANDS_OUT_BY = 0.12  # Of the room above the second-nearest cosine.
 
 def relevant(query: Query, found: list[Found], unrelated_below: float | None) -> list[Found]:
     """`unrelated_below` is the embedder's cosine for unrelated English, where it is known."""
-    if not found or not may_be_english(query.text):
+    kept = _by_the_models(found, unrelated_below)
+    if len(kept) == len(found) or not may_be_english(query.text):
         return found
     unreadable = [each for each in found if not may_be_english(each.passage)]
     if found[0] in unreadable or 2 * len(unreadable) >= len(found):
         return found
+    return [each for each in found if each in kept or each in unreadable]
+
+
+def _by_the_models(found: list[Found], unrelated_below: float | None) -> list[Found]:
     judgements = [each.judgement for each in found if each.judgement is not None]
     best = max(judgements, default=None)
-
     is_far = unrelated_below is not None and all(
         each.similarity is not None and each.similarity < unrelated_below and not each.coverage
         for each in found
@@ -32,9 +36,9 @@ def relevant(query: Query, found: list[Found], unrelated_below: float | None) ->
         return []
     if best is None or _IRRELEVANT_BELOW <= best < _SURE_ABOVE:
         return found
-    spared = [*unreadable, *_standing_out(found), *(each for each in found if each.has_exact_match)]
+    spared = [*_standing_out(found), *(each for each in found if each.has_exact_match)]
     if best < _IRRELEVANT_BELOW:
-        return [each for each in found if each in spared]
+        return spared
     # There is a sure answer. A note that shares no word and was not found relevant adds nothing.
     rejects_some = min(judgements) < _IRRELEVANT_BELOW
     return [

@@ -20,9 +20,11 @@ def _key(name: str, kind: Any) -> Column[Any]:
 
 
 def _partial(name: str, *columns: str, unique: bool = False) -> Index:
-    """An index of the rows whose last column is set."""
-    where = text(f"{columns[-1]} IS NOT NULL")
-    return Index(name, *columns, unique=unique, sqlite_where=where, postgresql_where=where)
+    """An index of the rows whose last column is set.
+
+    The migrations make it so on PostgreSQL too; saying that here would import its dialect.
+    """
+    return Index(name, *columns, unique=unique, sqlite_where=text(f"{columns[-1]} IS NOT NULL"))
 
 
 def _version_columns() -> list[Column[Any]]:

@@ -92,7 +92,7 @@ class SqliteDatabase(Database):
             # Changing to WAL fails at once, whatever the timeout, if another process is doing so.
             _retry_while_busy(lambda: driver.execute("PRAGMA journal_mode = WAL"), PATIENCE_SECONDS)
             driver.executescript(
-                "PRAGMA secure_delete = ON; PRAGMA fullfsync = ON; PRAGMA cache_size = -32000;"
+                "PRAGMA secure_delete = ON; PRAGMA fullfsync = ON; PRAGMA cache_size = -8000;"
                 "PRAGMA journal_size_limit = 33554432"
             )
         except sqlite3.Error:

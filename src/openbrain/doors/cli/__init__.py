@@ -1,6 +1,8 @@
 """The `brain` command."""
 
+import gc
 import io
+import os
 import sys
 
 from openbrain.base.errors import BrainError
@@ -9,10 +11,11 @@ _INTERRUPTED = 130
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    _tune_start_up(arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A narrow code page must not end the command.
             stream.reconfigure(errors="replace")
-    arguments = sys.argv[1:]
     try:
         if arguments == ["mcp"]:  # Every assistant waits for this, so it skips the parser.
             from openbrain.doors.mcp.server import serve_stdio
@@ -28,3 +31,18 @@ def main() -> None:
         sys.exit(f"brain: {printable(str(error))}")
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
+    finally:
+        gc.freeze()  # Spares the interpreter a last walk over every module's objects.
+
+
+def _tune_start_up(arguments: list[str]) -> None:
+    # Imports make some 300,000 lasting objects, which the default setting inspects over and over.
+    gc.set_threshold(200_000, 10, 10)
+    # Looking for plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Our matrices are small, and idle BLAS threads spin on the cores that the models need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if arguments[:1] == ["search"]:
+        from openbrain.models.reranker import LocalReranker
+
+        LocalReranker().warm_tokenizer()  # The default embedder has the same one.
