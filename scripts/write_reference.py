@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from openbrain.core.operation import Operation
 from openbrain.core.schemas import input_schema, output_schema
 from openbrain.domain.settings import ENVIRONMENT, Settings
+from openbrain.domain.signals import SIGNALS
 from openbrain.features import OPERATIONS
 from openbrain.features.filters import Description, Filters
 from openbrain.features.views import Summary
@@ -37,7 +38,18 @@ def reference() -> str:
     search = OPERATIONS["search"]
     lines += ["## Filters", "", *_arguments(search, list(Filters.__annotations__))]
     lines += ["## A memory in a reply", "", _names(Summary.model_fields) + ".", ""]
-    lines += ["## Settings", "", "In `config.toml` in the home. A variable overrides the file.", ""]
+    lines += ["## Signals", "", "| Signal | Weight | Fitted | Value |", "|---|---|---|---|"]
+    lines += [
+        f"| `{name}` | {each.weight} | {'yes' if each.fitted else 'no'} | {each.meaning} |"
+        for name, each in SIGNALS.items()
+    ]
+    lines += [
+        "",
+        "## Settings",
+        "",
+        "In `config.toml` in the home. A variable overrides the file.",
+        "",
+    ]
     lines += [
         "| Setting | Default | Variable | Meaning |",
         "|---|---|---|---|",

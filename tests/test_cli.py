@@ -49,6 +49,8 @@ def test_a_day_of_commands(store, cli, tmp_path):
 def test_every_command_prints_for_a_person(capsys, tmp_path, write_rows):
     from openbrain.doors.cli.app import run
 
+    write_rows({"text": "A note", "ref": "a"}, name="memories.jsonl")
+    write_rows({"query": "note", "relevant": ["a"]}, name="queries.jsonl")
     lines = {
         "capture Alpha [bold]plan[/bold] \x1b[2J --tag t --people Ana": "Saved",
         "capture Beta plan": "Saved",
@@ -76,6 +78,8 @@ def test_every_command_prints_for_a_person(capsys, tmp_path, write_rows):
         "import out.jsonl": "Imported 0, skipped 2, failed 0.",
         "purge 2": "This would erase 1 memory",
         "status": "sqlite",
+        "eval .": "recall@10",
+        "search alpha --explain": "keywords +",
         "jobs": "embed",
         "jobs run": "embedded",
         "reindex": "memories",

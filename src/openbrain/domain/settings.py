@@ -68,7 +68,7 @@ class SearchSettings(Section):
         default=False, description="Return the nearest memories even when none is relevant."
     )
     weights: dict[str, FiniteFloat] = Field(
-        default={}, description="Replaces the weights of [signals](search.md#signals), by name."
+        default={}, description="Replaces the weights of the signals above, by name."
     )
 
     @field_validator("weights")

@@ -143,6 +143,7 @@ def _spoken_period(text: str, now: datetime) -> Period | None:
         languages=["en"],
         settings={
             "RELATIVE_BASE": local_now,
+            "TIMEZONE": "UTC",  # Wall-clock time goes in and out; it cannot read every local zone.
             "PREFER_DATES_FROM": "future" if ahead else "past",
         },
     )

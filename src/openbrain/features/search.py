@@ -87,7 +87,9 @@ def search(
 
     found = ranking.found
     if mode == "hybrid":
-        degraded |= effort == "best" and not _reranked(context, asked, found)
+        degraded |= effort == "best" and not _reranked(
+            context, asked, found, may_fetch=not degraded
+        )
         found = _only_relevant(context, asked, found)
     found, position = paged(found[offset:], offset, limit)
     if vector and pending:
@@ -144,11 +146,13 @@ def _query(context: Context, text: str, mode: Mode, meaning: Meaning | None) -> 
     )
 
 
-def _reranked(context: Context, query: Query, found: list[Found]) -> bool:
+def _reranked(context: Context, query: Query, found: list[Found], may_fetch: bool) -> bool:
     """False if the reranker should have run and could not."""
     reranker = context.runtime.reranker
     if not (reranker and rerank.readable(query, found)):
         return True
+    if not (may_fetch or reranker.is_prepared()):  # One download has just failed.
+        return False
     try:
         wait_until_prepared(reranker, context.caller.download_patience)
         rerank.rerank(query, found, reranker)

@@ -36,7 +36,10 @@ def _by_the_models(found: list[Found], unrelated_below: float | None) -> list[Fo
         return []
     if best is None or _IRRELEVANT_BELOW <= best < _SURE_ABOVE:
         return found
-    spared = [*_standing_out(found), *(each for each in found if each.has_exact_match)]
+    spared = [
+        *_standing_out(found, unrelated_below or 0.0),
+        *(each for each in found if each.has_exact_match),
+    ]
     if best < _IRRELEVANT_BELOW:
         return spared
     # There is a sure answer. A note that shares no word and was not found relevant adds nothing.
@@ -52,8 +55,9 @@ def _is_rejected(found: Found, better_ones_were: bool) -> bool:
     return better_ones_were if found.judgement is None else found.judgement < _IRRELEVANT_BELOW
 
 
-def _standing_out(found: list[Found]) -> list[Found]:
+def _standing_out(found: list[Found], unrelated_below: float) -> list[Found]:
     cosines = sorted((each.similarity for each in found if each.similarity), reverse=True)
-    if len(cosines) < 2 or cosines[0] - cosines[1] < _STANDS_OUT_BY * (1 - cosines[1]):
+    runner_up = max([unrelated_below, *cosines[1:2]])
+    if len(cosines) < 2 or cosines[0] - runner_up < _STANDS_OUT_BY * (1 - runner_up):
         return []
     return [each for each in found if each.similarity == cosines[0]]

@@ -16,7 +16,7 @@ _DAYS_TO_FADE_AFTER = 7
 _DAYS_TO_FADE_BEFORE = 7 / 3
 
 _FEEDBACK_HITS = 5
-_FEEDBACK_FOCUS = 7  # A hit that leads by 0.1 counts double, so one clear answer stays first.
+_FEEDBACK_FOCUS = 5  # A hit that leads by 0.14 counts double, so one clear answer stays first.
 _FEEDBACK_LEAST_POOL = 20  # Below this, the pool's mean is mostly the hits themselves.
 
 _RECENCY_HALF_LIFE_DAYS = 180
@@ -80,12 +80,14 @@ def _feedback(pool: Pool) -> Floats:
     # What all candidates share says nothing, so it is taken out first.
     centred = pool.vectors - pool.vectors[pool.has_vector].mean(axis=0)
     centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-6
-    ranked = np.flatnonzero(applies)[np.argsort(-pool.match[applies], kind="stable")]
-    hits = ranked[:_FEEDBACK_HITS]
+    order = np.argsort(-pool.match, kind="stable")
+    hits = order[applies[order]][:_FEEDBACK_HITS]
     trust = np.exp(_FEEDBACK_FOCUS * pool.match[hits])
     resemblance = centred @ (trust / trust.sum() @ centred[hits])
-    # Zero on average over the best, so that notes as a whole gain nothing on turns.
-    return np.asarray((resemblance - resemblance[hits].mean()) * applies)
+    # Notes must gain nothing on turns by it: it is zero on average over the hits, and it fades
+    # where turns are among the best.
+    fade = applies[order[: 2 * _FEEDBACK_HITS]].mean() ** 2
+    return np.asarray((resemblance - resemblance[hits].mean()) * applies * fade)
 
 
 def _priors(pool: Pool) -> dict[str, Floats]:
