@@ -72,12 +72,26 @@ def speed(options: argparse.Namespace, chats: list[Path]) -> None:
         for label, (key, name, group, figure, most) in TARGETS.items()
         if name in theirs
     }
+    ratios["import, against the embedder alone"] = (
+        ours["embedder_per_s"] / ours["import_per_s"],
+        1.25,
+    )
     if "mem0" in theirs:
         ratios["import"] = (theirs["mem0"]["stored"]["per_s"] / ours["import_per_s"], IMPORT_TARGET)
     report(
         "ratios",
         {k: {"ratio": round(ratio, 2), "at_most": most} for k, (ratio, most) in ratios.items()},
     )
+
+
+def scale(options: argparse.Namespace, chats: list[Path]) -> None:
+    smaller = None
+    for figures in measure_sizes(chats, sorted(options.sizes)):
+        report("scale", figures)
+        if smaller:
+            growing = ("capture_p50_ms", "cold_search_s")
+            report("growth", {key: round(figures[key] / smaller[key], 2) for key in growing})
+        smaller = figures
 
 
 def main() -> None:
@@ -108,8 +122,7 @@ def main() -> None:
     if "speed" in options.parts:
         speed(options, chats)
     if "scale" in options.parts:
-        for figures in measure_sizes(chats, sorted(options.sizes)):
-            report("scale", figures)
+        scale(options, chats)
 
 
 if __name__ == "__main__":

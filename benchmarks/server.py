@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -42,6 +43,12 @@ class Server:
     def resident_mb(self) -> float:
         kibibytes = subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._process.pid)])
         return int(kibibytes) * 1024 / 1e6
+
+    def peak_mb(self) -> float:
+        """Where the system does not keep the peak, the present size."""
+        status = Path(f"/proc/{self._process.pid}/status")
+        peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
+        return int(peak[1]) * 1024 / 1e6 if peak else self.resident_mb()
 
     def _write(self, **message: Any) -> None:
         self._input.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")

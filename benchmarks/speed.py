@@ -50,7 +50,7 @@ def measure(home: Path, queries: list[str]) -> dict[str, float]:
         texts = [f"{query} {time.time():.0f}" for query in queries[:SAVES]]
         saves = [seconds(partial(server.call, "capture", text=text)) for text in texts]
         figures["capture_p50_ms"] = 1000 * median(saves)
-        figures["serving_mb"] = server.resident_mb()
+        figures["serving_mb"] = server.peak_mb()
 
     run = partial(subprocess.run, env=environment(home), check=True, capture_output=True)
     cold = [seconds(partial(run, [BRAIN, "search", query])) for query in queries[:COLD_STARTS]]

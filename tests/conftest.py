@@ -152,6 +152,15 @@ def anyio_backend():
 
 
 @pytest.fixture
+def llm(endpoint, configure):
+    configure(
+        "denylist = ['Health']\n"
+        f"[llm]\nmodel = 'fake'\nurl = '{endpoint.url}/v1'\ncalls_per_job = 4"
+    )
+    return endpoint
+
+
+@pytest.fixture
 def endpoint():
     with FakeEndpoint() as server:
         yield server

@@ -6,6 +6,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from string import ascii_lowercase
 
 
+def completion(content, finish_reason="stop", **message):
+    choice = {"message": {"content": content, **message}, "finish_reason": finish_reason}
+    return 200, {"choices": [choice], "usage": {"total_tokens": 10}}, {}
+
+
 class FakeEndpoint(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -13,6 +18,7 @@ class FakeEndpoint(ThreadingHTTPServer):
         self.requests = []
         self.scripted = []  # (status, body, headers), used up before any real answer.
         self.longest_input = 10_000
+        self.reply = lambda data: {}  # What the chat model says to the quoted data.
         self.letters = ascii_lowercase
 
     def __enter__(self):
@@ -23,9 +29,15 @@ class FakeEndpoint(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def chat(self, body):
+        content = self.reply(json.loads(body["messages"][-1]["content"]))
+        return completion(json.dumps(content))
+
     def answer(self, path, body):
         if self.scripted:
             return self.scripted.pop(0)
+        if path.endswith("/chat/completions"):
+            return self.chat(body)
         if max(map(len, body["input"])) > self.longest_input:
             return 500, {"error": {"message": "input is too large to process"}}, {}
         vectors = [[text.lower().count(c) + 0.01 for c in self.letters] for text in body["input"]]

@@ -37,7 +37,7 @@ def test_a_change_can_depend_on_the_version_that_was_read(brain):
 def test_forget_and_archive_hide_and_their_opposites_restore(brain):
     saved = brain.capture("Kiwi season starts in May")
     brain.archive(saved.id)
-    assert texts(brain.search("kiwi")) == []
+    assert texts(brain.browse()) == []
     assert len(brain.search("kiwi", include_archived=True).results) == 1
     brain.forget(saved.id)
     assert brain.forget(saved.id).change is None

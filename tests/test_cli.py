@@ -46,7 +46,7 @@ def test_a_day_of_commands(store, cli, tmp_path):
     assert cli("import", "-", stdin=b"One line\nAnother\n")["imported"] == 2
 
 
-def test_every_command_prints_for_a_person(capsys, tmp_path, write_rows):
+def test_every_command_prints_for_a_person(capsys, cli, write_rows):
     from openbrain.doors.cli.app import run
 
     write_rows({"text": "A note", "ref": "a"}, name="memories.jsonl")
@@ -78,6 +78,24 @@ def test_every_command_prints_for_a_person(capsys, tmp_path, write_rows):
         "import out.jsonl": "Imported 0, skipped 2, failed 0.",
         "purge 2": "This would erase 1 memory",
         "status": "sqlite",
+        "capture Our office is in Berlin. Need to call Acme Inc. --tag t": "To do: Call Acme Inc",
+        "capture Our office is in Munich now --tag t": "May end",
+        "audit --all": "opened",
+        "conflicts list": "older",
+        "conflicts resolve FIRST both_true": "both_true",
+        "suggest-tags We decided to leave Berlin": "decision",
+        "actions": "Call Acme",
+        "actions resolve 3": "resolved",
+        "entities --query ber": "Berlin",
+        "entities merge Munich Berlin": "Munich",
+        "ask where is the office": "[[#",
+        "summarize office": "[[#",
+        "review": "memories",
+        "digest yesterday": "0 memories",
+        "wiki refresh t": "compiled",
+        "wiki get t": "## Notes",
+        "wiki reject t --reason wrong": "Rejected: wrong",
+        "wiki list": "stale",
         "eval .": "recall@10",
         "search alpha --explain": "keywords +",
         "jobs": "embed",
@@ -89,6 +107,8 @@ def test_every_command_prints_for_a_person(capsys, tmp_path, write_rows):
         "models use e5-small-v2": "e5-small-v2",
     }
     for line, expected in lines.items():
+        if "FIRST" in line:
+            line = line.replace("FIRST", cli("conflicts")["conflicts"][0]["id"][:8])
         try:
             run(line.split())
         except SystemExit as exit:

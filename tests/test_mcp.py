@@ -27,6 +27,15 @@ DEFAULT_TOOLS = {
     "link",
     "related",
     "status",
+    *(
+        "ask",
+        "review",
+        "entities",
+        "wiki_get",
+        "wiki_refresh",
+        "conflicts_list",
+        "conflicts_resolve",
+    ),
 }
 
 
@@ -50,12 +59,14 @@ async def test_the_default_tools_are_few_plain_and_hinted(client):
         "browse",
         "related",
         "status",
+        *("ask", "review", "entities", "wiki_get", "conflicts_list"),
     }
     assert {n for n, t in tools.items() if t.annotations.destructive_hint} == {
         "update",
         "supersede",
         "forget",
         "undo",
+        "conflicts_resolve",
     }
     assert client.instructions == INSTRUCTIONS
     assert len(INSTRUCTIONS) < 2000

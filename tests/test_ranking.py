@@ -176,6 +176,7 @@ def test_an_exact_match_is_never_hidden(notes):
         ("Haustier Tierarzt", "Der Hund muss gegen Tollwut geimpft werden"),
         ("¿Cuándo sale el avión?", "Our flight to Tokyo leaves at dawn"),
         ("when is the meeting?", "会议改到星期五下午三点"),
+        ("Haustier", "The cat is called Miso"),
         ("налоги", "Taxes are due in April"),
     ],
 )
@@ -217,3 +218,22 @@ def test_both_stores_give_the_same_order(brain, write_rows, tmp_path, monkeypatc
                 [texts(each.search(query)) for query in ("dog at dawn", "note 12 on tax")]
             )
     assert orders[0] == orders[1]
+
+
+def test_a_named_period_is_never_called_irrelevant(notes):
+    notes.capture("Swapped the printer toner", created_at="2024-03-05")
+    assert texts(notes.search("what happened on 2024-03-05?"))[0] == "Swapped the printer toner"
+
+
+def test_deep_pages_neither_repeat_nor_lose(brain, write_rows):
+    brain.import_(write_rows(*(f"Service {n} is slow at {n % 13} o'clock" for n in range(150))))
+    pages = [
+        brain.search("slow service", limit=30, offset=at, effort="fast") for at in range(0, 150, 30)
+    ]
+    assert len({text for page in pages for text in texts(page)}) == 150
+
+
+def test_only_good_matches_are_counted_elsewhere(brain, write_rows):
+    brain.import_(write_rows(*NOTES), project="other")
+    assert brain.search("How do I bake sourdough?", project="mine").elsewhere == 0
+    assert brain.search("rabies", project="mine").elsewhere == 1

@@ -16,3 +16,7 @@ def fold(text: str) -> str:
         return text.lower()
     bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return unicodedata.normalize("NFC", bare).translate(_WITHOUT_DECOMPOSITION)
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^\w+#]+|_", "-", fold(text)).strip("-")

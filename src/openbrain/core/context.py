@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 
 from openbrain.base.errors import NotAllowedError
+from openbrain.core.assistance import Assistance
 from openbrain.core.principal import Caller, Principal, Right
 from openbrain.core.runtime import Runtime
 from openbrain.domain.time import Period, parse_period
@@ -25,6 +26,7 @@ class Context:
         chosen = self.settings.project
         self.project = caller.project if chosen is None else chosen or None
         self.notices: list[str] = []
+        self.assistance = Assistance(self.settings, self.notice)
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self.runtime.database.reading()
@@ -42,10 +44,10 @@ class Context:
             self.notices.append(message)
 
     def start_of(self, when: str | datetime | None) -> datetime | None:
-        return self._period(when).start if when else None
+        return self.period(when).start if when else None
 
     def end_of(self, when: str | datetime | None) -> datetime | None:
-        return self._period(when).end if when else None
+        return self.period(when).end if when else None
 
-    def _period(self, when: str | datetime) -> Period:
+    def period(self, when: str | datetime) -> Period:
         return parse_period(when, self.now)

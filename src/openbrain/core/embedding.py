@@ -11,10 +11,13 @@ from typing import NamedTuple
 
 from openbrain.base.errors import ModelUnavailableError, StoreError
 from openbrain.core.jobs import Queue
+from openbrain.domain.memory import Memory
 from openbrain.domain.progress import Progress
 from openbrain.domain.time import Clock
 from openbrain.models.download import wait_until_prepared
 from openbrain.models.embedder import Embedder
+from openbrain.models.local import LocalEmbedder
+from openbrain.search.passages import context_of, split
 from openbrain.store import chunks, jobs, vectors
 from openbrain.store.database import PATIENCE_SECONDS, Connection, Database
 
@@ -77,12 +80,25 @@ class Embedding:
         embedder = self._ready(download_patience)
         return _quantised(embedder, [embedder.recipe.query_prefix + text])[0]
 
+    def passage_vector_if_ready(self, memory: Memory) -> bytes | None:
+        """That of its opening, before it is saved; so never by waiting on a network."""
+        embedder = self.embedder
+        if isinstance(embedder, LocalEmbedder) and embedder.is_prepared():
+            text = embedder.recipe.passage_prefix + context_of(memory) + split(memory.text)[0]
+            with suppress(ModelUnavailableError):
+                return _quantised(embedder, [text])[0]
+        return None
+
     def embed_now(
-        self, new: Sequence[chunks.Chunk], download_patience: float | None
+        self,
+        new: Sequence[chunks.Chunk],
+        download_patience: float | None,
+        first_vector: bytes | None,
     ) -> list[bytes]:
         """For a write that has just been committed; its jobs stay if this fails."""
-        embedder = self._ready(download_patience)
-        made = _embed_chunks(embedder, new)
+        made = {new[0].id: first_vector} if first_vector else {}
+        if rest := new[len(made) :]:
+            made |= _embed_chunks(self._ready(download_patience), rest)
         self._store(made)
         return list(made.values())
 

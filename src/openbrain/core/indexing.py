@@ -6,6 +6,7 @@ from itertools import pairwise, zip_longest
 
 from openbrain.core.threads import Threads
 from openbrain.domain.memory import Memory
+from openbrain.language.facets import facets_of
 from openbrain.search import analyse, passages
 from openbrain.search.traits import traits_of
 from openbrain.store import chunks, counters, labels, links, postings
@@ -36,7 +37,9 @@ class Indexer:
     def advance(self, steps: Sequence[Step]) -> list[Chunk]:
         """A memory appears once. A passage that did not change keeps its chunk and vector."""
         connection = self._connection
-        labels.record(connection, steps)
+        labels.record(
+            connection, [(facets_of(old) if old else {}, facets_of(new), new) for old, new in steps]
+        )
         links.record(connection, steps)
         steps = [(old, new) for old, new in steps if _needs_chunks(old, new)]
         edited = [new.number for old, new in steps if old]
@@ -70,9 +73,7 @@ class Indexer:
         return added
 
     def _drafts(self, memory: Memory, place: int | None) -> Iterable[Chunk]:
-        context = f"{memory.author}: " if memory.author else ""
-        if memory.title and not memory.text.startswith(memory.title):
-            context += f"{memory.title}\n"
+        context = passages.context_of(memory)
         labelled = " ".join((context, *memory.tags, *memory.people))
         for passage in passages.split(memory.text):
             terms = analyse.terms(f"{labelled} {passage}")

@@ -23,6 +23,7 @@ from openbrain.base.errors import InvalidInputError
 from openbrain.core.context import Context
 from openbrain.core.principal import Caller, Right
 from openbrain.core.reply import Reply
+from openbrain.core.routines import record_spend
 from openbrain.core.runtime import Runtime
 from openbrain.domain.validation import describe
 
@@ -105,7 +106,11 @@ class Operation(Generic[Arguments, Result]):
         context = Context(runtime, caller)
         context.require(self.right, self.name)
         function: Callable[..., Result] = self.function
-        reply = function(context, **self._validated(arguments))
+        try:
+            reply = function(context, **self._validated(arguments))
+        finally:
+            context.assistance.close()
+            record_spend(context, self.name)
         reply.notices = [*context.notices, *reply.notices]
         if caller.reply_tokens:
             reply.fit(caller.reply_tokens)

@@ -11,6 +11,7 @@ from openbrain.core.usage import UsageBuffer
 from openbrain.domain.settings import CONFIG_FILE, Settings, load_settings
 from openbrain.domain.time import Clock, system_clock
 from openbrain.models.catalogue import choose_embedder
+from openbrain.models.inference import InferenceModel
 from openbrain.models.reranker import LocalReranker
 from openbrain.store.database import open_database
 
@@ -27,7 +28,8 @@ class Runtime:
         make_home(home)
         self.database = open_database(home, self.settings)
         self.embedding = Embedding(self.database, embedder, clock)
-        self._reranker = LocalReranker()
+        self.cross_encoder = LocalReranker()
+        self.inference = InferenceModel()
         self.usage = UsageBuffer(self.database)
         self.last_call = time.monotonic()
         self._reloading = threading.Lock()
@@ -35,7 +37,9 @@ class Runtime:
     @property
     def reranker(self) -> LocalReranker | None:
         """Whoever turns the embedder off wants no model at all."""
-        return self._reranker if self.settings.search.rerank and self.embedding.embedder else None
+        return (
+            self.cross_encoder if self.settings.search.rerank and self.embedding.embedder else None
+        )
 
     def refresh(self) -> None:
         """Follow edits to config.toml, so that a running server changes model with the CLI.
@@ -53,7 +57,8 @@ class Runtime:
 
     def unload_models(self) -> None:
         self.embedding.unload()
-        self._reranker.unload()
+        self.cross_encoder.unload()
+        self.inference.unload()
 
     def close(self) -> None:
         self.usage.flush(patience=0.5)

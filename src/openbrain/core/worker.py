@@ -7,9 +7,12 @@ import time
 from filelock import FileLock, Timeout
 
 from openbrain.base.errors import BrainError
+from openbrain.core.routines import run_due_routine, run_follow_ups
 from openbrain.core.runtime import Runtime
 
 _TICK_SECONDS = 1.0
+_QUIET_SECONDS = 2.0
+_PATIENCE_SECONDS = 20.0
 _PAUSE_AFTER_FAILURE_SECONDS = 30.0
 _UNLOAD_AFTER_SECONDS = 600.0
 
@@ -24,6 +27,7 @@ class Worker:
         lock_file = runtime.database.worker_lock_file()
         self._turn = FileLock(lock_file, thread_local=False) if lock_file else None
         self._resume_at = 0.0
+        self._last_work = self._last_turn = time.monotonic()
 
     def start(self) -> None:
         self._thread.start()
@@ -41,12 +45,23 @@ class Worker:
         runtime.usage.flush(patience=0)
         if time.monotonic() >= self._resume_at and self._has_turn():
             runtime.refresh()
-            if runtime.embedding.run_due_batch():
-                runtime.last_call = time.monotonic()
+            if runtime.embedding.run_due_batch() or self._did_something_that_can_wait():
+                self._last_work = time.monotonic()
                 return True
-        if time.monotonic() - runtime.last_call > _UNLOAD_AFTER_SECONDS:
+        if time.monotonic() - max(runtime.last_call, self._last_work) > _UNLOAD_AFTER_SECONDS:
             runtime.unload_models()
         return False
+
+    def _did_something_that_can_wait(self) -> bool:
+        """Such work gives way to calls, though not for ever."""
+        now = time.monotonic()
+        if (
+            now - self._runtime.last_call < _QUIET_SECONDS
+            and now - self._last_turn < _PATIENCE_SECONDS
+        ):
+            return False
+        self._last_turn = now
+        return bool(run_follow_ups(self._runtime) or run_due_routine(self._runtime))
 
     def _run(self) -> None:
         was_busy = False

@@ -19,7 +19,7 @@ from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.indexing import Indexer
 from openbrain.domain.memory import SUPERSEDES, Change, Memory, Revision, short_id
-from openbrain.store import counters, history, memories
+from openbrain.store import counters, history, jobs, judgements, memories
 from openbrain.store.chunks import Chunk
 from openbrain.store.database import Connection
 
@@ -52,6 +52,9 @@ class Secrets:
         is_clean = all(values[name] == value for name, value in masked.items())
         return Masked(memory if is_clean else replace(memory, **masked))
 
+    def mask_text(self, text: str) -> str:
+        return self._masker.text(text) if self._context.settings.mask_secrets else text
+
     def report(self) -> None:
         if self.found:
             self._context.notice(
@@ -73,7 +76,9 @@ class Writer:
         self._indexer = Indexer(connection)
 
     def create(self, drafts: Sequence[Masked]) -> list[Memory]:
-        return self.restore([[self.first_revision(draft)] for draft in drafts])
+        created = self.restore([[self.first_revision(draft)] for draft in drafts])
+        self._follow_up(created)
+        return created
 
     def first_revision(self, draft: Memory) -> Revision:
         return Revision(replace(draft, version=1, updated_at=self.now), self.change)
@@ -116,7 +121,23 @@ class Writer:
         if changed:
             history.append(self.connection, [Revision(after, self.change) for _, after in changed])
             self._queue(self._indexer.advance(changed))
+            if reworded := [after for before, after in changed if before.text != after.text]:
+                judgements.forget(self.connection, [memory.number for memory in reworded])
+                self._follow_up(reworded)
         return results
+
+    def _follow_up(self, written: Sequence[Memory]) -> None:
+        """Imports are not followed up, as one could keep a laptop busy for hours."""
+        settings = self._context.settings
+        subjects = {m.number: m.namespace for m in written if m.standing == "kept"}
+        wanted = {
+            jobs.CHECK: self._context.embedding.embedder or settings.llm.model,
+            jobs.ENRICH: settings.enrich and settings.llm.model,
+        }
+        for kind in filter(wanted.get, wanted):
+            if any(memory.version > 1 for memory in written):
+                jobs.finish(self.connection, kind, subjects)
+            jobs.enqueue(self.connection, kind, subjects, self.now)
 
     def _queue(self, added: list[Chunk]) -> None:
         if added:
@@ -172,13 +193,15 @@ def writing(context: Context, action: str, *, batch: str | None = None) -> Itera
     writer.secrets.report()
 
 
-def embed_written(context: Context, writer: Writer) -> list[bytes]:
+def embed_written(
+    context: Context, writer: Writer, first_vector: bytes | None = None
+) -> list[bytes]:
     """Make a committed write searchable by meaning. If that fails, its jobs do it later."""
     if not (writer.new_chunks and context.embedding.embedder):
         return []
     passages = writer.new_chunks[:_MOST_EMBEDDED_AT_ONCE]
     try:
-        return context.embedding.embed_now(passages, context.caller.download_patience)
+        return context.embedding.embed_now(passages, context.caller.download_patience, first_vector)
     except (ModelUnavailableError, StoreError) as error:
         context.notice(f"Saved, but found by keyword only until its vector is made. {error}")
         return []

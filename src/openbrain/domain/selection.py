@@ -27,9 +27,11 @@ class Selection:
     source: str | None = None
     session: str | None = None
     ref: str | None = None
+    labelled: tuple[tuple[str, ...], tuple[str, ...]] | None = None  # Any facet, any key.
 
     now: datetime | None = None  # A memory whose successor starts after this is still active.
     since: datetime | None = None
     until: datetime | None = None
+    untouched_since: datetime | None = None
     as_of: datetime | None = None  # What held then.
     known_at: datetime | None = None  # What the store knew then.

@@ -79,6 +79,38 @@ class SearchSettings(Section):
         return weights
 
 
+class LlmSettings(Section):
+    model: str | None = Field(default=None, description="Setting it turns the LLM on.")
+    url: str | None = Field(
+        default=None,
+        pattern=r"^https?://",
+        description="An OpenAI-compatible base URL, if not OpenAI's.",
+    )
+    api_key_variable: str | None = Field(
+        default=None, description="The variable that holds its key."
+    )
+    timeout: float = Field(default=40, gt=0, description="Seconds to wait for one reply.")
+    calls_per_job: int = Field(default=50, ge=0, description="After these, a job goes on locally.")
+
+
+class UpkeepSettings(Section):
+    archive_resolved_after: int = Field(
+        default=90, ge=0, le=36500, description="Days, for resolved actions; 0 is never."
+    )
+    archive_unused_after: int = Field(
+        default=180,
+        ge=0,
+        le=36500,
+        description="Days, for notes, references and questions never retrieved; 0 is never.",
+    )
+    keep_turns_for: int = Field(
+        default=0, ge=0, le=36500, description="Days until raw turns are erased; 0 is never."
+    )
+    keep_searches_for: int = Field(
+        default=0, ge=0, le=36500, description="Days until searches are erased; 0 is never."
+    )
+
+
 class McpSettings(Section):
     enable: tuple[str, ...] = Field(default=(), description="Tool families to switch on.")
     disable: tuple[str, ...] = Field(default=(), description="Tool families to switch off.")
@@ -96,6 +128,13 @@ class Settings(Section):
     search_history: bool = Field(
         default=True, description="Keep the queries that were searched for."
     )
+    enrich: bool = Field(
+        default=True, description="Fill in the kind, tags and people of a capture."
+    )
+    denylist: tuple[str, ...] = Field(
+        default=(),
+        description="Topics whose memories are never sent to the LLM, compiled or audited.",
+    )
     db_url: str | None = Field(default=None, repr=False, description="A postgresql:// URL.")
     db_schema: str = Field(
         default="openbrain",
@@ -103,6 +142,8 @@ class Settings(Section):
         description="The PostgreSQL schema that holds every table.",
     )
     embedding: EmbeddingSettings = EmbeddingSettings()
+    llm: LlmSettings = LlmSettings()
+    upkeep: UpkeepSettings = UpkeepSettings()
     search: SearchSettings = SearchSettings()
     mcp: McpSettings = McpSettings()
 

@@ -1,7 +1,8 @@
 """Saving a new memory."""
 
+from dataclasses import replace
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -10,16 +11,27 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
-from openbrain.core.writer import Writer, embed_written, new_id, writing
+from openbrain.core.writer import Masked, Secrets, Writer, embed_written, new_id, writing
+from openbrain.domain.details import (
+    ACTION_ITEMS,
+    ENTITIES,
+    ActionItem,
+    Entities,
+    action_items_of,
+    inferred_of,
+    with_details,
+)
 from openbrain.domain.fields import Id, Name, Names, Object, Tags, Text, Title, When, Word
-from openbrain.domain.memory import Memory, digest
-from openbrain.domain.selection import Selection
+from openbrain.domain.memory import SUPERSEDES, Memory, digest
+from openbrain.features.enrichment import INFERABLE, NEIGHBOURS, by_rule, enriched
+from openbrain.features.judging import rivals
 from openbrain.features.links import end_with
 from openbrain.features.lookup import find_to_change
-from openbrain.features.views import Mention, Summary, mention, summary
-from openbrain.store import chunks, erasure, memories
+from openbrain.features.neighbours import alike, own_lens
+from openbrain.features.views import Mention, Quote, Summary, mention, quote, summary
+from openbrain.search.query import Found
+from openbrain.store import erasure, memories
 from openbrain.store.database import Connection
-from openbrain.store.vectors import Model
 
 _DUPLICATE_WITHIN = timedelta(days=1)
 _DESCRIPTIVE_FIELDS = (
@@ -38,8 +50,12 @@ class Twin(Mention):
 
 
 class Captured(Summary, Reply):
+    salience: int | None
+    action_items: list[str]
+    inferred: dict[str, str]  # By field, the level that filled it in.
     duplicate: bool
     near_duplicate: Twin | None
+    may_end: list[Quote]
     masked: list[str]
     pending_vectors: int
     change: str | None
@@ -52,11 +68,14 @@ def capture(
     *,
     title: Annotated[Title | None, "A short title."] = None,
     kind: Annotated[
-        Word, "note, decision, insight, meeting, action, reference, question, fact, or your own."
-    ] = "note",
+        Word | None,
+        "note, decision, insight, meeting, action, reference, question, fact, or your own.",
+    ] = None,
     tags: Annotated[Tags | None, "Topics."] = None,
     people: Annotated[Names | None, "Who it is about."] = None,
     salience: Salience = None,
+    action_items: Annotated[Names | None, "Things still to be done."] = None,
+    entities: Annotated[Entities | None, "The things that it names."] = None,
     project: Annotated[Name | None, "Instead of the current project."] = None,
     global_: Global = False,
     supersedes: Annotated[Id | None, "The id of a memory that this one replaces."] = None,
@@ -70,8 +89,8 @@ def capture(
     metadata: Annotated[Object | None, "Any JSON object."] = None,
     idempotency_key: Annotated[Title | None, "A repeat with this key saves nothing."] = None,
 ) -> Captured:
-    """Save a memory. Secrets are masked. The reply names a near-duplicate, if there is one:
-    supersede it if this memory replaces it."""
+    """Save a memory. Secrets are masked, and what you leave out is inferred. The reply's may_end
+    names earlier memories on the same subject: supersede any that this one makes untrue."""
     said = context.start_of(created_at) or context.now
     draft = Memory(
         id=new_id(),
@@ -79,7 +98,7 @@ def capture(
         ref=ref or None,
         text=text,
         title=title or None,
-        kind=kind,
+        kind=kind or "note",
         tags=tuple(tags or ()),
         people=tuple(people or ()),
         salience=salience,
@@ -94,33 +113,71 @@ def capture(
         valid_until=context.end_of(valid_until),
         updated_at=context.now,
     )
+    given: dict[str, Any] = {
+        "kind": kind,
+        "tags": tags,
+        "people": people,
+        "salience": salience,
+        ENTITIES: entities,
+    }
+    given[ACTION_ITEMS] = action_items and [ActionItem(text=item) for item in action_items]
+    in_details = {name: given[name] or [] for name in (ACTION_ITEMS, ENTITIES)}
+    secrets = Secrets(context)
+    as_given = secrets.mask(replace(draft, details=with_details(draft, **in_details)))
+    vector = context.embedding.passage_vector_if_ready(as_given)
+    similar, filled_in = _look_around(
+        context, as_given, vector, [n for n in INFERABLE if given[n] is None]
+    )
+
     with writing(context, "capture") as writer:
-        masked = writer.secrets.mask(draft)
-        same_text = memories.with_text(writer.connection, context.namespace, masked.text)
-        duplicate = _duplicate_of(writer, masked, same_text)
+        same_text = memories.with_text(writer.connection, context.namespace, as_given.text)
+        duplicate = _duplicate_of(writer, as_given, same_text)
         if duplicate:
             memory = duplicate
-            _explain_duplicate(context, duplicate, masked)
+            _explain_duplicate(context, duplicate, as_given)
         else:
-            _respect_purge(writer.connection, masked)
-            (memory,) = writer.create([masked])
+            _respect_purge(writer.connection, as_given)
+            (memory,) = writer.create([Masked(filled_in)])
         if supersedes:
             context.require(Right.WRITE, "Superseding")
             older = find_to_change(context, writer.connection, supersedes)
             memory, _ = end_with(writer, memory, older)
+    secrets.report()
 
-    vectors = embed_written(context, writer)
-    with context.embedding.caught_up(context.readable, vectors[0] if vectors else None) as reading:
-        connection, (model, pending, _) = reading
-        twin = None if duplicate else _twin(context, connection, memory, same_text, vectors, model)
+    late_vector = next(iter(embed_written(context, writer, vector)), None)
+    with context.embedding.caught_up(context.readable, late_vector) as (connection, state):
+        if late_vector and not vector:
+            similar = alike(context, connection, memory, late_vector, own_lens(memory), NEIGHBOURS)
+    if duplicate or Right.READ not in context.principal.rights:
+        similar, same_text = [], []
+    similar = [each for each in similar if each.memory.id not in memory.targets(SUPERSEDES)]
     return Captured(
         **summary(memory),
+        salience=memory.salience,
+        action_items=[item.text for item in action_items_of(memory)],
+        inferred=inferred_of(memory),
         duplicate=duplicate is not None,
-        near_duplicate=twin,
-        masked=list(writer.secrets.found),
-        pending_vectors=pending,
+        near_duplicate=_twin(context, memory, same_text, similar),
+        may_end=[
+            quote(each)
+            for each in rivals(context, memory, similar)
+            if each.valid_from <= memory.valid_from
+        ],
+        masked=list(secrets.found),
+        pending_vectors=state.waiting,
         change=None if memory == duplicate else writer.change.id,
     )
+
+
+def _look_around(
+    context: Context, draft: Memory, vector: bytes | None, left_out: list[str]
+) -> tuple[list[Found], Memory]:
+    """The memories most like it, and the draft with what the caller left out filled in."""
+    with context.reading() as connection:
+        similar = alike(context, connection, draft, vector, own_lens(draft), NEIGHBOURS)
+        if not (context.settings.enrich and left_out):
+            return similar, draft
+        return similar, enriched(draft, by_rule(connection, draft, similar), left_out, "local")
 
 
 def chosen_project(project: str | None, is_global: bool, otherwise: str | None) -> str | None:
@@ -169,30 +226,15 @@ def _respect_purge(connection: Connection, draft: Memory) -> None:
 
 
 def _twin(
-    context: Context,
-    connection: Connection,
-    memory: Memory,
-    same_text: list[Memory],
-    vectors: list[bytes],
-    model: Model | None,
+    context: Context, memory: Memory, same_text: list[Memory], similar: list[Found]
 ) -> Twin | None:
-    if Right.READ not in context.principal.rights:
-        return None
-    lens = Selection(namespaces=(context.namespace,), project=memory.project)
-    numbers = [each.number for each in same_text]
-    if numbers and (identical := memories.selected(connection, lens, numbers)):
-        return Twin(**mention(max(identical, key=lambda each: each.number)), similarity=1)
+    for other in same_text:
+        if other.standing == "kept" and (
+            not memory.project or other.project in (memory.project, None)
+        ):
+            return Twin(**mention(other), similarity=1)
     embedder = context.embedding.embedder
-    if not (vectors and embedder and model):
-        return None
-    index = context.runtime.database.vector_index()
-    nearest = index.nearest(connection, model, vectors[0], lens, len(vectors) + 1)
-    close = {c: cosine for c, cosine in nearest.items() if cosine >= embedder.recipe.near_duplicate}
-    others = [
-        chunk for chunk in chunks.with_ids(connection, close) if chunk.memory != memory.number
-    ]
-    if not others:
-        return None
-    best = max(others, key=lambda chunk: close[chunk.id])
-    (twin,) = memories.selected(connection, lens, [best.memory])
-    return Twin(**mention(twin), similarity=round(close[best.id], 3))
+    nearest = max(similar, key=lambda each: each.similarity or 0, default=None)
+    if embedder and nearest and (nearest.similarity or 0) >= embedder.recipe.near_duplicate:
+        return Twin(**mention(nearest.memory), similarity=round(nearest.similarity or 0, 3))
+    return None

@@ -12,6 +12,7 @@ from openbrain.core.writer import embed_written, writing
 from openbrain.domain.fields import MOST_NAMES, Name, Names, Object, Tags, Text, Title, When, Word
 from openbrain.domain.memory import SUPERSEDES, Memory, Status, short_id
 from openbrain.features.capture import Global, Salience, chosen_project
+from openbrain.features.enrichment import corrected
 from openbrain.features.links import reopened, successors
 from openbrain.features.lookup import IfVersion, MemoryId, check_version, find, find_to_change
 from openbrain.features.views import Changed, changed
@@ -55,13 +56,15 @@ def update(
         values["people"] = tuple(people)
     if project or global_:
         values["project"] = chosen_project(project, global_, None)
-    if not (values or tags is not None or add_tags or remove_tags):
+    retags = bool(tags is not None or add_tags or remove_tags)
+    if not (values or retags):
         raise InvalidInputError("Nothing to update. Give a field, such as text, kind or tags.")
 
     with writing(context, "update") as writer:
         before = find_to_change(context, writer.connection, id, if_version)
         kept = list(before.tags) if tags is None else tags
         values["tags"] = _retagged(kept, add_tags or [], remove_tags or [])
+        values["details"] = corrected(before, [*values.keys() - {"tags"}, *["tags"] * retags])
         after = writer.update(before, replace(before, **values))
     embed_written(context, writer)
     return changed(before, after, writer.change.id)

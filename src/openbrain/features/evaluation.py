@@ -42,14 +42,14 @@ class Score(Value):
     mrr: float
     ndcg: float
     first_hit: float
+    unanswerable: int  # Queries whose right answer is nothing,
+    left_empty: int  # and how many of them got it.
 
 
 class Evaluation(Score, Reply):
     sets: list[Score]
     categories: list[Score]
     ablations: list[Score]
-    unanswerable: int  # Queries whose right answer is nothing,
-    left_empty: int  # and how many of them got it.
     below_floor: list[str]
 
 
@@ -93,7 +93,6 @@ def eval(
     overall = _score("all", shipped)
     floors = dict(zip(Metrics._fields, (min_recall, min_mrr, min_ndcg, min_first_hit), strict=True))
     categories = sorted({each.question.category for each in shipped if each.question.category})
-    unanswerable = [each for each in shipped if not each.question.relevant]
     return Evaluation(
         **dict(overall),
         sets=[_score(f.resolve().name, [e for e in shipped if e.folder == f]) for f in questions],
@@ -101,8 +100,6 @@ def eval(
             _score(c, [e for e in shipped if e.question.category == c]) for c in categories
         ],
         ablations=[_score(name, each) for name, each in outcomes.items()],
-        unanswerable=len(unanswerable),
-        left_empty=sum(not each.refs for each in unanswerable),
         below_floor=[
             f"{name} is {overall[name]:.4f}, under the floor of {floor}"
             for name, floor in floors.items()
@@ -126,10 +123,11 @@ def _variants(
                 f"Use {', '.join(known)} or all."
             )
         off = {"weights": settings.search.weights | {name: 0.0}}
-        variants[f"without {name}"] = (
-            changed(fill_limit=True) if name == _EMPTINESS else changed(**off),
-            {"effort": effort},
-        )
+        switches: dict[str, dict[str, Any]] = {
+            _EMPTINESS: {"fill_limit": True},
+            "reranker": {"rerank": False},
+        }
+        variants[f"without {name}"] = (changed(**switches.get(name, off)), {"effort": effort})
     if "all" in without:
         variants |= {f"{mode} mode": (settings, {"mode": mode}) for mode in _MODES}
     return variants
@@ -181,4 +179,7 @@ def _ask(runtime: Runtime, question: Question, arguments: dict[str, str]) -> lis
 def _score(name: str, outcomes: list[_Outcome]) -> Score:
     measured = [measure(e.refs, e.question.relevant) for e in outcomes if e.question.relevant]
     rounded = {metric: round(value, 4) for metric, value in mean(measured)._asdict().items()}
-    return Score(name=name, queries=len(measured), **rounded)
+    empty = [not each.refs for each in outcomes if not each.question.relevant]
+    return Score(
+        name=name, queries=len(measured), unanswerable=len(empty), left_empty=sum(empty), **rounded
+    )

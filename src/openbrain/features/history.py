@@ -9,8 +9,9 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Value, paged
+from openbrain.domain.details import INFERRED
 from openbrain.domain.fields import Id, Name
-from openbrain.domain.memory import Revision
+from openbrain.domain.memory import Memory, Revision
 from openbrain.features.filters import Limit, Offset
 from openbrain.features.lookup import find
 from openbrain.store import history as history_store
@@ -68,6 +69,8 @@ def _entry(connection: Connection, revision: Revision) -> HistoryEntry:
     previous = history_store.before(connection, memory)
     fields = memory.differences(previous) if previous else ["text"]
     fields = [name for name in fields if name != "idempotency_key"]
+    if previous and _own_details(previous) == _own_details(memory):
+        fields = [name for name in fields if name != "details"]
     return HistoryEntry(
         id=memory.id,
         version=memory.version,
@@ -81,6 +84,11 @@ def _entry(connection: Connection, revision: Revision) -> HistoryEntry:
         before={name: _brief(getattr(previous, name)) for name in fields if previous},
         after={name: _brief(getattr(memory, name)) for name in fields},
     )
+
+
+def _own_details(memory: Memory) -> dict[str, Any]:
+    """Which fields were inferred is bookkeeping, not a change worth showing."""
+    return {name: value for name, value in memory.details.items() if name != INFERRED}
 
 
 def _brief(value: object) -> Any:

@@ -139,5 +139,9 @@ def models_use(
 
 
 def _local_models(context: Context) -> list[LocalModel]:
-    in_use: tuple[object, ...] = (context.embedding.embedder, context.runtime.reranker)
+    in_use: tuple[object, ...] = (
+        context.embedding.embedder,
+        context.runtime.reranker,
+        context.embedding.embedder and context.runtime.inference,
+    )
     return [model for model in in_use if isinstance(model, LocalModel)]

@@ -11,18 +11,16 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Page, paged
 from openbrain.domain.memory import SUPERSEDES, Memory
 from openbrain.domain.selection import Selection
-from openbrain.domain.signals import WEIGHTS
 from openbrain.features.filters import Limit, Offset
 from openbrain.features.lookup import MemoryId, find
-from openbrain.features.search import meaning_of
+from openbrain.features.neighbours import alike, stored_vector
 from openbrain.features.views import Summary, summary
-from openbrain.search.analyse import query_terms
+from openbrain.search.analyse import terms
 from openbrain.search.highlight import matched_words
-from openbrain.search.query import Query
-from openbrain.store import chunks, links, memories, vectors
+from openbrain.search.passages import split
+from openbrain.store import links, memories
 from openbrain.store.database import Connection
 
-_MOST_TERMS = 60
 _WORDS_SHOWN = 5
 # Without a word or a label in common, a memory must be this many times as far as a
 # near-duplicate may be, at most.
@@ -82,33 +80,18 @@ def _linked(connection: Connection, context: Context, memory: Memory) -> list[tu
 def _alike(
     connection: Connection, context: Context, memory: Memory, lens: Selection, wanted: int
 ) -> list[tuple[Memory, str]]:
-    from openbrain.search.rank import rank
-
-    passages = chunks.of_memories(connection, [memory.number])
-    opening = next(chunk for chunk in passages if chunk.until_version is None)
-    embedder, model = context.embedding.embedder, context.embedding.stored_model(connection)
-    vector = vectors.of_chunks(connection, model, [opening.id]).get(opening.id) if model else None
+    embedder, vector = context.embedding.embedder, stored_vector(context, connection, memory)
     if embedder and not vector:
         context.notice("Compared by words only: this memory has no vector yet.")
-    terms = [term for term in query_terms(opening.text) if not term.is_stop][:_MOST_TERMS]
-    query = Query(
-        text=opening.text,
-        now=context.now,
-        terms=terms,
-        meaning=meaning_of(context, model, vector),
-        weights=dict.fromkeys(WEIGHTS, 0.0) | {"keywords": 1.0, "meaning": WEIGHTS["meaning"]},
-        in_context=False,
-    )
     floor = 1 - _FURTHEST_IN_MEANING * (1 - embedder.recipe.near_duplicate) if embedder else 1
-    own_terms = frozenset(term.text for term in terms)
-
-    alike = []
-    for each in rank(connection, query, lens, wanted + 1).found:
+    own_terms = frozenset(term.text for term in terms(split(memory.text)[0]) if not term.is_stop)
+    reasons = []
+    for each in alike(context, connection, memory, vector, lens, wanted):
         if each.similarity is not None and each.similarity >= floor:
-            alike.append((each.memory, f"similar in meaning ({each.similarity:.2f})"))
+            reasons.append((each.memory, f"similar in meaning ({each.similarity:.2f})"))
         if words := matched_words(each.passage, own_terms)[:_WORDS_SHOWN]:
-            alike.append((each.memory, f"shared words: {', '.join(words)}"))
-    return alike
+            reasons.append((each.memory, f"shared words: {', '.join(words)}"))
+    return reasons
 
 
 def _labelled(

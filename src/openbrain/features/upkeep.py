@@ -1,4 +1,4 @@
-"""The state of the store, its waiting work, and rebuilding what is derived."""
+"""The state of the store, and rebuilding what is derived."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -9,10 +9,10 @@ from openbrain.core.context import Context
 from openbrain.core.indexing import Indexer
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
-from openbrain.core.reply import Reply, Value
+from openbrain.core.reply import Reply
 from openbrain.domain.selection import Selection
 from openbrain.features.filters import everything
-from openbrain.store import erasure, history, memories
+from openbrain.store import erasure, history, judgements, memories
 
 _MOST_LISTED = 25
 _REINDEX_BATCH = 2000
@@ -33,16 +33,7 @@ class StoreStatus(Reply):
     embedding_model: str | None
     model_ready: bool
     pending_vectors: int
-
-
-class JobQueue(Value):
-    kind: str
-    waiting: int
-    last_error: str | None
-
-
-class Jobs(Reply):
-    jobs: list[JobQueue]
+    open_conflicts: int
 
 
 class JobsRun(Reply):
@@ -66,6 +57,7 @@ def status(context: Context) -> StoreStatus:
         turns = memories.count(connection, replace(undeleted, standings=("raw",)))
         newest = memories.newest(connection, Selection(namespaces=context.readable))
         backlog = context.embedding.state(connection, context.readable)
+        conflicts = judgements.conflicts(connection, context.readable, status="open")
     for field, counts in by.items():
         if len(counts) > _MOST_LISTED:
             by[field] = dict(list(counts.items())[:_MOST_LISTED])
@@ -87,21 +79,8 @@ def status(context: Context) -> StoreStatus:
         embedding_model=embedder.name if embedder else None,
         model_ready=bool(embedder and embedder.is_prepared()),
         pending_vectors=backlog.waiting,
+        open_conflicts=len(conflicts),
     )
-
-
-@operation(Right.READ, "admin")
-def jobs(context: Context) -> Jobs:
-    """Show the work that is waiting."""
-    with context.reading() as connection:
-        _, waiting, error = context.embedding.state(connection, context.readable)
-    return Jobs(jobs=[JobQueue(kind="embed", waiting=waiting, last_error=error)])
-
-
-@operation(Right.ADMIN, "admin")
-def jobs_run(context: Context) -> JobsRun:
-    """Do the waiting work now, instead of leaving it to a running `brain mcp`."""
-    return catch_up(context)
 
 
 @operation(Right.ADMIN, "admin")

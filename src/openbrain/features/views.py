@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from openbrain.base.wording import shorten
 from openbrain.core.reply import Reply, Value
 from openbrain.domain.memory import Memory, Standing, Status
 from openbrain.search.passages import WHOLE_UP_TO
@@ -16,6 +17,10 @@ class Mention(Value):
     title: str
     status: Status
     created_at: datetime
+
+
+class Quote(Mention):
+    text: str
 
 
 class Summary(Mention):
@@ -49,6 +54,10 @@ _COPIED = [name for name in Summary.model_fields if hasattr(Memory, name)]
 def mention(memory: Memory) -> dict[str, Any]:
     copied = {name: getattr(memory, name) for name in Mention.model_fields}
     return copied | {"title": memory.display_title}
+
+
+def quote(memory: Memory, length: int = 300) -> Quote:
+    return Quote(**mention(memory), text=shorten(memory.text, length))
 
 
 def summary(memory: Memory, passage: str | None = None) -> dict[str, Any]:

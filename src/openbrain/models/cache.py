@@ -21,7 +21,7 @@ GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 
 _SIZES = "sizes.json"
-_GRAPH_FORMAT = 1  # Raise it when `bert.convert` writes another graph.
+_GRAPH_FORMAT = 1  # Raise it when `convert` writes another graph.
 _REMEMBER_FAILURE_SECONDS = 600
 _ROUTE_VARIABLES = ("HF_ENDPOINT", "HF_HUB_OFFLINE", "HF_HOME", "HTTPS_PROXY", "https_proxy")
 
@@ -129,7 +129,7 @@ class CachedModel:
         if self.source.onnx_file:
             shutil.copyfile(origin / self.source.onnx_file, draft / GRAPH)
         else:
-            from openbrain.models.bert import convert
+            from openbrain.models.convert import convert
 
             try:
                 convert(origin, draft / GRAPH)

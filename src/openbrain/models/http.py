@@ -13,7 +13,6 @@ from openbrain.base.wording import shorten
 
 _ATTEMPTS = 3
 _LONGEST_PAUSE_SECONDS = 10
-_TIMEOUT = httpx.Timeout(40, connect=5)
 _TOO_LONG = ("too large", "too long", "context length", "maximum context", "maximum input")
 _ADVICE = {
     401: "Check the key in the variable that api_key_variable names.",
@@ -28,11 +27,11 @@ class InputTooLongError(ModelUnavailableError):
 
 
 class Endpoint:
-    def __init__(self, url: str, key: str | None) -> None:
+    def __init__(self, url: str, key: str | None, timeout: float = 40) -> None:
         self._url = url
         self._key = key
         self._shown_url = Masker().text(url)
-        self._client = httpx.Client(timeout=_TIMEOUT)
+        self._client = httpx.Client(timeout=httpx.Timeout(timeout, connect=5))
 
     def post(self, body: dict[str, Any]) -> Any:
         attempt = 1

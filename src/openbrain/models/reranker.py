@@ -28,3 +28,7 @@ class LocalReranker(LocalModel):
             pair for pair, total in zip(pairs, spent, strict=True) if total <= token_budget
         ]
         return network.run(affordable, lambda output: output.item())
+
+    def knows(self, word: str) -> bool:
+        """Whether its English vocabulary has the word whole: one token between the two marks."""
+        return len(self.network().encode(word).ids) == 3

@@ -13,7 +13,6 @@ from openbrain.store import candidates
 from openbrain.store.best import best_selected
 from openbrain.store.database import Connection
 
-_DEPTH = 60  # From each side. Recall is no better at 100.
 _NAMED_DEPTH = 25
 _TURNS_WITH_NEIGHBOURS = 15
 _REPORTED_WITHIN = timedelta(days=7)  # People tell of a thing in the days after it.
@@ -33,7 +32,7 @@ def gather(
             )
         return by_keyword.keys() | nearest.keys(), nearest
 
-    depth = max(_DEPTH, wanted)
+    depth = max(query.depth, wanted)
     while True:
         ids, nearest = best(selection, depth)
         rows = candidates.read(connection, selection, model, "id", ids)
@@ -42,7 +41,7 @@ def gather(
             break
         depth *= 4
     # Not the last of all, so that asking for more results does not change the scores.
-    floor = min(list(nearest.values())[:_DEPTH], default=0.0)
+    floor = min(list(nearest.values())[: query.depth], default=0.0)
     pool = Pool(rows, query, matches, floor)
 
     if len(ids) >= depth:  # Otherwise everything is in the pool already.

@@ -71,7 +71,9 @@ def match(connection: Connection, selection: Selection, terms: Sequence[Term]) -
         *_summed(lists),
         terms=found,
         lists=lists,
-        shares=np.array([rarity / whole for rarity in rarities], np.float32),
+        shares=np.array(
+            [weights[t] * r / whole for t, r in zip(found, rarities, strict=True)], np.float32
+        ),
         is_identifier=np.array([term in identifiers for term in found], bool),
         corrections=corrections,
     )

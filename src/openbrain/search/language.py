@@ -1,6 +1,9 @@
-"""Whether the reranker, which reads English only, can read a text. In doubt it cannot."""
+"""Whether the reranker, which reads English only, can read a text."""
 
 import re
+from collections.abc import Callable
+
+from openbrain.base.folding import fold
 
 _WORD = re.compile(r"[^\W\d_]+")
 _SAMPLE = 400
@@ -21,8 +24,19 @@ _OTHER_LATIN = frozenset(
 
 
 def may_be_english(text: str) -> bool:
-    """False on any sign of another language. Names and jargon alone give no such sign."""
-    words = _WORD.findall(text[:_SAMPLE].lower())
-    english = sum(word in _ENGLISH for word in words)
-    other = sum(word in _OTHER_LATIN or not word.isascii() for word in words)
+    """False on a sign of another language. A capitalised word may be a name, and gives none."""
+    words = _WORD.findall(text[:_SAMPLE])
+    english = sum(word.lower() in _ENGLISH for word in words)
+    other = sum(
+        word in _OTHER_LATIN or not (word.isascii() or (word.istitle() and fold(word).isascii()))
+        for word in words
+    )
     return not other or english > other
+
+
+def is_english(text: str, knows: Callable[[str], bool]) -> bool:
+    """True only on a sign of English: a function word, or mostly words that `knows` knows."""
+    words = _WORD.findall(text[:_SAMPLE].lower())
+    if not (words and may_be_english(text)):
+        return False
+    return not _ENGLISH.isdisjoint(words) or 3 * sum(map(knows, words)) >= 2 * len(words)

@@ -2,6 +2,8 @@
 
 import re
 
+from openbrain.domain.memory import Memory
+
 # In UTF-8 bytes, which follow tokens across scripts better than characters do.
 WHOLE_UP_TO = 1500
 _TARGET = 1000
@@ -10,6 +12,12 @@ _OVERLAP = 200  # So that a statement which spans a cut is whole on one side.
 # From the best place to cut to the worst.
 _BREAKS = [re.compile(p) for p in (r"\n[ \t\r]*\n", r"[.!?]\s|[。！？]|\n", r"\s")]
 _HEADING = re.compile(r"\n(?=#{1,6} )")
+
+
+def context_of(memory: Memory) -> str:
+    """What is read before each of its passages."""
+    has_own_title = memory.title and not memory.text.startswith(memory.title)
+    return f"{memory.author}: " * bool(memory.author) + f"{memory.title}\n" * bool(has_own_title)
 
 
 def split(text: str) -> list[str]:

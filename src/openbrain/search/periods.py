@@ -17,7 +17,7 @@ _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + "|sept"
 _ORDINAL = r"(?:st|nd|rd|th)?"
 _ISO = re.compile(r"\b(?:19|20)\d\d-\d\d(?:-\d\d)?\b")
 _CALENDAR = re.compile(
-    rf"\b(?P<lead>(?:in|of|during|since|early|late|mid|last) )?"
+    rf"\b(?P<lead>(?:in|of|during|early|late|mid|last) )?"
     rf"(?:(?P<day>\d\d?){_ORDINAL},? (?:of )?)?(?P<month>{_MONTH})\b\.?"
     rf"(?:,? (?P<late_day>\d\d?){_ORDINAL}\b)?(?:,? ?(?:of )?(?P<year>(?:19|20)\d\d)\b)?"
 )
@@ -27,6 +27,7 @@ _RELATIVE = re.compile(
 )
 _YEAR = re.compile(r"\b(?:in|of|during) ((?:19|20)\d\d)\b")
 _DAY_FIRST_OR_MONTH_FIRST = re.compile(r"\b(\d\d?)([./])(\d\d?)\2((?:19|20)\d\d)\b")
+_OPEN_ENDED = re.compile(rf"\bsince (?:\d|last\b|(?:{_MONTH})\b)")  # It favours no day.
 _YEARS_BACK = 10
 
 
@@ -49,6 +50,8 @@ def named_period(query: str, now: datetime) -> NamedPeriod | None:
 
 
 def _spellings(query: str, now: datetime) -> list[str]:
+    if _OPEN_ENDED.search(query):
+        return []
     if match := _ISO.search(query):
         return [match[0]]
     if match := _DAY_FIRST_OR_MONTH_FIRST.search(query):

@@ -24,6 +24,7 @@ class Query:
     meaning: Meaning | None  # None to search by keyword alone.
     weights: dict[str, float]
     period: NamedPeriod | None = None
+    depth: int = 60  # Candidates from each side. Recall is no better at 100.
     in_context: bool = True  # Whether a turn can be found through its neighbours.
 
 

@@ -12,16 +12,36 @@ from openbrain.store import chunks, memories
 from openbrain.store.database import Connection
 
 _EXACT_FROM_COVERAGE = 0.5
+_FAR = 2001  # The largest offset and limit, and one to tell whether there are more.
 
 
 def rank(connection: Connection, query: Query, selection: Selection, limit: int) -> Ranking:
+    """Scores depend a little on the pool, so pools have fixed sizes and pages never overlap."""
     matches = keyword.match(connection, selection, query.terms)
-    pool = gather(connection, query, matches, selection, limit)
+    near = query.depth * 5 // 6
+    found = _best(connection, query, matches, selection, near, min(limit, near), set())
+    if limit > near == len(found):
+        shown = {each.memory.number for each in found}
+        found += _best(connection, query, matches, selection, _FAR, limit - near, shown)
+    return Ranking(found, frozenset(matches.terms), matches.corrections)
+
+
+def _best(
+    connection: Connection,
+    query: Query,
+    matches: keyword.KeywordMatches,
+    selection: Selection,
+    pool_size: int,
+    limit: int,
+    shown: set[int],
+) -> list[Found]:
+    pool = gather(connection, query, matches, selection, pool_size)
     if not pool:
-        return Ranking()
+        return []
     values = signals(pool)
     weighted = np.stack([query.weights[name] * value for name, value in values.items()], axis=1)
-    best = np.argsort(-weighted.sum(axis=1), kind="stable")[:limit].tolist()
+    order = np.argsort(-weighted.sum(axis=1), kind="stable").tolist()
+    best = [at for at in order if pool.rows[at].memory not in shown][:limit]
 
     rows, previous = pool.rows, pool.neighbours[-1].tolist()
     askers = {at: rows[previous[at]] for at in best if previous[at] >= 0}
@@ -33,7 +53,7 @@ def rank(connection: Connection, query: Query, selection: Selection, limit: int)
     has_term = pool.by_term > 0
     coverage = has_term @ matches.shares
     is_exact = (coverage >= _EXACT_FROM_COVERAGE) | (has_term & matches.is_identifier).any(axis=1)
-    found = [
+    return [
         Found(
             memory=by_number[rows[at].memory],
             passage=passages[rows[at].chunk].text,
@@ -47,4 +67,3 @@ def rank(connection: Connection, query: Query, selection: Selection, limit: int)
         )
         for at in best
     ]
-    return Ranking(found, frozenset(matches.terms), matches.corrections)

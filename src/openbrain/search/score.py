@@ -17,6 +17,8 @@ _DAYS_TO_FADE_BEFORE = 7 / 3
 
 _FEEDBACK_HITS = 5
 _FEEDBACK_FOCUS = 5  # A hit that leads by 0.14 counts double, so one clear answer stays first.
+# In terms. Short notes are each about their own thing, and a cluster of them would lift itself.
+_FEEDBACK_LENGTHS = (25, 60)
 _FEEDBACK_LEAST_POOL = 20  # Below this, the pool's mean is mostly the hits themselves.
 
 _RECENCY_HALF_LIFE_DAYS = 180
@@ -73,9 +75,9 @@ def _named(pool: Pool) -> dict[str, Floats]:
 
 
 def _feedback(pool: Pool) -> Floats:
-    """Relevant texts resemble each other. Turns have their conversation instead."""
+    """Relevant documents resemble each other. Turns have their conversation instead."""
     applies = pool.has_vector & ~pool.is_turn
-    if applies.sum() < _FEEDBACK_LEAST_POOL:
+    if applies.sum() < _FEEDBACK_LEAST_POOL or pool.query.period:
         return np.zeros(len(pool))
     # What all candidates share says nothing, so it is taken out first.
     centred = pool.vectors - pool.vectors[pool.has_vector].mean(axis=0)
@@ -87,6 +89,7 @@ def _feedback(pool: Pool) -> Floats:
     # Notes must gain nothing on turns by it: it is zero on average over the hits, and it fades
     # where turns are among the best.
     fade = applies[order[: 2 * _FEEDBACK_HITS]].mean() ** 2
+    fade *= np.interp(pool.column("length")[hits].mean(), _FEEDBACK_LENGTHS, (0, 1))
     return np.asarray((resemblance - resemblance[hits].mean()) * applies * fade)
 
 

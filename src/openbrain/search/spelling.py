@@ -6,7 +6,7 @@ one namespace's words are never offered to another.
 
 from string import ascii_lowercase
 
-from openbrain.search.analyse import stem
+from openbrain.search.analyse import STOP_WORDS, stem
 
 _SHORTEST = 4  # Almost any shorter word is one slip away from another.
 _SHORTEST_WITH_WRONG_LETTER = 6
@@ -25,7 +25,9 @@ def slips(word: str) -> dict[str, str]:
         words += [head + letter + tail for head, tail in cuts[1:] for letter in letters]
     if len(word) >= _SHORTEST_WITH_WRONG_LETTER:
         words += [head + letter + tail[1:] for head, tail in cuts if tail for letter in letters]
-    return {stem(candidate): candidate for candidate in reversed(words)}
+    return {
+        stem(candidate): candidate for candidate in reversed(words) if candidate not in STOP_WORDS
+    }
 
 
 def _alphabet_around(word: str) -> str:

@@ -16,7 +16,10 @@ def best_selected(
     limit: int,
 ) -> dict[int, float]:
     """The same result as filtering first. Most filters admit most chunks, so the top is tried."""
-    for depth in (limit + limit // 4, 16 * limit):
+    depths = [limit + limit // 4, 16 * limit]
+    if (deeper := len(ids) // 150) > 2 * depths[-1]:  # Still cheaper than listing a large store.
+        depths.append(deeper)
+    for depth in depths:
         top = _top(ids, scores, depth)
         admitted = set(chunks.selected(connection, selection, top))
         if len(admitted) >= limit or depth >= len(ids):

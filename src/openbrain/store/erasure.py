@@ -5,15 +5,17 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import Connection, delete, insert, select
 
 from openbrain.domain.memory import digest
-from openbrain.store import chunks, jobs, postings, schema, vectors
+from openbrain.store import chunks, jobs, judgements, pages, postings, schema, vectors
 from openbrain.store.schema import history, purged
 from openbrain.store.types import among
 
 
-def erase(connection: Connection, namespace: str, numbers: Sequence[int]) -> None:
-    """Everything about these memories goes, but for a hash of each text that they have had."""
+def erase(
+    connection: Connection, namespace: str, numbers: Sequence[int], *, remember: bool = True
+) -> None:
+    """Everything about these memories goes, but for a hash of each text if `remember`."""
     texts = select(history.c.text_hash).where(among(history.c.number, numbers))
-    hashes = set(connection.scalars(texts))
+    hashes = set(connection.scalars(texts)) if remember else set()
     if new := hashes - _purged(connection, namespace, hashes):
         connection.execute(insert(purged), [{"namespace": namespace, "text_hash": h} for h in new])
 
@@ -24,6 +26,10 @@ def erase(connection: Connection, namespace: str, numbers: Sequence[int]) -> Non
     vectors.remove(connection, ids)
     for model in vectors.all_models(connection):
         jobs.finish(connection, jobs.embedding_kind(model.id), ids)
+    for kind in (jobs.ENRICH, jobs.CHECK):
+        jobs.finish(connection, kind, numbers)
+    judgements.forget(connection, numbers)
+    pages.erase_compiled_from(connection, numbers)
     for table in (schema.labels, schema.links, schema.uses):
         connection.execute(delete(table).where(among(table.c.memory, numbers)))
     for table in (history, schema.memories):

@@ -74,6 +74,11 @@ def finish(connection: Connection, kind: str, subjects: Iterable[int]) -> list[i
     return sorted(connection.scalars(_FINISH, {"of_kind": kind, "subjects": list(subjects)}))
 
 
+def namespaces_of(connection: Connection, kind: str, subjects: Iterable[int]) -> list[str]:
+    statement = select(jobs.c.namespace).distinct().where(*_ARE_THOSE)
+    return sorted(connection.scalars(statement, {"of_kind": kind, "subjects": list(subjects)}))
+
+
 def cancel_all(connection: Connection, kind: str) -> None:
     connection.execute(delete(jobs).where(jobs.c.kind == kind))
 
@@ -81,6 +86,10 @@ def cancel_all(connection: Connection, kind: str) -> None:
 def backlog(connection: Connection, kind: str, namespaces: tuple[str, ...]) -> Backlog:
     found = connection.execute(_BACKLOG, {"of_kind": kind, "namespaces": list(namespaces)})
     return Backlog(*found.one())
+
+
+# The subjects of these two are memories.
+ENRICH, CHECK = "enrich", "check"
 
 
 def embedding_kind(model: int) -> str:

@@ -1,18 +1,33 @@
-"""Tags, people and authors, folded for filtering and counting."""
+"""Tags, people, authors and entities, folded for filtering and counting."""
 
 from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, and_, func, insert, select, update
+from sqlalchemy import Connection, and_, bindparam, func, insert, select, update
 
-from openbrain.base.folding import fold
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
-from openbrain.store.schema import labels
+from openbrain.store.schema import labels, memories
 from openbrain.store.selection import conditions, held_by, one_of, versions_of
+from openbrain.store.types import among
+
+Labels = dict[tuple[str, str], str]  # By facet and key, the label as it was written.
 
 _INSERT = insert(labels)
+_EXISTING = (
+    select(labels.c.key, func.min(labels.c.label))
+    .join_from(
+        labels, memories, and_(labels.c.memory == memories.c.number, held_by(labels, memories))
+    )
+    .where(
+        labels.c.facet == bindparam("of_facet"),
+        among(labels.c.key, "keys"),
+        among(memories.c.namespace + "", "namespaces"),
+        memories.c.status + "" == "active",
+    )
+    .group_by(labels.c.key)
+)
 
 
 class LabelCount(NamedTuple):
@@ -21,20 +36,19 @@ class LabelCount(NamedTuple):
     last_at: datetime
 
 
-def record(connection: Connection, steps: Iterable[tuple[Memory | None, Memory]]) -> None:
-    """Follow each memory from one version to the next; a memory appears once."""
-    rows = []
-    for before, after in steps:
-        old, new = _labels_of(before) if before else {}, _labels_of(after)
+def record(connection: Connection, steps: Iterable[tuple[Labels, Labels, Memory]]) -> None:
+    """Each step is a memory's old labels, its new ones, and its new version."""
+    opened = []
+    for old, new, after in steps:
         if old == new:
             continue
         if old:
             is_open = (labels.c.memory == after.number) & labels.c.until_version.is_(None)
             connection.execute(update(labels).where(is_open).values(until_version=after.version))
         owner = {"memory": after.number, "since_version": after.version}
-        rows += [owner | {"facet": f, "key": k, "label": label} for (f, k), label in new.items()]
-    if rows:
-        connection.execute(_INSERT, rows)
+        opened += [owner | {"facet": f, "key": k, "label": label} for (f, k), label in new.items()]
+    if opened:
+        connection.execute(_INSERT, opened)
 
 
 def counts(
@@ -53,11 +67,28 @@ def counts(
         .where(one_of(labels.c.facet, facets), *conditions(selection))
         .group_by(labels.c.key)
     )
-    rows = sorted(connection.execute(statement), key=lambda row: (-row[2], row[0]))
-    return [LabelCount(*row[1:]) for row in rows]
+    counted = sorted(connection.execute(statement), key=lambda row: (-row[2], row[0]))
+    return [LabelCount(*row[1:]) for row in counted]
 
 
-def _labels_of(memory: Memory) -> dict[tuple[str, str], str]:
-    author = [memory.author] if memory.author else []
-    named = {"tag": memory.tags, "person": memory.people, "author": author}
-    return {(facet, fold(name)): name for facet, names in named.items() for name in names}
+def rows(
+    connection: Connection, selection: Selection, facets: tuple[str, ...]
+) -> list[tuple[int, str, str, str]]:
+    """The memory, facet, key and label of each."""
+    table = versions_of(selection)
+    statement = (
+        select(labels.c.memory, labels.c.facet, labels.c.key, labels.c.label)
+        .join_from(labels, table, and_(labels.c.memory == table.c.number, held_by(labels, table)))
+        .where(one_of(labels.c.facet, facets), *conditions(selection, of_few=True))
+    )
+    return sorted(map(tuple, connection.execute(statement)))
+
+
+def existing(
+    connection: Connection, namespaces: tuple[str, ...], facet: str, keys: Iterable[str]
+) -> dict[str, str]:
+    """For each of these keys that an active memory has, its label; in the order given."""
+    wanted = list(dict.fromkeys(keys))
+    parameters = {"namespaces": list(namespaces), "of_facet": facet, "keys": wanted}
+    found = dict(connection.execute(_EXISTING, parameters).all()) if wanted else {}
+    return {key: found[key] for key in wanted if key in found}

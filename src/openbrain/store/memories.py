@@ -36,8 +36,13 @@ _TWINS = _ALL.where(
     memories.c.text_hash == bindparam("hash"),
     # As an expression, so that the planner prefers the index of hashes.
     memories.c.namespace + "" == bindparam("space"),
-    memories.c.status == "active",
+    memories.c.status + "" == "active",
 ).order_by(memories.c.number.desc())
+_ARCHIVED = (
+    select(memories.c.number)
+    .where(memories.c.status == "archived", among(memories.c.namespace + "", "namespaces"))
+    .limit(1)
+)
 # Two ranges of an index, where "!=" would read all of it.
 _OTHER_PROJECT = [
     select(memories.c.number).where(among(memories.c.namespace, "namespaces"), side).limit(1)
@@ -97,6 +102,10 @@ def _selected(selection: Selection) -> Select[Any]:
     table = versions_of(selection)
     is_wanted = among(table.c.number, "numbers")
     return select_from(table).where(is_wanted, *conditions(selection, of_few=True))
+
+
+def has_archived(connection: Connection, namespaces: tuple[str, ...]) -> bool:
+    return bool(connection.scalar(_ARCHIVED, {"namespaces": list(namespaces)}))
 
 
 def has_other_project(connection: Connection, namespaces: tuple[str, ...], project: str) -> bool:

@@ -2,7 +2,19 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, MetaData, Table, Text, text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
 
 from openbrain.store.types import Json, Key, Moment, Number, Vector
 
@@ -70,6 +82,7 @@ memories = Table(
     Index("memories_by_id", "id", "namespace", unique=True),
     Index("memories_by_time", "namespace", "standing", "created_at", "number"),
     Index("memories_by_text", "text_hash"),
+    Index("memories_by_status", "status"),
     _partial("memories_by_key", "namespace", "idempotency_key", unique=True),
     _partial("memories_by_ref", "namespace", "ref"),
     _partial("memories_by_project", "namespace", "project"),
@@ -132,7 +145,56 @@ searches = Table(
     Index("searches_by_namespace", "namespace", "id"),
 )
 
+judgements = Table(
+    "judgements",
+    metadata,
+    _key("older", BigInteger),
+    _key("newer", BigInteger),
+    _required("id", Key),
+    _required("namespace", Key),
+    _required("is_conflict", Boolean),
+    _required("confidence", Double),
+    _required("severity", Integer),
+    _required("reason", Text),
+    _required("level", Text),
+    _required("judged_at", Moment),
+    Column("note", Text),
+    Index("judgements_by_newer", "newer"),
+    Index("judgements_by_verdict", "namespace", "is_conflict"),
+)
+
+pages = Table(
+    "pages",
+    metadata,
+    _key("namespace", Key),
+    _key("project", Key),
+    _key("slug", Key),
+    _key("version", Integer),
+    _required("paragraphs", Json),
+    _required("sources", Json),
+    _required("level", Text),
+    _required("compiled_at", Moment),
+    Column("rejection", Text),
+)
+
 # Bookkeeping.
+
+schedules = Table(
+    "schedules", metadata, _key("name", Key), _key("namespace", Key), _required("due_at", Moment)
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    _key("id", Number),
+    _required("namespace", Key),
+    _required("name", Text),
+    _required("at", Moment),
+    _required("outcome", Text),
+    Column("error", Text),
+    _required("calls", Integer),
+    _required("tokens", BigInteger),
+)
 
 counters = Table("counters", metadata, _key("name", Key), _required("value", BigInteger))
 

@@ -25,7 +25,7 @@ def conditions(selection: Selection, *, of_few: bool = False) -> list[ColumnElem
     return [
         one_of(namespace, selection.namespaces),
         one_of(table.c.standing, selection.standings),
-        *_in_time(table, selection),
+        *_in_time(table, selection, of_few),
         *_described(table, selection, of_few),
     ]
 
@@ -56,7 +56,7 @@ def one_of(column: ColumnElement[str], values: tuple[str, ...]) -> ColumnElement
     return column == values[0] if len(values) == 1 else column.in_(values)
 
 
-def _in_time(table: Table, selection: Selection) -> Iterator[ColumnElement[bool]]:
+def _in_time(table: Table, selection: Selection, of_few: bool) -> Iterator[ColumnElement[bool]]:
     columns = table.c
     statuses = selection.statuses
     if selection.as_of:
@@ -64,7 +64,10 @@ def _in_time(table: Table, selection: Selection) -> Iterator[ColumnElement[bool]
         statuses = (*statuses, "superseded") if "active" in statuses else statuses
         yield columns.valid_from <= selection.as_of
         yield or_(columns.valid_until.is_(None), columns.valid_until > selection.as_of)
-    has_status = one_of(columns.status, statuses)
+    # Nearly all are active, so the index of statuses is of use only for the others.
+    has_status = one_of(
+        columns.status + "" if "active" in statuses or of_few else columns.status, statuses
+    )
     if selection.now and "active" in statuses:
         has_status |= (columns.status == "superseded") & (columns.valid_until > selection.now)
     yield has_status
@@ -73,6 +76,8 @@ def _in_time(table: Table, selection: Selection) -> Iterator[ColumnElement[bool]
         yield or_(columns.replaced_at.is_(None), columns.replaced_at > selection.known_at)
     if selection.since:
         yield columns.created_at >= selection.since
+    if selection.untouched_since:
+        yield columns.updated_at <= selection.untouched_since
     if selection.until:
         yield columns.created_at <= selection.until
 
@@ -89,16 +94,12 @@ def _described(table: Table, selection: Selection, of_few: bool) -> Iterator[Col
         if value := getattr(selection, name):
             yield columns[name] == value
     author = (selection.author,) if selection.author else ()
-    for facet, wanted in (
-        ("tag", selection.tags),
-        ("person", selection.people),
-        ("author", author),
-    ):
-        if wanted:
+    named = {"tag": selection.tags, "person": selection.people, "author": author}
+    wanted = [((facet,), tuple(map(fold, names))) for facet, names in named.items()]
+    for facets, keys in [*wanted, selection.labelled or ((), ())]:
+        if keys:
             labelled = select(labels.c.memory).where(
-                labels.c.facet == facet,
-                one_of(labels.c.key, tuple(map(fold, wanted))),
-                held_by(labels, table),
+                one_of(labels.c.facet, facets), one_of(labels.c.key, keys), held_by(labels, table)
             )
             labelled = labelled.correlate(table)
             is_own = labels.c.memory == columns.number

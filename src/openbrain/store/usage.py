@@ -80,5 +80,8 @@ def remove_searches(connection: Connection, ids: Iterable[int]) -> None:
     connection.execute(delete(searches).where(among(searches.c.id, ids)))
 
 
-def clear_searches(connection: Connection, namespace: str) -> int:
-    return connection.execute(delete(searches).where(searches.c.namespace == namespace)).rowcount
+def clear_searches(connection: Connection, namespace: str, before: datetime | None = None) -> int:
+    statement = delete(searches).where(searches.c.namespace == namespace)
+    return connection.execute(
+        statement.where(searches.c.at < before) if before else statement
+    ).rowcount

@@ -16,12 +16,20 @@ Every command takes --json."""
 
 # The order of the help; any other operation follows.
 _FIRST = (
-    *("capture", "search", "fetch", "browse", "related"),
+    *("capture", "search", "ask", "fetch", "browse", "related"),
     *("update", "supersede", "link", "unlink", "archive", "unarchive", "forget", "undelete"),
     *("history", "undo", "purge", "import", "export"),
     *("status", "people", "topics", "search_history"),
 )
-_GROUPS = ("jobs", "kinds", "models")  # `jobs_run` is `brain jobs run`.
+_GROUPS = (
+    "actions",
+    "conflicts",
+    "entities",
+    "jobs",
+    "kinds",
+    "models",
+    "wiki",
+)  # `jobs_run` is `brain jobs run`.
 _LIKE_AN_OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?|--?", re.DOTALL)
 
 
@@ -51,8 +59,8 @@ def build(wanted: str | None = None) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_options)
-    members = tuple(f"{group}_" for group in _GROUPS)
-    names = [name for name in dict.fromkeys((*_FIRST, *OPERATIONS)) if not name.startswith(members)]
+    commands = (next((g for g in _GROUPS if name.startswith(f"{g}_")), name) for name in OPERATIONS)
+    names = list(dict.fromkeys((*_FIRST, *commands)))
     for name in [each for each in names if _dashed(each) == wanted] or names:
         _add(app, name)
     app.command()(demo)
@@ -61,7 +69,7 @@ def build(wanted: str | None = None) -> typer.Typer:
 
 
 def _add(app: typer.Typer, name: str) -> None:
-    operation = OPERATIONS[name]
+    operation = OPERATIONS.get(name) or OPERATIONS[f"{name}_list"]
     described: dict[str, Any] = {"help": operation.description, "short_help": operation.summary}
     if name not in _GROUPS:
         app.command(_dashed(name), **described)(command_for(operation))

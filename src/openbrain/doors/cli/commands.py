@@ -39,7 +39,7 @@ _OTHER_SPELLINGS = {
     "colour": ["--color"],
     "confirm": ["--yes", "-y"],
 }
-_SENTENCES = ("text", "query")  # They may be typed without quotes.
+_SENTENCES = ("text", "query", "question")  # They may be typed without quotes.
 _DATES = ("since", "until", "as_of", "known_at", "created_at", "valid_from", "valid_until")
 
 

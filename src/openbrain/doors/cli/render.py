@@ -1,6 +1,7 @@
 """Replies for a person. A reply with no layout of its own is shown as a table of its fields."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import singledispatch
@@ -13,9 +14,12 @@ from rich.text import Text
 from openbrain.base.wording import count, shorten
 from openbrain.core.reply import Page, Reply, Value
 from openbrain.domain.memory import short_id
-from openbrain.doors.cli.cards import card, heading, identifier, minute, one_line, plain, say
+from openbrain.doors.cli.cards import card, day, heading, identifier, minute, one_line, plain, say
 from openbrain.features import (
+    answers,
     capture,
+    conflicts,
+    entities,
     evaluation,
     history,
     importing,
@@ -24,10 +28,14 @@ from openbrain.features import (
     purge,
     reading,
     related,
+    reviews,
     search,
     undo,
+    wiki,
 )
 from openbrain.features.views import Changed
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8}")
 
 Lines = Iterator[RenderableType]
 
@@ -60,10 +68,16 @@ def _layout(reply: Reply) -> Lines:
 def _captured(reply: capture.Captured) -> Lines:
     verb = Text("Already saved ", "yellow") if reply.duplicate else Text("Saved ", "green")
     yield verb + heading(reply)
-    if twin := reply.near_duplicate:
+    twin = reply.near_duplicate
+    yield from (plain(f"To do: {item}") for item in reply.action_items if reply.kind != "action")
+    if twin:
         yield Text("Much like ") + one_line(twin)
+    yield from (
+        Text("May end ") + one_line(e) for e in reply.may_end if not twin or e.id != twin.id
+    )
+    if older := twin or next(iter(reply.may_end), None):
         yield Text(
-            f"If it replaces that: brain supersede {short_id(twin.id)} {short_id(reply.id)}", "dim"
+            f"If it replaces that: brain supersede {short_id(older.id)} {short_id(reply.id)}", "dim"
         )
 
 
@@ -87,10 +101,14 @@ def _results(reply: search.Results) -> Lines:
         yield plain(f'Also searched for "{meant}", as nothing has "{typed}".', "dim")
     for hit in reply.results:
         notes = [f"superseded by {short_id(newer)}" for newer in hit.superseded_by]
+        notes += [
+            f"conflicts with {short_id(e.other)} (conflict {short_id(e.id)})" for e in hit.conflicts
+        ]
         if hit.signals:
             shares = ", ".join(f"{name} {share:+.2f}" for name, share in hit.signals.items())
             notes.append(f"score {hit.score:.2f}: {shares}")
         yield from card(hit, hit.matched, notes)
+    yield from (one_line(e) + plain(f"  via {', '.join(e.via)}", "dim") for e in reply.expanded)
     if not reply.results:
         yield "Nothing found."
 
@@ -178,10 +196,87 @@ def _evaluation(reply: evaluation.Evaluation) -> Lines:
         *((each.name, each) for each in reply.ablations),
     ]
     metrics = {"recall": "recall@10", "mrr": "MRR@10", "ndcg": "nDCG@10", "first_hit": "first hit"}
-    rows = [(name, each.queries, *(f"{each[m]:.3f}" for m in metrics)) for name, each in named]
-    yield _table(["", "queries", *metrics.values()], rows)
-    if reply.unanswerable:
-        yield f"Rightly empty: {reply.left_empty} of {count(reply.unanswerable, 'query')}."
+    rows = [
+        (
+            name,
+            each.queries,
+            *(f"{each[metric]:.3f}" if each.queries else "" for metric in metrics),
+            f"{each.left_empty} of {each.unanswerable}" if each.unanswerable else "",
+        )
+        for name, each in named
+    ]
+    yield _table(
+        ["", "queries", *metrics.values(), "rightly empty" * bool(reply.unanswerable)], rows
+    )
+
+
+@_layout.register
+def _conflicts(reply: conflicts.Conflicts) -> Lines:
+    for each in reply.conflicts:
+        yield from _conflict(each)
+    advice = "To settle one: brain conflicts resolve ID newer|older|both_true|ignore"
+    yield Text(advice if reply.conflicts else "No conflicts.", "dim")
+
+
+@_layout.register
+def _resolved(reply: conflicts.Resolved) -> Lines:
+    yield from _conflict(reply)
+    yield _how_to_undo(reply.change)
+
+
+def _conflict(conflict: conflicts.Conflict) -> Lines:
+    figures = (
+        f"severity {conflict.severity}, confidence {conflict.confidence:.2f}, {conflict.level}"
+    )
+    yield identifier(conflict.id) + Text(f"  {conflict.status}  ", "bold") + Text(figures, "dim")
+    for label, side in (("older", conflict.older), ("newer", conflict.newer)):
+        yield (
+            Text(f"  {label} ")
+            + identifier(side.id)
+            + plain(f" {day(side.created_at)} {side.text}")
+        )
+    yield plain(f"  {conflict.reason}", "dim")
+
+
+@_layout.register
+def _answer(reply: answers.Answer) -> Lines:
+    yield from [plain(reply.answer)] * bool(reply.answer)
+    yield from (plain(gap, "yellow") for gap in reply.gaps)
+
+
+@_layout.register
+def _page(reply: wiki.WikiPage) -> Lines:
+    origin = f"  version {reply.version}, {day(reply.compiled_at)}, {reply.level}"
+    yield from (plain(f"# {reply.topic}", "bold") + Text(origin, "dim"), "", plain(reply.markdown))
+    if reply.rejection:
+        yield plain(f"Rejected: {reply.rejection}", "red")
+
+
+@_layout.register
+def _pages(reply: wiki.WikiPages) -> Lines:
+    rows = [(p.topic, p.project, p.version, p.compiled_at, p.staleness.stale) for p in reply.pages]
+    yield (
+        _table(["topic", "project", "version", "compiled", "stale"], rows)
+        if rows
+        else "No pages yet."
+    )
+
+
+@_layout.register
+def _review(reply: reviews.Review) -> Lines:
+    yield plain(
+        f"{day(reply.since)} to {day(reply.until)}: {count(reply.memories, 'memory')}", "bold"
+    )
+    names = ("by_kind", "people", "topics", "open_conflicts")
+    yield _table([], [(_label(name), reply[name]) for name in names if reply[name]])
+    yield from ("", plain(reply.summary))
+    yield from (Text("Open: ") + identifier(e.id) + plain(f" {e.text}") for e in reply.open_actions)
+
+
+@_layout.register
+def _entities(reply: entities.EntityList) -> Lines:
+    rows = [(e.name, e.type, e.shared or e.memories, e.description) for e in reply.entities]
+    yield _table(["name", "type", "memories", "description"], rows) if rows else "No entities."
 
 
 def _how_to_undo(change: str | None) -> Text:
@@ -195,7 +290,7 @@ def _table(headers: list[str], rows: Iterable[Iterable[Any]]) -> Table:
         is_label = not headers and not table.columns
         table.add_column(header, overflow="fold", style="dim" if is_label else None)
     for row in rows:
-        table.add_row(*(plain(_cell(value)) for value in row))
+        table.add_row(*(plain(_cell(value, bool(headers))) for value in row))
     return table
 
 
@@ -203,7 +298,7 @@ def _label(name: str) -> str:
     return name.replace("_", " ")
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, shorten_ids: bool = False) -> str:
     if isinstance(value, datetime):
         return minute(value)
     if isinstance(value, bool):
@@ -212,7 +307,8 @@ def _cell(value: Any) -> str:
         return ", ".join(" ".join(v) if isinstance(v, list) else _cell(v) for v in value)
     if isinstance(value, dict):
         return ", ".join(f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in value.items())
-    return "" if value is None else str(value)
+    text = "" if value is None else str(value)
+    return short_id(text) if shorten_ids and _UUID.fullmatch(text) else text
 
 
 @_layout.register

@@ -11,7 +11,7 @@ from openbrain.core.schemas import input_schema, output_schema
 from openbrain.domain.settings import McpSettings
 from openbrain.features import OPERATIONS
 
-DEFAULT_FAMILIES = frozenset({"memory"})
+DEFAULT_FAMILIES = frozenset({"memory", "answers", "conflicts", "entities", "wiki"})
 FAMILIES = frozenset(each.family for each in OPERATIONS.values() if each.family)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Integer, LargeBinary, Text, text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, Text, text
 
 from openbrain.store.types import Key, Number, Vector
 
@@ -61,6 +61,7 @@ def upgrade() -> None:
     _index("memories_by_project", "memories", "namespace", "project", partial=True)
     _index("memories_by_ref", "memories", "namespace", "ref", partial=True)
     _index("memories_by_session", "memories", "namespace", "session", partial=True)
+    _index("memories_by_status", "memories", "status")
     _index("memories_by_text", "memories", "text_hash")
     _index("memories_by_time", "memories", "namespace", "standing", "created_at", "number")
     op.create_table(
@@ -107,6 +108,51 @@ def upgrade() -> None:
         Column("results", Text, nullable=False),
     )
     _index("searches_by_namespace", "searches", "namespace", "id")
+    op.create_table(
+        "judgements",
+        _key("older", BigInteger),
+        _key("newer", BigInteger),
+        Column("id", Key, nullable=False),
+        Column("namespace", Key, nullable=False),
+        Column("is_conflict", Boolean, nullable=False),
+        Column("confidence", Double, nullable=False),
+        Column("severity", Integer, nullable=False),
+        Column("reason", Text, nullable=False),
+        Column("level", Text, nullable=False),
+        Column("judged_at", BigInteger, nullable=False),
+        Column("note", Text),
+    )
+    _index("judgements_by_newer", "judgements", "newer")
+    _index("judgements_by_verdict", "judgements", "namespace", "is_conflict")
+    op.create_table(
+        "pages",
+        _key("namespace", Key),
+        _key("project", Key),
+        _key("slug", Key),
+        _key("version", Integer),
+        Column("paragraphs", Text, nullable=False),
+        Column("sources", Text, nullable=False),
+        Column("level", Text, nullable=False),
+        Column("compiled_at", BigInteger, nullable=False),
+        Column("rejection", Text),
+    )
+    op.create_table(
+        "schedules",
+        _key("name", Key),
+        _key("namespace", Key),
+        Column("due_at", BigInteger, nullable=False),
+    )
+    op.create_table(
+        "runs",
+        _key("id", Number),
+        Column("namespace", Key, nullable=False),
+        Column("name", Text, nullable=False),
+        Column("at", BigInteger, nullable=False),
+        Column("outcome", Text, nullable=False),
+        Column("error", Text),
+        Column("calls", Integer, nullable=False),
+        Column("tokens", BigInteger, nullable=False),
+    )
     op.create_table("counters", _key("name", Key), Column("value", BigInteger, nullable=False))
     op.create_table(
         "jobs",

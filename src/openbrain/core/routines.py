@@ -1,0 +1,130 @@
+"""Work that features hand to the background: per memory, or on a schedule."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+from openbrain.base.errors import BrainError, ModelUnavailableError, StoreError
+from openbrain.core.context import Context
+from openbrain.core.jobs import Queue
+from openbrain.core.principal import Caller, Principal
+from openbrain.core.runtime import Runtime
+from openbrain.domain.memory import Memory
+from openbrain.store import jobs, memories, runs
+
+UPKEEP = "upkeep"
+
+_BATCH = 8
+_LEASE = timedelta(hours=1)  # Also how soon a failed routine is tried again.
+
+FollowUp = Callable[[Context, Sequence[Memory]], None]
+
+
+@dataclass(frozen=True)
+class Routine:
+    every: timedelta
+    run: Callable[[Context], str]  # Returns what it did.
+
+
+FOLLOW_UPS: dict[str, FollowUp] = {}
+ROUTINES: dict[str, Routine] = {}
+
+
+def follow_up(kind: str) -> Callable[[FollowUp], FollowUp]:
+    """Declare the work of the jobs that the write path queues under this kind."""
+    return partial(FOLLOW_UPS.setdefault, kind)
+
+
+def routine(name: str, every: timedelta) -> Callable[[Callable[[Context], str]], Routine]:
+    return lambda run: ROUTINES.setdefault(name, Routine(every, run))
+
+
+def run_follow_ups(runtime: Runtime, *, even_if_not_due: bool = False) -> int:
+    """One batch of each kind. Returns how many jobs that was."""
+    queues = [
+        Queue(runtime.database, runtime.clock, k, partial(_follow, runtime, k)) for k in FOLLOW_UPS
+    ]
+    return sum(queue.run_batch(_BATCH, even_if_not_due=even_if_not_due) for queue in queues)
+
+
+def run_due_routine(runtime: Runtime) -> runs.Run | None:
+    """Run one routine whose time has come, however long ago. One process gets each."""
+    now, intervals = runtime.clock(), {name: each.every for name, each in ROUTINES.items()}
+    with runtime.database.reading() as connection:
+        if not runs.needs_attention(connection, intervals, now):
+            return None
+    with runtime.database.writing(durable=False) as connection:
+        claimed = runs.claim(connection, intervals, now, now + _LEASE)
+    return run_routine(runtime, *claimed) if claimed else None
+
+
+def run_routine(runtime: Runtime, name: str, namespace: str) -> runs.Run:
+    started, outcome, error = runtime.clock(), "", None
+    with _as_upkeep(runtime, namespace) as context:
+        try:
+            outcome = ROUTINES[name].run(context)
+        except BrainError as failure:
+            error = str(failure)
+    run = _run_of(context, name, outcome, error)._replace(at=started)
+    with runtime.database.writing(durable=False) as connection:
+        runs.record(connection, run)
+        runs.schedule(
+            connection, name, namespace, started + (_LEASE if error else ROUTINES[name].every)
+        )
+    return run
+
+
+def record_spend(context: Context, name: str) -> None:
+    """For an operation that called the LLM. It may only read, so it does not wait long."""
+    if context.assistance.llm and context.assistance.llm.calls:
+        run = _run_of(context, name, "", None)
+        with (
+            suppress(StoreError),
+            context.runtime.database.writing(patience=1, durable=False) as connection,
+        ):
+            runs.record(connection, run)
+
+
+def _follow(runtime: Runtime, kind: str, numbers: Sequence[int]) -> None:
+    with runtime.database.reading() as connection:
+        namespaces = jobs.namespaces_of(connection, kind, numbers)
+    for namespace in namespaces:
+        with runtime.database.reading() as connection:
+            found = memories.having(connection, (namespace,), "number", numbers)
+        active = [memory for memory in found if memory.status == "active"]
+        failure = None
+        with _as_upkeep(runtime, namespace) as context:
+            try:
+                FOLLOW_UPS[kind](context, active)
+            except ModelUnavailableError as error:
+                failure = error
+        run = _run_of(context, kind, f"{len(active)} done", str(failure) if failure else None)
+        with runtime.database.writing(durable=False) as connection:
+            if run.calls or run.error:  # Routine local work is not worth a line.
+                runs.record(connection, run)
+            if not failure:
+                jobs.finish(connection, kind, [memory.number for memory in found])
+        if failure:
+            raise failure
+
+
+@contextmanager
+def _as_upkeep(runtime: Runtime, namespace: str) -> Iterator[Context]:
+    caller = Caller(source=UPKEEP, principal=Principal(UPKEEP, namespace), leaves_traces=False)
+    context = Context(runtime, caller)
+    context.project = None
+    try:
+        yield context
+    finally:
+        context.assistance.close()
+
+
+def _run_of(context: Context, name: str, outcome: str, error: str | None) -> runs.Run:
+    llm = context.assistance.llm
+    spent = (llm.calls, llm.tokens) if llm else (0, 0)
+    problems = error or context.assistance.failure
+    return runs.Run(
+        context.namespace, name, context.now, "" if error else outcome, problems, *spent
+    )

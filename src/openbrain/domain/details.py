@@ -1,0 +1,81 @@
+"""What enrichment keeps in a memory's `details`.
+
+An import can put anything there, so a value that does not fit is read as absent.
+"""
+
+from contextlib import suppress
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from openbrain.domain.fields import Name, Names, Title, as_list
+from openbrain.domain.memory import Memory
+
+EntityType = Literal[
+    "person", "project", "technology", "organization", "concept", "event", "resource"
+]
+
+ACTION_ITEMS = "action_items"
+ENTITIES = "entities"
+INFERRED = "inferred"  # By field, the level that filled it in. Any other field is the user's.
+
+Detail = TypeVar("Detail", bound=BaseModel)
+
+
+class ActionItem(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    text: Title
+    done: bool = False
+    task: str | None = None  # The id of the task that it became.
+
+
+class Entity(BaseModel):
+    model_config = ConfigDict(defer_build=True, extra="forbid")
+
+    name: Name
+    type: EntityType = "concept"
+    description: Title = ""
+    aliases: Names = Field(default_factory=list)
+
+
+def _as_entities(value: Any) -> Any:
+    listed = as_list(value)
+    return (
+        [{"name": e} if isinstance(e, str) else e for e in listed]
+        if isinstance(listed, list)
+        else listed
+    )
+
+
+Entities = Annotated[list[Entity], Field(max_length=50), BeforeValidator(_as_entities)]
+
+
+def action_items_of(memory: Memory) -> list[ActionItem]:
+    return _read(memory, ACTION_ITEMS, ActionItem)
+
+
+def entities_of(memory: Memory) -> list[Entity]:
+    return _read(memory, ENTITIES, Entity)
+
+
+def inferred_of(memory: Memory) -> dict[str, str]:
+    inferred = memory.details.get(INFERRED)
+    return dict(inferred) if isinstance(inferred, dict) else {}
+
+
+def with_details(memory: Memory, **values: Any) -> dict[str, Any]:
+    """Its details with these values, and without any that are empty."""
+    plain = {
+        name: [each.model_dump(exclude_defaults=True) for each in value]
+        if isinstance(value, list)
+        else value
+        for name, value in values.items()
+    }
+    return {k: v for k, v in (memory.details | plain).items() if v or k not in plain}
+
+
+def _read(memory: Memory, name: str, kind: type[Detail]) -> list[Detail]:
+    with suppress(ValidationError, TypeError):
+        return [kind.model_validate(each) for each in memory.details.get(name, ())]
+    return []

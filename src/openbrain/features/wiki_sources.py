@@ -1,0 +1,92 @@
+"""What a wiki page is compiled from, and how far it has fallen behind that."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from openbrain.base.folding import fold, slug
+from openbrain.core.context import Context
+from openbrain.core.reply import Value
+from openbrain.domain.memory import Memory
+from openbrain.domain.selection import Selection
+from openbrain.language.facets import ENTITY, POSSIBLE_ENTITY
+from openbrain.language.names import key_of
+from openbrain.store import judgements, labels, memories
+from openbrain.store.database import Connection
+from openbrain.store.pages import WikiPage
+
+FEWEST_SOURCES = 3
+MOST_SOURCES = 60
+
+_STALE_FROM_NEW = 6
+_ID = re.compile(r"\b[0-9a-f]{8}\b")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A topic as one project sees it; or with no topic, the project itself."""
+
+    namespace: str
+    project: str
+    slug: str
+
+    @property
+    def title(self) -> str:
+        return self.slug or self.project
+
+
+class Staleness(Value):
+    new_memories: int
+    changed_sources: int  # Edited, superseded, archived or forgotten since.
+    open_conflicts: int
+    age_days: int
+    rejected: bool
+    stale: bool
+
+
+def sources_of(context: Context, connection: Connection, subject: Subject) -> list[Memory]:
+    """Active memories with the topic as a tag or a name, newest first."""
+    selection = Selection(namespaces=(subject.namespace,), project=subject.project or None)
+    if subject.slug:
+        tags = [each.name for each in labels.counts(connection, selection, ("tag",))]
+        keys = (*(fold(tag) for tag in tags if slug(tag) == subject.slug), key_of(subject.slug))
+        selection = replace(selection, labelled=(("tag", ENTITY, POSSIBLE_ENTITY), keys))
+    else:
+        selection = replace(selection, strict=True)
+    found = memories.page(
+        connection, selection, oldest_first=False, offset=0, limit=4 * MOST_SOURCES
+    )
+    holding = [m for m in found if not m.valid_until or m.valid_until > context.now]
+    return [memory for memory in holding if not context.assistance.is_denied(memory)][:MOST_SOURCES]
+
+
+def without_rejected(sources: list[Memory], reasons: list[str]) -> list[Memory]:
+    """A reason that names a memory by its short id keeps it off the page."""
+    named = {id for reason in reasons for id in _ID.findall(reason)}
+    return [memory for memory in sources if memory.short_id not in named]
+
+
+def staleness(context: Context, connection: Connection, page: WikiPage) -> Staleness:
+    subject = Subject(page.namespace, page.project, page.slug)
+    now_sources = sources_of(context, connection, subject)
+    new = sum(m.number not in page.sources and m.updated_at > page.compiled_at for m in now_sources)
+    used = memories.having(connection, (page.namespace,), "number", page.sources)
+    changed = sum(_has_changed(context, memory, page.compiled_at) for memory in used)
+    conflicts = judgements.open_touching(connection, page.sources)
+    unseen = any(each.judged_at > page.compiled_at for each in conflicts)
+    return Staleness(
+        new_memories=new,
+        changed_sources=changed,
+        open_conflicts=len(conflicts),
+        age_days=max((context.now - page.compiled_at).days, 0),
+        rejected=page.rejection is not None,
+        stale=bool(new >= _STALE_FROM_NEW or changed or unseen or page.rejection),
+    )
+
+
+def _has_changed(context: Context, memory: Memory, since: datetime) -> bool:
+    return (
+        memory.status != "active"
+        or memory.updated_at > since
+        or context.assistance.is_denied(memory)
+    )

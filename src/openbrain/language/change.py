@@ -1,0 +1,134 @@
+"""Whether a newer statement ends an older one, judged locally.
+
+An inference model finds most changes, but also cries out at another subject, another attribute
+and a repeated event. So its score is weighed with the signs of those.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from openbrain.language.contrast import Contrast, contrast
+from openbrain.language.sentences import main_clause, sentences
+from openbrain.models.inference import Inference, InferenceModel
+from openbrain.models.reranker import Reranker
+from openbrain.search.analyse import terms
+from openbrain.search.language import may_be_english
+
+CONFLICT_FROM = 0.5
+
+_FEWEST_WORDS = 2
+_SAME_FROM_OVERLAP = 0.5
+_SAME_DESPITE_NAMES_FROM_OVERLAP = 0.66
+_LONGEST_READ = 300
+_LOGIT_SCALE = 5
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y)\b")
+_SPOKEN_TO_SOMEONE = re.compile(r"!|\b[Yy]our?\b")
+
+
+class Evidence(NamedTuple):
+    prior: float
+    contradiction: float  # Of the older one's main claim.
+    no_longer: float  # The same, asked as whether that claim still holds.
+    two_swaps: float  # Built alike but different in two places: subject and value.
+    change_word: float  # Times how alike they are without their shared names.
+    same_frame: float  # Where values differ: whether they agree once the values are made equal.
+    event: float  # The older one tells of something that happened, which stays true.
+    other_names: float
+
+
+# From `benchmarks/conflicts.py fit`.
+WEIGHTS = Evidence(-0.38, 1.68, 0.87, -3.67, 1.43, 0.81, -1.67, -1.13)
+
+
+class Verdict(NamedTuple):
+    chance: float
+    reason: str
+
+
+def is_statement(text: str) -> bool:
+    opening = text[:_LONGEST_READ]
+    words = sum(not term.is_stop for term in terms(opening))
+    return words >= _FEWEST_WORDS and not all(
+        each.endswith(("?", "？")) for each in sentences(opening)
+    )
+
+
+def same_subject(first: str, second: str, *, same_author: bool, are_turns: bool) -> bool:
+    if not same_author and _FIRST_PERSON.search(first) and _FIRST_PERSON.search(second):
+        return False
+    compared = contrast(_focused(first, second), _focused(second, first))
+    # Talk is full of shared words and of contradictions that end nothing.
+    if sum(bool(_SPOKEN_TO_SOMEONE.search(text)) for text in (first, second)) + are_turns >= 2:
+        return bool(compared.swaps)
+    least = _SAME_DESPITE_NAMES_FROM_OVERLAP if compared.has_names else _SAME_FROM_OVERLAP
+    return bool(compared.shared_names) or compared.overlap >= least
+
+
+def verdicts(
+    pairs: Sequence[tuple[str, str]], model: InferenceModel, reranker: Reranker
+) -> list[Verdict]:
+    """Each pair is an older text and a newer one. Text that is not English is never a conflict."""
+    found = []
+    for pair in pairs:
+        older, newer = _focused(*pair), _focused(*reversed(pair))
+        if not (may_be_english(older) and may_be_english(newer)):
+            found.append(Verdict(0.0, ""))
+            continue
+        compared = contrast(older, newer)
+        signs = evidence(older, newer, model, reranker)
+        score = sum(weight * sign for weight, sign in zip(WEIGHTS, signs, strict=True))
+        found.append(Verdict(1 / (1 + math.exp(-score)), _reason(compared)))
+    return found
+
+
+def evidence(older: str, newer: str, model: InferenceModel, reranker: Reranker) -> Evidence:
+    compared = contrast(older, newer)
+    claim = main_clause(older)
+    asked = [(newer, claim), (claim, main_clause(newer)), (f"Now: {newer}", f"Still, {claim}")]
+    if compared.values_differ:
+        asked += [compared.frames, (compared.frames[1], compared.frames[0])]
+    inferred = model.infer(asked)
+    likeness = 0.0
+    if compared.has_change_word:
+        (score,) = reranker.score(compared.rests[0], [compared.rests[1]], token_budget=1000)
+        likeness = 1 + score / _LOGIT_SCALE
+    return Evidence(
+        prior=1,
+        contradiction=max(_lead(each, 0) for each in inferred[:2]),
+        no_longer=_lead(inferred[2], 0),
+        two_swaps=compared.swaps >= 2,
+        change_word=likeness,
+        same_frame=max((_lead(each, 1) for each in inferred[3:]), default=0),
+        event=compared.older_is_event,
+        other_names=compared.names_differ,
+    )
+
+
+def _lead(inference: Inference, label: int) -> float:
+    """One label's log odds against the other two."""
+    others = sum(math.exp(logit) for at, logit in enumerate(inference) if at != label)
+    return (inference[label] - math.log(others)) / _LOGIT_SCALE
+
+
+def _focused(text: str, other: str) -> str:
+    """Of a long text, the sentence that has most in common with the other."""
+    if len(text) <= _LONGEST_READ:
+        return text
+    wanted = {term.text for term in terms(other[:5_000]) if not term.is_stop}
+    best = max(sentences(text[:5_000]), key=lambda s: len(wanted & {t.text for t in terms(s)}))
+    return best[:_LONGEST_READ]
+
+
+def _reason(compared: Contrast) -> str:
+    subject = (
+        f"Both are about {compared.shared_names[0]}"
+        if compared.shared_names
+        else "Both are on one subject"
+    )
+    if compared.has_change_word:
+        return f"{subject}, and the newer one reports a change."
+    if compared.values_differ:
+        return f"{subject}, and they give different numbers or dates."
+    return f"{subject}, and the newer one contradicts the older."

@@ -1,0 +1,114 @@
+"""The pairs of memories that have been judged, and which of them conflict.
+
+A conflict stores no status. It is open while both memories are active and no link settles it, so
+whatever undoes a supersession or a link reopens it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Connection, and_, case, delete, insert, or_, select, update
+
+from openbrain.store.schema import judgements, links, memories
+from openbrain.store.types import among, starts_with
+
+ConflictStatus = Literal["open", "resolved", "both_true", "ignored"]
+
+# The link from the newer memory to the older that records each verdict.
+SETTLING_LINKS = {"both_true": "both-true", "ignored": "conflict-ignored"}
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    id: str
+    namespace: str
+    older: int
+    newer: int
+    is_conflict: bool
+    confidence: float
+    severity: int
+    reason: str
+    level: str
+    judged_at: datetime
+    note: str | None = None
+
+
+_older, _newer = memories.alias("older"), memories.alias("newer")
+_STATUS = case(
+    (or_(_older.c.status != "active", _newer.c.status != "active"), "resolved"),
+    *(
+        (
+            select(links.c.memory)
+            .where(
+                links.c.memory == _newer.c.number,
+                links.c.type == link,
+                links.c.target == _older.c.id,
+            )
+            .exists(),
+            status,
+        )
+        for status, link in SETTLING_LINKS.items()
+    ),
+    else_="open",
+)
+_CONFLICTS = (
+    select(*(judgements.c[each.name] for each in fields(Judgement)), _STATUS)
+    .join_from(judgements, _older, _older.c.number == judgements.c.older)
+    .join(_newer, _newer.c.number == judgements.c.newer)
+    .where(judgements.c.is_conflict)
+    .order_by(judgements.c.newer.desc(), judgements.c.older.desc())
+)
+_TOUCHES = or_(among(judgements.c.older, "numbers"), among(judgements.c.newer, "numbers"))
+_OPEN_TOUCHING = _CONFLICTS.where(_TOUCHES, _STATUS == "open")
+
+
+def judged(connection: Connection, numbers: Iterable[int]) -> set[frozenset[int]]:
+    pairs = select(judgements.c.older, judgements.c.newer).where(_TOUCHES)
+    return set(map(frozenset, connection.execute(pairs, {"numbers": list(numbers)})))
+
+
+def add(connection: Connection, new: Sequence[Judgement]) -> None:
+    if new:
+        connection.execute(insert(judgements), list(map(asdict, new)))
+
+
+def forget(connection: Connection, numbers: Iterable[int]) -> None:
+    """For memories that are gone, or whose text has changed."""
+    connection.execute(delete(judgements).where(_TOUCHES), {"numbers": list(numbers)})
+
+
+def annotate(connection: Connection, id: str, note: str) -> None:
+    connection.execute(update(judgements).where(judgements.c.id == id).values(note=note))
+
+
+def open_touching(connection: Connection, numbers: Iterable[int]) -> list[Judgement]:
+    """The numbers are of memories that the caller may read; a conflict never spans namespaces."""
+    rows = connection.execute(_OPEN_TOUCHING, {"numbers": list(numbers)})
+    return [Judgement(*row[:-1]) for row in rows]
+
+
+def conflicts(
+    connection: Connection,
+    namespaces: tuple[str, ...],
+    *,
+    status: ConflictStatus | None = None,
+    project: str | None = None,
+    since: datetime | None = None,
+    id_prefix: str | None = None,
+) -> list[tuple[Judgement, ConflictStatus]]:
+    """Newest first."""
+    statement = _CONFLICTS.where(among(judgements.c.namespace, namespaces))
+    if status:
+        statement = statement.where(_STATUS.in_([status]))
+    if project:
+        sides = (
+            or_(side.c.project == project, side.c.project.is_(None)) for side in (_older, _newer)
+        )
+        statement = statement.where(and_(*sides))
+    if since:
+        statement = statement.where(judgements.c.judged_at >= since)
+    if id_prefix:
+        statement = statement.where(starts_with(judgements.c.id, id_prefix))
+    return [(Judgement(*row[:-1]), row[-1]) for row in connection.execute(statement)]

@@ -1,0 +1,66 @@
+"""Every version of every wiki page."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+
+from openbrain.store.schema import pages
+
+
+@dataclass(frozen=True, slots=True)
+class WikiPage:
+    namespace: str
+    project: str  # "" outside any project.
+    slug: str  # "" for the page of the project itself.
+    version: int
+    paragraphs: list[dict[str, Any]]
+    sources: list[int]  # The numbers of all that it was compiled from, cited or not.
+    level: str
+    compiled_at: datetime
+    rejection: str | None = None
+
+
+_ALL = select(*(pages.c[each.name] for each in fields(WikiPage)))
+
+
+def versions(connection: Connection, namespace: str, project: str, slug: str) -> list[WikiPage]:
+    """Newest first."""
+    statement = _ALL.where(*_named(namespace, project, slug)).order_by(pages.c.version.desc())
+    return [WikiPage(*row) for row in connection.execute(statement)]
+
+
+def latest(connection: Connection, namespace: str) -> list[WikiPage]:
+    """The current version of each page, newest first."""
+    other = pages.alias()
+    is_same_page = [other.c[name] == pages.c[name] for name in ("namespace", "project", "slug")]
+    last = select(func.max(other.c.version)).where(*is_same_page).scalar_subquery()
+    statement = _ALL.where(pages.c.namespace == namespace, pages.c.version == last)
+    rows = connection.execute(statement.order_by(pages.c.compiled_at.desc(), pages.c.slug))
+    return [WikiPage(*row) for row in rows]
+
+
+def add(connection: Connection, page: WikiPage) -> None:
+    connection.execute(insert(pages), asdict(page))
+
+
+def reject(connection: Connection, page: WikiPage, reason: str) -> None:
+    connection.execute(update(pages).where(*_exactly(page)).values(rejection=reason))
+
+
+def erase_compiled_from(connection: Connection, numbers: Iterable[int]) -> None:
+    """A writer may have used a source without citing it, so the whole version goes."""
+    gone = set(numbers)
+    for page in [WikiPage(*row) for row in connection.execute(_ALL)]:
+        if not gone.isdisjoint(page.sources):
+            connection.execute(delete(pages).where(*_exactly(page)))
+
+
+def _named(namespace: str, project: str, slug: str) -> list[ColumnElement[bool]]:
+    return [pages.c.namespace == namespace, pages.c.project == project, pages.c.slug == slug]
+
+
+def _exactly(page: WikiPage) -> list[ColumnElement[bool]]:
+    return [*_named(page.namespace, page.project, page.slug), pages.c.version == page.version]

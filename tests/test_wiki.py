@@ -1,0 +1,119 @@
+import re
+
+import pytest
+
+from openbrain import InvalidInputError, NotFoundError
+
+
+@pytest.fixture
+def ids(brain):
+    notes = {
+        "note": "Invoices go out on the first of the month",
+        "question": "Should we bill yearly?",
+        "decision": "We chose Stripe for payments",
+    }
+    return {
+        kind: brain.capture(text, kind=kind, tags="Billing Rules").id
+        for kind, text in notes.items()
+    }
+
+
+def test_a_local_page_is_an_ordered_extract_of_what_still_holds(brain, ids):
+    dry = brain.wiki_refresh("billing rules", dry_run=True)
+    assert (dry.status, len(dry.sources), brain.wiki_list().pages) == ("would_compile", 3, [])
+    assert brain.wiki_refresh("Billing Rules").level == "local"
+    assert brain.wiki_refresh("billing-rules").status == "unchanged"
+    page = brain.wiki_get("billing rules")
+    assert re.findall("## (.*)", page.markdown) == ["Decisions", "Notes", "Open questions"]
+    assert {source.id for source in page.sources} == set(ids.values())
+
+    brain.capture("We chose Adyen for payments", tags="billing rules", supersedes=ids["decision"])
+    assert brain.wiki_get("billing rules").staleness.changed_sources == 1
+    assert brain.jobs_run("stale-pages").runs[0].outcome == "refreshed 1 page"
+    assert "Stripe" not in brain.wiki_get("billing rules").markdown
+    assert "Stripe" in brain.wiki_get("billing rules", version=1).markdown
+
+
+def test_an_open_conflict_is_shown_as_such_on_pages_and_in_answers(brain, ids):
+    brain.capture("Invoices go out on the 15th of the month now", tags="billing rules")
+    brain.audit()
+    brain.wiki_refresh("billing rules")
+    assert re.search(
+        "## Open conflicts\n\nUnsettled. Newer.*15th.*Older.*first",
+        brain.wiki_get("billing rules").markdown,
+    )
+    answer = brain.ask("When do invoices go out?")
+    assert len(answer.conflicts) == 1
+    assert answer.answer.index("15th") < answer.answer.index("first")
+
+
+def test_a_draft_must_cite_its_sources(brain, ids):
+    stranger = brain.capture("Unrelated").id
+    for citations, message in (([], "cites nothing"), ([stranger], "not among the sources")):
+        with pytest.raises(InvalidInputError, match=message):
+            brain.wiki_refresh("billing rules", draft=[{"text": "x", "citations": citations}])
+    draft = [{"text": "Stripe takes payments.", "citations": [ids["decision"][:8]]}]
+    assert brain.wiki_refresh("billing rules", draft=draft).level == "assistant"
+    assert (
+        brain.wiki_get("billing rules").markdown
+        == f"Stripe takes payments. [[#{ids['decision'][:8]}]]"
+    )
+    brain.forget(ids["decision"])
+    assert brain.wiki_get("billing rules").markdown == ""
+    brain.purge(ids["note"], confirm=True)
+    with pytest.raises(NotFoundError):
+        brain.wiki_get("billing rules")
+
+
+def test_a_rejection_is_heeded_by_the_extract_and_by_the_llm(brain, ids, request):
+    brain.wiki_refresh("billing rules")
+    reason = f"{ids['question'][:8]} is off topic"
+    assert brain.wiki_reject("billing rules", reason=reason).staleness.stale
+    brain.wiki_refresh("billing rules")
+    assert "yearly" not in brain.wiki_get("billing rules").markdown
+
+    llm = request.getfixturevalue("llm")
+    llm.reply = lambda data: {
+        "paragraphs": [{"text": data["rejections"][0], "citations": [data["sources"][0]["id"]]}]
+    }
+    assert brain.wiki_refresh("billing rules").level == "llm"
+    assert brain.wiki_get("billing rules").markdown.startswith(reason)
+
+
+def test_an_llm_that_invents_citations_is_replaced_by_the_extract(brain, ids, llm):
+    llm.reply = lambda data: {"paragraphs": [{"text": "Made up", "citations": ["deadbeef"]}]}
+    for reply in (brain.wiki_refresh("billing rules"), brain.ask("Who takes our payments?")):
+        assert reply.level == "local"
+        assert "not among the sources" in reply.notices[0]
+    with pytest.raises(InvalidInputError, match="denylist"):
+        brain.wiki_refresh("health")
+
+
+def test_a_project_has_its_own_page_and_a_thin_topic_has_none(brain, ids):
+    shop = brain.acting_as(project="shop")
+    for text in ("Opened in May", "Sells tea", "Ships worldwide"):
+        shop.capture(text)
+    shop.wiki_refresh()
+    assert len(shop.wiki_get().sources) == 3
+    with pytest.raises(InvalidInputError, match="needs 3 active memories"):
+        brain.wiki_refresh("nothing")
+
+
+def test_an_answer_cites_and_states_its_gaps(brain, ids):
+    answer = brain.ask("When do invoices go out in Norway?")
+    assert answer.answer.startswith("Invoices go out on the first")
+    assert f"[[#{ids['note'][:8]}]]" in answer.answer
+    assert answer.gaps == ["No source mentions: norway."]
+    nothing = brain.ask("What is the boiling point of mercury?")
+    assert (nothing.answer, nothing.gaps) == ("", ["Nothing stored bears on this."])
+    assert len(brain.summarize(tags="billing rules").sources) == 3
+
+
+def test_a_review_covers_its_period_and_older_open_actions(brain, ids, clock):
+    brain.capture("TODO: chase the late payers")
+    clock.advance(days=10)
+    brain.capture("Met with Ana Silva about refunds")
+    review = brain.review()
+    assert (review.by_kind, review.people) == ({"meeting": 1}, {"Ana Silva": 1})
+    assert [each.text for each in review.open_actions] == ["Chase the late payers"]
+    assert (brain.digest().memories, brain.digest("10 days ago").memories) == (1, 4)
