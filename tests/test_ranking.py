@@ -176,7 +176,7 @@ def test_an_exact_match_is_never_hidden(notes):
         ("Haustier Tierarzt", "Der Hund muss gegen Tollwut geimpft werden"),
         ("¿Cuándo sale el avión?", "Our flight to Tokyo leaves at dawn"),
         ("when is the meeting?", "会议改到星期五下午三点"),
-        ("Haustier", "The cat is called Miso"),
+        ("Zahnarzt Termin", "Dentist appointment on the 14th"),
         ("налоги", "Taxes are due in April"),
     ],
 )

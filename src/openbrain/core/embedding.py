@@ -90,17 +90,22 @@ class Embedding:
         return None
 
     def embed_now(
-        self,
-        new: Sequence[chunks.Chunk],
-        download_patience: float | None,
-        first_vector: bytes | None,
+        self, new: Sequence[chunks.Chunk], download_patience: float | None
     ) -> list[bytes]:
         """For a write that has just been committed; its jobs stay if this fails."""
-        made = {new[0].id: first_vector} if first_vector else {}
-        if rest := new[len(made) :]:
-            made |= _embed_chunks(self._ready(download_patience), rest)
-        self._store(made)
+        made = _embed_chunks(self._ready(download_patience), new)
+        with self._database.writing(durable=False) as connection:
+            self.store(connection, made)
         return list(made.values())
+
+    def store(self, connection: Connection, made: dict[int, bytes]) -> None:
+        dimensions = len(next(iter(made.values())))
+        model = self._model_for(connection, dimensions)
+        # A job that is gone was done by another process, or its chunk was purged.
+        if wanted := jobs.finish(connection, jobs.embedding_kind(model.id), made):
+            if model.dimensions is None:
+                self._database.index_model(connection, model.id, dimensions)
+            vectors.add(connection, model, {chunk: made[chunk] for chunk in wanted})
 
     def _catch_up_briefly(self, namespaces: tuple[str, ...], dimensions: int) -> None:
         """Do a few waiting jobs, if the write lock is free at once."""
@@ -148,18 +153,9 @@ class Embedding:
         with self._database.reading() as connection:
             waiting = chunks.with_ids(connection, ids)
         if waiting:
-            self._store(_embed_chunks(self._ready(None), waiting), patience)
-
-    def _store(self, made: dict[int, bytes], patience: float = PATIENCE_SECONDS) -> None:
-        dimensions = len(next(iter(made.values())))
-        with self._database.writing(patience=patience, durable=False) as connection:
-            model = self._model_for(connection, dimensions)
-            # A job that is gone was done by another process, or its chunk was purged.
-            wanted = jobs.finish(connection, jobs.embedding_kind(model.id), made)
-            if wanted:
-                if model.dimensions is None:
-                    self._database.index_model(connection, model.id, dimensions)
-                vectors.add(connection, model, {chunk: made[chunk] for chunk in wanted})
+            made = _embed_chunks(self._ready(None), waiting)
+            with self._database.writing(patience=patience, durable=False) as connection:
+                self.store(connection, made)
 
     def _model(self) -> vectors.Model:
         with self._database.reading() as connection:

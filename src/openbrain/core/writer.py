@@ -139,6 +139,11 @@ class Writer:
                 jobs.finish(self.connection, kind, subjects)
             jobs.enqueue(self.connection, kind, subjects, self.now)
 
+    def attach_vector(self, vector: bytes) -> None:
+        """That of the first new chunk, if it was made beforehand: it saves a transaction."""
+        if self.new_chunks:
+            self._context.embedding.store(self.connection, {self.new_chunks.pop(0).id: vector})
+
     def _queue(self, added: list[Chunk]) -> None:
         if added:
             owners = dict.fromkeys((chunk.id for chunk in added), self._context.namespace)
@@ -193,15 +198,13 @@ def writing(context: Context, action: str, *, batch: str | None = None) -> Itera
     writer.secrets.report()
 
 
-def embed_written(
-    context: Context, writer: Writer, first_vector: bytes | None = None
-) -> list[bytes]:
+def embed_written(context: Context, writer: Writer) -> list[bytes]:
     """Make a committed write searchable by meaning. If that fails, its jobs do it later."""
     if not (writer.new_chunks and context.embedding.embedder):
         return []
     passages = writer.new_chunks[:_MOST_EMBEDDED_AT_ONCE]
     try:
-        return context.embedding.embed_now(passages, context.caller.download_patience, first_vector)
+        return context.embedding.embed_now(passages, context.caller.download_patience)
     except (ModelUnavailableError, StoreError) as error:
         context.notice(f"Saved, but found by keyword only until its vector is made. {error}")
         return []

@@ -138,14 +138,19 @@ def capture(
         else:
             _respect_purge(writer.connection, as_given)
             (memory,) = writer.create([Masked(filled_in)])
+            if vector:
+                writer.attach_vector(vector)
         if supersedes:
             context.require(Right.WRITE, "Superseding")
             older = find_to_change(context, writer.connection, supersedes)
             memory, _ = end_with(writer, memory, older)
     secrets.report()
 
-    late_vector = next(iter(embed_written(context, writer, vector)), None)
-    with context.embedding.caught_up(context.readable, late_vector) as (connection, state):
+    late_vector = next(iter(embed_written(context, writer)), None)
+    with context.embedding.caught_up(context.readable, vector or late_vector) as (
+        connection,
+        state,
+    ):
         if late_vector and not vector:
             similar = alike(context, connection, memory, late_vector, own_lens(memory), NEIGHBOURS)
     if duplicate or Right.READ not in context.principal.rights:

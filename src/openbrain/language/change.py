@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from openbrain.language.contrast import Contrast, contrast
+from openbrain.language.contrast import Contrast
 from openbrain.language.sentences import main_clause, sentences
 from openbrain.models.inference import Inference, InferenceModel
 from openbrain.models.reranker import Reranker
@@ -58,7 +58,7 @@ def is_statement(text: str) -> bool:
 def same_subject(first: str, second: str, *, same_author: bool, are_turns: bool) -> bool:
     if not same_author and _FIRST_PERSON.search(first) and _FIRST_PERSON.search(second):
         return False
-    compared = contrast(_focused(first, second), _focused(second, first))
+    compared = Contrast(_focused(first, second), _focused(second, first))
     # Talk is full of shared words and of contradictions that end nothing.
     if sum(bool(_SPOKEN_TO_SOMEONE.search(text)) for text in (first, second)) + are_turns >= 2:
         return bool(compared.swaps)
@@ -76,7 +76,7 @@ def verdicts(
         if not (may_be_english(older) and may_be_english(newer)):
             found.append(Verdict(0.0, ""))
             continue
-        compared = contrast(older, newer)
+        compared = Contrast(older, newer)
         signs = evidence(older, newer, model, reranker)
         score = sum(weight * sign for weight, sign in zip(WEIGHTS, signs, strict=True))
         found.append(Verdict(1 / (1 + math.exp(-score)), _reason(compared)))
@@ -84,7 +84,7 @@ def verdicts(
 
 
 def evidence(older: str, newer: str, model: InferenceModel, reranker: Reranker) -> Evidence:
-    compared = contrast(older, newer)
+    compared = Contrast(older, newer)
     claim = main_clause(older)
     asked = [(newer, claim), (claim, main_clause(newer)), (f"Now: {newer}", f"Still, {claim}")]
     if compared.values_differ:

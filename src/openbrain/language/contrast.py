@@ -1,8 +1,8 @@
 """How two statements differ, in the ways that tell a changed fact from a second fact."""
 
 import re
-from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from openbrain.language.names import Mention, is_noise, mentions
 from openbrain.search.analyse import STOP_WORDS, stem, terms
@@ -43,54 +43,68 @@ _SPOKEN_TO = re.compile(
 _PARALLEL_FROM = 0.5
 
 
-@dataclass(frozen=True)
 class Contrast:
-    shared_names: list[str]
-    has_names: bool
-    names_differ: bool  # Each names something, and nothing in common.
-    overlap: float  # The share of the older one's other words that the newer one has.
-    has_change_word: bool
-    older_is_event: bool
-    values_differ: bool
-    swaps: int  # If they are built alike: in how many places one has a word for the other's.
-    # Both, with the same stand-ins for their numbers, dates and unshared names.
-    frames: tuple[str, str]
-    rests: tuple[str, str]  # Both, without the names that they share.
+    """Each figure is worked out when it is asked for: a capture needs only the first few."""
+
+    def __init__(self, older: str, newer: str) -> None:
+        self._texts = (older, newer)
+        self._named = (_subjects(older), _subjects(newer))
+        self._names = [[each.name for each in side if each.is_certain] for side in self._named]
+        from_both = (*_also_in(*self._named, newer), *_also_in(*self._named[::-1], older))
+        self.shared_names = list(dict.fromkeys(from_both))
+        self.has_names = any(self._named)
+        # Each names something, and nothing in common.
+        self.names_differ = all(self._names) and not self.shared_names
+
+    @property
+    def overlap(self) -> float:
+        """The share of the older one's words, names aside, that the newer one has."""
+        older, newer = self._texts
+        of_names = {each for name in (*self.shared_names, *self._names[0]) for each in _stems(name)}
+        plain = {each for each in _stems(_CHANGE.sub("", older)) - of_names if each.isalpha()}
+        return len(plain & _stems(newer)) / max(len(plain), 1)
+
+    @property
+    def has_change_word(self) -> bool:
+        return bool(_CHANGE.search(self._texts[1]))
+
+    @property
+    def older_is_event(self) -> bool:
+        return bool(_PAST.search(self._texts[0])) and not _PRESENT.search(self._texts[0])
+
+    @property
+    def values_differ(self) -> bool:
+        old, new = (
+            {v.lower() for r in _VALUES.values() for v in r.findall(t)} for t in self._texts
+        )
+        return bool(old - new and new - old)
+
+    @property
+    def swaps(self) -> int:
+        """If they are built alike: in how many places one has a word for the other's."""
+        return _swaps(*self._texts)
+
+    @property
+    def frames(self) -> tuple[str, str]:
+        """Both, with the same stand-ins for their numbers, dates and unshared names."""
+        older, newer = map(_frame, self._texts, self._names, [self.shared_names] * 2)
+        return older, newer
+
+    @property
+    def rests(self) -> tuple[str, str]:
+        """Both, without the names that they share."""
+        older, newer = (_without(text, self.shared_names) for text in self._texts)
+        return older, newer
 
 
-def contrast(older: str, newer: str) -> Contrast:
-    stems = [{term.text for term in terms(text) if not term.is_stop} for text in (older, newer)]
-    named = [
-        [each for each in mentions(_SPOKEN_TO.sub("", text)) if not is_noise(each.name)]
-        for text in (older, newer)
-    ]
-    names = [[each.name for each in side if each.is_certain] for side in named]
-    common = stems[0] & stems[1]
-    shared = list(
-        dict.fromkeys((*_also_in(named[0], named[1], newer), *_also_in(named[1], named[0], older)))
-    )
-    of_names = {each for name in (*shared, *names[0]) for each in _stems(name)}
-    plain = {each for each in stems[0] - of_names if each.isalpha()}
-    values = [
-        {v.lower() for rule in _VALUES.values() for v in rule.findall(t)} for t in (older, newer)
-    ]
-    return Contrast(
-        shared_names=shared,
-        has_names=any(named),
-        names_differ=bool(names[0] and names[1] and not shared),
-        overlap=len(plain & common) / max(len(plain), 1),
-        has_change_word=bool(_CHANGE.search(newer)),
-        older_is_event=bool(_PAST.search(older)) and not _PRESENT.search(older),
-        values_differ=bool(values[0] - values[1] and values[1] - values[0]),
-        swaps=_swaps(older, newer),
-        frames=(_frame(older, names[0], shared), _frame(newer, names[1], shared)),
-        rests=(_without(older, shared), _without(newer, shared)),
-    )
+@lru_cache(maxsize=64)  # One text is compared with several.
+def _subjects(text: str) -> list[Mention]:
+    return [each for each in mentions(_SPOKEN_TO.sub("", text)) if not is_noise(each.name)]
 
 
 def _also_in(own: list[Mention], others: list[Mention], text: str) -> list[str]:
     """Names that the other text has whole, in any case, or in part ("Ana" for "Ana Silva")."""
-    words = {term.text for term in terms(_SPOKEN_TO.sub("", text))}
+    words = _stems(_SPOKEN_TO.sub("", text))
     parts = [_stems(each.name) for each in others]
     return [
         each.name
@@ -104,8 +118,9 @@ def _also_in(own: list[Mention], others: list[Mention], text: str) -> list[str]:
     ]
 
 
-def _stems(name: str) -> set[str]:
-    return {term.text for term in terms(name) if not term.is_stop}
+@lru_cache(maxsize=256)
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(term.text for term in terms(text) if not term.is_stop)
 
 
 def _without(text: str, names: list[str]) -> str:
