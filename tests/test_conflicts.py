@@ -12,6 +12,8 @@ OLD, NEW = "The Halden API listens on port 8080", "Moved the Halden API to port 
 STILL_TRUE = [
     "Borage staging keeps backups for 7 days",
     "Borage production keeps backups for 90 days",
+    "I ran 5 km today",
+    "I ran 8 km today",
     "Ran the Tarn half marathon in May in 1:52",
     "Ran the Tarn half marathon in October in 1:47",
 ]

@@ -23,6 +23,8 @@ CLASSIFIED = {
         ("Met with Ana about hiring", "meeting"),
         ("Turns out the cache was never warm", "insight"),
         ("The runbook is at https://example.invalid/run", "reference"),
+        ("Pay day is the 28th", "note"),
+        ("Pay the rent", "action"),
         ("Order volume doubled in May", "note"),
     ],
 )
@@ -71,11 +73,11 @@ def test_the_llm_enriches_later_and_never_overwrites_a_correction(brain, llm):
 
 
 def test_a_failing_llm_costs_nothing_and_shows_in_the_jobs(brain, llm):
-    llm.scripted.append((401, {}, {}))
+    llm.scripted += [(401, {}, {})] * 2
     saved = brain.capture("We decided to hire")
     assert "have to wait" in brain.jobs_run().notices[0]
     jobs = brain.jobs()
-    assert (jobs.failures, next(q.waiting for q in jobs.jobs if q.kind == "enrich")) == (1, 1)
+    assert (jobs.failures, next(q.waiting for q in jobs.jobs if q.kind == "enrich")) == (2, 1)
     assert brain.fetch(saved.id).kind == "decision"
 
 
@@ -93,7 +95,10 @@ def test_action_items_are_resolved_or_made_into_tasks(brain):
 def test_entities_merge_spellings_and_hide_noise(brain, write_rows):
     brain.import_(
         write_rows(
-            "We rebuilt the shop in Next.js with Ana Silva, see src/App.tsx",
+            {
+                "text": "We rebuilt the shop in Next.js with Ana Silva, see src/App.tsx",
+                "people": "Ana Silva",
+            },
             "The NextJS build runs in Docker; ask Ana",
             "Signed with Acme Inc. for hosting",
             "The invoice from Acme is due, says Roadrunner Labs",
@@ -129,3 +134,38 @@ def test_a_search_expands_by_one_hop_but_not_through_a_hub(brain, write_rows):
         (rows[1], ["Finch", "Orca"]),
         (rows[2], ["Finch"]),
     ]
+
+
+def test_a_note_that_the_llm_cannot_classify_holds_up_nothing(brain, llm):
+    llm.reply = lambda data: {} if "Odd" in data["note"]["text"] else CLASSIFIED
+    plain, odd = brain.capture("Plain note"), brain.capture("Odd note")
+    brain.jobs_run()
+    assert (brain.fetch(plain.id).kind, brain.fetch(odd.id).kind) == ("insight", "note")
+    assert sum(queue.waiting for queue in brain.jobs().jobs) == 0
+    assert any(run.name == "enrich" and run.error for run in brain.jobs().runs)
+    brain.undo(change=plain.change)
+    assert texts(brain.browse()) == ["Odd note"]
+
+
+def test_the_denylist_knows_other_forms_of_a_word(brain, llm, configure, home):
+    configure((home / "config.toml").read_text().replace("'Health'", "'salary', '健康'"))
+    for text in ("Salaries: Bob earns 90k", "我的健康状况不好"):
+        brain.capture(text)
+    brain.jobs_run()
+    assert llm.requests == []
+
+
+def test_action_items_follow_an_edit(brain):
+    brain.update(brain.capture("TODO: call the dentist").id, text="TODO: call the plumber")
+    brain.capture("Passport renewal", kind="action")
+    assert [each.text for each in brain.actions().actions] == [
+        "Passport renewal",
+        "Call the plumber",
+    ]
+
+
+def test_a_merge_outlives_the_memory_that_records_it(brain, write_rows):
+    brain.import_(write_rows("We pay Acme", "We use Roadrunner Labs", "We left Roadrunner Labs"))
+    brain.entities_merge("Roadrunner Labs", "Acme")
+    brain.archive("#3")
+    assert [(each.name, each.memories) for each in brain.entities().entities] == [("Acme", 2)]

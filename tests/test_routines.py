@@ -73,3 +73,13 @@ def test_retention_is_off_until_it_is_set(brain, clock, configure, tmp_path):
     configure("[upkeep]\nkeep_turns_for = 30\nkeep_searches_for = 30")
     assert brain.jobs_run("retention").runs[0].outcome == "erased 1 turn and 1 search"
     assert texts(brain.browse(within="all")) == ["Kept"]
+
+
+def test_idle_models_are_unloaded(brain, monkeypatch):
+    brain.capture("Tulips bloom in April")
+    brain.search("spring flowers")
+    monkeypatch.setattr(worker, "_UNLOAD_AFTER_SECONDS", 0)
+    assert any(model.is_loaded for model in brain.runtime.local_models())
+    worker.Worker(brain.runtime).tick()
+    assert not any(model.is_loaded for model in brain.runtime.local_models())
+    assert brain.search("spring flowers").reranked

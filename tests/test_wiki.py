@@ -35,7 +35,7 @@ def test_a_local_page_is_an_ordered_extract_of_what_still_holds(brain, ids):
 
 
 def test_an_open_conflict_is_shown_as_such_on_pages_and_in_answers(brain, ids):
-    brain.capture("Invoices go out on the 15th of the month now", tags="billing rules")
+    brain.capture("Invoices go out on the 15th of the month now", tags="another")
     brain.audit()
     brain.wiki_refresh("billing rules")
     assert re.search(
@@ -52,12 +52,16 @@ def test_a_draft_must_cite_its_sources(brain, ids):
     for citations, message in (([], "cites nothing"), ([stranger], "not among the sources")):
         with pytest.raises(InvalidInputError, match=message):
             brain.wiki_refresh("billing rules", draft=[{"text": "x", "citations": citations}])
+    with pytest.raises(InvalidInputError, match="blank line or a citation"):
+        brain.wiki_refresh("billing rules", draft=[{"text": "A\n\nB", "citations": [ids["note"]]}])
     draft = [{"text": "Stripe takes payments.", "citations": [ids["decision"][:8]]}]
     assert brain.wiki_refresh("billing rules", draft=draft).level == "assistant"
     assert (
         brain.wiki_get("billing rules").markdown
         == f"Stripe takes payments. [[#{ids['decision'][:8]}]]"
     )
+    brain.update(ids["note"], salience=1)
+    assert brain.jobs_run("stale-pages").runs[0].outcome == "refreshed 0 pages"
     brain.forget(ids["decision"])
     assert brain.wiki_get("billing rules").markdown == ""
     brain.purge(ids["note"], confirm=True)

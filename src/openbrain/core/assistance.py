@@ -1,14 +1,13 @@
 """The configured LLM, as one call or job may use it, and the topics that it must not see."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from openbrain.base.errors import ModelUnavailableError
-from openbrain.base.folding import slug
 from openbrain.domain.memory import Memory
 from openbrain.domain.settings import Settings
-from openbrain.models.llm import Answer, Llm
+from openbrain.models.llm import Answer, Llm, NoAnswerError
+from openbrain.search.analyse import query_terms, terms
 
 Level = Literal["local", "assistant", "llm"]
 
@@ -22,15 +21,20 @@ class Assistance:
         self.llm = Llm(settings.llm) if settings.llm.model else None
         self.failure: str | None = None
         self._notice = notice
-        denied = "|".join(re.escape(topic) for topic in map(slug, settings.denylist) if topic)
-        self._denied = re.compile(rf"(?:^|-)(?:{denied})s?(?:-|$)") if denied else None
+        topics = (
+            frozenset(term.text for term in query_terms(each.replace("-", " ")))
+            for each in settings.denylist
+        )
+        self._denied = list(filter(None, topics))
 
     def close(self) -> None:
         if self.llm:
             self.llm.close()
 
     def denies(self, *texts: str) -> bool:
-        return bool(self._denied and any(self._denied.search(slug(text)) for text in texts))
+        """Whether they hold all the words of a denied topic, in any form that search would find."""
+        words = {term.text for term in terms(" ".join(texts))} if self._denied else set()
+        return any(topic <= words for topic in self._denied)
 
     def is_denied(self, memory: Memory) -> bool:
         """By its tags, or by its words: a memory may not have been tagged yet."""
@@ -42,11 +46,18 @@ class Assistance:
         data: dict[str, Any],
         schema: type[Answer],
         check: Callable[[Answer], str | None] = lambda _: None,
+        *,
+        can_wait: bool = False,
     ) -> Answer | None:
-        """None if there is no LLM, or if it failed; then the caller goes on locally."""
+        """None if there is no LLM, or if it failed; then the caller goes on locally.
+
+        Work that `can_wait` gets the error of an endpoint that is down, to be tried again later.
+        """
         try:
             return self.llm.ask(task, data, schema, check) if self.llm else None
         except ModelUnavailableError as error:
+            if can_wait and not isinstance(error, NoAnswerError):
+                raise
             self.failure = str(error)
             self._notice(f"Went on without the LLM. {error}")
             return None

@@ -10,7 +10,6 @@ from openbrain.store import jobs
 from openbrain.store.database import Database
 
 _LEASE = timedelta(minutes=3)
-_RETRY_AFTER = timedelta(seconds=30)
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,7 @@ class Queue:
     # Finishes the jobs in the transaction that stores their results. A lease can run out, so
     # doing a job twice must be harmless.
     work: Callable[[Sequence[int]], object]
+    retry_after: timedelta = timedelta(seconds=30)
 
     def run_batch(self, size: int, *, even_if_not_due: bool = False) -> int:
         """Do up to `size` jobs, and return how many."""
@@ -36,6 +36,8 @@ class Queue:
             self.work(subjects)
         except ModelUnavailableError as error:
             with self.database.writing(durable=False) as connection:
-                jobs.fail(connection, self.kind, subjects, str(error), self.clock() + _RETRY_AFTER)
+                jobs.fail(
+                    connection, self.kind, subjects, str(error), self.clock() + self.retry_after
+                )
             raise
         return len(subjects)

@@ -1,5 +1,6 @@
 """Work that features hand to the background: per memory, or on a schedule."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from openbrain.store import jobs, memories, runs
 UPKEEP = "upkeep"
 
 _BATCH = 8
+_RETRY_AFTER = timedelta(minutes=15)
 _LEASE = timedelta(hours=1)  # Also how soon a failed routine is tried again.
 
 FollowUp = Callable[[Context, Sequence[Memory]], None]
@@ -42,11 +44,18 @@ def routine(name: str, every: timedelta) -> Callable[[Callable[[Context], str]],
 
 
 def run_follow_ups(runtime: Runtime, *, even_if_not_due: bool = False) -> int:
-    """One batch of each kind. Returns how many jobs that was."""
-    queues = [
-        Queue(runtime.database, runtime.clock, k, partial(_follow, runtime, k)) for k in FOLLOW_UPS
-    ]
-    return sum(queue.run_batch(_BATCH, even_if_not_due=even_if_not_due) for queue in queues)
+    """One batch of each kind. Returns how many jobs that was, and raises only if it was none."""
+    done, failure = 0, None
+    for kind in FOLLOW_UPS:
+        work = partial(_follow, runtime, kind)
+        try:
+            queue = Queue(runtime.database, runtime.clock, kind, work, _RETRY_AFTER)
+            done += queue.run_batch(_BATCH, even_if_not_due=even_if_not_due)
+        except ModelUnavailableError as error:  # The other kind may need no such model.
+            failure = error
+    if failure and not done:
+        raise failure
+    return done
 
 
 def run_due_routine(runtime: Runtime) -> runs.Run | None:
@@ -67,6 +76,9 @@ def run_routine(runtime: Runtime, name: str, namespace: str) -> runs.Run:
             outcome = ROUTINES[name].run(context)
         except BrainError as failure:
             error = str(failure)
+        except Exception as failure:  # A bug in one routine must show, and spare the others.
+            logging.getLogger(__name__).exception("%s failed", name)
+            error = f"Internal error ({type(failure).__name__}); please report it."
     run = _run_of(context, name, outcome, error)._replace(at=started)
     with runtime.database.writing(durable=False) as connection:
         runs.record(connection, run)

@@ -12,6 +12,7 @@ from openbrain.domain.settings import CONFIG_FILE, Settings, load_settings
 from openbrain.domain.time import Clock, system_clock
 from openbrain.models.catalogue import choose_embedder
 from openbrain.models.inference import InferenceModel
+from openbrain.models.local import LocalModel
 from openbrain.models.reranker import LocalReranker
 from openbrain.store.database import open_database
 
@@ -55,14 +56,14 @@ class Runtime:
                 self.embedding = Embedding(self.database, embedder, self.clock)
             self.settings, self._config_stamp = settings, stamp
 
-    def unload_models(self) -> None:
-        self.embedding.unload()
-        self.cross_encoder.unload()
-        self.inference.unload()
+    def local_models(self) -> list[LocalModel]:
+        every: tuple[object, ...] = (self.embedding.embedder, self.cross_encoder, self.inference)
+        return [model for model in every if isinstance(model, LocalModel)]
 
     def close(self) -> None:
         self.usage.flush(patience=0.5)
-        self.unload_models()
+        for model in (self.embedding, self.cross_encoder, self.inference):
+            model.unload()
         self.database.close()
 
     def _stamp(self) -> tuple[int, int, int] | None:

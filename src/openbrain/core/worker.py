@@ -7,6 +7,7 @@ import time
 from filelock import FileLock, Timeout
 
 from openbrain.base.errors import BrainError
+from openbrain.base.memory_use import release_freed_memory
 from openbrain.core.routines import run_due_routine, run_follow_ups
 from openbrain.core.runtime import Runtime
 
@@ -14,6 +15,7 @@ _TICK_SECONDS = 1.0
 _QUIET_SECONDS = 2.0
 _PATIENCE_SECONDS = 20.0
 _PAUSE_AFTER_FAILURE_SECONDS = 30.0
+_UNLOAD_JUDGE_AFTER_SECONDS = 10.0
 _UNLOAD_AFTER_SECONDS = 600.0
 
 _log = logging.getLogger(__name__)
@@ -48,9 +50,20 @@ class Worker:
             if runtime.embedding.run_due_batch() or self._did_something_that_can_wait():
                 self._last_work = time.monotonic()
                 return True
-        if time.monotonic() - max(runtime.last_call, self._last_work) > _UNLOAD_AFTER_SECONDS:
-            runtime.unload_models()
+        self._unload_idle_models()
         return False
+
+    def _unload_idle_models(self) -> None:
+        runtime, now = self._runtime, time.monotonic()
+        idle = now - max(runtime.last_call, self._last_work)
+        loaded = [model for model in runtime.local_models() if model.is_loaded]
+        if idle <= _UNLOAD_AFTER_SECONDS:  # The judge is the largest, and no call waits for it.
+            is_done = now - self._last_work > _UNLOAD_JUDGE_AFTER_SECONDS
+            loaded = [model for model in loaded if model is runtime.inference and is_done]
+        for model in loaded:
+            model.unload()
+        if loaded:
+            release_freed_memory()
 
     def _did_something_that_can_wait(self) -> bool:
         """Such work gives way to calls, though not for ever."""
@@ -61,7 +74,7 @@ class Worker:
         ):
             return False
         self._last_turn = now
-        return bool(run_follow_ups(self._runtime) or run_due_routine(self._runtime))
+        return bool(run_due_routine(self._runtime) or run_follow_ups(self._runtime))
 
     def _run(self) -> None:
         was_busy = False

@@ -52,7 +52,11 @@ Entities = Annotated[list[Entity], Field(max_length=50), BeforeValidator(_as_ent
 
 
 def action_items_of(memory: Memory) -> list[ActionItem]:
-    return _read(memory, ACTION_ITEMS, ActionItem)
+    """An action that lists none is its own item."""
+    items = _read(memory, ACTION_ITEMS, ActionItem)
+    return (
+        [ActionItem(text=memory.display_title)] if memory.kind == "action" and not items else items
+    )
 
 
 def entities_of(memory: Memory) -> list[Entity]:

@@ -13,7 +13,7 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.writer import embed_written, new_id, writing
-from openbrain.domain.details import ActionItem, action_items_of, with_details
+from openbrain.domain.details import action_items_of, with_details
 from openbrain.domain.memory import Link, Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.filters import Filters, Limit, Offset, selected
@@ -66,8 +66,6 @@ def actions_resolve(
     with writing(context, "resolve") as writer:
         memory = find_to_change(context, writer.connection, id)
         items = action_items_of(memory)
-        if not items and memory.kind == "action":
-            items = [ActionItem(text=memory.display_title)]
         chosen = [e for number, e in enumerate(items, 1) if item in (None, number) and not e.done]
         if not chosen:
             raise InvalidInputError(

@@ -63,7 +63,7 @@ def ask(
     sources, conflicts = _read(context, hits)
     if not hits:
         return _reply([], [], [], ["Nothing stored bears on this."], "local")
-    passages = [hit.text for hit in hits]
+    passages = [hit.text for hit in hits] + [rival.text for rival in sources[len(hits) :]]
     paragraphs = None
     if not context.assistance.denies(question):
         paragraphs = prose.written(
@@ -103,12 +103,12 @@ def summarize(
             sources = memories.page(
                 connection, selected(context, filters), oldest_first=False, offset=0, limit=limit
             )
-            conflicts = prose.open_conflicts(connection, sources)
+            sources, conflicts = prose.with_conflicts(context, connection, sources)
     if not sources:
         return _reply([], [], [], ["No memory matches."], "local")
     about = "" if context.assistance.denies(topic or "") else topic or ""
     paragraphs, level = prose.composed(context, _SUMMARY, sources, conflicts, about)
-    gaps = [f"Only {limit} memories were read; there may be more."] * (len(sources) == limit)
+    gaps = [f"Only {limit} memories were read; there may be more."] * (len(sources) >= limit)
     return _reply(paragraphs, sources, conflicts, gaps + _gaps(topic or "", sources), level)
 
 
@@ -124,7 +124,7 @@ def _read(context: Context, hits: list[Hit]) -> tuple[list[Memory], list[Conflic
         )
         by_number = {memory.number: memory for memory in found}
         hits[:] = [hit for hit in hits if hit.number in by_number]
-        return [by_number[hit.number] for hit in hits], prose.open_conflicts(connection, found)
+        return prose.with_conflicts(context, connection, [by_number[hit.number] for hit in hits])
 
 
 def _gaps(question: str, sources: list[Memory]) -> list[str]:

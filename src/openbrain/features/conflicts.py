@@ -104,7 +104,13 @@ def conflicts_resolve(
         sides = _sides(connection, [judgement])
         older, newer = sides[judgement.older], sides[judgement.newer]
         if decision in ("newer", "older"):
-            end_with(writer, *((newer, older) if decision == "newer" else (older, newer)))
+            winner, loser = (newer, older) if decision == "newer" else (older, newer)
+            end_with(writer, winner, loser)
+            if winner.project and not loser.project:
+                context.notice(
+                    f"{loser.short_id} was global, and has now ended in every project. If "
+                    f"{winner.project} is only an exception, undo this and choose both_true."
+                )
         else:
             link = Link(SETTLING_LINKS["ignored" if decision == "ignore" else decision], older.id)
             writer.update(newer, replace(newer, links=(*newer.links, link)))

@@ -12,7 +12,7 @@ from openbrain.core.writer import embed_written, writing
 from openbrain.domain.fields import MOST_NAMES, Name, Names, Object, Tags, Text, Title, When, Word
 from openbrain.domain.memory import SUPERSEDES, Memory, Status, short_id
 from openbrain.features.capture import Global, Salience, chosen_project
-from openbrain.features.enrichment import corrected
+from openbrain.features.enrichment import corrected, reworded
 from openbrain.features.links import reopened, successors
 from openbrain.features.lookup import IfVersion, MemoryId, check_version, find, find_to_change
 from openbrain.features.views import Changed, changed
@@ -65,7 +65,8 @@ def update(
         kept = list(before.tags) if tags is None else tags
         values["tags"] = _retagged(kept, add_tags or [], remove_tags or [])
         values["details"] = corrected(before, [*values.keys() - {"tags"}, *["tags"] * retags])
-        after = writer.update(before, replace(before, **values))
+        wanted = replace(before, **values)
+        after = writer.update(before, reworded(wanted) if wanted.text != before.text else wanted)
     embed_written(context, writer)
     return changed(before, after, writer.change.id)
 

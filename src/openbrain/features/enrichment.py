@@ -47,6 +47,7 @@ INFERABLE = ("kind", "tags", "people", "salience", ACTION_ITEMS, ENTITIES)
 NEIGHBOURS = 5
 
 _MOST_TAGS = 4
+_MOST_TAG_WORDS = 3
 _MOST_NEW_TAGS = 2
 _MOST_WORDS = 300
 _LENDS_TAGS_FROM_COVERAGE = 0.25
@@ -113,7 +114,7 @@ def suggest_tags(
         for each in mentions(draft.text)
         if each.is_certain and not is_noise(each.name)
     ]
-    from_llm = _by_llm(context, draft, context.assistance.ask)
+    from_llm = _by_llm(context, draft, can_wait=False)
     values |= from_llm or {}
     values[ACTION_ITEMS] = [item.text for item in values[ACTION_ITEMS]]
     return Suggestion(**values, level="llm" if from_llm else "local")
@@ -159,16 +160,23 @@ def corrected(memory: Memory, fields: Collection[str]) -> dict[str, Any]:
     return with_details(memory, inferred=inferred)
 
 
+def reworded(memory: Memory) -> Memory:
+    """With the action items of its new text, if they were inferred; those that are done stay."""
+    if ACTION_ITEMS not in inferred_of(memory):
+        return memory
+    done = [item for item in action_items_of(memory) if item.done]
+    found = [
+        text for text in classify.action_items(memory.text) if text not in {e.text for e in done}
+    ]
+    items = done + [ActionItem(text=text) for text in found]
+    return enriched(memory, {ACTION_ITEMS: items}, [ACTION_ITEMS], "local")
+
+
 @follow_up(ENRICH)
 def _enrich(context: Context, batch: Sequence[Memory]) -> None:
-    llm = context.assistance.llm
     for memory in batch:
-        # An endpoint that is down fails the job, which is tried again later.
-        values = (
-            _by_llm(context, memory, llm.ask)
-            if llm and "local" in inferred_of(memory).values()
-            else None
-        )
+        is_new = "local" in inferred_of(memory).values()
+        values = _by_llm(context, memory, can_wait=True) if is_new else None
         if values is None:
             continue
         with writing(context, "enrich") as writer:
@@ -182,7 +190,7 @@ def _enrich(context: Context, batch: Sequence[Memory]) -> None:
                     writer.update(current, enriched(current, values, open_fields, "llm"))
 
 
-def _by_llm(context: Context, memory: Memory, ask: Any) -> dict[str, Any] | None:
+def _by_llm(context: Context, memory: Memory, *, can_wait: bool) -> dict[str, Any] | None:
     quoted = context.assistance.quote([memory]) if context.assistance.llm else []
     if not quoted:
         return None
@@ -190,7 +198,7 @@ def _by_llm(context: Context, memory: Memory, ask: Any) -> dict[str, Any] | None
         counted = labels.counts(connection, Selection(namespaces=(memory.namespace,)), ("tag",))
     existing = [each.name for each in counted if not context.assistance.denies(each.name)]
     data = {"note": quoted[0], "existing_tags": existing[:_TAGS_SHOWN_TO_THE_LLM]}
-    answer: _Classified | None = ask(_TASK, data, _Classified)
+    answer = context.assistance.ask(_TASK, data, _Classified, can_wait=can_wait)
     if answer is None:
         return None
     by_form = {_form(tag): tag for tag in reversed(existing)}
@@ -199,10 +207,12 @@ def _by_llm(context: Context, memory: Memory, ask: Any) -> dict[str, Any] | None
     def is_in_text(name: str) -> bool:  # Small models invent people.
         return not words.isdisjoint(re.findall(r"\w+", fold(name)))
 
+    # A small model may hand back the whole note as its tag.
+    tags = [
+        by_form.get(_form(t), t.lower()) for t in answer.tags if len(t.split()) <= _MOST_TAG_WORDS
+    ]
     return dict(answer) | {
-        "tags": list(dict.fromkeys(by_form.get(_form(t), t.lower()) for t in answer.tags))[
-            :_MOST_TAGS
-        ],
+        "tags": list(dict.fromkeys(tags))[:_MOST_TAGS],
         "people": list(filter(is_in_text, answer.people)),
         ACTION_ITEMS: [ActionItem(text=item) for item in answer.action_items if item],
         ENTITIES: [Entity(**dict(each)) for each in answer.entities if is_in_text(each.name)],

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from openbrain.domain.selection import Selection
+from openbrain.features.filters import everything
 from openbrain.language.facets import ALIAS, ENTITY, POSSIBLE_ENTITY
 from openbrain.language.names import is_noise, key_of
 from openbrain.store import labels
@@ -30,20 +31,18 @@ class Node:
 class EntityGraph:
     def __init__(self, connection: Connection, selection: Selection) -> None:
         self._by_key: dict[str, Node] = defaultdict(Node)
-        aliases = {}
         for memory, facet, key, label in labels.rows(
-            connection, selection, (ENTITY, POSSIBLE_ENTITY, ALIAS)
+            connection, selection, (ENTITY, POSSIBLE_ENTITY)
         ):
-            if facet == ALIAS:
-                aliases[key] = label
-            else:
-                node = self._by_key[key]
-                node.spellings[label] += 1
-                node.memories.add(memory)
-                node.is_certain |= facet == ENTITY
-        for key, name in aliases.items():
+            node = self._by_key[key]
+            node.spellings[label] += 1
+            node.memories.add(memory)
+            node.is_certain |= facet == ENTITY
+        # An alias outlives the memory that it is kept in, and holds in every project.
+        for _, _, key, name in labels.rows(connection, everything(selection.namespaces), (ALIAS,)):
             self._merge(key, key_of(name)).chosen_name = name
-        self._merge_first_names()
+        people = labels.counts(connection, selection, ("person", "author"))
+        self._merge_first_names({key_of(person.name) for person in people})
         distinct = dict.fromkeys(self._by_key.values())
         self.nodes = sorted(filter(_is_shown, distinct), key=lambda n: (-len(n.memories), n.name))
         self._of_memory: dict[int, list[Node]] = defaultdict(list)
@@ -88,18 +87,15 @@ class EntityGraph:
                 self._by_key[other] = target
         return target
 
-    def _merge_first_names(self) -> None:
-        """ "Ana" is "Ana Silva" if no other name starts with it."""
+    def _merge_first_names(self, people: set[str]) -> None:
+        """ "Ana" is "Ana Silva" if she is a known person and no other name starts with it."""
         fuller = defaultdict(set)
         for key, node in self._by_key.items():
             if node.spellings and len(words := node.name.split()) > 1:
                 fuller[key_of(words[0])].add(key)
         for first, keys in fuller.items():
-            if len(keys) == 1 and first in self._by_key:
-                (key,) = keys
-                # A product often leads a longer name ("Postgres Conference") that is rarer than it.
-                if 3 * len(self._by_key[key].memories) >= len(self._by_key[first].memories):
-                    self._merge(first, key)
+            if len(keys) == 1 and keys <= people and first in self._by_key:
+                self._merge(first, keys.pop())
 
 
 def _is_shown(node: Node) -> bool:

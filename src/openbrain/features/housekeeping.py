@@ -18,10 +18,12 @@ from openbrain.features.filters import everything
 from openbrain.features.wiki import compile_page
 from openbrain.features.wiki_sources import FEWEST_SOURCES, Subject, staleness
 from openbrain.store import erasure, labels, memories, pages, usage
+from openbrain.store.database import Connection
 
 _DAY, _WEEK = timedelta(days=1), timedelta(days=7)
 _PAGES_PER_RUN = 5
 _BATCH = 500
+_VITAL = 5
 _COLD_KINDS = ("note", "reference", "question")
 
 
@@ -38,10 +40,14 @@ def _refresh_stale_pages(context: Context) -> str:
             (staleness(context, connection, p), p)
             for p in pages.latest(connection, context.namespace)
         ]
-    states.sort(key=lambda state: -state[0].changed_sources - state[0].new_memories)
-    stale = [
-        Subject(page.namespace, page.project, page.slug) for state, page in states if state.stale
-    ]
+        # An assistant's draft is worth more than a fresher extract, until a source of it ends.
+        due = [
+            (state, page)
+            for state, page in states
+            if state.stale and (page.level != "assistant" or _has_lost_a_source(connection, page))
+        ]
+    due.sort(key=lambda each: -each[0].changed_sources - each[0].new_memories)
+    stale = [Subject(page.namespace, page.project, page.slug) for _, page in due]
     return f"refreshed {count(_compile_some(context, stale), 'page')}"
 
 
@@ -106,9 +112,14 @@ def _erase_what_has_expired(context: Context) -> str:
     return f"erased {count(len(turns), 'turn')} and {count(searches, 'search')}"
 
 
+def _has_lost_a_source(connection: Connection, page: pages.WikiPage) -> bool:
+    sources = memories.having(connection, (page.namespace,), "number", page.sources)
+    return any(memory.status != "active" for memory in sources)
+
+
 def _is_spent(memory: Memory, was_used: bool) -> bool:
     items = action_items_of(memory)
-    if memory.path or any(not item.done for item in items):
+    if memory.path or memory.salience == _VITAL or any(not item.done for item in items):
         return False
     return bool(items) if memory.kind == "action" else not was_used
 

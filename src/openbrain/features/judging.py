@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from openbrain.core.context import Context
 from openbrain.core.routines import follow_up
 from openbrain.core.writer import new_id
+from openbrain.domain.details import inferred_of
 from openbrain.domain.fields import Title
 from openbrain.domain.memory import Memory
 from openbrain.features.neighbours import alike, own_lens, stored_vector
@@ -93,7 +94,9 @@ def check(context: Context, batch: Sequence[Memory], tally: Tally) -> None:
 
 
 def _can_conflict(context: Context, memory: Memory) -> bool:
-    is_claim = memory.standing == "kept" and memory.kind not in _NOT_STATEMENTS
+    is_claim = memory.standing == "kept" and (
+        memory.kind not in _NOT_STATEMENTS or "kind" in inferred_of(memory)
+    )
     return is_claim and is_statement(memory.text) and not context.assistance.is_denied(memory)
 
 

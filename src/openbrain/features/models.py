@@ -53,11 +53,16 @@ def models(context: Context) -> Models:
         summary = f"Your own ({context.settings.embedding.provider})"
         ready = embedder.is_prepared()
         listed.append(ModelInfo(name=embedder.name, summary=summary, in_use=True, downloaded=ready))
-    if reranker := context.runtime.reranker:
-        ready = reranker.is_prepared()
-        listed.append(
-            ModelInfo(name=reranker.name, summary="The reranker", in_use=True, downloaded=ready)
+    helpers = {
+        "The reranker": context.runtime.cross_encoder,
+        "The conflict judge": context.runtime.inference,
+    }
+    listed += [
+        ModelInfo(
+            name=model.name, summary=role, in_use=bool(embedder), downloaded=model.is_prepared()
         )
+        for role, model in helpers.items()
+    ]
     return Models(models=listed, folder=str(models_folder()))
 
 
@@ -139,9 +144,4 @@ def models_use(
 
 
 def _local_models(context: Context) -> list[LocalModel]:
-    in_use: tuple[object, ...] = (
-        context.embedding.embedder,
-        context.runtime.reranker,
-        context.embedding.embedder and context.runtime.inference,
-    )
-    return [model for model in in_use if isinstance(model, LocalModel)]
+    return context.runtime.local_models() if context.embedding.embedder else []

@@ -1,5 +1,6 @@
 """Paragraphs that cite memories: checked when someone else writes them, extracted when we do."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -14,7 +15,7 @@ from openbrain.domain.memory import Memory, short_id
 from openbrain.features.conflicts import Conflict, described
 from openbrain.language.sentences import sentences
 from openbrain.search.analyse import terms
-from openbrain.store import judgements
+from openbrain.store import judgements, memories
 from openbrain.store.database import Connection
 
 CITE = (
@@ -48,7 +49,7 @@ class Drafted(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     text: Text
-    citations: Names
+    citations: Annotated[Names, Field(json_schema_extra={"minItems": 1})]
 
 
 class _Written(BaseModel):
@@ -68,6 +69,8 @@ def problem_with(draft: Sequence[Drafted], sources: Sequence[Memory]) -> str | N
             return (
                 f"paragraph {number} cites {shorten(', '.join(unknown), 80)}, not among the sources"
             )
+        if "[[#" in paragraph.text or re.search(r"\n\s*\n", paragraph.text):
+            return f"paragraph {number} has a blank line or a citation in its text"
         if len(paragraph.text) > _LONGEST_PARAGRAPH:
             return f"paragraph {number} is longer than {_LONGEST_PARAGRAPH:,} characters"
     return None
@@ -137,11 +140,20 @@ def disputes(conflicts: Sequence[Conflict]) -> list[Paragraph]:
     ]
 
 
-def open_conflicts(connection: Connection, sources: Sequence[Memory]) -> list[Conflict]:
-    """Those whose two sides are both among the sources."""
-    numbers = {memory.number for memory in sources}
-    found = judgements.open_touching(connection, numbers)
-    return described(connection, [(e, "open") for e in found if {e.older, e.newer} <= numbers])
+def with_conflicts(
+    context: Context, connection: Connection, sources: Sequence[Memory]
+) -> tuple[list[Memory], list[Conflict]]:
+    """The sources, followed by any memories that dispute them; and those open conflicts."""
+    known = {memory.number: memory for memory in sources}
+    found = judgements.open_touching(connection, known)
+    missing = {number for each in found for number in (each.older, each.newer)} - known.keys()
+    for rival in (
+        memories.having(connection, context.readable, "number", missing) if missing else ()
+    ):
+        if not context.assistance.is_denied(rival):
+            known[rival.number] = rival
+    whole = [each for each in found if each.older in known and each.newer in known]
+    return list(known.values()), described(connection, [(each, "open") for each in whole])
 
 
 def extract(memory: Memory, about: str, passage: str | None = None) -> Paragraph:

@@ -86,7 +86,7 @@ def _review(context: Context, lens: Selection, since: datetime, until: datetime)
         recent = memories.page(connection, period, oldest_first=False, offset=0, limit=_CONSIDERED)
         weightiest = sorted(recent, key=lambda m: -(m.salience or 3) - (m.kind == "decision"))
         highlights = weightiest[:_HIGHLIGHTS]
-        disputed = prose.open_conflicts(connection, highlights)
+        sources, disputed = prose.with_conflicts(context, connection, highlights)
         to_do = open_actions(connection, replace(lens, until=until), _HIGHLIGHTS)
         conflicts = judgements.conflicts(
             connection, lens.namespaces, status="open", project=lens.project
@@ -96,7 +96,7 @@ def _review(context: Context, lens: Selection, since: datetime, until: datetime)
         context.notice(
             f"The summary covers the {len(highlights)} weightiest of {total:,} memories."
         )
-    paragraphs, level = prose.composed(context, _TASK, highlights, disputed, "")
+    paragraphs, level = prose.composed(context, _TASK, sources, disputed, "")
     return Review(
         since=since,
         until=until,

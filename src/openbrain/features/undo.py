@@ -11,6 +11,7 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.core.writer import Writer, embed_written, new_id, writing
+from openbrain.domain.details import inferred_of
 from openbrain.domain.fields import Id, Name
 from openbrain.domain.memory import Memory, Revision
 from openbrain.features.links import successors
@@ -134,6 +135,10 @@ def _revert(writer: Writer, revisions: list[Revision]) -> tuple[list[Memory], li
         before = None if undone.batch else history.before(connection, earliest[current.number])
         values = _earlier_values(connection, before, after, set(latest))
         since = current.differences(after)
+        if "llm" in inferred_of(current).values():  # What enrichment did since is nobody's work.
+            if "details" in since:
+                values.pop("details", None)
+            since = [name for name in since if name not in (*inferred_of(current), "details")]
         if before is None and current.status == "deleted":  # It is as gone as it would be.
             since = []
         if clash := [name for name in since if name in values or before is None]:

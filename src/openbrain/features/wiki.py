@@ -148,17 +148,23 @@ def compile_page(
         )
     with context.reading() as connection:
         earlier = pages.versions(connection, subject.namespace, subject.project, subject.slug)
-        reasons = [each.rejection for each in earlier if each.rejection]
+        # A project reads, and so may have rejected, the page that was compiled outside any.
+        shared = (
+            pages.versions(connection, subject.namespace, "", subject.slug)
+            if subject.project
+            else []
+        )
+        reasons = [each.rejection for each in (*earlier, *shared) if each.rejection]
         sources = without_rejected(sources_of(context, connection, subject), reasons)
-        conflicts = prose.open_conflicts(connection, sources)
+        sources, conflicts = prose.with_conflicts(context, connection, sources)
     if len(sources) < (1 if earlier else FEWEST_SOURCES):
         raise InvalidInputError(
             f"A page needs {FEWEST_SOURCES} active memories, and {subject.title!r} has "
             f"{len(sources)}. `brain topics` and `brain entities` show what has enough."
         )
-    if len(sources) == MOST_SOURCES:
+    if len(sources) >= MOST_SOURCES:
         context.notice(f"A page is compiled from its {MOST_SOURCES} newest memories.")
-    heeded = reasons[:_REJECTIONS_HEEDED]
+    heeded = [each for each in reasons if not context.assistance.denies(each)][:_REJECTIONS_HEEDED]
     reply = Refreshed(
         status="would_compile",
         topic=subject.title,
@@ -261,15 +267,20 @@ def _entry(context: Context, connection: Connection, page: pages.WikiPage) -> Pa
 
 
 def _view(context: Context, connection: Connection, page: pages.WikiPage) -> WikiPage:
-    """A paragraph that rests on a forgotten memory is not shown."""
+    """A paragraph that rests on a forgotten or denied memory is not shown."""
     used = memories.having(connection, (page.namespace,), "number", page.sources)
-    existing = {memory.id: memory for memory in used if memory.status != "deleted"}
+    existing = {
+        memory.id: memory
+        for memory in used
+        if memory.status != "deleted" and not context.assistance.is_denied(memory)
+    }
     stored = [prose.Paragraph(**each) for each in page.paragraphs]
     paragraphs = [each for each in stored if existing.keys() >= set(each.citations)]
     entry = _entry(context, connection, page)
     if entry.staleness.stale:
         context.notice("This page is stale. Refresh it, or search for what is newer.")
     cited = dict.fromkeys(id for each in paragraphs for id in each.citations)
+    context.runtime.usage.record([existing[id].number for id in cited], context.now)
     return WikiPage(
         **dict(entry),
         markdown=prose.as_markdown(paragraphs),

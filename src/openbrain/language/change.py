@@ -73,10 +73,10 @@ def verdicts(
     found = []
     for pair in pairs:
         older, newer = _focused(*pair), _focused(*reversed(pair))
-        if not (may_be_english(older) and may_be_english(newer)):
+        compared = Contrast(older, newer)
+        if compared.is_repetition or not (may_be_english(older) and may_be_english(newer)):
             found.append(Verdict(0.0, ""))
             continue
-        compared = Contrast(older, newer)
         signs = evidence(older, newer, model, reranker)
         score = sum(weight * sign for weight, sign in zip(WEIGHTS, signs, strict=True))
         found.append(Verdict(1 / (1 + math.exp(-score)), _reason(compared)))

@@ -13,14 +13,14 @@ def _rule(pattern: str) -> re.Pattern[str]:
 
 
 _TO_DO = _rule(
-    r"^(?:[-*] )?(?:\[ \] |(?:to-?do|action(?: item)?|next steps?)\s?[:-]\s*"
-    r"|(?:(?:i|we) )?(?:still )?(?:need|have|remember|don't forget) to |remind me to |(?:i"
-    r"|we) (?:must|should) )"
+    r"^(?:[-*] )?(?:\[ \] |(?:to-?do|action(?: item)?|next steps?)\s?[:-]\s*|remind me to "
+    r"|(?:(?:i|we) )?(?:still )?(?:need|have|remember|don't forget) to (?!say|admit|be\b))"
     r"(?P<item>.+)"
-    r"|^(?P<whole>(?:follow up|call|email|send|buy|book|schedule|renew|pay|ask) (?!is|was"
-    r"|has|of|for)\w.+"
-    r"|\w+(?: \w+)? (?:will|needs to|is to) (?!be\b|not\b|never\b)\w+ .*\b(?:by|before|tomorrow"
-    r"|next)\b.*)"
+    # "Pay the rent" is a task, and "Pay day is the 28th" is not.
+    r"|^(?P<whole>(?:follow up\b|(?:call|email|send|buy|book|schedule|renew|pay|ask)"
+    r" (?:the|an?|my|our|him|her|them|some|more|(?-i:[A-Z]\w*))\b).*"
+    r"|\w+(?: \w+)? (?:will|needs to|is to) (?!be\b|not\b|never\b)\w+ "
+    r".*\b(?:by|before|tomorrow|next)\b.*)"
 )
 # The first that fits decides.
 _KINDS = {

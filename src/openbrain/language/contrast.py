@@ -70,7 +70,12 @@ class Contrast:
 
     @property
     def older_is_event(self) -> bool:
-        return bool(_PAST.search(self._texts[0])) and not _PRESENT.search(self._texts[0])
+        return _is_event(self._texts[0])
+
+    @property
+    def is_repetition(self) -> bool:
+        """Two events, told in the same words."""
+        return all(map(_is_event, self._texts)) and not self.has_change_word and self.swaps > 0
 
     @property
     def values_differ(self) -> bool:
@@ -95,6 +100,10 @@ class Contrast:
         """Both, without the names that they share."""
         older, newer = (_without(text, self.shared_names) for text in self._texts)
         return older, newer
+
+
+def _is_event(text: str) -> bool:
+    return bool(_PAST.search(text)) and not _PRESENT.search(text)
 
 
 @lru_cache(maxsize=64)  # One text is compared with several.

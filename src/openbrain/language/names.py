@@ -13,7 +13,7 @@ _POSSESSIVE = re.compile(r"['’](?:s|m|d|ll|re|ve)$")
 _CALENDAR = re.compile(rf"(?:{WEEKDAY}s?|{'|'.join(MONTHS)}|q[1-4]|[ap]m|utc)$")
 _FILE = re.compile(
     r"(?i)[/\\]|\.(?:tsx?|jsx|py|rs|go|java|md|json|sql|sh|ya?ml|toml|css|html|txt)$"
-    r"|^[a-z_.-]+\.js$"
+    r"|^(?-i:[a-z_.-]+)\.js$"
 )
 _VERB_FOLLOWS = re.compile(r" (?:is|was|has|had|will|now|no|and|said|\w{2,}(?:ed|s))\b")
 _COMPANY_FORM = re.compile(r",? (?:inc|ltd|llc|gmbh|corp|co|plc)\.?$")

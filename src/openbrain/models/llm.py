@@ -26,8 +26,8 @@ _GUARD = (
 _THINKING = re.compile(r"^\s*<think>.*?</think>", re.DOTALL)
 
 
-class BudgetSpentError(ModelUnavailableError):
-    pass
+class NoAnswerError(ModelUnavailableError):
+    """The endpoint works, but asking this again would not help."""
 
 
 class Llm:
@@ -67,7 +67,7 @@ class Llm:
                 return answer
             correction = f"An earlier reply was refused ({problem}). Do not repeat that."
             messages[0] = {"role": "system", "content": f"{task}\n\n{_GUARD} {correction}"}
-        raise ModelUnavailableError(
+        raise NoAnswerError(
             f"{self._settings.model} gave no usable answer ({problem}). Try a larger model."
         )
 
@@ -94,7 +94,7 @@ class Llm:
         if self._failure:  # An endpoint that is down is not asked once for each item of a job.
             raise self._failure
         if self.calls >= self._settings.calls_per_job:
-            raise BudgetSpentError(
+            raise NoAnswerError(
                 f"This job has made its {self.calls} LLM calls. Raise llm.calls_per_job for more."
             )
         self.calls += 1

@@ -22,8 +22,12 @@ class LocalModel:
         self._loaded: Network | None = None
         self._loading = threading.Lock()
 
+    @property
+    def is_loaded(self) -> bool:
+        return self._loaded is not None
+
     def is_prepared(self) -> bool:
-        return self._loaded is not None or self.cached.is_ready()
+        return self.is_loaded or self.cached.is_ready()
 
     def prepare(self, *, retry: bool = False) -> None:
         self.cached.prepare(retry=retry)
