@@ -11,7 +11,7 @@ from openbrain.core.operation import Operation
 from openbrain.core.schemas import input_schema, output_schema
 from openbrain.domain.settings import ENVIRONMENT, Settings
 from openbrain.domain.signals import SIGNALS
-from openbrain.features import OPERATIONS
+from openbrain.features.catalogue import OPERATIONS
 from openbrain.features.filters import Description, Filters
 from openbrain.features.views import Summary
 

@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from openbrain.features import OPERATIONS
+from openbrain.features.catalogue import OPERATIONS
 
 
 def test_a_sentence_is_captured_and_a_mistyped_command_is_not(cli):

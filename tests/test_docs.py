@@ -3,7 +3,7 @@ import runpy
 from pathlib import Path
 
 import openbrain
-from openbrain.features import OPERATIONS
+from openbrain.features.catalogue import OPERATIONS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

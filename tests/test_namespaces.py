@@ -3,7 +3,7 @@ from helpers import texts
 
 from openbrain import NotAllowedError, NotFoundError
 from openbrain.core.principal import Principal, Right
-from openbrain.features import OPERATIONS
+from openbrain.features.catalogue import OPERATIONS
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Concatenate, Self
 
-from openbrain import features
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.paths import find_home
 from openbrain.base.wording import did_you_mean
@@ -15,6 +14,7 @@ from openbrain.core.principal import Caller
 from openbrain.core.reply import Reply
 from openbrain.core.runtime import Runtime
 from openbrain.domain.time import Clock, system_clock
+from openbrain.features import catalogue as features
 
 if TYPE_CHECKING:
     from openbrain.core.worker import Worker

@@ -1,13 +1,14 @@
 """The commands, and how a command line finds its own."""
 
 import re
+from importlib import import_module
 from typing import Annotated, Any, Literal
 
 import typer
 
 import openbrain
+from openbrain.core.operation import REGISTRY as OPERATIONS
 from openbrain.doors.cli.commands import NOT_AN_OPTION, JsonFlag, command_for
-from openbrain.features import OPERATIONS
 
 _HELP = """One long-term memory for you and your AI assistants.
 
@@ -21,6 +22,7 @@ _FIRST = (
     *("history", "undo", "purge", "import", "export"),
     *("status", "people", "topics", "search_history"),
 )
+_EVERYDAY = ("capture", "search")  # These start without the other features.
 _GROUPS = (
     "actions",
     "conflicts",
@@ -51,6 +53,7 @@ def run(arguments: list[str]) -> None:
 
 def build(wanted: str | None = None) -> typer.Typer:
     """With a command's name, build only that one: all of them take a tenth of a second."""
+    import_module(f"openbrain.features.{wanted if wanted in _EVERYDAY else 'catalogue'}")
     app = typer.Typer(
         help=_HELP,
         no_args_is_help=True,

@@ -4,7 +4,8 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -12,13 +13,14 @@ import typer
 
 from openbrain.base.encoding import decode
 from openbrain.base.errors import InvalidInputError
+from openbrain.base.paths import find_home
 from openbrain.base.project import detect_project
 from openbrain.base.wording import count
-from openbrain.client.brain import Brain
 from openbrain.core.context import OWNER
 from openbrain.core.operation import REQUIRED, Operation, Parameter
-from openbrain.core.principal import Principal
+from openbrain.core.principal import Caller, Principal
 from openbrain.core.reply import Reply
+from openbrain.core.runtime import Runtime
 from openbrain.domain.fields import LONGEST_TEXT, as_list
 from openbrain.domain.settings import NAMESPACE_PATTERN
 from openbrain.doors.cli.terminal import ProgressBars, print_json
@@ -56,10 +58,11 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
         }
         if operation.name == "import" and arguments["path"] == "-":
             arguments["path"] = "/dev/stdin"
-        with opened(namespace) as brain:
-            reply = brain.call(operation.name, arguments)
+        with _opened(namespace) as (runtime, caller):
+            run = partial(operation.run, runtime, caller)
+            reply = run(arguments)
             if not json and operation.name == "purge":
-                reply = _offer_to_purge(brain, arguments, reply)
+                reply = _offer_to_purge(run, arguments, reply)
             show(reply, json)
         if operation.name == "eval" and reply["below_floor"]:
             sys.exit(f"brain: {'; '.join(reply['below_floor'])}.")
@@ -80,15 +83,15 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
 
 
 @contextmanager
-def opened(namespace: str | None) -> Iterator[Brain]:
+def _opened(namespace: str | None) -> Iterator[tuple[Runtime, Caller]]:
     if namespace is not None and not re.match(NAMESPACE_PATTERN, namespace):
         raise InvalidInputError(
             f"{namespace!r} cannot name a namespace. Use letters, digits and . _ - : @"
         )
-    with Brain.open(project=detect_project(Path())) as brain:
-        principal = Principal(OWNER, namespace) if namespace else None
-        with ProgressBars() as progress:
-            yield brain.acting_as(source="cli", principal=principal, progress=progress)
+    principal = Principal(OWNER, namespace) if namespace else None
+    with closing(Runtime(find_home())) as runtime, ProgressBars() as progress:
+        project = detect_project(Path())
+        yield runtime, Caller(source="cli", principal=principal, project=project, progress=progress)
 
 
 def show(reply: Reply, as_json: bool) -> None:
@@ -101,13 +104,15 @@ def show(reply: Reply, as_json: bool) -> None:
         render(reply)
 
 
-def _offer_to_purge(brain: Brain, arguments: dict[str, Any], preview: Reply) -> Reply:
+def _offer_to_purge(
+    run: Callable[[dict[str, Any]], Reply], arguments: dict[str, Any], preview: Reply
+) -> Reply:
     if preview["purged"] or not preview["matched"] or not sys.stdin.isatty():
         return preview
     show(preview.model_copy(update={"notices": []}), as_json=False)
     if not typer.confirm(f"Erase {count(preview['matched'], 'memory')} for good?"):
         raise typer.Abort
-    return brain.call("purge", arguments | {"confirm": True, "expect": preview["matched"]})
+    return run(arguments | {"confirm": True, "expect": preview["matched"]})
 
 
 def _declared(parameter: Parameter) -> tuple[Any, Any]:

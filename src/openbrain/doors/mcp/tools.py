@@ -9,7 +9,7 @@ from openbrain.base.wording import did_you_mean
 from openbrain.core.operation import Operation
 from openbrain.core.schemas import input_schema, output_schema
 from openbrain.domain.settings import McpSettings
-from openbrain.features import OPERATIONS
+from openbrain.features.catalogue import OPERATIONS
 
 DEFAULT_FAMILIES = frozenset({"memory", "answers", "conflicts", "entities", "wiki"})
 FAMILIES = frozenset(each.family for each in OPERATIONS.values() if each.family)

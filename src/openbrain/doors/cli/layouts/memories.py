@@ -1,0 +1,155 @@
+"""Memories, their changes, imports and evaluations on a terminal."""
+
+from rich.text import Text
+
+from openbrain.base.wording import count, shorten
+from openbrain.domain.memory import short_id
+from openbrain.doors.cli.cards import card, heading, identifier, minute, one_line, plain
+from openbrain.doors.cli.render import Lines, cell, how_to_undo, label_of, layout, table
+from openbrain.features import (
+    capture,
+    evaluation,
+    history,
+    importing,
+    links,
+    past_searches,
+    purge,
+    reading,
+    related,
+    undo,
+)
+from openbrain.features.views import Changed
+
+
+@layout.register
+def _captured(reply: capture.Captured) -> Lines:
+    verb = Text("Already saved ", "yellow") if reply.duplicate else Text("Saved ", "green")
+    yield verb + heading(reply)
+    twin = reply.near_duplicate
+    yield from (plain(f"To do: {item}") for item in reply.action_items if reply.kind != "action")
+    if twin:
+        yield Text("Much like ") + one_line(twin)
+    yield from (
+        Text("May end ") + one_line(e) for e in reply.may_end if not twin or e.id != twin.id
+    )
+    if older := twin or next(iter(reply.may_end), None):
+        yield Text(
+            f"If it replaces that: brain supersede {short_id(older.id)} {short_id(reply.id)}", "dim"
+        )
+
+
+@layout.register
+def _changed(reply: Changed) -> Lines:
+    yield from card(reply)
+    yield how_to_undo(reply.change)
+
+
+@layout.register
+def _linked(reply: links.Linked) -> Lines:
+    yield one_line(reply.source)
+    yield plain(f"  {'no longer ' * reply.removed}{reply.type}", "bold")
+    yield one_line(reply.target)
+    yield how_to_undo(reply.change)
+
+
+@layout.register
+def _listing(reply: reading.Listing) -> Lines:
+    for memory in reply.memories:
+        yield from card(memory)
+    yield Text(f"{len(reply.memories)} of {count(reply.total, 'memory')}", "dim")
+
+
+@layout.register
+def _related(reply: related.Related) -> Lines:
+    for memory in reply.related:
+        yield from card(memory, notes=["; ".join(memory.reasons)])
+    if not reply.related:
+        yield "Nothing is related."
+
+
+@layout.register
+def _fetched(reply: reading.Fetched) -> Lines:
+    yield from (heading(reply), "", plain(reply.text), "")
+    names = ("id", "number", "title", "version", "updated_at", "people", "salience", "source")
+    more = ("session", "details", "metadata", "uses")
+    yield table([], [(label_of(name), reply[name]) for name in (*names, *more) if reply[name]])
+    for link in reply.links:
+        yield plain(f"{link.type} {'→' if link.direction == 'to' else '←'} ", "bold") + one_line(
+            link
+        )
+
+
+@layout.register
+def _history(reply: history.History) -> Lines:
+    for entry in reply.history:
+        origin = [f"{minute(entry.at)} by {entry.actor}", f"change {short_id(entry.change)}"]
+        origin += [f"session {entry.session}"] if entry.session else []
+        origin += [f"batch {short_id(entry.batch)}"] if entry.batch else []
+        what = plain(f" v{entry.version} {entry.action}  ", "bold")
+        yield identifier(entry.id) + what + plain("  ".join(origin), "dim")
+        for name, value in entry.after.items():
+            line = Text(f"  {name}: ")
+            if name in entry.before:
+                line += plain(shorten(cell(entry.before[name]), 100) or "none", "red") + " → "
+            yield line + plain(shorten(cell(value), 100) or "none", "green")
+    if not reply.history:
+        yield "No changes yet."
+
+
+@layout.register
+def _undone(reply: undo.Undone) -> Lines:
+    yield plain(f"Undid {', '.join(reply.actions)} on {count(reply.undone, 'memory')}.")
+    for memory in reply.memories:
+        yield Text("  ") + one_line(memory) + Text(f" ({memory.status})", "dim")
+    if reply.change:
+        yield Text(f"To redo: brain undo --change {short_id(reply.change)}", "dim")
+
+
+@layout.register
+def _purged(reply: purge.Purged) -> Lines:
+    if reply.purged:
+        yield f"Erased {count(reply.purged, 'memory')}. A purge cannot reach:"
+        yield from (f"  {place}" for place in reply.out_of_reach)
+        return
+    yield f"This would erase {count(reply.matched, 'memory')}{':' if reply.matched else '.'}"
+    yield from (Text("  ") + one_line(memory) for memory in reply.preview)
+    if reply.matched > len(reply.preview):
+        yield f"  and {reply.matched - len(reply.preview):,} more"
+
+
+@layout.register
+def _imported(reply: importing.Imported) -> Lines:
+    yield from (plain(f"line {error.line}: {error.message}", "red") for error in reply.errors)
+    verb = "Would import" if reply.dry_run else "Imported"
+    yield f"{verb} {reply.imported:,}, skipped {reply.skipped:,}, failed {reply.failed:,}."
+    if reply.batch:
+        yield Text(f"To take it back: brain undo --batch {short_id(reply.batch)}", "dim")
+
+
+@layout.register
+def _evaluation(reply: evaluation.Evaluation) -> Lines:
+    named = [
+        *((each.name, each) for each in reply.sets if len(reply.sets) > 1),
+        *((f"category {each.name}", each) for each in reply.categories),
+        ("all", reply),
+        *((each.name, each) for each in reply.ablations),
+    ]
+    metrics = {"recall": "recall@10", "mrr": "MRR@10", "ndcg": "nDCG@10", "first_hit": "first hit"}
+    rows = [
+        (
+            name,
+            each.queries,
+            *(f"{each[metric]:.3f}" if each.queries else "" for metric in metrics),
+            f"{each.left_empty} of {each.unanswerable}" if each.unanswerable else "",
+        )
+        for name, each in named
+    ]
+    yield table(
+        ["", "queries", *metrics.values(), "rightly empty" * bool(reply.unanswerable)], rows
+    )
+
+
+@layout.register
+def _searches(reply: past_searches.SearchHistory) -> Lines:
+    rows = [(each.at, each.source, len(each.results), each.query) for each in reply.searches]
+    yield table(["at", "from", "results", "query"], rows) if rows else "No searches yet."
