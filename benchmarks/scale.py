@@ -56,7 +56,9 @@ def grow(home: Path, real: list[dict[str, str]], start: int, stop: int) -> float
             return vectors[chance.integers(len(vectors), size=(3, len(texts)))].mean(axis=0)
 
         embedder.embed = blend  # type: ignore[method-assign]
-        return (stop - start) / seconds(lambda: brain.import_(file))
+        rate = (stop - start) / seconds(lambda: brain.import_(file))
+        brain.jobs_run()  # What the last measurement captured, so that the queue is empty.
+        return rate
 
 
 def measure_sizes(folders: list[Path], sizes: list[int]) -> Iterator[dict[str, float]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -58,7 +59,7 @@ def rivals(context: Context, memory: Memory, similar: Sequence[Found]) -> list[M
     if not _can_conflict(context, memory):
         return []
     linked = {link.target for link in memory.links}
-    found = [
+    found = (
         other
         for other in (each.memory for each in similar)
         if other.text != memory.text
@@ -72,8 +73,8 @@ def rivals(context: Context, memory: Memory, similar: Sequence[Found]) -> list[M
             same_author=memory.author == other.author,
             are_turns=all(m.session and m.author for m in (memory, other)),
         )
-    ]
-    return found[:PAIRS_PER_MEMORY]
+    )
+    return list(islice(found, PAIRS_PER_MEMORY))
 
 
 @follow_up(CHECK)

@@ -26,9 +26,11 @@ _USES_FOR_HALF = 10
 
 
 def signals(pool: Pool) -> dict[str, Floats]:
+    of_the_text = {"keywords": share_of_best(pool.by_term.sum(axis=1)), "meaning": pool.closeness}
+    if not any(weight for name, weight in pool.query.weights.items() if name not in of_the_text):
+        return of_the_text
     return {
-        "keywords": share_of_best(pool.by_term.sum(axis=1)),
-        "meaning": pool.closeness,
+        **of_the_text,
         **_conversation(pool),
         **_named(pool),
         "feedback": _feedback(pool),

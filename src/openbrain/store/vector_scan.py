@@ -9,8 +9,10 @@ import mmap
 import struct
 import threading
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +29,9 @@ from openbrain.store.vectors import Model
 
 # Reading a run from the database takes about 10 ms; a million vectors need 123 open files.
 SEGMENT = 8192
+
+_SCANNERS = ThreadPoolExecutor(2, thread_name_prefix="scan")  # A scan releases the GIL.
+_FEW_SEGMENTS = 3
 
 _HEADER = struct.Struct("<II")  # The number of rows, and the checksum of all that follows.
 _BETWEEN = (
@@ -65,7 +70,9 @@ class ScannedVectors:
     ) -> dict[int, float]:
         with self._refreshing:
             snapshot = self._snapshot = self._caught_up(connection, model)
-        parts = [_cosines(query, rows.matrix) for rows in (*snapshot.segments, snapshot.tail)]
+        matrices = [rows.matrix for rows in (*snapshot.segments, snapshot.tail)]
+        each = _SCANNERS.map if len(matrices) > _FEW_SEGMENTS else map
+        parts = list(each(partial(_cosines, query), matrices))
         return best_selected(connection, selection, snapshot.chunks, np.concatenate(parts), limit)
 
     def _caught_up(self, connection: Connection, model: Model) -> _Snapshot:
