@@ -23,6 +23,12 @@ class Reply(Value):
     def fit(self, tokens: int) -> None:
         """Shrink to about this size, and say what was left out."""
 
+    def cut_text(self, field: str, most_bytes: int, notice: str) -> None:
+        encoded = self[field].encode()
+        if len(encoded) > most_bytes:
+            setattr(self, field, encoded[:most_bytes].decode(errors="ignore"))
+            self.notices.append(notice)
+
 
 class Page(Reply):
     ITEMS: ClassVar[str]  # The name of the list.

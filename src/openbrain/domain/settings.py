@@ -12,6 +12,7 @@ from openbrain.base.errors import SettingsError
 from openbrain.base.files import replacing
 from openbrain.domain.signals import SIGNALS
 
+OPENAI_URL = "https://api.openai.com/v1"
 CONFIG_FILE = "config.toml"
 NAMESPACE_PATTERN = r"^\w[\w.@:-]{0,99}$"
 
@@ -164,6 +165,12 @@ def load_settings(home: Path) -> Settings:
         raise SettingsError(
             f"{name} in {origins.get(name, path)}: {cause}. Correct or remove it."
         ) from None
+
+
+def api_key(base_url: str, variable: str | None) -> str | None:
+    """OpenAI's key goes to another host only if the user names it for that host."""
+    name = variable or ("OPENAI_API_KEY" if base_url == OPENAI_URL else "")
+    return os.environ.get(name, "").strip() or None
 
 
 def save_section(home: Path, name: str, section: Section) -> None:

@@ -37,9 +37,9 @@ class Answer(Reply):
     level: Level
 
     def fit(self, tokens: int) -> None:
-        if len(self.answer.encode()) > 3 * tokens // 2:
-            self.answer = self.answer.encode()[: 3 * tokens // 2].decode(errors="ignore")
-            self.notices.append("The answer was cut; narrow the question or lower the limit.")
+        self.cut_text(
+            "answer", 3 * tokens // 2, "The answer was cut; narrow the question or lower the limit."
+        )
         if left_out := fit_list(self.sources, tokens // 4) + fit_list(self.conflicts, tokens // 6):
             self.notices.append(f"{left_out} sources or conflicts were left out for length.")
 

@@ -14,7 +14,7 @@ from openbrain.domain.fields import Names, Text, as_list
 from openbrain.domain.memory import Memory, short_id
 from openbrain.features.conflicts import Conflict, described
 from openbrain.language.sentences import sentences
-from openbrain.search.analyse import terms
+from openbrain.search.analyse import content_terms, terms
 from openbrain.store import judgements, memories
 from openbrain.store.database import Connection
 
@@ -160,7 +160,7 @@ def extract(memory: Memory, about: str, passage: str | None = None) -> Paragraph
     """Its own words: all of them if it is short, else the sentences that are most to the point."""
     text = " ".join((passage or memory.text).split())
     if len(text) > _LONGEST_EXTRACT:
-        wanted = {term.text for term in terms(about) if not term.is_stop}
+        wanted = content_terms(about)
         parts = sentences(passage or memory.text[:20_000])
         ranked = sorted(parts, key=lambda part: -len(wanted & {term.text for term in terms(part)}))
         text = _line(" … ".join(part for part in dict.fromkeys(parts) if part in ranked[:2]))

@@ -15,7 +15,7 @@ from openbrain.features.filters import Limit, Offset
 from openbrain.features.lookup import MemoryId, find
 from openbrain.features.neighbours import alike, stored_vector
 from openbrain.features.views import Summary, summary
-from openbrain.search.analyse import terms
+from openbrain.search.analyse import content_terms
 from openbrain.search.highlight import matched_words
 from openbrain.search.passages import split
 from openbrain.store import links, memories
@@ -84,7 +84,7 @@ def _alike(
     if embedder and not vector:
         context.notice("Compared by words only: this memory has no vector yet.")
     floor = 1 - _FURTHEST_IN_MEANING * (1 - embedder.recipe.near_duplicate) if embedder else 1
-    own_terms = frozenset(term.text for term in terms(split(memory.text)[0]) if not term.is_stop)
+    own_terms = content_terms(split(memory.text)[0])
     reasons = []
     for each in alike(context, connection, memory, vector, lens, wanted):
         if each.similarity is not None and each.similarity >= floor:

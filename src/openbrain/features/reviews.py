@@ -40,9 +40,7 @@ class Review(Reply):
     open_conflicts: int
 
     def fit(self, tokens: int) -> None:
-        if len(self.summary.encode()) > 2 * tokens:
-            self.summary = self.summary.encode()[: 2 * tokens].decode(errors="ignore")
-            self.notices.append("The summary was cut; review fewer days.")
+        self.cut_text("summary", 2 * tokens, "The summary was cut; review fewer days.")
         if left_out := fit_list(self.open_actions, tokens // 6):
             self.notices.append(f"{left_out} open actions were left out.")
 

@@ -53,9 +53,7 @@ class WikiPage(PageEntry, Reply):
     sources: list[Quote]  # Those that are cited.
 
     def fit(self, tokens: int) -> None:
-        if len(self.markdown.encode()) > 2 * tokens:
-            self.markdown = self.markdown.encode()[: 2 * tokens].decode(errors="ignore")
-            self.notices.append("The page was cut; `brain wiki get` shows all of it.")
+        self.cut_text("markdown", 2 * tokens, "The page was cut; `brain wiki get` shows all of it.")
         if left_out := fit_list(self.sources, tokens // 4):
             self.notices.append(f"{left_out} sources were left out; fetch them by their ids.")
 

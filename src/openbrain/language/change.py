@@ -13,7 +13,7 @@ from openbrain.language.contrast import Contrast
 from openbrain.language.sentences import main_clause, sentences
 from openbrain.models.inference import Inference, InferenceModel
 from openbrain.models.reranker import Reranker
-from openbrain.search.analyse import terms
+from openbrain.search.analyse import content_terms, terms
 from openbrain.search.language import may_be_english
 
 CONFLICT_FROM = 0.5
@@ -116,7 +116,7 @@ def _focused(text: str, other: str) -> str:
     """Of a long text, the sentence that has most in common with the other."""
     if len(text) <= _LONGEST_READ:
         return text
-    wanted = {term.text for term in terms(other[:5_000]) if not term.is_stop}
+    wanted = content_terms(other[:5_000])
     best = max(sentences(text[:5_000]), key=lambda s: len(wanted & {t.text for t in terms(s)}))
     return best[:_LONGEST_READ]
 

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from openbrain.language.names import Mention, is_noise, mentions
-from openbrain.search.analyse import STOP_WORDS, stem, terms
+from openbrain.search.analyse import STOP_WORDS, content_terms, stem
 from openbrain.search.periods import MONTHS, WEEKDAY
 
 _NUMBER_WORD = (
@@ -129,7 +129,7 @@ def _also_in(own: list[Mention], others: list[Mention], text: str) -> list[str]:
 
 @lru_cache(maxsize=256)
 def _stems(text: str) -> frozenset[str]:
-    return frozenset(term.text for term in terms(text) if not term.is_stop)
+    return content_terms(text)
 
 
 def _without(text: str, names: list[str]) -> str:

@@ -1,12 +1,11 @@
 """Embedding through an OpenAI-compatible or Ollama endpoint."""
 
-import os
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from openbrain.base.errors import ModelUnavailableError
-from openbrain.domain.settings import EmbeddingSettings
+from openbrain.domain.settings import OPENAI_URL, EmbeddingSettings, api_key
 from openbrain.models.embedder import Recipe
 
 if TYPE_CHECKING:
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 
     from openbrain.models.http import Endpoint
 
-_USUAL_URL = {"openai": "https://api.openai.com/v1", "ollama": "http://127.0.0.1:11434"}
+_USUAL_URL = {"openai": OPENAI_URL, "ollama": "http://127.0.0.1:11434"}
 _BATCH = 32
 _SHORTEST_SPLIT = 64
 _REMEMBER_FAILURE_SECONDS = 30
@@ -107,8 +106,5 @@ class EndpointEmbedder:
                 url = base.removesuffix("/v1") + "/api/embed"
             else:
                 url = base.removesuffix("/embeddings") + "/embeddings"
-            # OpenAI's key goes to another host only if the user names it for that host.
-            is_openai = base == _USUAL_URL["openai"]
-            variable = settings.api_key_variable or ("OPENAI_API_KEY" if is_openai else "")
-            self._connected = Endpoint(url, os.environ.get(variable, "").strip() or None)
+            self._connected = Endpoint(url, api_key(base, settings.api_key_variable))
         return self._connected

@@ -1,7 +1,6 @@
 """A language model behind an OpenAI-compatible endpoint, asked for JSON that is then checked."""
 
 import json
-import os
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -9,14 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from openbrain.base.errors import ModelUnavailableError, first_line
-from openbrain.domain.settings import LlmSettings
+from openbrain.domain.settings import OPENAI_URL, LlmSettings, api_key
 
 if TYPE_CHECKING:
     from openbrain.models.http import Endpoint
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
-_OPENAI = "https://api.openai.com/v1"
 _MOST_REPLY_TOKENS = 2000
 _ATTEMPTS = 2
 _GUARD = (
@@ -132,10 +130,8 @@ class Llm:
 
         if self._connected is None:
             settings = self._settings
-            base = (settings.url or _OPENAI).rstrip("/")
-            # OpenAI's key goes to another host only if the user names it for that host.
-            variable = settings.api_key_variable or ("OPENAI_API_KEY" if base == _OPENAI else "")
-            key = os.environ.get(variable, "").strip() or None
+            base = (settings.url or OPENAI_URL).rstrip("/")
+            key = api_key(base, settings.api_key_variable)
             self._connected = Endpoint(f"{base}/chat/completions", key, settings.timeout)
         return self._connected
 

@@ -62,6 +62,10 @@ def terms(text: str, *, as_query: bool = False) -> list[Term]:
     return found
 
 
+def content_terms(text: str) -> frozenset[str]:
+    return frozenset(term.text for term in terms(text) if not term.is_stop)
+
+
 def words_with(text: str, wanted: frozenset[str]) -> Iterator[str]:
     """The words of a text that give one of these terms."""
     for word, run in _TOKEN.findall(text):
