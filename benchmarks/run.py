@@ -1,6 +1,6 @@
 """Recall, latency, start-up and memory, beside the peers and at scale. Prints a JSON line each.
 
-    uv run python benchmarks/run.py [recall] [speed] [scale]
+    uv run python benchmarks/run.py [recall] [speed] [scale] [vault]
 
 It takes about an hour on two cores, which should have nothing else to do.
 """
@@ -16,10 +16,11 @@ from typing import Any
 from fit import METRICS, cross_validate, forget_own_settings
 from scale import measure_sizes
 from speed import measure_sets
+from vault import measure_vault
 
 from openbrain import Brain
 
-PARTS = ("recall", "speed", "scale")
+PARTS = ("recall", "speed", "scale", "vault")
 
 # Ours, the peer's, and the most that ours may be as a multiple of the peer's.
 TARGETS = {
@@ -123,6 +124,8 @@ def main() -> None:
         speed(options, chats)
     if "scale" in options.parts:
         scale(options, chats)
+    if "vault" in options.parts:
+        report("vault", measure_vault(chats))
 
 
 if __name__ == "__main__":

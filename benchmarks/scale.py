@@ -40,22 +40,26 @@ def generated_rows(real: list[dict[str, str]], start: int, stop: int) -> Iterato
         yield json.dumps(row) + "\n"
 
 
+def generate_vectors(brain: Brain, real: list[dict[str, str]], seed: int) -> None:
+    embedder = brain.runtime.embedding.embedder
+    assert embedder
+    sample = random.Random(0).sample(real, min(REAL_VECTORS, len(real)))
+    vectors = embedder.embed([embedder.recipe.passage_prefix + row["text"] for row in sample])
+    chance = np.random.default_rng(seed)
+
+    def blend(texts: Sequence[str]) -> NDArray[np.float32]:
+        return vectors[chance.integers(len(vectors), size=(3, len(texts)))].mean(axis=0)
+
+    embedder.embed = blend  # type: ignore[method-assign]
+
+
 def grow(home: Path, real: list[dict[str, str]], start: int, stop: int) -> float:
     """Returns the rows imported per second, which is the rate without a model."""
     file = home.with_name("rows.jsonl")
     with file.open("w") as lines:
         lines.writelines(generated_rows(real, start, stop))
     with Brain.open(home) as brain:
-        embedder = brain.runtime.embedding.embedder
-        assert embedder
-        sample = random.Random(0).sample(real, min(REAL_VECTORS, len(real)))
-        vectors = embedder.embed([embedder.recipe.passage_prefix + row["text"] for row in sample])
-        chance = np.random.default_rng(start)
-
-        def blend(texts: Sequence[str]) -> NDArray[np.float32]:
-            return vectors[chance.integers(len(vectors), size=(3, len(texts)))].mean(axis=0)
-
-        embedder.embed = blend  # type: ignore[method-assign]
+        generate_vectors(brain, real, start)
         rate = (stop - start) / seconds(lambda: brain.import_(file))
         brain.jobs_run()  # What the last measurement captured, so that the queue is empty.
         return rate

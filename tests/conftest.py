@@ -90,6 +90,46 @@ def configure(home):
     return write
 
 
+class Folder:
+    """A vault, as its owner's editor sees it."""
+
+    def __init__(self, root):
+        self.root = root
+        root.mkdir(exist_ok=True)
+
+    def __setitem__(self, path, content):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def __getitem__(self, path):
+        return (self.root / path).read_bytes().decode()
+
+    def __contains__(self, path):
+        return (self.root / path).exists()
+
+    def snapshot(self):
+        files = (each for each in self.root.rglob("*") if ".git" not in each.parts)
+        return {str(e.relative_to(self.root)): e.read_bytes() for e in files if e.is_file()}
+
+
+@pytest.fixture
+def vault(tmp_path):
+    return Folder(tmp_path / "vault")
+
+
+@pytest.fixture
+def no_models(monkeypatch):
+    monkeypatch.setenv("OPENBRAIN_EMBEDDING_MODEL", "none")
+
+
+@pytest.fixture
+def notes(no_models, store, home, vault, clock):
+    """A brain with a vault."""
+    with Brain.open(home, vault=vault.root, clock=clock) as opened:
+        yield opened
+
+
 @pytest.fixture
 def write_rows(tmp_path):
     def write(*rows, name="rows.jsonl"):

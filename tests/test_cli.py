@@ -101,6 +101,33 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "jobs": "embed",
         "jobs run": "embedded",
         "reindex": "memories",
+        "vault": "notes",
+        "vault attach notes": "notes",
+        "vault init": "notes",
+        "vault move notes": "notes",
+        "note create Plan [[Nowhere]]": "notes/Plan.md",
+        "note append Plan More --heading Log": "More",
+        "note edit Plan --old-text More --new-text Less": "Less",
+        "note replace Plan [[Kiln]] --if-version 3": "Kiln",
+        "note set Plan tags=[a,b]": "#a #b",
+        "note write Plan append End": "End",
+        "note move Plan Aim": "notes/Aim.md",
+        "note links Aim": "Kiln (leads nowhere)",
+        "note list": "1 of 1 note",
+        "daily Fired the kiln": "daily/",
+        "project create Kiln --goal Fire": "Fire",
+        "project update Kiln --status paused": "paused",
+        "task create Buy bricks --due 2020-01-01 -p Kiln": "[ ] Buy bricks  due 2020-01-01  Kiln",
+        "project list": "[ ] Buy bricks",
+        "overview": "Overdue",
+        "doctor": "warning overdue-task",
+        "task update bricks --priority high": "high",
+        "task list": "1 of 1 task",
+        "task done bricks": "[x]",
+        "task show bricks": "done by owner",
+        "vault copy": "brain copy",
+        "vault adopt": "adopted",
+        "vault detach": "notes",
         "models": "e5-small-v2",
         "models fetch": "e5-small-v2",
         "models import .": "e5-small-v2",
@@ -115,7 +142,7 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
             code = exit.code
         output = capsys.readouterr()
         assert (code, expected in output.out) == (0, True), (line, output)
-    for name in OPERATIONS:
+    for name in OPERATIONS.keys() - {"daily_log", "vault_sync"}:  # These have other tests.
         assert any(line.replace("-", " ").startswith(name.replace("_", " ")) for line in lines), (
             name
         )

@@ -36,6 +36,8 @@ DEFAULT_TOOLS = {
         "conflicts_list",
         "conflicts_resolve",
     ),
+    *("task_list", "task_create", "task_update", "project_list", "project_update"),
+    *("note_write", "note_move", "daily_log"),
 }
 
 
@@ -60,6 +62,7 @@ async def test_the_default_tools_are_few_plain_and_hinted(client):
         "related",
         "status",
         *("ask", "review", "entities", "wiki_get", "conflicts_list"),
+        *("task_list", "project_list"),
     }
     assert {n for n, t in tools.items() if t.annotations.destructive_hint} == {
         "update",
@@ -67,6 +70,7 @@ async def test_the_default_tools_are_few_plain_and_hinted(client):
         "forget",
         "undo",
         "conflicts_resolve",
+        *("task_update", "project_update", "note_write", "note_move"),
     }
     assert client.instructions == INSTRUCTIONS
     assert len(INSTRUCTIONS) < 2000

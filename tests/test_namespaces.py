@@ -51,7 +51,16 @@ def test_no_list_or_count_shows_what_is_behind_the_wall(other, secret):
         if operation.read_only and all(
             each.name != "id" or each.default is None for each in operation.parameters
         ):
-            if name in ("search", "export", "eval", "ask", "suggest_tags", "wiki_get"):
+            if name in (
+                "search",
+                "export",
+                "eval",
+                "ask",
+                "suggest_tags",
+                "wiki_get",
+                "note_links",
+                "task_show",
+            ):
                 continue
             assert "zeppelin" not in other.call(name, {}).model_dump_json().lower(), name
     assert other.status().memories == 0

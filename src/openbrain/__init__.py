@@ -15,6 +15,7 @@ from openbrain.base.errors import (
     SettingsError,
     StoreBusyError,
     StoreError,
+    VaultError,
 )
 
 TYPE_CHECKING = False  # Importing `typing` would slow every hook.
@@ -34,6 +35,7 @@ __all__ = [
     "SettingsError",
     "StoreBusyError",
     "StoreError",
+    "VaultError",
 ]
 
 

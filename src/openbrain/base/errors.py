@@ -4,10 +4,12 @@ BrainError
     InvalidInputError       an argument, a row or a file cannot be used
     NotFoundError           nothing that the caller may read has that id
     ConflictError           the store is not in the state that the change assumed
+        StaleFileError      a file changed between reading and writing it
     NotAllowedError         the caller lacks the right
     SettingsError           config.toml or the environment is wrong
     StoreError              the database cannot be opened, read or written
         StoreBusyError      another writer held the lock for too long
+    VaultError              the vault cannot be found, read or written
     ModelUnavailableError   a model cannot be fetched, loaded or reached
 """
 
@@ -28,6 +30,14 @@ class ConflictError(BrainError):
     code = "conflict"
 
 
+class StaleFileError(ConflictError):
+    def __init__(self, path: str) -> None:
+        super().__init__(
+            f"{path} changed while it was being edited, so it was left alone. Try again."
+        )
+        self.path = path
+
+
 class NotAllowedError(BrainError):
     code = "not_allowed"
 
@@ -42,6 +52,10 @@ class StoreError(BrainError):
 
 class StoreBusyError(StoreError):
     code = "busy"
+
+
+class VaultError(BrainError):
+    code = "vault"
 
 
 class ModelUnavailableError(BrainError):

@@ -6,7 +6,7 @@ looking random is not enough. Every pattern runs in linear time.
 
 import re
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 _START = r"(?<![A-Za-z0-9_-])"
 _HAS_DIGIT = r"(?=[^\s\"']{0,80}\d)"
@@ -56,6 +56,34 @@ _SECRET_KEY = re.compile(r"(?i)(?:passw(?:or)?d|secret(?:_access)?(?:_?key)?|api
 _SHORTEST_SECRET = 8
 
 
+class Secret(NamedTuple):
+    start: int
+    end: int
+    label: str
+
+    @property
+    def mask(self) -> str:
+        return f"[masked {self.label}]"
+
+
+def find_secrets(text: str) -> list[Secret]:
+    """In order, and none overlapping another."""
+    if len(text) < _SHORTEST_SECRET:
+        return []
+    matches = [
+        Secret(*match.span("secret" if "secret" in pattern.groupindex else 0), label)
+        for label, pattern in _COMPILED.items()
+        for match in pattern.finditer(text)
+    ]
+    found: list[Secret] = []
+    for each in sorted(matches, key=lambda each: each.start):
+        if found and each.start < found[-1].end:
+            found[-1] = found[-1]._replace(end=max(found[-1].end, each.end))
+        else:
+            found.append(each)
+    return found
+
+
 class Masker:
     """Masks any number of values, and counts what it found by label."""
 
@@ -63,12 +91,12 @@ class Masker:
         self.found: Counter[str] = Counter()
 
     def text(self, text: str) -> str:
-        if len(text) < _SHORTEST_SECRET:
-            return text
-        for label, pattern in _COMPILED.items():
-            if pattern.search(text):
-                text = self._replace(text, label, pattern)
-        return text
+        pieces, position = [], 0
+        for secret in find_secrets(text):
+            self.found[secret.label] += 1
+            pieces += [text[position : secret.start], secret.mask]
+            position = secret.end
+        return "".join([*pieces, text[position:]])
 
     def value(self, value: Any) -> Any:
         """Mask every string inside a JSON-like value."""
@@ -84,11 +112,3 @@ class Masker:
         if isinstance(item, str) and _SECRET_KEY.search(key):
             return self.text(f"secret={item}").removeprefix("secret=")
         return self.value(item)
-
-    def _replace(self, text: str, label: str, pattern: re.Pattern[str]) -> str:
-        def masked(match: re.Match[str]) -> str:
-            self.found[label] += 1
-            start, end = match.span("secret" if "secret" in pattern.groupindex else 0)
-            return f"{text[match.start() : start]}[masked {label}]{text[end : match.end()]}"
-
-        return pattern.sub(masked, text)

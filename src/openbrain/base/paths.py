@@ -15,6 +15,11 @@ def find_home(given: str | os.PathLike[str] | None = None) -> Path:
     return _platform_folder("XDG_DATA_HOME", ".local/share", "Library/Application Support")
 
 
+def named_vault(given: str | os.PathLike[str] | None = None) -> str | None:
+    chosen = given or os.environ.get("OPENBRAIN_VAULT")
+    return str(Path(chosen).expanduser().absolute()) if chosen else None
+
+
 def make_home(home: Path) -> None:
     try:
         is_new = not home.is_dir() or not any(home.iterdir())

@@ -18,7 +18,7 @@ def detect_project(folder: Path) -> str | None:
     except OSError:
         return None
     if remote:
-        return _name_from_url(remote)
+        return name_from_url(remote)
     named = git_folder.parent if git_folder.name in (".git", ".bare") else git_folder
     return named.name.removesuffix(".git") or None
 
@@ -46,7 +46,7 @@ def _remote_url(config: Path) -> str | None:
     return urls.get("origin") or next(iter(urls.values()), None)
 
 
-def _name_from_url(url: str) -> str:
+def name_from_url(url: str) -> str:
     """The host and any credentials are left out, so that SSH and HTTPS clones agree."""
     hosted = _HOSTED.fullmatch(url)
     path = (hosted[1] if hosted else url).replace("\\", "/").strip("/")

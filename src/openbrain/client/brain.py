@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Concatenate, Self
 
 from openbrain.base.errors import InvalidInputError
-from openbrain.base.paths import find_home
+from openbrain.base.paths import find_home, named_vault
 from openbrain.base.wording import did_you_mean
 from openbrain.core.operation import Arguments, Operation, Result
 from openbrain.core.principal import Caller
@@ -54,10 +54,11 @@ class Brain:
         *,
         project: str | None = None,
         session: str | None = None,
+        vault: str | os.PathLike[str] | None = None,
         clock: Clock = system_clock,
     ) -> Self:
         """Open `home`, or else OPENBRAIN_HOME or the platform's data folder, creating it if new."""
-        caller = Caller(source="python", project=project, session=session)
+        caller = Caller(source="python", project=project, session=session, vault=named_vault(vault))
         return cls(Runtime(find_home(home), clock), caller)
 
     def acting_as(self, **caller: Any) -> Self:
@@ -135,6 +136,35 @@ class Brain:
     wiki_list = _method(features.wiki.wiki_list)
     wiki_refresh = _method(features.wiki.wiki_refresh)
     wiki_reject = _method(features.wiki.wiki_reject)
+
+    note_create = _method(features.notes.note_create)
+    note_append = _method(features.notes.note_append)
+    note_edit = _method(features.notes.note_edit)
+    note_replace = _method(features.notes.note_replace)
+    note_set = _method(features.notes.note_set)
+    note_write = _method(features.notes.note_write)
+    note_move = _method(features.notes.note_move)
+    note_list = _method(features.note_lists.note_list)
+    note_links = _method(features.note_lists.note_links)
+    daily_log = _method(features.daily.daily_log)
+    task_list = _method(features.tasks.task_list)
+    task_show = _method(features.tasks.task_show)
+    task_create = _method(features.tasks.task_create)
+    task_update = _method(features.tasks.task_update)
+    task_done = _method(features.tasks.task_done)
+    project_list = _method(features.projects.project_list)
+    project_create = _method(features.projects.project_create)
+    project_update = _method(features.projects.project_update)
+    overview = _method(features.overview.overview)
+    vault = _method(features.vaults.vault)
+    vault_attach = _method(features.vaults.vault_attach)
+    vault_init = _method(features.vaults.vault_init)
+    vault_move = _method(features.vaults.vault_move)
+    vault_detach = _method(features.vaults.vault_detach)
+    vault_adopt = _method(features.vaults.vault_adopt)
+    vault_sync = _method(features.vault_git.vault_sync)
+    vault_copy = _method(features.vault_copy.vault_copy)
+    doctor = _method(features.doctor.doctor)
 
     import_ = _method(features.importing.import_)
     export = _method(features.exporting.export)

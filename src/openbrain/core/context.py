@@ -1,7 +1,8 @@
 """What an operation is given: the open brain, and who is asking."""
 
 from contextlib import AbstractContextManager
-from datetime import datetime
+from datetime import date, datetime
+from typing import TYPE_CHECKING
 
 from openbrain.base.errors import NotAllowedError
 from openbrain.core.assistance import Assistance
@@ -9,6 +10,9 @@ from openbrain.core.principal import Caller, Principal, Right
 from openbrain.core.runtime import Runtime
 from openbrain.domain.time import Period, parse_period
 from openbrain.store.database import Connection
+
+if TYPE_CHECKING:
+    from openbrain.core.filing.vault import Vault
 
 OWNER = "owner"
 
@@ -27,6 +31,14 @@ class Context:
         self.project = caller.project if chosen is None else chosen or None
         self.notices: list[str] = []
         self.assistance = Assistance(self.settings, self.notice)
+
+    @property
+    def vault(self) -> "Vault | None":
+        return self.runtime.vaults.of(self.namespace)
+
+    @property
+    def today(self) -> date:
+        return self.now.astimezone().date()
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self.runtime.database.reading()

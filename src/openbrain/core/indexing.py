@@ -15,7 +15,9 @@ from openbrain.store.database import Connection
 
 Step = tuple[Memory | None, Memory]  # A version, and the one after it.
 
-_INDEXED_FIELDS = frozenset({"text", "title", "author", "tags", "people", "standing"})
+_INDEXED_FIELDS = frozenset(
+    {"text", "title", "author", "tags", "people", "standing", "path", "details"}
+)
 
 
 class Indexer:
@@ -74,8 +76,8 @@ class Indexer:
 
     def _drafts(self, memory: Memory, place: int | None) -> Iterable[Chunk]:
         context = passages.context_of(memory)
-        labelled = " ".join((context, *memory.tags, *memory.people))
-        for passage in passages.split(memory.text):
+        labelled = " ".join((context, *memory.tags, *memory.people, _file_name(memory)))
+        for passage in passages.passages_of(memory):
             terms = analyse.terms(f"{labelled} {passage}")
             yield Chunk(
                 id=0,
@@ -96,6 +98,12 @@ class Indexer:
         if key not in self._corpora:
             self._corpora[key] = postings.corpus_id(self._connection, *key)
         return self._corpora[key]
+
+
+def _file_name(memory: Memory) -> str:
+    """Unless the title says the same, or the name was made from the text."""
+    name = (memory.path or "").rpartition("/")[2][:-3]
+    return name if memory.title and memory.title != name else ""
 
 
 def _needs_chunks(old: Memory | None, new: Memory) -> bool:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import (
     Annotated,
     Any,
@@ -19,8 +20,8 @@ from typing import (
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from openbrain.base.errors import InvalidInputError
-from openbrain.core.context import Context
+from openbrain.base.errors import InvalidInputError, StaleFileError, VaultError
+from openbrain.core.context import OWNER, Context
 from openbrain.core.principal import Caller, Right
 from openbrain.core.reply import Reply
 from openbrain.core.routines import record_spend
@@ -31,6 +32,8 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result", bound=Reply)
 
 REQUIRED = inspect.Parameter.empty
+
+_MOST_ATTEMPTS = 20
 
 REGISTRY: dict[str, "Operation[..., Any]"] = {}
 
@@ -55,6 +58,7 @@ class Operation(Generic[Arguments, Result]):
     family: str | None  # None: it names files or settings on this machine, so it is never a tool.
     read_only: bool
     destructive: bool  # It changes or removes something that exists.
+    lenient: bool  # It runs, with a notice, even if the vault cannot be read.
 
     @property
     def name(self) -> str:
@@ -105,9 +109,8 @@ class Operation(Generic[Arguments, Result]):
         runtime.last_call = time.monotonic()
         context = Context(runtime, caller)
         context.require(self.right, self.name)
-        function: Callable[..., Result] = self.function
         try:
-            reply = function(context, **self._validated(arguments))
+            reply = self._on_fresh_files(context, self._validated(arguments))
         finally:
             context.assistance.close()
             record_spend(context, self.name)
@@ -115,6 +118,30 @@ class Operation(Generic[Arguments, Result]):
         if caller.reply_tokens:
             reply.fit(caller.reply_tokens)
         return reply
+
+    def within(self, context: Context, arguments: Mapping[str, Any]) -> Result:
+        """Run it as part of another operation's call."""
+        context.require(self.right, self.name)
+        function: Callable[..., Result] = self.function
+        return function(context, **self._validated(arguments))
+
+    def _on_fresh_files(self, context: Context, arguments: dict[str, Any]) -> Result:
+        function: Callable[..., Result] = self.function
+        attempts = 0
+        while True:
+            try:
+                _look_at_vaults(context)
+            except VaultError as error:
+                if not self.lenient:
+                    raise
+                context.notice(str(error))
+            try:
+                return function(context, **arguments)
+            except StaleFileError as stale:  # Nothing was changed, so it can start again.
+                attempts += 1
+                if attempts == _MOST_ATTEMPTS or not context.vault:
+                    raise
+                context.vault.doubt(stale.path)
 
     def _validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         names = [each.name for each in self.parameters]
@@ -128,7 +155,12 @@ class Operation(Generic[Arguments, Result]):
 
 
 def operation(
-    right: Right, family: str | None, *, read_only: bool | None = None, destructive: bool = False
+    right: Right,
+    family: str | None,
+    *,
+    read_only: bool | None = None,
+    destructive: bool = False,
+    lenient: bool = False,
 ) -> Callable[[Callable[Concatenate[Context, Arguments], Result]], Operation[Arguments, Result]]:
     """Declare an operation. Its docstring is its description, and each parameter is
     `Annotated[type, "description"]`; those before the `*` are the CLI's arguments."""
@@ -137,11 +169,21 @@ def operation(
         function: Callable[Concatenate[Context, Arguments], Result],
     ) -> Operation[Arguments, Result]:
         only_reads = right is Right.READ if read_only is None else read_only
-        declared = Operation(function, right, family, only_reads, destructive)
+        declared = Operation(function, right, family, only_reads, destructive, lenient)
         REGISTRY[declared.name] = declared
         return declared
 
     return declare
+
+
+def _look_at_vaults(context: Context) -> None:
+    vaults = context.runtime.vaults
+    if context.caller.vault and context.principal.name == OWNER:
+        vaults.attach(context.namespace, Path(context.caller.vault), context.runtime.database)
+    for vault in filter(None, map(vaults.of, context.readable)):
+        from openbrain.core.filing.refresh import refresh_for_call
+
+        refresh_for_call(context, vault)
 
 
 def _parameter(name: str, hint: Any, default: Any, is_positional: bool) -> Parameter:

@@ -32,6 +32,7 @@ class Caller:
     source: str
     principal: Principal | None = None  # None is the home's owner.
     project: str | None = None  # A `project` setting takes its place.
+    vault: str | None = None  # A folder to attach to the owner's namespace.
     session: str | None = None  # Its changes can be undone together.
     reply_tokens: int | None = None  # Lists are cut to fit an assistant's context.
     download_patience: float | None = None  # Seconds; then a call goes on without the model.

@@ -23,6 +23,9 @@ class Reply(Value):
     def fit(self, tokens: int) -> None:
         """Shrink to about this size, and say what was left out."""
 
+    def failure(self) -> str | None:
+        """Why a command that prints this should still end in failure."""
+
     def cut_text(self, field: str, most_bytes: int, notice: str) -> None:
         encoded = self[field].encode()
         if len(encoded) > most_bytes:

@@ -8,6 +8,7 @@ from pathlib import Path
 from openbrain.base.paths import make_home
 from openbrain.core.embedding import Embedding
 from openbrain.core.usage import UsageBuffer
+from openbrain.core.vaults import Vaults
 from openbrain.domain.settings import CONFIG_FILE, Settings, load_settings
 from openbrain.domain.time import Clock, system_clock
 from openbrain.models.catalogue import choose_embedder
@@ -32,6 +33,7 @@ class Runtime:
         self.cross_encoder = LocalReranker()
         self.inference = InferenceModel()
         self.usage = UsageBuffer(self.database)
+        self.vaults = Vaults(home)
         self.last_call = time.monotonic()
         self._reloading = threading.Lock()
 
@@ -61,6 +63,7 @@ class Runtime:
         return [model for model in every if isinstance(model, LocalModel)]
 
     def close(self) -> None:
+        self.vaults.close()
         self.usage.flush(patience=0.5)
         for model in (self.embedding, self.cross_encoder, self.inference):
             model.unload()

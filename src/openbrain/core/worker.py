@@ -47,11 +47,24 @@ class Worker:
         runtime.usage.flush(patience=0)
         if time.monotonic() >= self._resume_at and self._has_turn():
             runtime.refresh()
-            if runtime.embedding.run_due_batch() or self._did_something_that_can_wait():
+            is_indexing = self._tended_vaults()
+            if (
+                is_indexing
+                or runtime.embedding.run_due_batch()
+                or self._did_something_that_can_wait()
+            ):
                 self._last_work = time.monotonic()
                 return True
         self._unload_idle_models()
         return False
+
+    def _tended_vaults(self) -> bool:
+        """Returns whether one is still being indexed."""
+        if not (vaults := self._runtime.vaults.all()):
+            return False
+        from openbrain.core.filing.refresh import tend
+
+        return any([tend(self._runtime, vault) for vault in vaults])  # noqa: C419 - all are tended.
 
     def _unload_idle_models(self) -> None:
         runtime, now = self._runtime, time.monotonic()

@@ -3,9 +3,9 @@
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import NewType
+from typing import TYPE_CHECKING, NewType
 
 from openbrain.base.errors import (
     ConflictError,
@@ -18,10 +18,13 @@ from openbrain.base.masking import Masker
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.indexing import Indexer
-from openbrain.domain.memory import SUPERSEDES, Change, Memory, Revision, short_id
+from openbrain.domain.memory import PART_OF, SUPERSEDES, Change, Memory, Revision, short_id
 from openbrain.store import counters, history, jobs, judgements, memories
 from openbrain.store.chunks import Chunk
-from openbrain.store.database import Connection
+from openbrain.store.database import PATIENCE_SECONDS, Connection
+
+if TYPE_CHECKING:
+    from openbrain.core.filing.filing import Filing
 
 # A memory that has been through `Secrets.mask`.
 Masked = NewType("Masked", Memory)
@@ -66,7 +69,9 @@ class Secrets:
 class Writer:
     """Lives for one transaction, whose versions share one change and are undone together."""
 
-    def __init__(self, context: Context, connection: Connection, change: Change) -> None:
+    def __init__(
+        self, context: Context, connection: Connection, change: Change, files: ExitStack
+    ) -> None:
         self.connection = connection
         self.change = change
         self.secrets = Secrets(context)
@@ -74,10 +79,26 @@ class Writer:
         self.now = context.runtime.clock()  # Read under the lock, so that history is in order.
         self._context = context
         self._indexer = Indexer(connection)
+        self._files = files
+        self.opened_filing: Filing | None = None
+
+    @property
+    def filing(self) -> "Filing":
+        """The way to the vault's files, which stay locked until the transaction ends."""
+        if self.opened_filing is None:
+            from openbrain.core.filing.filing import filing
+
+            self.opened_filing = self._files.enter_context(filing(self._context, self))
+        return self.opened_filing
 
     def create(self, drafts: Sequence[Masked]) -> list[Memory]:
-        created = self.restore([[self.first_revision(draft)] for draft in drafts])
-        self._follow_up(created)
+        """A draft with a path becomes that file."""
+        if any(draft.path for draft in drafts):
+            created = [self.filing.create(draft) for draft in drafts]
+        else:
+            created = self.restore([[self.first_revision(draft)] for draft in drafts])
+        self._pin_targets([(None, memory) for memory in created])
+        self.follow_up(created)
         return created
 
     def first_revision(self, draft: Memory) -> Revision:
@@ -106,11 +127,20 @@ class Writer:
         return self.update_all([(before, after)])[0]
 
     def update_all(self, steps: Sequence[tuple[Memory, Memory]]) -> list[Memory]:
-        """A memory that would not change gets no new version."""
-        results, changed = [], []
-        for before, wanted in steps:
-            after: Memory = self.secrets.mask(wanted, before.differences(wanted))
+        """A memory that would not change gets no new version. One with a path is changed in its
+        file, and is then what the file says."""
+        steps = [(old, self.secrets.mask(new, old.differences(new))) for old, new in steps]
+        for before, after in steps:
             self._check(before, after)
+        self._pin_targets(steps)
+        if any(before.path or after.path for before, after in steps):
+            return self.filing.update_all(steps)
+        return self.store(steps)
+
+    def store(self, steps: Sequence[tuple[Memory, Memory]]) -> list[Memory]:
+        """Rows alone, masked and checked already."""
+        results, changed = [], []
+        for before, after in steps:
             if after != before:
                 # A clock that went back must not put a version before its predecessor.
                 learned = max(self.now, before.updated_at)
@@ -123,10 +153,27 @@ class Writer:
             self._queue(self._indexer.advance(changed))
             if reworded := [after for before, after in changed if before.text != after.text]:
                 judgements.forget(self.connection, [memory.number for memory in reworded])
-                self._follow_up(reworded)
+                self.follow_up(reworded)
         return results
 
-    def _follow_up(self, written: Sequence[Memory]) -> None:
+    def closes_cycle(self, memory: Memory, targets: list[str]) -> bool:
+        """Whether any of these already supersedes it, directly or through others."""
+        seen: set[str] = set()
+        frontier = set(targets)
+        while frontier and memory.id not in frontier:
+            seen |= frontier
+            older = memories.having(self.connection, (memory.namespace,), "id", frontier)
+            frontier = {target for each in older for target in each.targets(SUPERSEDES)} - seen
+        return bool(frontier)
+
+    def _pin_targets(self, steps: Sequence[tuple[Memory | None, Memory]]) -> None:
+        added = [
+            link for old, new in steps for link in new.links if not old or link not in old.links
+        ]
+        if added and self._context.vault:
+            self.filing.to_pin.update(link.target for link in added if link.type != PART_OF)
+
+    def follow_up(self, written: Sequence[Memory]) -> None:
         """Imports are not followed up, as one could keep a laptop busy for hours."""
         settings = self._context.settings
         subjects = {m.number: m.namespace for m in written if m.standing == "kept"}
@@ -158,22 +205,13 @@ class Writer:
             )
         check_validity(after)
         known = before.targets(SUPERSEDES) if before else []
-        if added := [target for target in after.targets(SUPERSEDES) if target not in known]:
-            self._refuse_cycle(after, added)
-
-    def _refuse_cycle(self, memory: Memory, targets: list[str]) -> None:
-        seen: set[str] = set()
-        frontier = set(targets)
-        while frontier:
-            if memory.id in frontier:
-                raise ConflictError(
-                    f"{memory.short_id} cannot supersede {short_id(targets[0])}, which already "
-                    "supersedes it, directly or through others. Unlink that first, or capture "
-                    "the statement again as a new memory."
-                )
-            seen |= frontier
-            older = memories.having(self.connection, (memory.namespace,), "id", frontier)
-            frontier = {target for each in older for target in each.targets(SUPERSEDES)} - seen
+        added = [target for target in after.targets(SUPERSEDES) if target not in known]
+        if added and self.closes_cycle(after, added):
+            raise ConflictError(
+                f"{after.short_id} cannot supersede {short_id(added[0])}, which already "
+                "supersedes it, directly or through others. Unlink that first, or capture "
+                "the statement again as a new memory."
+            )
 
 
 def check_validity(memory: Memory) -> None:
@@ -189,12 +227,17 @@ def new_id() -> str:
 
 
 @contextmanager
-def writing(context: Context, action: str, *, batch: str | None = None) -> Iterator[Writer]:
+def writing(
+    context: Context, action: str, *, batch: str | None = None, patience: float = PATIENCE_SECONDS
+) -> Iterator[Writer]:
     """Once this block ends the write is durable. No model runs inside it."""
     change = Change(new_id(), action, context.principal.name, context.caller.session, batch)
-    with context.runtime.database.writing() as connection:
-        writer = Writer(context, connection, change)
+    # The files are written last, and put back if the commit then fails.
+    with ExitStack() as files, context.runtime.database.writing(patience=patience) as connection:
+        writer = Writer(context, connection, change, files)
         yield writer
+        if writer.opened_filing:
+            writer.opened_filing.finish()
     writer.secrets.report()
 
 

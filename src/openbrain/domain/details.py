@@ -1,4 +1,4 @@
-"""What enrichment keeps in a memory's `details`.
+"""What enrichment and the vault keep in a memory's `details`.
 
 An import can put anything there, so a value that does not fit is read as absent.
 """
@@ -18,6 +18,11 @@ EntityType = Literal[
 ACTION_ITEMS = "action_items"
 ENTITIES = "entities"
 INFERRED = "inferred"  # By field, the level that filled it in. Any other field is the user's.
+ENRICHMENT = (ACTION_ITEMS, ENTITIES, INFERRED)
+
+PROPERTIES = "properties"  # A note's frontmatter, as values.
+FRONTMATTER = "frontmatter"  # The same, as it is written.
+PROBLEM = "problem"  # Why it cannot be read.
 
 Detail = TypeVar("Detail", bound=BaseModel)
 
@@ -66,6 +71,18 @@ def entities_of(memory: Memory) -> list[Entity]:
 def inferred_of(memory: Memory) -> dict[str, str]:
     inferred = memory.details.get(INFERRED)
     return dict(inferred) if isinstance(inferred, dict) else {}
+
+
+def properties_of(memory: Memory) -> dict[str, Any]:
+    properties = memory.details.get(PROPERTIES)
+    return dict(properties) if isinstance(properties, dict) else {}
+
+
+def names_in(value: Any) -> list[str]:
+    """A property that people write as a list, as one name, or as links."""
+    items = value if isinstance(value, list) else str("" if value is None else value).split(",")
+    plain = (str(item) for item in items if isinstance(item, str | int | float))
+    return list(filter(None, (name.strip(" []").partition("|")[0] for name in plain)))
 
 
 def with_details(memory: Memory, **values: Any) -> dict[str, Any]:

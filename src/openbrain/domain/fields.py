@@ -43,11 +43,11 @@ def _trimmed(text: str) -> str:
     return margin + core if "\n" in core else core
 
 
-def _text_of(longest: int, *, required: bool = False) -> BeforeValidator:
+def _text_of(longest: int, *, required: bool = False, exact: bool = False) -> BeforeValidator:
     def read(value: Any) -> str:
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             raise ValueError(f"must be text, not {type(value).__name__}")
-        text = _storable(_trimmed(str(value)), longest)
+        text = _storable(str(value) if exact else _trimmed(str(value)), longest)
         if required and not text:
             raise ValueError("is empty; write something")
         return text
@@ -119,13 +119,15 @@ def _as_colour(text: str) -> str:
 
 
 Text = Annotated[str, _text_of(LONGEST_TEXT, required=True)]
+Body = Annotated[str, _text_of(LONGEST_TEXT)]
+Passage = Annotated[str, _text_of(LONGEST_TEXT, exact=True)]  # Its spaces count.
 Query = Annotated[str, _text_of(LONGEST_QUERY, required=True), BeforeValidator(_query)]
 Title = Annotated[str, _text_of(LONGEST_TITLE)]
 Name = Annotated[str, _text_of(LONGEST_NAME)]
 Id = Annotated[
     str | int,
     GetPydanticSchema(lambda *_: core_schema.str_schema()),
-    _text_of(LONGEST_NAME, required=True),
+    _text_of(LONGEST_TITLE, required=True),
     BeforeValidator(lambda value: f"#{value}" if type(value) is int else value),
 ]
 Word = Annotated[str, _text_of(50, required=True), AfterValidator(str.lower)]

@@ -8,9 +8,15 @@ from typing import Any, Literal, NamedTuple
 from openbrain.base.wording import shorten
 
 Status = Literal["active", "superseded", "archived", "deleted"]
-Standing = Literal["raw", "candidate", "kept"]
+# A checkbox is a task's line in a note. Searches and counts show the note instead.
+Standing = Literal["raw", "candidate", "kept", "checkbox"]
 
 SUPERSEDES = "supersedes"
+PART_OF = "part-of"  # From a task to its note or project.
+WIKILINK = "wikilink"  # Never stored: the text has it.
+
+# The actions, in the history, of reading a vault's file.
+FIRST_READ, EDITED_OUTSIDE = "index", "outside edit"
 
 BUILT_IN_KINDS = {
     "note": "#8b949e",
@@ -23,6 +29,7 @@ BUILT_IN_KINDS = {
     "task": "#3fb950",
     "project": "#2f81f7",
     "person": "#ff7b72",
+    "daily": "#bc8cff",
     "fact": "#56d364",
     "event": "#79c0ff",
     "turn": "#6e7681",
@@ -114,6 +121,11 @@ class Change:
 class Revision(NamedTuple):
     memory: Memory
     change: Change
+
+
+def still_supersedes(newer: Memory) -> bool:
+    """A forgotten memory does. A deleted note does not: a fresh clone would never hear of it."""
+    return not (newer.path and newer.status == "deleted")
 
 
 def short_id(full_id: str) -> str:

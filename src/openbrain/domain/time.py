@@ -3,7 +3,7 @@
 import calendar
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from openbrain.base.errors import InvalidInputError
@@ -19,7 +19,15 @@ _UNIX_TIME = re.compile(r"\d{9,13}(?:\.\d+)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(?:\d{4}|\d\d)\b")
 _BEFORE_A_WEEKDAY = re.compile(r"^(last|on|this) (?=(?:mon|tue|wed|thu|fri|sat|sun)(?!th))")
 _A_CLOCK_READING = re.compile(r"now|hour|minute|second|noon|midnight|\d ?[ap]m|\d:\d")
+_SAYS_WHICH_YEAR = re.compile(r"\d{4}|\d[./-]\d\d?[./-]\d|ago|last|yesterday")
 _LONGEST_DATE = 80
+
+# Not from `calendar`, whose names follow the locale.
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
 
 
 class Period(NamedTuple):
@@ -57,6 +65,25 @@ def parse_period(value: str | datetime, now: datetime) -> Period:
         f"Cannot read {shorten(text, 40)!r} as a date. "
         "Try 2024-03-01, 2024-03, 'yesterday', 'last friday' or '3 weeks ago'."
     )
+
+
+def parse_day_ahead(value: str | datetime, now: datetime) -> date:
+    """A deadline: "friday" and "3 March" are the next ones, and a week or month is its end."""
+    text = str(value).strip().lower().removeprefix("by ").removeprefix("on ")
+    today = now.astimezone().date()
+    if (weekday := weekday_named(text.removeprefix("this "))) is not None:
+        return today + timedelta(days=(weekday - today.weekday()) % 7)
+    text = re.sub(r"^end of (?:the )?(?=week|month|year)", "this ", text).removeprefix("end of ")
+    day = parse_period(text, now).end.astimezone().date()
+    if day < today and not _SAYS_WHICH_YEAR.search(text):
+        ahead = _spoken_period(text, now, ahead=True)
+        return ahead.end.astimezone().date() if ahead else day
+    return day
+
+
+def weekday_named(word: str) -> int | None:
+    fits = (len(word) >= 3 and name.startswith(word.lower()) for name in WEEKDAYS)
+    return next((number for number, is_it in enumerate(fits) if is_it), None)
 
 
 def parse_recorded(value: object, order: DateOrder | None = None) -> Period:
@@ -129,11 +156,11 @@ def _is_day_first(text: str, order: DateOrder | None) -> bool:
     return second <= 12
 
 
-def _spoken_period(text: str, now: datetime) -> Period | None:
+def _spoken_period(text: str, now: datetime, ahead: bool = False) -> Period | None:
     from dateparser.date import DateDataParser
 
     local_now = now.astimezone().replace(tzinfo=None)
-    ahead = text.startswith("next ")
+    ahead = ahead or text.startswith("next ")
     phrase = _BEFORE_A_WEEKDAY.sub("", re.sub("^next ", "on ", text))
     if ahead and phrase.startswith("on "):
         phrase = text

@@ -12,12 +12,13 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
-from openbrain.core.writer import embed_written, new_id, writing
+from openbrain.core.writer import embed_written, writing
 from openbrain.domain.details import action_items_of, with_details
-from openbrain.domain.memory import Link, Memory
 from openbrain.domain.selection import Selection
+from openbrain.domain.task import Task
 from openbrain.features.filters import Filters, Limit, Offset, selected
 from openbrain.features.lookup import MemoryId, find_to_change
+from openbrain.features.task_homes import add_task
 from openbrain.language.facets import OPEN_ACTION
 from openbrain.store import memories
 from openbrain.store.database import Connection
@@ -75,8 +76,9 @@ def actions_resolve(
         for each in chosen:
             each.done = True
             if as_task:
-                (task,) = writer.create([writer.secrets.mask(_task(context, memory, each.text))])
-                each.task = task.id
+                task = Task(text=each.text, repo=memory.project)
+                each.task = add_task(context, writer, task, origin=memory).id
+        memory = find_to_change(context, writer.connection, memory.id)  # The task may be in it.
         writer.update(memory, replace(memory, details=with_details(memory, action_items=items)))
     embed_written(context, writer)
     tasks = [each.task for each in chosen if each.task]
@@ -93,20 +95,3 @@ def open_actions(connection: Connection, selection: Selection, limit: int) -> li
         for number, item in enumerate(action_items_of(memory), start=1)
         if not item.done
     ]
-
-
-def _task(context: Context, origin: Memory, text: str) -> Memory:
-    return Memory(
-        id=new_id(),
-        namespace=origin.namespace,
-        text=text,
-        kind="task",
-        tags=origin.tags,
-        project=origin.project,
-        source=context.caller.source,
-        details={"status": "open"},
-        links=(Link("derived-from", origin.id),),
-        created_at=context.now,
-        valid_from=context.now,
-        updated_at=context.now,
-    )

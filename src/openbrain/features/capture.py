@@ -96,7 +96,7 @@ def capture(
         id=new_id(),
         namespace=context.namespace,
         ref=ref or None,
-        text=text,
+        text=text.replace("\r\n", "\n") if context.vault else text,
         title=title or None,
         kind=kind or "note",
         tags=tuple(tags or ()),
@@ -137,8 +137,9 @@ def capture(
             _explain_duplicate(context, duplicate, as_given)
         else:
             _respect_purge(writer.connection, as_given)
-            (memory,) = writer.create([Masked(filled_in)])
-            if vector:
+            path = writer.filing.inbox_path(filled_in) if context.vault else None
+            (memory,) = writer.create([Masked(replace(filled_in, path=path))])
+            if vector and (memory.title, memory.text) == (filled_in.title, filled_in.text):
                 writer.attach_vector(vector)
         if supersedes:
             context.require(Right.WRITE, "Superseding")

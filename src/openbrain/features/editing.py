@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import Annotated, Any
 
-from openbrain.base.errors import InvalidInputError
+from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.base.folding import fold
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.writer import embed_written, writing
 from openbrain.domain.fields import MOST_NAMES, Name, Names, Object, Tags, Text, Title, When, Word
-from openbrain.domain.memory import SUPERSEDES, Memory, Status, short_id
+from openbrain.domain.memory import EDITED_OUTSIDE, SUPERSEDES, Memory, Status, short_id
 from openbrain.features.capture import Global, Salience, chosen_project
 from openbrain.features.enrichment import corrected, reworded
 from openbrain.features.links import reopened, successors
@@ -62,6 +62,8 @@ def update(
 
     with writing(context, "update") as writer:
         before = find_to_change(context, writer.connection, id, if_version)
+        if text is not None and if_version is None:
+            _refuse_if_edited_outside(writer.connection, before)
         kept = list(before.tags) if tags is None else tags
         values["tags"] = _retagged(kept, add_tags or [], remove_tags or [])
         values["details"] = corrected(before, [*values.keys() - {"tags"}, *["tags"] * retags])
@@ -78,7 +80,7 @@ def forget(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> C
         before = find(context, writer.connection, id)
         check_version(before, if_version)
         after = writer.update(before, replace(before, status="deleted"))
-    for older in map(short_id, after.targets(SUPERSEDES)):
+    for older in map(short_id, () if after.path else after.targets(SUPERSEDES)):
         context.notice(
             f"{older}, which it replaced, stays superseded. "
             f"To make that current again, run `brain unlink {after.short_id} {older}`."
@@ -96,7 +98,11 @@ def undelete(context: Context, id: MemoryId) -> Changed:
             earlier = [memory.status for memory, _ in life if memory.status != "deleted"]
             was_archived = earlier[-1:] == ["archived"]
             status = "archived" if was_archived else _status_in_sight(writer.connection, before)
-            after = writer.update(before, replace(before, status=status))
+            back = replace(before, status=status)
+            if before.path and not context.vault:  # Its vault was detached.
+                (after,) = writer.store([(before, replace(back, path=None))])
+            else:
+                after = writer.update(before, back)
         elif before.status == "superseded":
             after = reopened(writer, before)
     return changed(before, after, writer.change.id)
@@ -120,6 +126,19 @@ def unarchive(context: Context, id: MemoryId) -> Changed:
             status = _status_in_sight(writer.connection, before)
             after = writer.update(before, replace(before, status=status))
     return changed(before, after, writer.change.id)
+
+
+def _refuse_if_edited_outside(connection: Connection, memory: Memory) -> None:
+    """A whole new text, written without having seen that edit, would wipe it out."""
+    if memory.path:
+        (last,) = history.newest_first(
+            connection, (memory.namespace,), number=memory.number, limit=1
+        )
+        if last.change.action == EDITED_OUTSIDE:
+            raise ConflictError(
+                f"{memory.path} was last changed outside Open Brain. Fetch it, and repeat the "
+                "update with its version as if_version."
+            )
 
 
 def _status_in_sight(connection: Connection, memory: Memory) -> Status:

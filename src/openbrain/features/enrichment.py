@@ -184,6 +184,8 @@ def _enrich(context: Context, batch: Sequence[Memory]) -> None:
                 writer.connection, (memory.namespace,), "number", [memory.number]
             ):
                 open_fields = set(inferred_of(current))
+                if current.path:  # The other fields are in its file, which is not ours to rewrite.
+                    open_fields &= {ACTION_ITEMS, ENTITIES}
                 if any(item.done for item in action_items_of(current)):
                     open_fields.discard(ACTION_ITEMS)
                 if current.text == memory.text:

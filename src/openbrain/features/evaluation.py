@@ -52,6 +52,9 @@ class Evaluation(Score, Reply):
     ablations: list[Score]
     below_floor: list[str]
 
+    def failure(self) -> str | None:
+        return f"{'; '.join(self.below_floor)}." if self.below_floor else None
+
 
 class _Outcome(NamedTuple):
     folder: Path

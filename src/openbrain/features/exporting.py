@@ -24,7 +24,7 @@ class Exported(Reply):
     exported: int
 
 
-@operation(Right.READ, None)
+@operation(Right.READ, None, lenient=True)
 def export(
     context: Context,
     path: Annotated[Path, "The JSONL file to write."],

@@ -86,7 +86,10 @@ def selected(context: Context, filters: Filters) -> Selection:
         as_of=context.end_of(filters.get("as_of")),
         known_at=context.end_of(filters.get("known_at")),
     )
-    return described(context, base, filters)
+    selection = described(context, base, filters)
+    if "task" in selection.kinds and "kept" in selection.standings:
+        return replace(selection, standings=(*selection.standings, "checkbox"))
+    return selection
 
 
 def _end_of_minute(moment: datetime) -> datetime:

@@ -1,5 +1,6 @@
 """What changed."""
 
+import os
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -9,7 +10,7 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Value, paged
-from openbrain.domain.details import INFERRED
+from openbrain.domain.details import FRONTMATTER, INFERRED, PROPERTIES, properties_of
 from openbrain.domain.fields import Id, Name
 from openbrain.domain.memory import Memory, Revision
 from openbrain.features.filters import Limit, Offset
@@ -18,6 +19,8 @@ from openbrain.store import history as history_store
 from openbrain.store.database import Connection
 
 _LONGEST_VALUE = 500
+_LONGEST_SHOWN_WHOLE = 100
+_BOOKKEEPING = (INFERRED, FRONTMATTER, PROPERTIES, "line")
 
 
 class HistoryEntry(Value):
@@ -67,10 +70,7 @@ def history(
 def _entry(connection: Connection, revision: Revision) -> HistoryEntry:
     memory, change = revision
     previous = history_store.before(connection, memory)
-    fields = memory.differences(previous) if previous else ["text"]
-    fields = [name for name in fields if name != "idempotency_key"]
-    if previous and _own_details(previous) == _own_details(memory):
-        fields = [name for name in fields if name != "details"]
+    before, after = _differing(previous, memory) if previous else ({}, {"text": memory.text})
     return HistoryEntry(
         id=memory.id,
         version=memory.version,
@@ -81,14 +81,25 @@ def _entry(connection: Connection, revision: Revision) -> HistoryEntry:
         change=change.id,
         session=change.session,
         batch=change.batch,
-        before={name: _brief(getattr(previous, name)) for name in fields if previous},
-        after={name: _brief(getattr(memory, name)) for name in fields},
+        before={name: _brief(value) for name, value in before.items()},
+        after={name: _brief(value) for name, value in after.items()},
     )
 
 
-def _own_details(memory: Memory) -> dict[str, Any]:
-    """Which fields were inferred is bookkeeping, not a change worth showing."""
-    return {name: value for name, value in memory.details.items() if name != INFERRED}
+def _differing(old: Memory, new: Memory) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Of the details only the keys that changed, and of a long text only the changed part."""
+    fields = [name for name in new.differences(old) if name != "idempotency_key"]
+    before, after = ({name: getattr(each, name) for name in fields} for each in (old, new))
+    if "details" in fields:
+        del before["details"], after["details"]
+        one, two = (properties_of(each) | each.details for each in (old, new))
+        if keys := [k for k in one | two if k not in _BOOKKEEPING and one.get(k) != two.get(k)]:
+            before["details"], after["details"] = ({k: e.get(k) for k in keys} for e in (one, two))
+    if "text" in fields and max(len(old.text), len(new.text)) > _LONGEST_SHOWN_WHOLE:
+        same = len(os.path.commonprefix([old.text, new.text]))  # noqa: RUF071 - these are no paths.
+        if start := old.text.rfind("\n", 0, same) + 1:
+            before["text"], after["text"] = (f"…{each.text[start:]}" for each in (old, new))
+    return before, after
 
 
 def _brief(value: object) -> Any:

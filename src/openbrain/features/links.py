@@ -10,7 +10,7 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.fields import Id, Word
-from openbrain.domain.memory import SUPERSEDES, Link, Memory, Status
+from openbrain.domain.memory import SUPERSEDES, Link, Memory, Status, still_supersedes
 from openbrain.features.lookup import IfVersion, MemoryId, find, find_to_change
 from openbrain.features.views import Mention, mention
 from openbrain.store import history, links
@@ -98,9 +98,23 @@ def end_with(writer: Writer, newer: Memory, older: Memory) -> tuple[Memory, Memo
     return linked, writer.update(older, ended)
 
 
+def neighbours(context: Context, connection: Connection, memory: Memory) -> list[links.Neighbour]:
+    """Both ends of its typed links, and for a note those of the links in its text."""
+    typed = links.neighbours(connection, context.readable, memory)
+    if not memory.path:
+        return typed
+    from openbrain.core.filing.naming import wikilinks
+
+    return typed + wikilinks(connection, memory)
+
+
 def successors(connection: Connection, memory: Memory) -> list[Memory]:
     pointing = links.incoming(connection, (memory.namespace,), memory.id)
-    return [each.memory for each in pointing if each.type == SUPERSEDES]
+    return [
+        each.memory
+        for each in pointing
+        if each.type == SUPERSEDES and still_supersedes(each.memory)
+    ]
 
 
 def _add_link(writer: Writer, source: Memory, type: str, target: Memory) -> Memory:

@@ -11,34 +11,45 @@ from openbrain.domain.memory import SHORT_ID_LENGTH, Memory
 from openbrain.store import memories
 from openbrain.store.database import Connection
 
-MemoryId = Annotated[Id, "The memory's id, its first characters, or its number."]
-IfVersion = Annotated[int | None, "Refuse if the memory is no longer at this version."]
+MemoryId = Annotated[Id, "An id, its start, or a note's name."]
+IfVersion = Annotated[int | None, "Refuse if its version is another."]
 
 _NUMBER = re.compile(r"#?([0-9]{1,15})")
 _PREFIX = re.compile(r"[0-9a-f][0-9a-f-]{3,35}")
 
 
-def find(context: Context, connection: Connection, name: str | int) -> Memory:
+def find(
+    context: Context, connection: Connection, name: str | int, *, as_note: bool = False
+) -> Memory:
     """A memory behind the wall is reported exactly as one that does not exist."""
     text = str(name).removeprefix("openbrain://memory/")
-    found = _candidates(connection, context.readable, text)
+    # A note may be called "2024" or "Face", which could be a number or the start of an id.
+    ways = (_named, _candidates) if as_note else (_candidates, _named)
+    found = next(filter(None, (way(connection, context.readable, text) for way in ways)), [])
     # An export that was imported into two namespaces has the same ids in both.
     found.sort(key=lambda memory: memory.namespace == context.namespace)
     distinct = list({memory.id: memory for memory in found}.values())
     if not distinct:
         raise NotFoundError(
-            f"No memory has the id {shorten(text, 40)!r}. Find its id with search or browse."
+            f"No memory has the id or name {shorten(text, 40)!r}. Find it with search or browse."
         )
     if len(distinct) > 1:
-        choices = "; ".join(f"{m.id[:13]} {shorten(m.display_title, 40)!r}" for m in distinct[:5])
-        raise InvalidInputError(f"{text!r} fits several memories: {choices}. Use one of those ids.")
+        choices = "; ".join(
+            f"{m.id[:13]} {m.path or shorten(m.display_title, 40)!r}" for m in distinct[:5]
+        )
+        raise InvalidInputError(f"{text!r} fits several memories: {choices}. Use one of those.")
     return distinct[0]
 
 
 def find_to_change(
-    context: Context, connection: Connection, name: str | int, if_version: int | None = None
+    context: Context,
+    connection: Connection,
+    name: str | int,
+    if_version: int | None = None,
+    *,
+    as_note: bool = False,
 ) -> Memory:
-    memory = find(context, connection, name)
+    memory = find(context, connection, name, as_note=as_note)
     check_version(memory, if_version)
     if memory.status == "deleted":
         raise ConflictError(
@@ -53,6 +64,12 @@ def check_version(memory: Memory, expected: int | None) -> None:
             f"{memory.short_id} is at version {memory.version}, not {expected}, so nothing was "
             "changed. Fetch it again and repeat the change."
         )
+
+
+def _named(connection: Connection, namespaces: tuple[str, ...], text: str) -> list[Memory]:
+    from openbrain.core.filing.naming import called
+
+    return called(connection, namespaces, text.removeprefix("[[").removesuffix("]]"))
 
 
 def _candidates(connection: Connection, namespaces: tuple[str, ...], text: str) -> list[Memory]:

@@ -57,6 +57,23 @@ def alike(
     return [each for each in found if each.memory.id != memory.id][:limit]
 
 
+def mentioning(
+    context: Context, connection: Connection, phrase: str, among: Selection, limit: int
+) -> list[Memory]:
+    from openbrain.search.rank import rank
+
+    query = Query(
+        text=phrase,
+        now=context.now,
+        terms=query_terms(phrase),
+        meaning=None,
+        weights=_ONLY_THE_TEXT,
+        in_context=False,
+    )
+    found = rank(connection, query, among, limit).found
+    return [each.memory for each in found if phrase.casefold() in each.memory.text.casefold()]
+
+
 def own_lens(memory: Memory) -> Selection:
     """What it can duplicate or contradict: its namespace, as its project sees it."""
     return Selection(namespaces=(memory.namespace,), project=memory.project)

@@ -1,5 +1,6 @@
 """Erasing memories for good."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Annotated, Unpack
 
@@ -9,20 +10,21 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
+from openbrain.core.writer import Writer, writing
 from openbrain.domain.fields import Id, Name
-from openbrain.domain.memory import SUPERSEDES, Status, short_id
+from openbrain.domain.memory import PART_OF, SUPERSEDES, Status, short_id
 from openbrain.features.filters import Description, described, everything
 from openbrain.features.lookup import find
 from openbrain.features.views import Mention, mention
 from openbrain.search.analyse import query_terms
 from openbrain.search.spelling import slips
-from openbrain.store import chunks, erasure, memories, postings, usage
+from openbrain.store import chunks, erasure, links, memories, postings, usage
 from openbrain.store.database import Connection
 
 _MOST_PREVIEWED = 20
 _BEYOND_ANY_STORE = [
-    "exports and backups that you made",
-    "the files that it was imported from, and their git history",
+    "exports, markdown copies and backups that you made",
+    "the files that it was imported from, and any git history",
     "the transcripts that assistants keep",
 ]
 
@@ -56,7 +58,9 @@ def purge(
         )
     selection = described(context, everything((context.namespace,)), description)
     lens = project or (None if all_projects else context.project)
-    selection = replace(selection, project=lens, strict=bool(project))
+    selection = replace(
+        selection, project=lens, strict=bool(project), standings=("raw", "candidate", "kept")
+    )
     if lens and not (id or project):
         context.notice(f"This covers {lens} and the global memories; all_projects covers the rest.")
     if status:
@@ -65,7 +69,9 @@ def purge(
     database = context.runtime.database
     if confirm:
         context.runtime.usage.flush(patience=5)
-    with database.writing() if confirm else database.reading() as connection:
+    with ExitStack() as transaction:
+        writer = transaction.enter_context(writing(context, "purge")) if confirm else None
+        connection = writer.connection if writer else transaction.enter_context(context.reading())
         numbers = [_own(context, connection, id)] if id else memories.numbers(connection, selection)
         if expect is not None and len(numbers) != expect:
             raise ConflictError(
@@ -75,8 +81,10 @@ def purge(
         sample = memories.having(
             connection, selection.namespaces, "number", numbers[:_MOST_PREVIEWED]
         )
-        if confirm and numbers:
-            _erase(context, connection, numbers)
+        if any(memory.path for memory in sample) and not confirm:
+            context.notice("A note's file is erased with it, and does not go to the trash.")
+        if writer and numbers:
+            _erase(context, writer, numbers)
     if not (confirm and numbers):
         if numbers:
             context.notice("Nothing was erased yet. Repeat with confirm (--yes) to erase for good.")
@@ -92,17 +100,30 @@ def _own(context: Context, connection: Connection, id: str | int) -> int:
     memory = find(context, connection, id)
     if memory.namespace != context.namespace:
         raise NotAllowedError(f"{memory.short_id} is in {memory.namespace!r}. Purge it from there.")
+    if memory.standing == "checkbox" and memory.path:
+        raise InvalidInputError(f"{memory.short_id} is a line of {memory.path}. Purge that note.")
     return memory.number
 
 
-def _erase(context: Context, connection: Connection, numbers: list[int]) -> None:
-    namespace = context.namespace
+def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
+    namespace, connection = context.namespace, writer.connection
     going = memories.having(connection, (namespace,), "number", numbers)
+    notes = [memory for memory in going if memory.path]
+    for note in notes:
+        if context.vault or note.status != "deleted":
+            writer.filing.erase(note)
+    parts = links.incoming(connection, (namespace,), *(memory.id for memory in going))
+    going += [
+        each.memory for each in parts if each.type == PART_OF and each.memory.standing == "checkbox"
+    ]
+    numbers = [memory.number for memory in going]
     ids = {memory.id for memory in going}
     terms = {t for chunk in chunks.of_memories(connection, numbers) for t in chunk.terms.split()}
     erasure.erase(connection, namespace, numbers)
     _erase_searches(connection, namespace, ids, terms)
-    replaced = sorted({older for memory in going for older in memory.targets(SUPERSEDES)} - ids)
+    replaced = sorted(
+        {older for memory in going if not memory.path for older in memory.targets(SUPERSEDES)} - ids
+    )
     if replaced:
         context.notice(
             f"What they replaced stays superseded ({', '.join(map(short_id, replaced[:10]))}). "

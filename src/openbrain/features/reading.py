@@ -12,12 +12,14 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, estimate_tokens, fit_list, paged
+from openbrain.domain.details import PROBLEM
 from openbrain.domain.fields import Title
 from openbrain.domain.memory import Status
 from openbrain.features.filters import Filters, Limit, Offset, selected
+from openbrain.features.links import neighbours
 from openbrain.features.lookup import MemoryId, find
 from openbrain.features.views import Mention, Summary, mention, summary
-from openbrain.store import history, links, memories, usage
+from openbrain.store import history, memories, usage
 
 
 class LinkedMemory(Mention):
@@ -75,10 +77,12 @@ def fetch(
                     f"{memory.short_id} has versions 1 to {memory.version}. Ask for one of those."
                 )
             memory = history.of_memories(connection, [memory.number])[memory.number][version - 1][0]
-        neighbours = links.neighbours(connection, context.readable, memory)
+        linked = neighbours(context, connection, memory)
         use = usage.uses_of(connection, [memory.number]).get(memory.number)
     if memory.status == "deleted":
         context.notice("This memory is forgotten; `brain undelete` brings it back.")
+    if problem := memory.path and memory.details.get(PROBLEM):
+        context.notice(f"Its frontmatter is not valid YAML ({problem}), so it was read as text.")
     context.runtime.usage.record([memory.number], context.now)
     return Fetched(
         **summary(memory, memory.text[offset:]),
@@ -87,7 +91,7 @@ def fetch(
         updated_at=memory.updated_at,
         details=memory.details,
         metadata=memory.metadata,
-        links=[LinkedMemory(**mention(m), type=t, direction=d) for t, d, m in neighbours],
+        links=[LinkedMemory(**mention(m), type=t, direction=d) for t, d, m in linked],
         uses=use.times if use else 0,
         offset=offset,
     )

@@ -9,19 +9,21 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, paged
-from openbrain.domain.memory import SUPERSEDES, Memory
+from openbrain.domain.memory import SUPERSEDES, WIKILINK, Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.filters import Limit, Offset
+from openbrain.features.links import neighbours
 from openbrain.features.lookup import MemoryId, find
-from openbrain.features.neighbours import alike, stored_vector
+from openbrain.features.neighbours import alike, mentioning, stored_vector
 from openbrain.features.views import Summary, summary
 from openbrain.search.analyse import content_terms
 from openbrain.search.highlight import matched_words
 from openbrain.search.passages import split
-from openbrain.store import links, memories
+from openbrain.store import memories
 from openbrain.store.database import Connection
 
 _WORDS_SHOWN = 5
+_SHORTEST_MENTIONED = 5
 # Without a word or a label in common, a memory must be this many times as far as a
 # near-duplicate may be, at most.
 _FURTHEST_IN_MEANING = 6
@@ -60,6 +62,7 @@ def related(
             *_linked(connection, context, memory),
             *_alike(connection, context, memory, lens, wanted),
             *_labelled(connection, memory, lens, wanted),
+            *(_through_the_vault(context, connection, memory, lens, wanted) if memory.path else ()),
         ):
             if other.number != memory.number:
                 found.setdefault(other.number, other)
@@ -71,9 +74,10 @@ def related(
 
 def _linked(connection: Connection, context: Context, memory: Memory) -> list[tuple[Memory, str]]:
     wording = {(SUPERSEDES, "to"): "superseded by this", (SUPERSEDES, "from"): "supersedes this"}
+    wording |= {(WIKILINK, "to"): "this links to it", (WIKILINK, "from"): "links to this"}
     return [
         (other, wording.get((kind, direction), f"linked: {kind}"))
-        for kind, direction, other in links.neighbours(connection, context.readable, memory)
+        for kind, direction, other in neighbours(context, connection, memory)
     ]
 
 
@@ -91,6 +95,42 @@ def _alike(
             reasons.append((each.memory, f"similar in meaning ({each.similarity:.2f})"))
         if words := matched_words(each.passage, own_terms)[:_WORDS_SHOWN]:
             reasons.append((each.memory, f"shared words: {', '.join(words)}"))
+    return reasons
+
+
+def _through_the_vault(
+    context: Context, connection: Connection, note: Memory, lens: Selection, wanted: int
+) -> list[tuple[Memory, str]]:
+    from openbrain.core.filing.naming import linking_to
+    from openbrain.vault.links import links_of, name_key
+
+    own = {
+        name_key(link.target): link.target for link in links_of(note) if not link.may_be_attachment
+    }
+    sharing = [
+        (
+            other,
+            [
+                own[key]
+                for key in dict.fromkeys(name_key(e.target) for e in links_of(other))
+                if key in own
+            ],
+        )
+        for other in linking_to(connection, note.namespace, own)
+        if other.status == "active"
+    ]
+    sharing.sort(key=lambda each: -len(each[1]))
+    reasons = [
+        (m, f"also links to: {', '.join(names[:_WORDS_SHOWN])}") for m, names in sharing[:wanted]
+    ]
+    title = note.display_title
+    if len(title) >= _SHORTEST_MENTIONED:
+        linked = {m.id for m in linking_to(connection, note.namespace, [title, note.path or ""])}
+        reasons += [
+            (other, "names this without a link")
+            for other in mentioning(context, connection, title, lens, wanted)
+            if other.id not in linked
+        ]
     return reasons
 
 

@@ -35,6 +35,7 @@ class Reached(Quote):
 class Hit(Summary):
     """For a long memory, `text` is the passage that matched."""
 
+    heading: str | None  # The one over the match, in a note.
     score: float
     matched: list[str]
     superseded_by: list[str]
@@ -120,14 +121,24 @@ def search(
 def _hit(found: Found, outcome: Outcome, explain: bool) -> Hit:
     shares = sorted(found.signals.items(), key=lambda item: -abs(item[1])) if explain else []
     number = found.memory.number
+    matched = matched_words(found.passage, outcome.terms) if found.coverage else []
     return Hit(
         **summary(found.memory, found.passage),
         score=round(found.score, 4),
-        matched=matched_words(found.passage, outcome.terms) if found.coverage else [],
+        matched=matched,
+        heading=_heading(found, matched),
         superseded_by=outcome.superseded_by.get(number, []),
         conflicts=[Dispute(id=id, other=other) for id, other in outcome.conflicts.get(number, [])],
         signals={name: round(share, 4) for name, share in shares if round(share, 4)},
     )
+
+
+def _heading(found: Found, matched: list[str]) -> str | None:
+    if not (found.memory.path and any(sign in found.memory.text for sign in ("# ", "==", "--"))):
+        return None
+    from openbrain.vault.markdown import heading_at
+
+    return heading_at(found.memory.text, found.passage, matched)
 
 
 def _one_hop(

@@ -13,7 +13,7 @@ from openbrain.core.reply import Reply
 from openbrain.core.writer import Writer, embed_written, new_id, writing
 from openbrain.domain.details import inferred_of
 from openbrain.domain.fields import Id, Name
-from openbrain.domain.memory import Memory, Revision
+from openbrain.domain.memory import FIRST_READ, Memory, Revision
 from openbrain.features.links import successors
 from openbrain.features.lookup import find
 from openbrain.features.views import Mention, mention
@@ -89,7 +89,7 @@ def _last(context: Context, connection: Connection, id: str | int | None) -> lis
         last = history.newest_first(
             connection, inside, actor=actor, session=session, undoable=True, limit=1
         )
-    if not last:
+    if not last or last[0].change.action == FIRST_READ:
         raise NotFoundError("There is nothing to undo. `brain history` lists the changes.")
     change = last[0].change
     if change.batch:
@@ -114,6 +114,8 @@ def _named(
         batch_prefix=batch,
         undoable=not change,
     )
+    # Taking back the first reading of a user's own note would throw that note away.
+    revisions = [each for each in revisions if each.change.action != FIRST_READ]
     if not revisions:
         raise NotFoundError(
             f"Nothing is left to undo under {prefix or session!r}. "
@@ -150,7 +152,7 @@ def _revert(writer: Writer, revisions: list[Revision]) -> tuple[list[Memory], li
     # An undo of an undo names the first change, which then stands again.
     first = undone.batch or undone.undoes or undone.id
     writer.change = replace(writer.change, id=new_id(), undoes=first)
-    return writer.update_all(steps), clashes
+    return [each for each in writer.update_all(steps) if each.standing != "checkbox"], clashes
 
 
 def _earlier_values(

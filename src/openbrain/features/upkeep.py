@@ -6,13 +6,15 @@ from datetime import datetime
 from openbrain.base.errors import ModelUnavailableError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
+from openbrain.core.filing.refresh import refresh
 from openbrain.core.indexing import Indexer
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.domain.selection import Selection
 from openbrain.features.filters import everything
-from openbrain.store import erasure, history, judgements, memories
+from openbrain.features.vault_git import vault_problems
+from openbrain.store import erasure, files, history, judgements, memories
 
 _MOST_LISTED = 25
 _REINDEX_BATCH = 2000
@@ -34,6 +36,8 @@ class StoreStatus(Reply):
     model_ready: bool
     pending_vectors: int
     open_conflicts: int
+    vault: str | None
+    vault_problems: list[str]
 
 
 class JobsRun(Reply):
@@ -45,10 +49,12 @@ class Reindexed(JobsRun):
     memories: int
 
 
-@operation(Right.READ, "memory")
+@operation(Right.READ, "memory", lenient=True)
 def status(context: Context) -> StoreStatus:
     """Show how many memories there are, and whether the store and the model are well."""
     database, embedder = context.runtime.database, context.embedding.embedder
+    is_admin = Right.ADMIN in context.principal.rights
+    root = context.vault.root if context.vault else None
     kept = replace(everything(context.readable), standings=("kept",))
     undeleted = replace(kept, statuses=("active", "superseded", "archived"))
     with context.reading() as connection:
@@ -75,29 +81,39 @@ def status(context: Context) -> StoreStatus:
         namespace=context.namespace,
         project=context.project,
         store=database.kind,
-        location=database.location if Right.ADMIN in context.principal.rights else None,
+        location=database.location if is_admin else None,
         embedding_model=embedder.name if embedder else None,
         model_ready=bool(embedder and embedder.is_prepared()),
         pending_vectors=backlog.waiting,
         open_conflicts=len(conflicts),
+        vault=str(root if is_admin else root.name) if root else None,
+        vault_problems=vault_problems(context),
     )
 
 
 @operation(Right.ADMIN, "admin")
 def reindex(context: Context) -> Reindexed:
-    """Rebuild the keyword index and the vectors of every namespace from the memories."""
+    """Rebuild the keyword index and the vectors of every namespace, and read the vault anew."""
     database = context.runtime.database
+    for vault in context.runtime.vaults.all():
+        with database.writing() as connection:
+            files.doubt_all(connection, vault.namespace)
+        vault.is_behind = True
+        refresh(context.runtime, vault, context.caller.progress)
     with database.writing() as connection:
         erasure.clear_index(connection)
         context.embedding.forget_models(connection, keep_current=False)
         indexer = Indexer(connection)
         numbers = memories.all_numbers(connection)
+        kept = memories.count(
+            connection, replace(everything(context.readable), standings=("kept",))
+        )
         for start in range(0, len(numbers), _REINDEX_BATCH):
             lives = history.of_memories(connection, numbers[start : start + _REINDEX_BATCH])
             indexer.replay([memory for memory, _ in life] for life in lives.values())
             context.caller.progress("Indexing", start + len(lives), len(numbers))
     database.scrub()
-    return Reindexed(memories=len(numbers), **dict(catch_up(context)))
+    return Reindexed(memories=kept, **dict(catch_up(context)))
 
 
 def catch_up(context: Context) -> JobsRun:

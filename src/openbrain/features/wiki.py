@@ -87,7 +87,7 @@ def wiki_get(
 ) -> WikiPage:
     """Read the wiki page of a topic. Trust it less if it is stale."""
     with context.reading() as connection:
-        return _view(context, connection, _stored(context, connection, topic, project, version))
+        return view_of(context, connection, _stored(context, connection, topic, project, version))
 
 
 @operation(Right.READ, "directory")
@@ -131,7 +131,7 @@ def wiki_reject(
         page = _stored(context, connection, topic, project, None)
         reasons = filter(None, (page.rejection, Secrets(context).mask_text(reason)))
         pages.reject(connection, page, "; ".join(reasons))
-        return _view(context, connection, _stored(context, connection, topic, project, None))
+        return view_of(context, connection, _stored(context, connection, topic, project, None))
 
 
 def compile_page(
@@ -264,7 +264,7 @@ def _entry(context: Context, connection: Connection, page: pages.WikiPage) -> Pa
     )
 
 
-def _view(context: Context, connection: Connection, page: pages.WikiPage) -> WikiPage:
+def view_of(context: Context, connection: Connection, page: pages.WikiPage) -> WikiPage:
     """A paragraph that rests on a forgotten or denied memory is not shown."""
     used = memories.having(connection, (page.namespace,), "number", page.sources)
     existing = {

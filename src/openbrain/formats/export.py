@@ -140,9 +140,10 @@ class _Envelope(_Part):
 
 
 class _Version(Content):
+    """It has no path: the file stays behind, and a vault that has it takes the memory over."""
+
     change: _Change
     links: list[tuple[Word, UUID]] = Field(default_factory=list)
-    path: Title | None = None
     scope: Title | None = None
     standing: Standing = "kept"
     status: Status = "active"

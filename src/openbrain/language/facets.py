@@ -3,12 +3,17 @@
 from openbrain.base.folding import fold
 from openbrain.domain.details import action_items_of, entities_of
 from openbrain.domain.memory import Memory
+from openbrain.domain.task import task_of
 from openbrain.language.names import key_of, mentions
 
 ENTITY = "entity"
 POSSIBLE_ENTITY = "entity?"  # Its only capital may be that of its sentence.
 ALIAS = "alias"  # The key is the alias's, and the label the name that it stands for.
 OPEN_ACTION = "open action"
+NAME = "name"  # What it can be called: its file name, title and aliases.
+LINKS_TO = "links to"  # A name that it links to.
+TASK = "task"  # The key is its status.
+PROJECT = "project"
 
 _MOST_ENTITIES = 30
 
@@ -28,4 +33,19 @@ def facets_of(memory: Memory) -> dict[tuple[str, str], str]:
     found |= {(ALIAS, key_of(alias)): entity.name for entity in given for alias in entity.aliases}
     if any(not item.done for item in action_items_of(memory)):
         found[OPEN_ACTION, "yes"] = "yes"
+    if memory.kind == "task":
+        found[TASK, task_of(memory).status] = "yes"
+    elif memory.kind == "project":
+        found[PROJECT, "yes"] = "yes"
+    if memory.standing == "kept" and (memory.title or memory.path):
+        found |= dict.fromkeys(_names_and_links(memory), "yes")
     return {(facet, key[:200]): label for (facet, key), label in found.items() if key}
+
+
+def _names_and_links(memory: Memory) -> list[tuple[str, str]]:
+    from openbrain.vault.links import links_of, name_key, names_of
+
+    names = [(NAME, name_key(name)) for name in (*names_of(memory), memory.path or "")]
+    return names + [
+        (LINKS_TO, name_key(e.target)) for e in (links_of(memory) if memory.path else ())
+    ]

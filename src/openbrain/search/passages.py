@@ -2,6 +2,7 @@
 
 import re
 
+from openbrain.domain.details import FRONTMATTER, PROBLEM, names_in, properties_of
 from openbrain.domain.memory import Memory
 
 # In UTF-8 bytes, which follow tokens across scripts better than characters do.
@@ -12,12 +13,36 @@ _OVERLAP = 200  # So that a statement which spans a cut is whole on one side.
 # From the best place to cut to the worst.
 _BREAKS = [re.compile(p) for p in (r"\n[ \t\r]*\n", r"[.!?]\s|[。！？]|\n", r"\s")]
 _HEADING = re.compile(r"\n(?=#{1,6} )")
+_INDEXED_ANYWAY = frozenset(
+    {"title", "tags", "people", "author", "type", "kind", "salience", "supersedes", "cssclasses"}
+    | {"created", "valid_from", "valid_until"}
+)
 
 
 def context_of(memory: Memory) -> str:
     """What is read before each of its passages."""
     has_own_title = memory.title and not memory.text.startswith(memory.title)
     return f"{memory.author}: " * bool(memory.author) + f"{memory.title}\n" * bool(has_own_title)
+
+
+def passages_of(memory: Memory) -> list[str]:
+    """Those of its text, and one for a note's properties, which may be all that it says."""
+    lines = [
+        f"{key}: {', '.join(names)}"
+        for key, value in properties_of(memory).items()
+        if key not in _INDEXED_ANYWAY and (names := names_in(_leaves(value)))
+    ]
+    if memory.details.get(PROBLEM):  # Its frontmatter is not YAML, but it has words.
+        lines.append(str(memory.details.get(FRONTMATTER, "")).strip("-\n"))
+    properties = "\n".join(lines).strip()
+    return list(dict.fromkeys(split(memory.text) + (split(properties) if properties else [])))
+
+
+def _leaves(value: object) -> list[object]:
+    items = list(value.values()) if isinstance(value, dict) else value
+    return (
+        [leaf for each in items for leaf in _leaves(each)] if isinstance(items, list) else [items]
+    )
 
 
 def split(text: str) -> list[str]:

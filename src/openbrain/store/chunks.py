@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.store.schema import chunks, corpora, memories
-from openbrain.store.selection import selected_chunks
+from openbrain.store.selection import held_by, selected_chunks
 from openbrain.store.types import among
 
 THREAD = 1 << 20
@@ -90,6 +90,13 @@ def place_before(connection: Connection, memory: Memory) -> tuple[int, datetime]
 def count(connection: Connection, namespaces: tuple[str, ...]) -> int:
     total = select(func.sum(corpora.c.chunks)).where(among(corpora.c.namespace, namespaces))
     return int(connection.scalar(total) or 0)
+
+
+def count_unindexed(connection: Connection, namespace: str) -> int:
+    """Memories without a passage, which no search could find."""
+    own = select(chunks.c.id).where(chunks.c.memory == memories.c.number, held_by(chunks, memories))
+    lacking = select(func.count()).where(memories.c.namespace == namespace, ~own.exists())
+    return connection.scalar(lacking) or 0
 
 
 def namespaces_by_id(connection: Connection) -> dict[int, str]:

@@ -27,6 +27,7 @@ PATIENCE_SECONDS = 50.0  # MCP clients give up on a call after sixty.
 
 class Database(ABC):
     kind: str
+    is_shared: bool  # Other homes may use it too.
     location: str  # For people; it holds no password.
     _engine: Engine
 
@@ -69,6 +70,10 @@ class Database(ABC):
     @abstractmethod
     def scrub(self) -> list[str]:
         """Erase what deleted rows left on disk, and name what is out of reach."""
+
+    @abstractmethod
+    def damage(self) -> list[str]:
+        """What the database's own check of its files finds."""
 
     @abstractmethod
     def discard(self) -> None:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, and_, bindparam, func, insert, select, update
 
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
+from openbrain.store.memories import having
 from openbrain.store.schema import labels, memories
 from openbrain.store.selection import conditions, held_by, one_of, versions_of
 from openbrain.store.types import among
@@ -27,6 +28,9 @@ _EXISTING = (
         memories.c.status + "" == "active",
     )
     .group_by(labels.c.key)
+)
+_HOLDERS = select(labels.c.memory).where(
+    labels.c.facet == bindparam("of_facet"), among(labels.c.key, "keys"), held_by(labels, memories)
 )
 
 
@@ -82,6 +86,14 @@ def rows(
         .where(one_of(labels.c.facet, facets), *conditions(selection, of_few=True))
     )
     return sorted(map(tuple, connection.execute(statement)))
+
+
+def holders(
+    connection: Connection, namespaces: tuple[str, ...], facet: str, keys: Iterable[str]
+) -> list[Memory]:
+    """The memories that have any of these labels now, in any status."""
+    numbers = connection.scalars(_HOLDERS, {"of_facet": facet, "keys": list(keys)}).all()
+    return having(connection, namespaces, "number", numbers) if numbers else []
 
 
 def existing(

@@ -5,10 +5,18 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, delete, insert
 
-from openbrain.domain.memory import Memory
+from openbrain.domain.memory import PART_OF, Memory
 from openbrain.store import memories as memory_store
 from openbrain.store.schema import links, memories
-from openbrain.store.selection import one_of
+from openbrain.store.types import among
+
+_INCOMING = (
+    memory_store.select_from(memories)
+    .add_columns(links.c.type)
+    .join_from(links, memories, links.c.memory == memories.c.number)
+    .where(among(links.c.target, "targets"), among(memories.c.namespace + "", "namespaces"))
+    .order_by(links.c.memory, links.c.type)
+)
 
 
 class Neighbour(NamedTuple):
@@ -27,15 +35,8 @@ def record(connection: Connection, steps: Iterable[tuple[Memory | None, Memory]]
             connection.execute(insert(links), rows)
 
 
-def incoming(connection: Connection, namespaces: tuple[str, ...], target: str) -> list[Neighbour]:
-    statement = (
-        memory_store.select_from(memories)
-        .add_columns(links.c.type)
-        .join_from(links, memories, links.c.memory == memories.c.number)
-        .where(links.c.target == target, one_of(memories.c.namespace + "", namespaces))
-        .order_by(links.c.memory, links.c.type)
-    )
-    rows = connection.execute(statement)
+def incoming(connection: Connection, namespaces: tuple[str, ...], *targets: str) -> list[Neighbour]:
+    rows = connection.execute(_INCOMING, {"targets": list(targets), "namespaces": list(namespaces)})
     return [Neighbour(row[-1], "from", memory_store.from_row(row)) for row in rows]
 
 
@@ -48,4 +49,8 @@ def neighbours(
     by_id = {target.id: target for target in found}
     outgoing = [Neighbour(kind, "to", by_id[id]) for kind, id in memory.links if id in by_id]
     both = outgoing + incoming(connection, namespaces, memory.id)
-    return [neighbour for neighbour in both if neighbour.memory.status != "deleted"]
+    return [e for e in both if e.memory.status != "deleted" and not _is_own_line(e)]
+
+
+def _is_own_line(neighbour: Neighbour) -> bool:
+    return neighbour.type == PART_OF and neighbour.memory.standing == "checkbox"

@@ -78,8 +78,8 @@ def starting_with(connection: Connection, namespaces: tuple[str, ...], prefix: s
 def having(
     connection: Connection, namespaces: tuple[str, ...], field: str, values: Iterable[Any]
 ) -> list[Memory]:
-    """Those whose id, number, ref or idempotency key is one of `values`, whatever their status."""
-    is_scoped_index = field in ("ref", "idempotency_key")
+    """Those whose id, number, ref, path or idempotency key is one of `values`, in any status."""
+    is_scoped_index = field in ("ref", "path", "idempotency_key")
     wall = one_of(memories.c.namespace, namespaces) if is_scoped_index else _inside(namespaces)
     column = memories.c[field]
     found = _read(connection, _ALL.where(wall, among(column, values), column.is_not(None)))

@@ -34,6 +34,7 @@ _READ_ONLY = "25006"
 
 class PostgresDatabase(Database):
     kind = "postgresql"
+    is_shared = True
 
     def __init__(self, url: str, schema_name: str) -> None:
         try:
@@ -81,6 +82,10 @@ class PostgresDatabase(Database):
         with self._connection() as connection:
             connection.exec_driver_sql(f"VACUUM (ANALYZE) {tables}")
         return ["PostgreSQL's write-ahead log, replicas, and free space until it is reused"]
+
+    def damage(self) -> list[str]:
+        """The server checks its pages as it reads them."""
+        return []
 
     def discard(self) -> None:
         with self._connection() as connection:

@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from openbrain.store.types import Json, Key, Moment, Number, Vector
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -86,6 +86,7 @@ memories = Table(
     _partial("memories_by_key", "namespace", "idempotency_key", unique=True),
     _partial("memories_by_ref", "namespace", "ref"),
     _partial("memories_by_project", "namespace", "project"),
+    _partial("memories_by_path", "namespace", "path"),
     _partial("memories_by_session", "namespace", "session"),
 )
 
@@ -209,6 +210,22 @@ jobs = Table(
     Column("error", Text),
     sqlite_with_rowid=False,
 )
+
+# What the vault's files were like when they were last read.
+files = Table(
+    "files",
+    metadata,
+    _key("namespace", Key),
+    _key("path", Key),
+    Column("note", Key),
+    _required("stamp", BigInteger),
+    _required("digest", Text),
+    _required("touched_at", Moment),
+    _required("checkboxes", Json),
+)
+
+# Which home keeps a namespace's vault, where several homes share the database.
+vault_keepers = Table("vault_keepers", metadata, _key("namespace", Key), _required("home", Text))
 
 # Derived: `brain reindex` rebuilds all of these. Labels and chunks belong to a range of a
 # memory's versions, so that a search of the past finds the words and tags of the past.

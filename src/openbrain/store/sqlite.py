@@ -35,6 +35,7 @@ _ADVICE = {
 
 class SqliteDatabase(Database):
     kind = "sqlite"
+    is_shared = False
 
     def __init__(self, home: Path) -> None:
         self._home = home
@@ -69,6 +70,11 @@ class SqliteDatabase(Database):
                 "the database's log, which was busy or out of space (run `brain reindex` later)"
             )
         return out_of_reach
+
+    def damage(self) -> list[str]:
+        with self.reading() as connection:
+            findings = connection.exec_driver_sql("PRAGMA quick_check(5)").scalars()
+            return [each for each in findings if each != "ok"]
 
     def discard(self) -> None:
         """The files go with the home."""

@@ -1,5 +1,6 @@
 """The commands, and how a command line finds its own."""
 
+import os
 import re
 from importlib import import_module
 from typing import Annotated, Any, Literal
@@ -19,6 +20,7 @@ Every command takes --json."""
 _FIRST = (
     *("capture", "search", "ask", "fetch", "browse", "related"),
     *("update", "supersede", "link", "unlink", "archive", "unarchive", "forget", "undelete"),
+    *("overview", "tasks", "task", "projects", "project", "daily", "note", "vault", "doctor"),
     *("history", "undo", "purge", "import", "export"),
     *("status", "people", "topics", "search_history"),
 )
@@ -30,8 +32,19 @@ _GROUPS = (
     "jobs",
     "kinds",
     "models",
+    "note",
+    "project",
+    "task",
+    "vault",
     "wiki",
 )  # `jobs_run` is `brain jobs run`.
+_OTHER_NAMES = {
+    "tasks": "task_list",
+    "projects": "project_list",
+    "daily": "daily_log",
+    "tags": "topics",
+}
+_OTHER_VERBS = {"task_create": "add", "note_create": "new", "project_create": "new"}
 _LIKE_AN_OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?|--?", re.DOTALL)
 
 
@@ -63,8 +76,9 @@ def build(wanted: str | None = None) -> typer.Typer:
     )
     app.callback()(_options)
     commands = (next((g for g in _GROUPS if name.startswith(f"{g}_")), name) for name in OPERATIONS)
-    names = list(dict.fromkeys((*_FIRST, *commands)))
-    for name in [each for each in names if _dashed(each) == wanted] or names:
+    names = list(dict.fromkeys((*_FIRST, *commands, *_OTHER_NAMES)))
+    listed = [name for name in names if name not in _OTHER_NAMES.values()]
+    for name in [each for each in names if _dashed(each) == wanted] or listed:
         _add(app, name)
     app.command()(demo)
     app.command()(mcp)
@@ -72,7 +86,7 @@ def build(wanted: str | None = None) -> typer.Typer:
 
 
 def _add(app: typer.Typer, name: str) -> None:
-    operation = OPERATIONS.get(name) or OPERATIONS[f"{name}_list"]
+    operation = OPERATIONS.get(_OTHER_NAMES.get(name, name)) or OPERATIONS[f"{name}_list"]
     described: dict[str, Any] = {"help": operation.description, "short_help": operation.summary}
     if name not in _GROUPS:
         app.command(_dashed(name), **described)(command_for(operation))
@@ -83,6 +97,8 @@ def _add(app: typer.Typer, name: str) -> None:
         if member.name.startswith(f"{name}_"):
             verb = member.name.removeprefix(f"{name}_")
             group.command(verb, help=member.description)(command_for(member))
+            if other := _OTHER_VERBS.get(member.name):
+                group.command(other, hidden=True)(command_for(member))
     app.add_typer(group, name=name, **described)
 
 
@@ -96,11 +112,23 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _use_vault(folder: str | None) -> None:
+    if folder:
+        os.environ["OPENBRAIN_VAULT"] = folder
+
+
+_VaultFolder = Annotated[
+    str | None,
+    typer.Option(callback=_use_vault, metavar="DIR", help="Attach this folder as the vault."),
+]
+
+
 def _options(
     version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
+    vault: _VaultFolder = None,
 ) -> None:
     """Options that come before any command."""
 
@@ -117,6 +145,7 @@ def mcp(
         Literal["default", "all"],
         typer.Option(help="all adds the families that are off by default."),
     ] = "default",
+    vault: _VaultFolder = None,
     json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Serve an assistant over MCP, on stdin and stdout."""

@@ -58,6 +58,7 @@ def heading(memory: Summary) -> Text:
     notes = [
         memory.author and f"by {memory.author}",
         memory.project and f"in {memory.project}",
+        memory.path and " › ".join(filter(None, (memory.path, getattr(memory, "heading", None)))),
         memory.ref and f"ref {memory.ref}",
         " ".join(f"#{tag}" for tag in memory.tags),
     ]

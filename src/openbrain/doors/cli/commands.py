@@ -13,7 +13,7 @@ import typer
 
 from openbrain.base.encoding import decode
 from openbrain.base.errors import InvalidInputError
-from openbrain.base.paths import find_home
+from openbrain.base.paths import find_home, named_vault
 from openbrain.base.project import detect_project
 from openbrain.base.wording import count
 from openbrain.core.context import OWNER
@@ -30,6 +30,10 @@ _Namespace = Annotated[
     str | None, typer.Option("--namespace", metavar="NAME", help="Instead of the configured one.")
 ]
 
+_Vault = Annotated[
+    str | None, typer.Option("--vault", metavar="DIR", help="Attach this folder as the vault.")
+]
+
 NOT_AN_OPTION = "\0"  # Hides a leading dash from the parser; no real argument can hold it.
 
 _OTHER_SPELLINGS = {
@@ -42,11 +46,29 @@ _OTHER_SPELLINGS = {
     "confirm": ["--yes", "-y"],
 }
 _SENTENCES = ("text", "query", "question")  # They may be typed without quotes.
-_DATES = ("since", "until", "as_of", "known_at", "created_at", "valid_from", "valid_until")
+_DATES = (
+    "since",
+    "until",
+    "as_of",
+    "known_at",
+    "created_at",
+    "valid_from",
+    "valid_until",
+    "due",
+    "due_by",
+    "scheduled",
+    "day",
+)
 
 
 def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
-    def command(invocation: typer.Context, json: bool, namespace: str | None, **given: Any) -> None:
+    def command(
+        invocation: typer.Context,
+        json: bool,
+        namespace: str | None,
+        vault: str | None,
+        **given: Any,
+    ) -> None:
         if invocation.invoked_subcommand:
             return
         group = invocation.parent.params if invocation.parent else {}
@@ -58,14 +80,14 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
         }
         if operation.name == "import" and arguments["path"] == "-":
             arguments["path"] = "/dev/stdin"
-        with _opened(namespace) as (runtime, caller):
+        with opened(namespace, vault or group.get("vault")) as (runtime, caller):
             run = partial(operation.run, runtime, caller)
             reply = run(arguments)
             if not json and operation.name == "purge":
                 reply = _offer_to_purge(run, arguments, reply)
             show(reply, json)
-        if operation.name == "eval" and reply["below_floor"]:
-            sys.exit(f"brain: {'; '.join(reply['below_floor'])}.")
+        if failure := reply.failure():
+            sys.exit(f"brain: {failure}")
 
     def keyword(name: str, annotation: Any, default: Any = REQUIRED) -> inspect.Parameter:
         kind = inspect.Parameter.KEYWORD_ONLY
@@ -75,6 +97,7 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
         keyword("invocation", typer.Context),
         *(keyword(each.python_name, *_declared(each)) for each in operation.parameters),
         keyword("namespace", _Namespace, None),
+        keyword("vault", _Vault, None),
         keyword("json", JsonFlag, False),
     ]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -83,7 +106,7 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
 
 
 @contextmanager
-def _opened(namespace: str | None) -> Iterator[tuple[Runtime, Caller]]:
+def opened(namespace: str | None, vault: str | None) -> Iterator[tuple[Runtime, Caller]]:
     if namespace is not None and not re.match(NAMESPACE_PATTERN, namespace):
         raise InvalidInputError(
             f"{namespace!r} cannot name a namespace. Use letters, digits and . _ - : @"
@@ -91,7 +114,16 @@ def _opened(namespace: str | None) -> Iterator[tuple[Runtime, Caller]]:
     principal = Principal(OWNER, namespace) if namespace else None
     with closing(Runtime(find_home())) as runtime, ProgressBars() as progress:
         project = detect_project(Path())
-        yield runtime, Caller(source="cli", principal=principal, project=project, progress=progress)
+        yield (
+            runtime,
+            Caller(
+                source="cli",
+                principal=principal,
+                project=project,
+                vault=named_vault(vault),
+                progress=progress,
+            ),
+        )
 
 
 def show(reply: Reply, as_json: bool) -> None:

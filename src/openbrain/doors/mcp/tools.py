@@ -11,8 +11,19 @@ from openbrain.core.schemas import input_schema, output_schema
 from openbrain.domain.settings import McpSettings
 from openbrain.features.catalogue import OPERATIONS
 
-DEFAULT_FAMILIES = frozenset({"memory", "answers", "conflicts", "entities", "wiki"})
+DEFAULT_FAMILIES = frozenset(
+    {"memory", "answers", "conflicts", "entities", "wiki", "tasks", "projects", "notes"}
+)
 FAMILIES = frozenset(each.family for each in OPERATIONS.values() if each.family)
+
+# Every assistant pays for the schemas in every conversation. These names say enough, and a number
+# out of range gets an error that gives the range.
+_SELF_EXPLAINING = frozenset(
+    {"limit", "offset", "title", "tags", "add_tags", "remove_tags", "author", "metadata"}
+    | {"all_projects", "include_superseded", "include_archived", "status", "priority", "assignee"}
+    | {"oldest_first", "area", "goal", "tag"}
+)
+_BOUNDS = ("minimum", "maximum", "minItems", "maxItems")
 
 
 def offered(toolset: str, settings: McpSettings) -> dict[str, Operation[..., Any]]:
@@ -30,7 +41,7 @@ def describe(operation: Operation[..., Any]) -> types.Tool:
     return types.Tool(
         name=operation.name,
         description=operation.description,
-        input_schema=input_schema(operation.input),
+        input_schema=_lean(input_schema(operation.input)),
         output_schema=output_schema(operation.output),
         annotations=types.ToolAnnotations(
             read_only_hint=operation.read_only,
@@ -38,3 +49,10 @@ def describe(operation: Operation[..., Any]) -> types.Tool:
             open_world_hint=False,
         ),
     )
+
+
+def _lean(schema: dict[str, Any]) -> dict[str, Any]:
+    for name, argument in schema.get("properties", {}).items():
+        for key in (*_BOUNDS, *["description"] * (name in _SELF_EXPLAINING)):
+            argument.pop(key, None)
+    return schema

@@ -1,0 +1,245 @@
+"""Committing what we wrote, and exchanging it with the remote in the background.
+
+Its state is a file in the home, so that one process can report what went wrong in another.
+"""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from openbrain.base.encoding import decode
+from openbrain.base.errors import VaultError
+from openbrain.base.files import replacing
+from openbrain.base.masking import find_secrets
+from openbrain.base.wording import count
+from openbrain.vault.layout import GitConfig
+
+if TYPE_CHECKING:
+    from openbrain.vault.exchange import Remote
+    from openbrain.vault.git import Repository
+
+_PULL_EVERY_SECONDS = 60
+_GRACE_SECONDS = 10
+_TURN_PATIENCE_SECONDS = 5
+_ROUNDS = 4  # Another machine may push between our fetch and our push.
+
+
+@dataclass
+class State:
+    pending: list[str] = field(default_factory=list)  # Written by us, and not committed yet.
+    problems: dict[str, str] = field(default_factory=dict)  # By step: commit or exchange.
+    untold: list[str] = field(default_factory=list)
+    tried_at: float = 0
+    exchanged_at: float | None = None
+
+
+class Outcome(NamedTuple):
+    committed: int
+    pulled: bool
+    pushed: bool
+
+
+def holds_secret(file: Path) -> bool:
+    return bool(find_secrets(decode(file.read_bytes())))
+
+
+class Courier:
+    def __init__(self, state_file: Path, root: Path, config: Callable[[], GitConfig]) -> None:
+        self._state_file, self._root, self._config = state_file, root, config
+        self._guard = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._is_wanted = False
+        self._on_the_line: Repository | None = None
+
+    def repository(self) -> "Repository | None":
+        from openbrain.vault.git import Repository
+
+        return Repository.around(self._root, self._config())
+
+    def state(self) -> State:
+        with suppress(OSError, ValueError, TypeError):
+            return State(**json.loads(self._state_file.read_bytes()))
+        return State()
+
+    def news(self) -> list[str]:
+        """What nobody has been told yet."""
+        if not self.state().untold:
+            return []
+        with self._changing() as state:
+            untold, state.untold = state.untold, []
+        return untold
+
+    def saved(self, paths: list[str], action: str) -> list[str]:
+        """After a write. Whatever goes wrong here is news, never an error."""
+        try:
+            config = self._config()
+            if not (config.auto_commit or self.repository()):
+                return []
+            with self._changing() as state:
+                state.pending = sorted({*state.pending, *paths})
+            if config.auto_commit:
+                with suppress(VaultError), self._reported("commit"):
+                    self._commit(self._required(), action)
+                if config.auto_push:
+                    self._request()
+            return self.news()
+        except (OSError, VaultError) as error:
+            return [f"Saved, but not committed: {error}"]
+
+    def pull_if_due(self) -> None:
+        if self._config().pulls and abs(time.time() - self.state().tried_at) > _PULL_EVERY_SECONDS:
+            self._request()
+
+    def exchange(self, *, also: Iterable[str] = (), by_hand: bool = False) -> Outcome:
+        """Commit, pull and push: all three `by_hand`, else as far as the settings allow."""
+        config = self._config()
+        with self._changing() as state:
+            state.tried_at, state.pending = time.time(), sorted({*state.pending, *also})
+        committed = 0
+        if by_hand or config.auto_commit:
+            with self._reported("commit"):
+                committed = self._commit(self._required(), "save")
+        with self._reported("exchange"), self._turn("network", 120):
+            self._on_the_line = repository = self._required()
+            done = self._converse(repository, by_hand or config.pulls, by_hand or config.auto_push)
+        return Outcome(committed, *done)
+
+    def close(self) -> None:
+        if thread := self._thread:
+            thread.join(_GRACE_SECONDS)
+            self._is_wanted = False
+            if thread.is_alive() and self._on_the_line:
+                self._on_the_line.hang_up()
+            thread.join(_GRACE_SECONDS)
+
+    def _converse(self, repository: "Repository", pulls: bool, pushes: bool) -> tuple[bool, bool]:
+        from openbrain.vault import exchange
+        from openbrain.vault.git import GitError
+
+        if not (remote := exchange.remote_of(repository)):
+            raise GitError("The repository has no remote; add one with `git remote add origin`")
+        pulled = pushed = False
+        for rounds_left in reversed(range(_ROUNDS)):
+            if pulls:
+                repository.run("fetch", "--quiet", remote.name)
+            try:
+                if pulls:
+                    pulled |= self._merge(repository, remote)
+                head = exchange.commit_named(repository, "HEAD")
+                if pushes and head not in (
+                    None,
+                    exchange.commit_named(repository, remote.tracking),
+                ):
+                    repository.run(
+                        "push", "--quiet", remote.name, f"HEAD:refs/heads/{remote.branch}"
+                    )
+                    pushed = True
+                break
+            except GitError:
+                if not (rounds_left and pulls):
+                    raise
+                time.sleep(0.1)
+        with self._changing() as state:
+            state.exchanged_at = time.time()
+        return pulled, pushed
+
+    def _merge(self, repository: "Repository", remote: "Remote") -> bool:
+        from openbrain.vault import exchange
+        from openbrain.vault.edits import locked
+
+        with self._turn("local", _TURN_PATIENCE_SECONDS):
+            commit, remarks = exchange.joined(repository, remote)
+            if commit:
+                with locked(self._root):
+                    exchange.advance(repository, commit)
+        if remarks:
+            with self._changing() as state:
+                state.untold += remarks
+        return bool(commit)
+
+    def _commit(self, repository: "Repository", action: str) -> int:
+        with self._turn("local", _TURN_PATIENCE_SECONDS):
+            if not (pending := self.state().pending):
+                return 0
+            present = [path for path in pending if (self._root / path).is_file()]
+            held = [path for path in present if holds_secret(self._root / path)]
+            # A deletion may be half of a move whose other half is held back.
+            paths = set(present).difference(held) if held else set(pending)
+            subject = next(iter(paths)) if len(paths) == 1 else count(len(paths), "file")
+            committed = repository.commit(paths, f"brain: {action} {subject}")
+            with self._changing() as state:
+                again = paths.intersection(repository.uncommitted())  # Written in the meantime.
+                state.pending = [p for p in state.pending if p not in pending or p in again]
+                state.untold += [
+                    f"{path} holds a secret, so it was not committed." for path in held
+                ]
+        return len(committed)
+
+    def _required(self) -> "Repository":
+        if not (repository := self.repository()):
+            raise VaultError(f"{self._root} is not in a git repository; run `git init` there")
+        return repository
+
+    def _request(self) -> None:
+        with self._guard:
+            self._is_wanted = True
+            if not self._thread:
+                self._thread = threading.Thread(target=self._deliver, name="git", daemon=True)
+                self._thread.start()
+
+    def _deliver(self) -> None:
+        """Any number of requests that arrive during one exchange make one more."""
+        while True:
+            with self._guard:
+                if not self._is_wanted:
+                    self._thread = None
+                    return
+                self._is_wanted = False
+            with suppress(VaultError, OSError):  # It is in the state, for the next reply.
+                self.exchange()
+
+    @contextmanager
+    def _reported(self, step: str) -> Iterator[None]:
+        try:
+            yield
+        except (VaultError, OSError) as error:
+            message = (
+                f"{str(error).rstrip('.')}. Your notes are saved; `brain vault sync` tries again."
+            )
+            with self._changing() as state:
+                state.untold = [e for e in state.untold if e != state.problems.get(step)] + [
+                    message
+                ]
+                state.problems[step] = message
+            raise VaultError(message) from error
+        if step in self.state().problems:
+            with self._changing() as state:
+                solved = state.problems.pop(step, None)
+                state.untold = [each for each in state.untold if each != solved]
+
+    @contextmanager
+    def _changing(self) -> Iterator[State]:
+        with self._turn("state", _TURN_PATIENCE_SECONDS):
+            state = self.state()
+            yield state
+            with replacing(self._state_file) as file:
+                file.write(json.dumps(asdict(state)).encode())
+
+    @contextmanager
+    def _turn(self, name: str, patience: float) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self._state_file.with_suffix(f".{name}.lock"))
+        try:
+            lock.acquire(timeout=patience, poll_interval=0.01)
+        except Timeout:
+            raise VaultError("Another process is still busy with git") from None
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,300 @@
+"""Writing a change to a note into its file. The row is then read back from the new text.
+
+So every operation works on notes as on any memory, undo included, and none of them knows how a
+field is spelled in markdown.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from openbrain.base.errors import ConflictError, InvalidInputError, StaleFileError, VaultError
+from openbrain.base.wording import shorten
+from openbrain.core.context import Context
+from openbrain.core.filing.checkbox_rows import LINE
+from openbrain.core.filing.naming import linking_to
+from openbrain.core.filing.rows import Reading, Rows
+from openbrain.core.filing.vault import Vault
+from openbrain.domain.details import FRONTMATTER, PROBLEM, PROPERTIES, properties_of
+from openbrain.domain.memory import PART_OF, Memory
+from openbrain.domain.task import task_of
+from openbrain.store import files
+from openbrain.vault import checkboxes, notes, scan
+from openbrain.vault.document import Document
+from openbrain.vault.edits import Edits, locked
+from openbrain.vault.layout import TRASH, file_name
+from openbrain.vault.relinking import Move
+
+if TYPE_CHECKING:
+    from openbrain.core.writer import Writer
+
+_NEVER = datetime.fromtimestamp(0, UTC)
+_USUAL_SALIENCE = 3
+_NAME_LENGTH = 60
+_OF_A_TASK = frozenset({"text", "details", "links", "project", "status", "idempotency_key"})
+
+
+@contextmanager
+def filing(context: Context, writer: "Writer") -> Iterator["Filing"]:
+    if not (vault := context.vault):
+        raise VaultError(
+            "This memory lives in a vault that is not attached to this home. Change it where the "
+            "vault is, or attach that with `brain vault attach`."
+        )
+    opened = Filing(context, writer, vault)
+    with locked(vault.root):
+        try:
+            yield opened
+        except BaseException:
+            opened.edits.take_back()
+            raise
+    if written := [path for path in opened.edits.changed if not path.startswith(f"{TRASH}/")]:
+        for message in vault.courier.saved(written, writer.change.action):
+            context.notice(message)
+
+
+class Filing:
+    """Lives for one transaction."""
+
+    def __init__(self, context: Context, writer: "Writer", vault: Vault) -> None:
+        self.layout = vault.layout
+        self.edits = Edits(vault.root)
+        self.to_pin: set[str] = set()  # Notes that something now refers to by id.
+        self._masks = context.settings.mask_secrets
+        self.rows = Rows(writer, vault.namespace, self.layout, vault.salt(self._masks))
+        self._context, self._writer, self._namespace = context, writer, vault.namespace
+
+    def dated_name(self, memory: Memory) -> str:
+        words = memory.title or shorten(memory.display_title, _NAME_LENGTH).rstrip("…")
+        return file_name(f"{memory.created_at.astimezone().date()} {words}")
+
+    def inbox_path(self, draft: Memory) -> str:
+        return self.edits.free(self.layout.place("inbox", f"{self.dated_name(draft)}.md"))
+
+    def create(self, draft: Memory, previous: Memory | None = None) -> Memory:
+        path = self._vacant(draft.path or "")
+        # Two machines make the same daily note, and must not disagree about its id.
+        has_own_id = draft.kind != "daily" or previous
+        text = notes.text_of(draft)
+        text = notes.with_values(text, {notes.ID: draft.id} if has_own_id else {}, draft)
+        blank = self._read(text, replace(draft, created_at=_NEVER))
+        header = {
+            FRONTMATTER: blank.details.get(FRONTMATTER),
+            PROPERTIES: properties_of(blank) | properties_of(draft),
+        }
+        wanted = replace(
+            draft,
+            text=blank.text,
+            tags=tuple(dict.fromkeys((*blank.tags, *draft.tags))),
+            people=draft.people or blank.people,
+            author=draft.author or blank.author,
+            salience=None
+            if draft.salience == _USUAL_SALIENCE
+            else draft.salience or blank.salience,
+            details=draft.details | header,
+        )
+        text = notes.edited(
+            text, blank, wanted, lambda new: self._read(new, replace(draft, created_at=_NEVER))
+        )
+        return self._save(previous, draft, Document(path, b"").with_text(text))
+
+    def update_all(self, steps: Sequence[tuple[Memory, Memory]]) -> list[Memory]:
+        own = {before.id for before, _ in steps}
+        boxes = [after for _, after in steps if after.standing == "checkbox"]
+        # Links come first, as they decide whether another of these notes is superseded.
+        for before, after in sorted(steps, key=lambda step: step[0].links == step[1].links):
+            if before == after:
+                continue
+            if not (before.path or after.path) or before.status == after.status == "deleted":
+                self._writer.store([(before, after)])
+            elif before.standing != "checkbox":
+                self._update_note(
+                    before, after, own, [e for e in boxes if before.id in e.targets(PART_OF)]
+                )
+            elif own.isdisjoint(before.targets(PART_OF)):
+                self._update_checkbox(before, after)
+        return [self.rows.get(before.id) or before for before, _ in steps]
+
+    def line_of(self, box: Memory) -> tuple[Memory, int]:
+        """A checkbox's note, and its line in that note's text."""
+        note, file = self.rows.get(box.targets(PART_OF)[0]), self._file(box)
+        ids = [id for id, _ in file.checkboxes] if file else []
+        if not (note and box.id in ids):
+            raise ConflictError(
+                f"{box.short_id} is no longer in {box.path}. Undo the change that removed it, or "
+                "add it again."
+            )
+        return note, checkboxes.checkboxes_in(note.text)[ids.index(box.id)].number
+
+    def checkbox_ids(self, note: Memory) -> list[str]:
+        file = self._file(note)
+        return [id for id, _ in file.checkboxes] if file else []
+
+    def erase(self, note: Memory) -> None:
+        """Its file, wherever that is now."""
+        if note.status != "deleted" and note.path:
+            self.edits.write(note.path, None)
+            self.rows.unsettle(note)
+            files.remove(self._writer.connection, self._namespace, [note.path])
+        elif trashed := self._in_trash(note):
+            self.edits.write(trashed, None)
+
+    def finish(self) -> None:
+        for note in filter(None, map(self.rows.get, sorted(self.to_pin))):
+            if note.path and note.standing == "kept" and note.status != "deleted":
+                document = self._document(note)
+                if (text := self._pinned(document.text, note)) != document.text:
+                    self._save(note, note, document.with_text(text))
+        self.rows.settle()
+        self.edits.apply()
+
+    def _update_note(
+        self, before: Memory, after: Memory, own: set[str], boxes: Sequence[Memory] = ()
+    ) -> None:
+        if not before.path:
+            self.create(after, before)
+            return
+        if after.status == "deleted" or not after.path:
+            self._trash(before, after)
+            return
+        if before.status == "deleted":
+            self._restore(before, after, boxes)
+            return
+        document, known = self._document(before), replace(after, path=self._place(before, after))
+        text = notes.edited(document.text, before, after, lambda new: self._read(new, known))
+        if known.path != before.path:
+            text = self._moved(before, known, text, own)
+        elif after.links != before.links and after.details.get(FRONTMATTER) == before.details.get(
+            FRONTMATTER
+        ):
+            text = self._pinned(text, before)
+        saved = self._save(before, known, document.with_text(text), boxes)
+        if staying := [tag for tag in before.tags if tag not in after.tags and tag in saved.tags]:
+            self._context.notice(
+                f"#{staying[0]} is written in the text, so it stays until you edit that."
+            )
+
+    def _update_checkbox(self, before: Memory, after: Memory) -> None:
+        note, number = self.line_of(before)
+        is_put_away = after.status in ("archived", "superseded") and after.status != before.status
+        if is_put_away or not _OF_A_TASK.issuperset(before.differences(after)):
+            raise InvalidInputError(
+                f"{before.short_id} is a checkbox in {before.path}. Change it with task_update, or "
+                "edit that note."
+            )
+        lines = note.text.split("\n")
+        line = checkboxes.rewritten(lines[number], task_of(after))
+        lines[number : number + 1] = [line] * (after.status != "deleted")
+        expected = replace(after, details=after.details | {LINE: line})
+        self._update_note(note, replace(note, text="\n".join(lines).rstrip()), set(), [expected])
+
+    def _place(self, before: Memory, after: Memory) -> str:
+        assert before.path
+        assert after.path
+        if after.path != before.path:
+            return self._vacant(after.path, before.path)
+        unarchived = self.layout.within("archive", before.path)
+        if after.status == "archived" and not unarchived:
+            return self._vacant(self.edits.free(self.layout.place("archive", before.path)))
+        if after.status != "archived" and unarchived:
+            return self._vacant(self.edits.free(unarchived))
+        return before.path
+
+    def _moved(self, before: Memory, after: Memory, text: str, own: set[str]) -> str:
+        """An undo brings its own text and links, which are left as it gives them."""
+        assert before.path
+        assert after.path
+        connection, within = self._writer.connection, self.layout.within
+        paths = {
+            path: bool(within("archive", path))
+            for path, *_ in files.notes(connection, self._namespace)
+        }
+        move = Move(paths, before.path, after.path, bool(within("archive", after.path)))
+        for source in linking_to(connection, self._namespace, (before.path, after.path)):
+            if source.id not in own and source.id != before.id and source.path:
+                document = self._document(source)
+                if (new := move.applied_to(document.text, source.path)) != document.text:
+                    self._save(source, source, document.with_text(new))
+        self.edits.move(before.path, after.path)
+        if after.text == before.text:
+            text = move.applied_to(text, before.path)
+        is_undo = self._writer.change.undoes
+        return text if is_undo else self._pinned(text, before)
+
+    def _trash(self, before: Memory, after: Memory) -> None:
+        assert before.path
+        self._document(before)
+        place = self.edits.free(f"{TRASH}/{before.path}")
+        self.edits.move(before.path, place)
+        files.remove(self._writer.connection, self._namespace, [before.path])
+        trashed = after.details | {notes.TRASHED_AT: place}
+        self.rows.drop(before, replace(after, details=trashed) if after.path else after)
+
+    def _restore(self, before: Memory, after: Memory, boxes: Sequence[Memory]) -> None:
+        path = self._vacant(self.edits.free(after.path or ""))
+        if trashed := self._in_trash(before):
+            self.edits.move(trashed, path)
+        elif "[masked " in notes.text_of(after):
+            self._context.notice(f"{path} was written from the index, where secrets are masked.")
+        data = self.edits.read(path) if trashed else notes.text_of(after).encode()
+        self._save(before, replace(after, path=path), data or b"", boxes)
+
+    def _in_trash(self, note: Memory) -> str | None:
+        place = str(note.details.get(notes.TRASHED_AT, ""))
+        return (
+            place if place.startswith(f"{TRASH}/") and self.edits.read(place) is not None else None
+        )
+
+    def _pinned(self, text: str, note: Memory) -> str:
+        if note.details.get(PROBLEM):
+            self._context.notice(f"{note.path} has broken frontmatter, so it got no {notes.ID}.")
+            return text
+        return notes.with_values(text, {notes.ID: note.id}, note)
+
+    def _vacant(self, path: str, own: str = "") -> str:
+        if not self.layout.is_note(path):
+            raise InvalidInputError(
+                f"{path} would not be indexed: it is hidden, ignored, or among the templates or "
+                "agents. Choose another place."
+            )
+        if self.edits.read(path) is not None:
+            is_own = path.casefold() == own.casefold()
+            advice = (
+                "On this disk, change a name's case in two moves."
+                if is_own
+                else "Choose another name, or edit that note."
+            )
+            raise ConflictError(f"{path} exists already. {advice}")
+        return path
+
+    def _file(self, memory: Memory) -> files.File | None:
+        return files.at(self._writer.connection, self._namespace, [memory.path or ""]).get(
+            memory.path or ""
+        )
+
+    def _document(self, note: Memory) -> Document:
+        """Its file, which must be the one that its row was read from."""
+        path, file = note.path or "", self._file(note)
+        data = self.edits.read(path)
+        if (
+            data is None
+            or not file
+            or (file.note, file.digest) != (note.id, self.rows.digest(data))
+        ):
+            raise StaleFileError(path)
+        return Document(path, data, mask=self._masks)
+
+    def _read(self, text: str, known: Memory) -> Memory:
+        return self.rows.as_it_stands(notes.read(text, self.layout, known))
+
+    def _save(
+        self, previous: Memory | None, known: Memory, data: bytes, boxes: Sequence[Memory] = ()
+    ) -> Memory:
+        path, writer = known.path or "", self._writer
+        self.edits.write(path, data)
+        text = Document(path, data, mask=self._masks).text
+        file = files.File(path, None, scan.UNSETTLED, self.rows.digest(data), writer.now, [])
+        note = notes.read(text, self.layout, known)
+        return self.rows.record([Reading(previous, note, text, file, writer.change, boxes)])[0]

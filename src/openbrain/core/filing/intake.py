@@ -1,0 +1,215 @@
+"""Reading changed files into rows, and working out which note each of them is."""
+
+import os
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from openbrain.base.errors import InvalidInputError
+from openbrain.core.context import Context
+from openbrain.core.filing.rows import Reading, Rows
+from openbrain.core.filing.vault import Vault
+from openbrain.core.writer import Writer, new_id, writing
+from openbrain.domain.memory import EDITED_OUTSIDE, FIRST_READ, Memory
+from openbrain.store import files, memories
+from openbrain.vault import notes, scan
+from openbrain.vault.document import Document
+from openbrain.vault.edits import inside
+from openbrain.vault.git import Repository
+from openbrain.vault.links import stem_of
+
+_BATCH = 200
+_PATIENCE_SECONDS = 5.0
+_FEW = 20  # More new notes than this are like an import, and are not checked for conflicts.
+_MOST_COMPARED = 30
+_ALIKE = 0.6
+
+
+class Intake:
+    def __init__(self, context: Context, vault: Vault, gone: list[str], *, is_first: bool) -> None:
+        self._context, self._vault, self._layout = context, vault, vault.layout
+        self._namespace = vault.namespace
+        self._salt = vault.salt(context.settings.mask_secrets)
+        self._is_first = is_first
+        self._put_off: set[str] = set()
+        self._claimed: set[str] = set()
+        with context.reading() as connection:
+            self._gone = files.at(connection, self._namespace, gone)
+        self._gone_by_digest = {each.digest: each for each in self._gone.values()}
+        self._gone_by_name = {stem_of(each.path): each for each in self._gone.values()}
+
+    def run(self, changed: list[str], deadline: float | None) -> int:
+        """Returns how many were read in time. Nothing is deleted until all are: it may have
+        moved."""
+        waiting = deque(sorted(changed, key=self._reading_order))
+        while True:
+            with writing(self._context, EDITED_OUTSIDE, patience=_PATIENCE_SECONDS) as writer:
+                batch = [waiting.popleft() for _ in range(min(_BATCH, len(waiting)))]
+                created = self._take(writer, batch, waiting)
+                if len(changed) <= _FEW:
+                    writer.follow_up(created)
+                if not waiting:
+                    self._drop_what_is_gone(writer)
+            if len(changed) > _BATCH:
+                self._context.caller.progress(
+                    "Reading the vault", len(changed) - len(waiting), len(changed)
+                )
+            if not waiting or (deadline and time.monotonic() > deadline):
+                return len(changed) - len(waiting)
+
+    def _reading_order(self, path: str) -> tuple[float, str]:
+        with suppress(OSError):
+            return -(self._layout.root / path).stat().st_mtime, path
+        return 0, path
+
+    def _take(self, writer: Writer, paths: list[str], waiting: deque[str]) -> list[Memory]:
+        rows, connection = writer.filing.rows, writer.connection
+        known = files.at(connection, self._namespace, paths)
+        at_path = {
+            each.path: each
+            for each in memories.having(connection, (self._namespace,), "path", paths)
+            if each.standing != "checkbox"
+        }
+        readings, unchanged, displaced = [], [], []
+        for path in paths:
+            if not (loaded := self._load(path)):
+                continue  # It went, or is unreadable for now; its row stays until a scan says more.
+            data, status = loaded
+            stamp = (
+                scan.stamp(path, status, self._salt) if scan.is_settled(status) else scan.UNSETTLED
+            )
+            old, digest = known.get(path), rows.digest(data)
+            if old and old.digest == digest:
+                unchanged.append(old._replace(stamp=stamp))
+                continue
+            born, touched = self._dates(path, status)
+            file = files.File(path, None, stamp, digest, touched, [])
+            text = Document(path, data, mask=self._context.settings.mask_secrets).text
+            values = notes.header_values(text)
+            if values.get(notes.NOT_INDEXED) is False:
+                unchanged.append(file)
+            else:
+                own = rows.get(old.note) if old else at_path.get(path)
+                reading = self._reading(writer, file, text, notes.pinned_id(values), own, born)
+                if notes.superseded_names(reading.note) and path not in self._put_off:
+                    self._put_off.add(path)  # What it names may be among those still waiting.
+                    waiting.append(path)
+                    continue
+                self._claimed.add(reading.note.id)
+                readings.append(reading)
+            displaced += [old.note] if old and old.note else []
+        files.put(connection, self._namespace, unchanged)
+        stored = rows.record(readings)
+        self._drop(writer, [note for note in displaced if note not in self._claimed])
+        return [note for note in stored if note.version == 1]
+
+    def _reading(
+        self,
+        writer: Writer,
+        file: files.File,
+        text: str,
+        pinned: str | None,
+        own: Memory | None,
+        born: datetime,
+    ) -> Reading:
+        rows = writer.filing.rows
+        if own and (own.path != file.path or own.id in self._claimed):
+            own = None  # That note has moved on.
+        if pinned and not (own and own.id == pinned):
+            holder = rows.get(pinned)
+            if pinned in self._claimed or (holder and self._still_has_its_file(holder)):
+                pinned = None  # This file is a copy of another.
+            else:
+                own = holder
+        if not pinned and (own is None or own.status == "deleted"):
+            own = self._renamed(rows, file, text) or own
+        id = own.id if own else pinned or notes.derived_id(file.path)
+        if not (own or pinned) and (namesake := rows.get(id)):
+            # One without a path came through an export.
+            own, id = (None, rows.free_id(file.path)) if namesake.path else (namesake, id)
+        times = {"created_at": born, "valid_from": born, "updated_at": born}
+        known = own or Memory(id=id, namespace=self._namespace, text="", **times)  # type: ignore[arg-type]
+        note = notes.read(text, self._layout, replace(known, path=file.path))
+        is_edit = own and own.path and own.status != "deleted"
+        change = replace(
+            writer.change, id=new_id(), action=EDITED_OUTSIDE if is_edit else FIRST_READ
+        )
+        return Reading(own, note, text, file, change)
+
+    def _still_has_its_file(self, note: Memory) -> bool:
+        if note.status == "deleted" or not (note.path and self._layout.is_note(note.path)):
+            return False
+        loaded = self._load(note.path)
+        text = Document(note.path, loaded[0]).text if loaded else ""
+        return notes.pinned_id(notes.header_values(text)) == note.id
+
+    def _renamed(self, rows: Rows, file: files.File, text: str) -> Memory | None:
+        """A note that has gone, if this file has its bytes, its name or most of its words."""
+
+        def unclaimed(old: files.File | None) -> Memory | None:
+            note = rows.get(old.note) if old and old.note not in self._claimed else None
+            return note if note and old and note.path == old.path else None
+
+        if same := unclaimed(self._gone_by_name.get(stem_of(file.path))) or unclaimed(
+            self._gone_by_digest.get(file.digest)
+        ):
+            return same
+        words = text.split()[:1000]
+        for old in self._gone.values() if len(self._gone) <= _MOST_COMPARED else ():
+            note = unclaimed(old)
+            if (
+                note
+                and SequenceMatcher(None, notes.text_of(note).split()[:1000], words).ratio()
+                >= _ALIKE
+            ):
+                return note
+        return None
+
+    def _drop_what_is_gone(self, writer: Writer) -> None:
+        # Git, and some editors, remove a file for a moment when they replace it.
+        paths = [p for p in self._gone if not (self._layout.is_note(p) and self._is_back(p))]
+        gone = files.at(writer.connection, self._namespace, paths)
+        files.remove(writer.connection, self._namespace, paths)
+        self._drop(writer, [each.note for each in gone.values() if each.note])
+
+    def _is_back(self, path: str) -> bool:
+        """By its exact name, which a disk that ignores case would not insist on."""
+        folder, _, name = path.rpartition("/")
+        with suppress(OSError):
+            return bool(self._load(path)) and name in os.listdir(self._layout.root / folder)  # noqa: PTH208
+        return False
+
+    def _drop(self, writer: Writer, ids: list[str]) -> None:
+        for note in memories.having(writer.connection, (self._namespace,), "id", ids):
+            file = files.at(writer.connection, self._namespace, [note.path or ""]).get(
+                note.path or ""
+            )
+            if note.path and not (file and file.note == note.id):
+                writer.change = replace(writer.change, id=new_id(), action=EDITED_OUTSIDE)
+                writer.filing.rows.drop(note, note)
+
+    def _load(self, path: str) -> tuple[bytes, os.stat_result] | None:
+        with (
+            suppress(OSError, InvalidInputError),
+            inside(self._layout.root, path).open("rb") as file,
+        ):
+            status = os.fstat(file.fileno())  # First, so that an edit in between is seen next time.
+            return file.read(), status
+        return None
+
+    def _dates(self, path: str, status: os.stat_result) -> tuple[datetime, datetime]:
+        """When it was made and when it was last changed, as far as anything tells."""
+        latest = min(max(status.st_mtime, 0), self._context.now.timestamp())
+        born, touched = (min(at, latest) for at in self._committed.get(path, (latest, latest)))
+        return datetime.fromtimestamp(born, UTC), datetime.fromtimestamp(touched, UTC)
+
+    @cached_property
+    def _committed(self) -> dict[str, tuple[float, float]]:
+        repository = self._is_first and Repository.around(
+            self._layout.root, self._layout.config.git
+        )
+        return repository.dates() if repository else {}

@@ -1,0 +1,96 @@
+"""Finding what has changed in a vault. Every call starts here, so finding nothing is cheap."""
+
+import logging
+import time
+
+from openbrain.base.errors import StoreBusyError, VaultError
+from openbrain.base.wording import count
+from openbrain.core.context import Context
+from openbrain.core.filing.vault import Vault
+from openbrain.core.principal import Caller, Principal
+from openbrain.core.runtime import Runtime
+from openbrain.core.vaults import kept_elsewhere
+from openbrain.domain.progress import Progress, silent
+from openbrain.store import files
+
+ACTOR = "vault"  # In the history, of what was changed outside.
+
+_ASSISTANT_WAITS_SECONDS = 8.0
+_WORKER_TURN_SECONDS = 1.0
+_WORTH_A_WORD = 100
+
+
+def refresh_for_call(context: Context, vault: Vault) -> None:
+    """A caller that cannot wait for a big first index is answered from the newest notes."""
+    seconds = _ASSISTANT_WAITS_SECONDS if context.caller.download_patience is not None else None
+    try:
+        done, total = refresh(context.runtime, vault, context.caller.progress, seconds)
+    except StoreBusyError:
+        context.notice("The store is busy, so the latest edits to the vault may not show yet.")
+        return
+    if done < total:
+        context.notice(f"Indexing the vault: {count(total - done, 'note')} to go; newest first.")
+    elif total >= _WORTH_A_WORD:
+        context.notice(f"Read {count(total, 'file')} of the vault.")
+    if vault.namespace == context.namespace and context.caller.leaves_traces:
+        for message in vault.courier.news():
+            context.notice(message)
+        vault.courier.pull_if_due()
+
+
+def tend(runtime: Runtime, vault: Vault) -> bool:
+    """For the worker. Returns whether there is more to index."""
+    try:
+        vault.courier.pull_if_due()
+        if vault.is_behind or vault.is_due_a_scan:
+            done, total = refresh(runtime, vault, silent, _WORKER_TURN_SECONDS)
+            return done < total
+    except VaultError as error:  # Every call reports it, and other work need not wait.
+        logging.getLogger(__name__).debug("%s", error)
+    return False
+
+
+def refresh(
+    runtime: Runtime, vault: Vault, progress: Progress = silent, seconds: float | None = None
+) -> tuple[int, int]:
+    """Bring the rows up to date. Returns how many of how many changed files were read."""
+    with vault.looking:
+        found, among, doubted = vault.look(runtime.settings.mask_secrets)
+        if among == set():
+            return 0, 0
+        vault.is_behind = True
+        if "" in found.unreadable:
+            raise vault.missing("cannot be read")
+        with runtime.database.reading() as connection:
+            keeper = runtime.database.is_shared and files.keeper(connection, vault.namespace)
+            if keeper and keeper != vault.keeper:
+                raise kept_elsewhere(vault.namespace)
+            known: dict[str, int] = found.stamps
+            if among is not None:
+                known = {
+                    p: e.stamp for p, e in files.at(connection, vault.namespace, among).items()
+                }
+            elif files.totals(connection, vault.namespace) != (len(known), sum(known.values())):
+                known = files.stamps(connection, vault.namespace)
+            gone = sorted(known.keys() - found.stamps.keys())
+            gone = [path for path in gone if not path.startswith(tuple(found.unreadable))]
+            if (
+                gone
+                and not found.stamps
+                and len(gone) == files.totals(connection, vault.namespace)[0]
+            ):
+                vault.check_mounted(len(gone))
+        changed = [p for p, stamp in found.stamps.items() if stamp != known.get(p) or p in doubted]
+        done = 0
+        if changed or gone:
+            from openbrain.core.filing.intake import Intake
+
+            caller = Caller(
+                source=ACTOR, principal=Principal(ACTOR, vault.namespace), progress=progress
+            )
+            deadline = None if seconds is None else time.monotonic() + seconds
+            done = Intake(Context(runtime, caller), vault, gone, is_first=not known).run(
+                changed, deadline
+            )
+        vault.is_behind = done < len(changed)
+        return done, len(changed)

@@ -1,0 +1,155 @@
+"""Storing what was read from files, with all that follows from it: checkboxes, and supersession."""
+
+import hashlib
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from openbrain.core.filing import checkbox_rows
+from openbrain.core.filing.naming import resolved
+from openbrain.domain.memory import (
+    PART_OF,
+    SUPERSEDES,
+    Change,
+    Link,
+    Memory,
+    Revision,
+    still_supersedes,
+)
+from openbrain.store import files, links, memories
+from openbrain.vault import notes
+from openbrain.vault.layout import Layout
+
+if TYPE_CHECKING:
+    from openbrain.core.writer import Writer
+
+
+class Reading(NamedTuple):
+    previous: Memory | None
+    note: Memory
+    text: str
+    file: files.File
+    change: Change
+    expected: Sequence[Memory] = ()  # Checkboxes whose new lines are known.
+
+
+class Rows:
+    """Lives for one transaction."""
+
+    def __init__(self, writer: "Writer", namespace: str, layout: Layout, salt: str) -> None:
+        self._writer, self._connection = writer, writer.connection
+        self._namespace, self._inside = namespace, (namespace,)
+        self._layout, self._salt = layout, salt
+        self._unsettled: set[str] = set()  # Notes that may have gained or lost a successor.
+
+    def digest(self, data: bytes) -> str:
+        return hashlib.blake2b(self._salt.encode() + data, digest_size=16).hexdigest()
+
+    def get(self, id: str | None) -> Memory | None:
+        found = memories.having(self._connection, self._inside, "id", [id]) if id else []
+        return next(iter(found), None)
+
+    def free_id(self, path: str) -> str:
+        ids = (notes.derived_id(path, *[n] * bool(n)) for n in itertools.count())
+        return next(id for id in ids if not self.get(id))
+
+    def record(self, readings: Sequence[Reading]) -> list[Memory]:
+        """New notes that refer to no other go in together, which is several times faster."""
+        together = [e for e in readings if not (e.previous or _refers_to_others(e.note))]
+        alone = [[each] for each in readings if each.previous or _refers_to_others(each.note)]
+        return [note for group in (together, *alone) if group for note in self._record(group)]
+
+    def drop(self, before: Memory, after: Memory) -> None:
+        """The note has no file any more. With a path it is deleted; without, a row of its own."""
+        boxes = self._incoming([before.id])[PART_OF, before.id]
+        going = [(e, replace(e, status="deleted")) for e in boxes if e.standing == "checkbox"]
+        self._writer.store(
+            [(before, replace(after, status="deleted") if after.path else after), *going]
+        )
+        self.unsettle(before)
+
+    def unsettle(self, newer: Memory) -> None:
+        self._unsettled.update(newer.targets(SUPERSEDES))
+
+    def as_it_stands(self, note: Memory) -> Memory:
+        return _ended(note, self._incoming([note.id])[SUPERSEDES, note.id])
+
+    def settle(self) -> None:
+        """Supersession is written only in the newer note, so the older one's end is derived."""
+        ids, self._unsettled = self._unsettled, set()
+        for old in memories.having(self._connection, self._inside, "id", ids) if ids else ():
+            if old.path and old.standing == "kept" and old.status != "deleted":
+                new = self.as_it_stands(notes.read(notes.text_of(old), self._layout, old))
+                self._writer.store(
+                    [(old, replace(old, status=new.status, valid_until=new.valid_until))]
+                )
+
+    def _record(self, readings: Sequence[Reading]) -> list[Memory]:
+        writer = self._writer
+        incoming = self._incoming(each.note.id for each in readings)
+        lives, seen, stored = [], [], dict[str, Memory]()
+        for previous, read, text, file, change, expected in readings:
+            note = _ended(self._sound(read), incoming[SUPERSEDES, read.id])
+            old_file = self._forget_file(previous)
+            old_boxes = [e for e in incoming[PART_OF, note.id] if e.standing == "checkbox"]
+            boxes = checkbox_rows.derive(note, text, old_boxes, old_file, expected, writer.now)
+            steps = [(previous, note), *boxes.steps]
+            writer.change = change
+            stored |= {e.id: e for e in writer.store([(old, new) for old, new in steps if old])}
+            first = (writer.first_revision(new).memory for old, new in steps if not old)
+            lives += [[Revision(memory, change)] for memory in first]
+            seen.append(file._replace(note=note.id, checkboxes=boxes.lines))
+            for version in filter(None, (previous, note)):
+                self.unsettle(version)
+        stored |= {memory.id: memory for memory in writer.restore(lives)}
+        files.put(self._connection, self._namespace, seen)
+        return [stored[each.note.id] for each in readings]
+
+    def _forget_file(self, note: Memory | None) -> files.File | None:
+        file = (
+            note
+            and note.path
+            and files.at(self._connection, self._namespace, [note.path]).get(note.path)
+        )
+        if not (note and file and file.note == note.id):
+            return None
+        files.remove(self._connection, self._namespace, [file.path])
+        return file
+
+    def _sound(self, note: Memory) -> Memory:
+        """Without what a copied or merged file could break: a unique key, and no cycles."""
+        if key := note.idempotency_key:
+            holders = memories.having(self._connection, self._inside, "idempotency_key", [key])
+            if any(each.id != note.id for each in holders):
+                note = replace(note, idempotency_key=None)
+        if not _refers_to_others(note):
+            return note
+        named = resolved(self._connection, note, notes.superseded_names(note)).values()
+        every = dict.fromkeys((*note.links, *(Link(SUPERSEDES, each.id) for each in named)))
+        closes_cycle = self._writer.closes_cycle
+        kept = (e for e in every if not (e.type == SUPERSEDES and closes_cycle(note, [e.target])))
+        return replace(note, links=tuple(kept))
+
+    def _incoming(self, ids: Iterable[str]) -> dict[tuple[str, str], list[Memory]]:
+        """By link type and target."""
+        found = defaultdict(list)
+        for kind, _, source in links.incoming(self._connection, self._inside, *ids):
+            for target in source.targets(kind):
+                found[kind, target].append(source)
+        return found
+
+
+def _refers_to_others(note: Memory) -> bool:
+    return bool(note.idempotency_key or note.targets(SUPERSEDES) or notes.superseded_names(note))
+
+
+def _ended(note: Memory, successors: list[Memory]) -> Memory:
+    starts = [each.valid_from for each in successors if still_supersedes(each)]
+    if not starts:
+        return note
+    # Where the replacement was said first, only the note's own valid_until can date its end.
+    ends = [at for at in (*starts, note.valid_until) if at and at >= note.valid_from]
+    status = "superseded" if note.status == "active" else note.status
+    return replace(note, status=status, valid_until=min(ends, default=note.valid_from))

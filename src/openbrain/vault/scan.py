@@ -1,0 +1,85 @@
+"""Listing a vault's notes with a stamp each, without opening any of them."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+from openbrain.vault.layout import Layout
+
+UNSETTLED = 0  # The stamp of a file that has to be read again, whatever its times say.
+
+_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000  # FAT keeps times to two seconds.
+
+
+@dataclass
+class Scan:
+    stamps: dict[str, int] = field(default_factory=dict)
+    unreadable: list[str] = field(default_factory=list)  # Folders.
+    passed_over: list[str] = field(default_factory=list)  # Links, and names that are not text.
+
+
+def scan(layout: Layout, salt: str, entering: Callable[[str], None] | None = None) -> Scan:
+    """`entering` hears of each folder before it is listed."""
+    found, waiting = Scan(), [""]
+    while waiting:
+        prefix = waiting.pop()
+        if entering:
+            entering(prefix)
+        try:
+            with os.scandir(f"{layout.root}/{prefix}") as listing:
+                entries = list(listing)
+            for entry in entries:
+                path = prefix + entry.name
+                if entry.is_dir():
+                    if layout.skips_folder(path):
+                        continue
+                elif layout.skips_file(path, entry.name):
+                    continue
+                if entry.is_symlink() or not (path.isascii() or _is_text(path)):
+                    found.passed_over.append(path)
+                elif entry.is_dir():
+                    waiting.append(f"{path}/")
+                elif entry.is_file():
+                    try:  # Not `suppress`, which would cost a tenth of the scan.
+                        found.stamps[path] = stamp(path, entry.stat(), salt)
+                    except FileNotFoundError:
+                        continue
+        except OSError as error:
+            if not (prefix and isinstance(error, FileNotFoundError)):
+                found.unreadable.append(prefix)
+    return found
+
+
+def scan_only(layout: Layout, salt: str, paths: Iterable[str]) -> Scan:
+    found = Scan()
+    for path in filter(_is_text, paths):
+        try:
+            status = (layout.root / path).lstat()
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:
+            found.unreadable.append(path)
+            continue
+        if stat.S_ISREG(status.st_mode):
+            found.stamps[path] = stamp(path, status, salt)
+    return found
+
+
+def stamp(path: str, status: os.stat_result, salt: str) -> int:
+    """Five bytes, so that a million of them add up inside a database's integer."""
+    facts = f"{path}{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}{salt}"
+    return int.from_bytes(blake2b(facts.encode(), digest_size=5).digest()) or 1
+
+
+def is_settled(status: os.stat_result) -> bool:
+    """Within one tick of the file system's clock, a second edit would get the same times."""
+    tick = _TICK_NS if status.st_mtime_ns % 1_000_000_000 else _COARSE_TICK_NS
+    return abs(time.time_ns() - status.st_ctime_ns) > tick
+
+
+def _is_text(name: str) -> bool:
+    return not any("\ud800" <= letter <= "\udfff" for letter in name)

@@ -1,0 +1,117 @@
+"""Edits to a note's body that keep out of its code."""
+
+import re
+
+from openbrain.base.errors import ConflictError, InvalidInputError
+from openbrain.base.wording import shorten
+from openbrain.vault.document import with_lf
+from openbrain.vault.markdown import LIST_ITEM, Heading, structure
+
+
+def appended(body: str, text: str, heading: str | None = None) -> str:
+    """After the heading's own text and before any subheading. A missing heading is added."""
+    addition = _closed(with_lf(text).strip("\n"))
+    lines = _closed(body).split("\n") if body else []
+    end = len(lines)
+    if heading:
+        headings = structure(body).headings
+        if own := _named(headings, heading):
+            end = next((each.line for each in headings if each.line > own.line), end)
+        else:
+            addition = f"## {_parts(heading)[-1]}\n\n{addition}"
+    at = end
+    while at and not lines[at - 1].strip():
+        at -= 1
+    continues_list = LIST_ITEM.match(addition) and _ends_in_list(lines[:at])
+    before = [""] * bool(at and not continues_list)
+    after = [""] * (at == end < len(lines))
+    return "\n".join([*lines[:at], *before, addition, *after, *lines[at:]])
+
+
+def section(body: str, *titles: str) -> range | None:
+    """The lines under the first heading with any of these titles, subheadings included."""
+    headings = structure(body).headings
+    own = next((each for each in headings if each.title.casefold() in titles), None)
+    if own is None:
+        return None
+    later = (each.line for each in headings if each.line > own.line and each.level <= own.level)
+    return range(own.next_line, next(later, body.count("\n") + 1))
+
+
+def section_text(body: str, *titles: str) -> str:
+    lines = section(body, *titles)
+    return "\n".join(body.split("\n")[lines.start : lines.stop]).strip() if lines else ""
+
+
+def with_section(body: str, title: str, text: str) -> str:
+    """Replace what stands under a heading."""
+    if (old := section(body, title.casefold())) is not None:
+        lines = body.split("\n")
+        body = "\n".join([*lines[: old.start], *lines[old.stop :]])
+    return appended(body, text, title)
+
+
+def with_passage(body: str, old: str, new: str, *, everywhere: bool, in_code: bool) -> str:
+    old, code = with_lf(old), structure(body).code_lines
+    found = [match.start() for match in re.finditer(re.escape(old), body)]
+    lines = {at: body.count("\n", 0, at) for at in found}
+    span = old.rstrip("\n").count("\n") + 1
+    chosen = [at for at in found if in_code or not _cuts_code(code, lines[at], span)]
+    if not chosen:
+        raise ConflictError(
+            f"{shorten(old, 60)!r} is only inside a code block. Pass in_code to edit code."
+            if found
+            else f"The body does not hold {shorten(old, 60)!r}; it may have changed. "
+            "Fetch the note, and copy the passage exactly."
+        )
+    if not everywhere and (
+        len(chosen) > 1 or old in body[chosen[0] + 1 : chosen[0] + 2 * len(old) - 1]
+    ):
+        raise InvalidInputError(
+            f"{shorten(old, 60)!r} occurs more than once. Give a longer passage, or replace_all."
+        )
+    for at in reversed(chosen):
+        body = body[:at] + with_lf(new) + body[at + len(old) :]
+    return body
+
+
+def _cuts_code(code: frozenset[int], first: int, span: int) -> bool:
+    """A passage may hold whole code blocks, if it starts and ends outside of them."""
+    return first in code or first + span - 1 in code
+
+
+def _closed(text: str) -> str:
+    fence = structure(text).open_fence
+    return f"{text}\n{fence}" if fence else text
+
+
+def _ends_in_list(lines: list[str]) -> bool:
+    for line in reversed(lines):
+        if LIST_ITEM.match(line):
+            return not line.lstrip().startswith(">")
+        if not line[:1].isspace():
+            break
+    return False
+
+
+def _parts(heading: str) -> list[str]:
+    """ "Plan > Risks" is the heading Risks under Plan."""
+    return " ".join(heading.split()).lstrip("# ").split(" > ")
+
+
+def _named(headings: list[Heading], heading: str) -> Heading | None:
+    wanted = " > ".join(_parts(heading)).casefold()
+    above: list[Heading] = []
+    fitting = []
+    for each in headings:
+        above = [*(parent for parent in above if parent.level < each.level), each]
+        trail = " > ".join(parent.title for parent in above)
+        if f" > {trail.casefold()}".endswith(f" > {wanted}"):
+            fitting.append((each, trail))
+    if len(fitting) > 1:
+        choices = "; ".join(repr(trail) for _, trail in fitting[:5])
+        raise InvalidInputError(
+            f"Several headings are called {heading!r}: {choices}. Name one in that form, or edit "
+            "a passage under it."
+        )
+    return fitting[0][0] if fitting else None

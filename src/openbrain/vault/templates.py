@@ -1,0 +1,70 @@
+"""What a new note starts with."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from openbrain.vault import frontmatter
+from openbrain.vault.document import Document
+from openbrain.vault.edits import inside
+from openbrain.vault.layout import Layout
+from openbrain.vault.moments import formatted
+
+BUILT_IN = {
+    "project": "# {{title}}\n\n## Goal\n\n{{goal}}\n\n## Tasks\n\n## Notes\n\n## Log\n",
+    "daily": "# {{title}}\n\n## Focus\n\n## Log\n\n## Tasks\n\n## Notes\n",
+}
+
+_PLACEHOLDER = re.compile(r"\{\{ *(date|time|title|goal) *(?::([^}]*))?\}\}", re.IGNORECASE)
+_TEMPLATER_TITLE = re.compile(r"<% *tp\.file\.title *%>")
+_TEMPLATER = re.compile(r"<%.*?%>", re.DOTALL)
+_BY_DEFAULT = {"date": "YYYY-MM-DD", "time": "HH:mm"}
+
+
+class Filled(NamedTuple):
+    header: str
+    body: str
+    had_scripts: bool
+
+
+def find(layout: Layout, name: str) -> str | None:
+    """By its name in the templates folder, in any case, with or without " Template"."""
+    paths = [f"{layout.daily_template}.md"] * (name == "daily" and bool(layout.daily_template))
+    wanted = name.casefold().removesuffix(".md")
+    paths += [
+        each.relative_to(layout.root).as_posix()
+        for each in sorted((layout.root / layout.place("templates", "")).glob("*.md"))
+        if each.stem.casefold() in (wanted, f"{wanted} template")
+    ]
+    files = (inside(layout.root, path) for path in paths)
+    return next((Document(name, each.read_bytes()).text for each in files if each.is_file()), None)
+
+
+def filled(template: str, moment: datetime, title: str, goal: str = "") -> Filled:
+    def value(match: re.Match[str]) -> str:
+        name = match[1].lower()
+        if name in _BY_DEFAULT:
+            return formatted(moment, (match[2] or _BY_DEFAULT[name]).strip())
+        return title if name == "title" else goal
+
+    def in_yaml(item: object) -> object:
+        if isinstance(item, list):
+            return [in_yaml(each) for each in item]
+        if isinstance(item, str):
+            return re.sub("⦃(\\d+)⦄", lambda match: values[int(match[1])], item)
+        return item
+
+    def set_aside(match: re.Match[str]) -> str:
+        values.append(value(match))
+        return f"⦃{len(values) - 1}⦄"
+
+    template, scripts = _TEMPLATER.subn("", _TEMPLATER_TITLE.sub("{{title}}", template))
+    header, body = frontmatter.split(template)
+    # A title goes in as a value, so that a colon or a quote in it cannot break the YAML.
+    values: list[str] = []
+    header = _PLACEHOLDER.sub(set_aside, header)
+    header = frontmatter.updated(
+        header, {k: in_yaml(v) for k, v in frontmatter.read(header).items()}
+    )
+    body = _PLACEHOLDER.sub(value, body if goal else body.replace("{{goal}}\n\n", ""))
+    return Filled(header, body.strip("\n"), bool(scripts))
