@@ -161,8 +161,8 @@ def test_the_settings_of_the_vault_and_of_obsidian_are_honoured(notes, vault):
     logged = notes.daily_log("Late entry", day="2025-06-02")
     assert "Templater" in logged.notices[0]
     assert (
-        vault["Journal/2025/Jun 2.md"]
-        == "---\nmood:\nday: Monday\ncreated: 2025-06-02\n---\n# Jun 2\n\n## Log\n\n- 2025-06-02 — Late entry\n"
+        vault["Journal/2025/Jun 2.md"] == "---\nmood:\nday: Monday\ncreated: 2025-06-02\n---\n"
+        "# Jun 2\n\n## Log\n\n- 2025-06-02 — Late entry\n"
     )
     vault["brain.config.json"] = '{"git": {"autoCommit": "yes"}}'
     with pytest.raises(VaultError, match=r"git\.autoCommit in .*brain\.config\.json"):
