@@ -161,7 +161,7 @@ def test_a_failure_is_one_message_on_stderr(cli):
     assert (done.returncode, done.stdout) == (1, "")
     assert (
         done.stderr
-        == "brain: No memory has the id 'deadbeef'. Find its id with search or browse.\n"
+        == "brain: No memory has the id or name 'deadbeef'. Find it with search or browse.\n"
     )
 
 

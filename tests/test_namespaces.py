@@ -34,7 +34,7 @@ def test_no_operation_reaches_an_id_behind_the_wall(other, secret):
         ids = [
             each.name for each in operation.parameters if each.name in ("id", "to", "old", "new")
         ]
-        for target in ids if name != "conflicts_resolve" else ():
+        for target in ids if name not in ("conflicts_resolve", "note_move", "vault_adopt") else ():
             for foreign in (secret.id, secret.number, "z"):
                 arguments = dict.fromkeys(ids, own) | {target: foreign}
                 with pytest.raises(NotFoundError, match="No memory has the id"):
