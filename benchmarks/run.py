@@ -1,6 +1,6 @@
 """Recall, latency, start-up and memory, beside the peers and at scale. Prints a JSON line each.
 
-    uv run python benchmarks/run.py [recall] [speed] [scale] [vault]
+    uv run python benchmarks/run.py [recall] [speed] [scale] [vault] [agents]
 
 It takes about an hour on two cores, which should have nothing else to do.
 """
@@ -13,6 +13,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from agents import measure_export, measure_hooks
+from distillation import measure_distillation
 from fit import METRICS, cross_validate, forget_own_settings
 from scale import measure_sizes
 from speed import measure_sets
@@ -20,7 +22,7 @@ from vault import measure_vault
 
 from openbrain import Brain
 
-PARTS = ("recall", "speed", "scale", "vault")
+PARTS = ("recall", "speed", "scale", "vault", "agents")
 
 # Ours, the peer's, and the most that ours may be as a multiple of the peer's.
 TARGETS = {
@@ -95,6 +97,17 @@ def scale(options: argparse.Namespace, chats: list[Path]) -> None:
         smaller = figures
 
 
+def agents(chats: list[Path], sets: Path) -> None:
+    report("hooks", measure_hooks())
+    for name in ("tuning", "held-out"):
+        report(f"distillation, {name}", measure_distillation(name))
+    with tempfile.TemporaryDirectory() as home, Brain.open(home) as brain:
+        for folders in (chats[:2], [sets / "changes-0"]):
+            (packs,) = brain.eval(folders, pack_budget=2000).packs
+            report(f"packs, {folders[0].name}", dict(packs))
+    report("a large export", measure_export(chats))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -126,6 +139,8 @@ def main() -> None:
         scale(options, chats)
     if "vault" in options.parts:
         report("vault", measure_vault(chats))
+    if "agents" in options.parts:
+        agents(chats, sets)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from openbrain.core.operation import Operation
 from openbrain.core.schemas import input_schema, output_schema
 from openbrain.domain.settings import ENVIRONMENT, Settings
 from openbrain.domain.signals import SIGNALS
+from openbrain.doors.mcp.tools import FAMILIES
 from openbrain.features.catalogue import OPERATIONS
 from openbrain.features.filters import Description, Filters
 from openbrain.features.views import Summary
@@ -71,7 +72,7 @@ def _operation(operation: Operation[..., Any]) -> Iterator[str]:
     else:
         returns = _names(name for name in returned if name not in ("offset", "next_offset"))
     also = f"Also takes [{shared}](#filters). " if shared else ""
-    family = f"Family `{operation.family}`" if operation.family else "Not a tool"
+    family = f"Family `{operation.family}`" if operation.family in FAMILIES else "Not a tool"
     yield from (f"{also}Returns {returns}. {family}; needs the {operation.right} right.", "")
 
 

@@ -1,4 +1,6 @@
+import json
 import os
+import subprocess
 import sys
 
 import mcp
@@ -25,3 +27,41 @@ async def call(client, tool, **arguments):
     result = await client.call_tool(tool, arguments)
     assert not result.is_error, result.content[0].text
     return result.structured_content
+
+
+def repository(folder, name):
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+    folder.mkdir()
+    for command in (
+        "init -q",
+        f"remote add origin git@example.com:{name}.git",
+        "commit -q --allow-empty -m start",
+    ):
+        subprocess.run(["git", *identity, "-C", folder, *command.split()], check=True)
+    return folder
+
+
+def claude_turn(role, text, **more):
+    content = (
+        text
+        if role == "user"
+        else [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": text}]
+    )
+    record = {
+        "parentUuid": None,
+        "type": role,
+        "sessionId": "s1",
+        "message": {"role": role, "content": content},
+    }
+    return json.dumps(record | {"timestamp": "2025-06-18T10:00:00.000Z"} | more) + "\n"
+
+
+def codex_turn(kind, text):
+    item = {"type": kind, "content": [{"type": "Text", "text": text}]}
+    payload = (
+        {"type": kind, "message": text} if "_" in kind else {"type": "item_completed", "item": item}
+    )
+    return (
+        json.dumps({"timestamp": "2025-06-18T10:00:00Z", "type": "event_msg", "payload": payload})
+        + "\n"
+    )

@@ -128,6 +128,27 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "vault copy": "brain copy",
         "vault adopt": "adopted",
         "vault detach": "notes",
+        "capture Never guess --kind rule": "rule",
+        "rules": "Never guess",
+        "rules approve LAST": "Never guess",
+        "context": "Rules that the user has approved",
+        "recall what about guessing": "",
+        "decide Use NATS --why simple": "decision",
+        "contacts save Ana --email ana@example.com": "ana@example.com",
+        "contacts": "ana@example.com",
+        "facts verify LAST --file a.py": "brain undo",
+        "facts": "a.py: unchecked",
+        "session start s --topic Tax": "Tax",
+        "session event s We use cents --type decision": "decision",
+        "session get s": "We use cents",
+        "session wrap All done --session s": "wrapped",
+        "session list": "All done",
+        'record --session s --turns [{"role":"user","text":"hi","key":"1"}]': "stored",
+        "distil": "waiting",
+        "candidates": "said 1 time in 1 session",
+        "grade promote CANDIDATE": "promoted",
+        "activity": "owner",
+        "instructions --github": "GitHub connector",
         "models": "e5-small-v2",
         "models fetch": "e5-small-v2",
         "models import .": "e5-small-v2",
@@ -136,6 +157,8 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
     for line, expected in lines.items():
         if "FIRST" in line:
             line = line.replace("FIRST", cli("conflicts")["conflicts"][0]["id"][:8])
+        for word, command in (("LAST", "rules"), ("CANDIDATE", "candidates")):
+            line = line.replace(word, cli(command)[command][0]["id"]) if word in line else line
         try:
             run(line.split())
         except SystemExit as exit:

@@ -37,7 +37,7 @@ DEFAULT_TOOLS = {
         "conflicts_resolve",
     ),
     *("task_list", "task_create", "task_update", "project_list", "project_update"),
-    *("note_write", "note_move", "daily_log"),
+    *("note_write", "note_move", "daily_log", "context", "session_wrap"),
 }
 
 
@@ -62,7 +62,7 @@ async def test_the_default_tools_are_few_plain_and_hinted(client):
         "related",
         "status",
         *("ask", "review", "entities", "wiki_get", "conflicts_list"),
-        *("task_list", "project_list"),
+        *("task_list", "project_list", "context"),
     }
     assert {n for n, t in tools.items() if t.annotations.destructive_hint} == {
         "update",

@@ -90,6 +90,7 @@ def test_a_move_keeps_every_link_and_is_one_change(notes, vault):
         '---\nsee: "[[Old]]"\n---\n[[Old#Part|label]] [[docs/Old]] '
         "[t](docs/Old.md) `[[Old]]` [[New name]]\n"
     )
+    vault["docs/img/a.png"] = b""
     vault["far/away/New name.md"] = "A namesake"
     before, id = vault.snapshot(), notes.fetch("Old").id
     assert notes.note_move("Old", "x/New name").id == id

@@ -237,9 +237,9 @@ def test_a_capture_is_a_file_and_all_of_it_travels(notes, vault, tmp_path, clock
 
 
 def test_deleting_the_database_loses_nothing_of_the_vault(no_models, cli, home, vault):
-    vault["Old.md"] = "The office is in Berlin\n- [ ] pack 📅 2030-01-01\n"
     vault["New.md"] = '---\nsupersedes: "[[Old]]"\n---\nThe office is in Munich\n'
     cli("vault", "attach", vault.root)
+    vault["Old.md"] = "The office is in Berlin\n- [ ] pack 📅 2030-01-01\n"
     cli("capture", "The office has a red door")
 
     def answers():

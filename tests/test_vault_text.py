@@ -25,7 +25,7 @@ ENTRIES = {
     "zip": "zip: 02134\n",
     "version": "version: 1.10   # keep me\n",
     "quoted": "quoted: 'it''s'\n",
-    "empty": "empty:\n",
+    "empty": "empty: # why\n",
     "list": 'list:\n  - a  # first\n  # between\n  - "[[B]]"\n',
     "tight": "tight:\n- x\n- y\n",
     "flow": "flow: [007, 'b']\n",
@@ -38,6 +38,7 @@ SCALARS = st.one_of(
     st.sampled_from(["no", "02134", "1.10", "a: b", "#x", "[[A]]", "- a", "null"]),
     st.integers(-5, 10**6),
     st.booleans(),
+    st.sampled_from([4.0, 48.858372]),
 )
 BLOCKS = st.sampled_from(
     [
@@ -278,6 +279,7 @@ def test_a_recurring_task_ticked_on_both_machines_recurs_once():
         ("a\n", "b\n", "c\n"),
         ("a\nb\n", "b\n", "A\nb\n"),
         ("---\nk: 1\n---\n", "---\nk: 2\n---\n", "---\nk: 3\n---\n"),
+        ("- [ ] pay rent\n", "- [x] pay rent\n", "- [ ] call mum\n- [ ] pay the rent\n"),
         (None, "One note\n", "Another\n"),
     ],
 )
@@ -298,3 +300,24 @@ def test_a_merge_of_additions_loses_and_doubles_nothing(length, our_places, thei
             side.insert(place, f"- {name}{number}\n")
     result = merged(*("".join(each).encode() for each in (base, *sides))).decode()
     assert sorted(result.splitlines(keepends=True)) == sorted({*sides[0], *sides[1]})
+
+
+def test_additions_in_one_place_stay_whole_and_under_their_headings():
+    ours, theirs = (f"x\n\n## {name}\n\n```\n{name}\n```\n" for name in ("Alice", "Bob"))
+    assert merge("x\n", ours, theirs) == ours + theirs[2:]
+    day = "# Day\n\n## Focus\n{}\n## Log\n\n- {}\n\n## Notes\n"
+    assert merge(
+        None, day.format("", "10:00 a"), day.format("\nShip it\n", "09:00 b")
+    ) == day.format("\nShip it\n", "09:00 b\n- 10:00 a")
+
+
+def test_a_merge_copies_what_it_does_not_understand():
+    theirs = "---\na: 1\n# private\nzip: 02134\npublish: False\n---\n- [!] a 🆔 abc ^blk\n"
+    assert merge(
+        "---\na: 1\n---\n- [ ] a\n", "---\na: 2\n---\n- [ ] a 📅 2027-01-01\n", theirs
+    ) == (theirs.replace("a: 1", "a: 2").replace("abc", "abc 📅 2027-01-01"))
+
+
+def test_a_new_goal_leaves_tasks_and_subheadings():
+    body = "## Goal\n\nold\n\n- [ ] own\n\n### Milestones\n\n- [ ] m1\n\n## Log"
+    assert sections.with_section(body, "Goal", "new") == body.replace("old", "new")

@@ -4,9 +4,14 @@ A pattern needs a vendor's prefix or a telling context: hashes and ids are worth
 looking random is not enough. Every pattern runs in linear time.
 """
 
+from __future__ import annotations
+
 import re
 from collections import Counter
-from typing import Any, NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _START = r"(?<![A-Za-z0-9_-])"
 _HAS_DIGIT = r"(?=[^\s\"']{0,80}\d)"
@@ -51,34 +56,51 @@ _PATTERNS = {
         r"(?P<secret>(?:(?![&;]\w{1,40}=)[^\s\"']){8,4096}(?<![.,;]))"
     ),
 }
-_COMPILED = {label: re.compile(pattern, re.ASCII) for label, pattern in _PATTERNS.items()}
-_SECRET_KEY = re.compile(r"(?i)(?:passw(?:or)?d|secret(?:_access)?(?:_?key)?|api_?key|token)$")
+# A pattern cannot match without one of these, in lower case. Compiling them all would double the
+# time that a hook takes, and most texts need none.
+_SIGNS = {
+    "private key": "-----begin",
+    "Anthropic key": "sk-ant-",
+    "OpenAI key": "sk-",
+    "GitHub token": "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
+    "GitLab token": "glpat- glrt- gldt-",
+    "AWS key": "akia asia",
+    "Google key": "aiza ya29. gocspx-",
+    "Slack token": "xox xapp-",
+    "webhook": "/services/ /webhooks/",
+    "Stripe key": "k_live_ k_test_ whsec_",
+    "API token": "hf_ npm_ gsk_ sbp_ shpat_ dop_v1_ lin_api_ ntn_ sb_secret_ "
+    "xai- pypi- sg. age-s :aa",
+    "JWT": "eyj",
+    "URL password": "://",
+    "bearer token": "bearer basic",
+    "secret": "passw secret key token",
+}
+_LABEL_BY_SIGN = {sign: label for label, signs in _SIGNS.items() for sign in signs.split()}
+_SECRET_KEY = r"(?i)(?:passw(?:or)?d|secret(?:_access)?(?:_?key)?|api_?key|token)$"
 _SHORTEST_SECRET = 8
 
 
-class Secret(NamedTuple):
-    start: int
-    end: int
-    label: str
-
-    @property
-    def mask(self) -> str:
-        return f"[masked {self.label}]"
+class Secret:
+    def __init__(self, start: int, end: int, label: str) -> None:
+        self.start, self.end, self.label = start, end, label
+        self.mask = f"[masked {label}]"
 
 
 def find_secrets(text: str) -> list[Secret]:
     """In order, and none overlapping another."""
     if len(text) < _SHORTEST_SECRET:
         return []
+    lower = text.lower()
     matches = [
-        Secret(*match.span("secret" if "secret" in pattern.groupindex else 0), label)
-        for label, pattern in _COMPILED.items()
-        for match in pattern.finditer(text)
+        Secret(*match.span("secret" if "secret" in match.re.groupindex else 0), label)
+        for label in {label: None for sign, label in _LABEL_BY_SIGN.items() if sign in lower}
+        for match in re.finditer(_PATTERNS[label], text, re.ASCII)
     ]
     found: list[Secret] = []
     for each in sorted(matches, key=lambda each: each.start):
         if found and each.start < found[-1].end:
-            found[-1] = found[-1]._replace(end=max(found[-1].end, each.end))
+            found[-1].end = max(found[-1].end, each.end)
         else:
             found.append(each)
     return found
@@ -109,6 +131,6 @@ class Masker:
         return value
 
     def _entry(self, key: str, item: Any) -> Any:
-        if isinstance(item, str) and _SECRET_KEY.search(key):
+        if isinstance(item, str) and re.search(_SECRET_KEY, key):
             return self.text(f"secret={item}").removeprefix("secret=")
         return self.value(item)

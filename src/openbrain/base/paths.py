@@ -5,14 +5,12 @@ import sys
 from pathlib import Path
 
 from openbrain.base.errors import SettingsError
+from openbrain.base.home import home_folder, platform_folder
 
 
 def find_home(given: str | os.PathLike[str] | None = None) -> Path:
     """The folder with the settings and the database."""
-    chosen = given or os.environ.get("OPENBRAIN_HOME")
-    if chosen:
-        return Path(chosen).expanduser().absolute()
-    return _platform_folder("XDG_DATA_HOME", ".local/share", "Library/Application Support")
+    return Path(home_folder(given)).absolute()
 
 
 def named_vault(given: str | os.PathLike[str] | None = None) -> str | None:
@@ -38,13 +36,4 @@ def models_folder() -> Path:
     """Outside the home, so that every home shares one download and backups stay small."""
     if chosen := os.environ.get("OPENBRAIN_MODELS"):
         return Path(chosen).expanduser().absolute()
-    return _platform_folder("XDG_CACHE_HOME", ".cache", "Library/Caches") / "models"
-
-
-def _platform_folder(xdg_variable: str, on_linux: str, on_macos: str) -> Path:
-    if sys.platform == "win32":
-        local = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local")
-        return local / ("openbrain" if xdg_variable == "XDG_DATA_HOME" else "openbrain-cache")
-    if sys.platform == "darwin":
-        return Path.home() / on_macos / "openbrain"
-    return Path(os.environ.get(xdg_variable) or Path.home() / on_linux) / "openbrain"
+    return Path(platform_folder("XDG_CACHE_HOME", ".cache", "Library/Caches")) / "models"

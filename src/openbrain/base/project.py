@@ -1,41 +1,52 @@
 """Naming the project that a folder belongs to, from git's files and without running git."""
 
+import os
 import re
-from pathlib import Path
 
 _SECTION = re.compile(r'\[\s*(\w+)(?:\s+"([^"]*)")?')
 _URL = re.compile(r"url\s*=\s*(.+)", re.IGNORECASE)
 _HOSTED = re.compile(r"(?!file:)(?:\w[\w+]*://[^/]+/|[^/\\:]{2,}:)(.+)")
 
 
-def detect_project(folder: Path) -> str | None:
+def detect_project(folder: str | os.PathLike[str]) -> str | None:
     """`owner/name` from the remote, else the repository's name; the same in every worktree."""
     try:
-        git_folder = _common_git_folder(folder.resolve())
-        if git_folder is None:
+        if not (top := worktree_of(folder)):
             return None
-        remote = _remote_url(git_folder / "config")
-    except OSError:
+        git_folder = _common_git_folder(top)
+        remote = _remote_url(os.path.join(git_folder, "config"))
+    except (OSError, ValueError):
         return None
     if remote:
         return name_from_url(remote)
-    named = git_folder.parent if git_folder.name in (".git", ".bare") else git_folder
-    return named.name.removesuffix(".git") or None
+    parent, name = os.path.split(git_folder)
+    return (os.path.basename(parent) if name in (".git", ".bare") else name).removesuffix(
+        ".git"
+    ) or None
 
 
-def _common_git_folder(folder: Path) -> Path | None:
-    for candidate in (folder, *folder.parents):
-        marker = candidate / ".git"
-        if (marker / "HEAD").is_file():
-            return marker
-        if marker.is_file():
-            own = candidate / _read(marker).removeprefix("gitdir:").strip()
-            pointer = own / "commondir"
-            return (own / _read(pointer).strip() if pointer.is_file() else own).resolve()
+def worktree_of(folder: str | os.PathLike[str]) -> str | None:
+    candidate, below = os.path.realpath(folder), None
+    while candidate != below:
+        marker = os.path.join(candidate, ".git")
+        if os.path.isfile(os.path.join(marker, "HEAD")) or os.path.isfile(marker):
+            return candidate
+        candidate, below = os.path.dirname(candidate), candidate
     return None
 
 
-def _remote_url(config: Path) -> str | None:
+def _common_git_folder(top: str) -> str:
+    marker = os.path.join(top, ".git")
+    if not os.path.isfile(marker):
+        return marker
+    own = os.path.join(top, _read(marker).removeprefix("gitdir:").strip())
+    pointer = os.path.join(own, "commondir")
+    return os.path.realpath(
+        os.path.join(own, _read(pointer).strip()) if os.path.isfile(pointer) else own
+    )
+
+
+def _remote_url(config: str) -> str | None:
     urls: dict[str, str] = {}
     remote = None
     for line in map(str.strip, _read(config).splitlines()):
@@ -54,5 +65,6 @@ def name_from_url(url: str) -> str:
     return "/".join(parts[-2:]).lower() if hosted else parts[-1]
 
 
-def _read(path: Path) -> str:
-    return path.read_text(encoding="utf-8", errors="replace")
+def _read(path: str) -> str:
+    with open(path, encoding="utf-8", errors="replace") as file:
+        return file.read()

@@ -58,7 +58,13 @@ class Brain:
         clock: Clock = system_clock,
     ) -> Self:
         """Open `home`, or else OPENBRAIN_HOME or the platform's data folder, creating it if new."""
-        caller = Caller(source="python", project=project, session=session, vault=named_vault(vault))
+        caller = Caller(
+            source="python",
+            is_person=True,
+            project=project,
+            session=session,
+            vault=named_vault(vault),
+        )
         return cls(Runtime(find_home(home), clock), caller)
 
     def acting_as(self, **caller: Any) -> Self:
@@ -165,6 +171,26 @@ class Brain:
     vault_sync = _method(features.vault_git.vault_sync)
     vault_copy = _method(features.vault_copy.vault_copy)
     doctor = _method(features.doctor.doctor)
+
+    context = _method(features.packs.context)
+    recall = _method(features.packs.recall)
+    session_list = _method(features.sessions.session_list)
+    session_start = _method(features.sessions.session_start)
+    session_event = _method(features.sessions.session_event)
+    session_get = _method(features.sessions.session_get)
+    session_wrap = _method(features.sessions.session_wrap)
+    record = _method(features.recording.record)
+    rules = _method(features.rules.rules)
+    rules_approve = _method(features.rules.rules_approve)
+    decide = _method(features.records.decide)
+    contacts = _method(features.records.contacts)
+    contacts_save = _method(features.records.contacts_save)
+    facts = _method(features.records.facts)
+    facts_verify = _method(features.records.facts_verify)
+    activity = _method(features.activity.activity)
+    distil = _method(features.distilling.distil)
+    candidates = _method(features.grading.candidates)
+    grade = _method(features.grading.grade)
 
     import_ = _method(features.importing.import_)
     export = _method(features.exporting.export)

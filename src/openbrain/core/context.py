@@ -37,6 +37,12 @@ class Context:
         return self.runtime.vaults.of(self.namespace)
 
     @property
+    def actor(self) -> str:
+        """Who the history says made a change."""
+        name, agent = self.principal.name, self.caller.agent
+        return (agent if name == OWNER else f"{name}/{agent}") if agent else name
+
+    @property
     def today(self) -> date:
         return self.now.astimezone().date()
 
@@ -48,6 +54,13 @@ class Context:
             raise NotAllowedError(
                 f"{purpose} needs the {right} right, which {self.principal.name} does not have. "
                 "Ask an admin for it."
+            )
+
+    def require_person(self, purpose: str) -> None:
+        if not self.caller.is_person:
+            raise NotAllowedError(
+                f"{purpose} is for a person to do, not an assistant. Ask the user to do it in "
+                "their own terminal."
             )
 
     def notice(self, message: str) -> None:

@@ -23,6 +23,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from openbrain.base.errors import InvalidInputError, StaleFileError, VaultError
 from openbrain.core.context import OWNER, Context
 from openbrain.core.principal import Caller, Right
+from openbrain.core.replay import replay_briefly
 from openbrain.core.reply import Reply
 from openbrain.core.routines import record_spend
 from openbrain.core.runtime import Runtime
@@ -30,6 +31,9 @@ from openbrain.domain.validation import describe
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result", bound=Reply)
+
+# The family of what a person does through any door, and what is never an assistant's tool.
+FOR_PEOPLE = "people"
 
 REQUIRED = inspect.Parameter.empty
 
@@ -110,6 +114,7 @@ class Operation(Generic[Arguments, Result]):
         context = Context(runtime, caller)
         context.require(self.right, self.name)
         try:
+            replay_briefly(context)
             reply = self._on_fresh_files(context, self._validated(arguments))
         finally:
             context.assistance.close()

@@ -1,5 +1,6 @@
 """What operations return."""
 
+import re
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -64,6 +65,12 @@ def fit_list(items: list[Any], tokens: int) -> int:
 def estimate_tokens(text: str) -> int:
     """On the high side: English takes about four bytes a token, JSON and Chinese three."""
     return len(text.encode()) // 3
+
+
+def most_tokens(text: str) -> int:
+    """For a budget that must hold: also on the high side for ids, code and other scripts."""
+    pieces = len(re.findall(r"[A-Z]?[a-z]{1,4}|\S|\n", text))
+    return pieces + (len(text.encode()) - len(text) + 1) // 2
 
 
 def paged(items: list[Any], offset: int, limit: int) -> tuple[list[Any], dict[str, Any]]:

@@ -44,18 +44,13 @@ class Vaults:
                     if database.is_shared and files.keeper(connection, namespace):
                         raise kept_elsewhere(namespace)
                     return self.point(connection, namespace, root, create=True)
-        if attached.root != root:
-            raise VaultError(
-                f"The namespace {namespace!r} already has a vault, {attached.root}. If that is now "
-                f"at {root}, run `brain vault move` with the new folder. Otherwise run "
-                "`brain vault detach` first, or give this folder another --namespace."
-            )
+        self.vet(namespace, root)
         return attached
 
     def point(
         self, connection: Connection, namespace: str, root: Path, *, create: bool = False
     ) -> "Vault":
-        self._vet(namespace, root)
+        self._refuse_overlap(namespace, root)
         try:
             if create:
                 root.mkdir(exist_ok=True)
@@ -81,7 +76,18 @@ class Vaults:
         for vault in self._open.values():
             vault.close()
 
-    def _vet(self, namespace: str, root: Path) -> None:
+    def vet(self, namespace: str, root: Path) -> None:
+        """Raise if the folder cannot be attached."""
+        if not (attached := self.of(namespace)):
+            self._refuse_overlap(namespace, root)
+        elif attached.root != root:
+            raise VaultError(
+                f"The namespace {namespace!r} already has a vault, {attached.root}. If that is now "
+                f"at {root}, run `brain vault move` with the new folder. Otherwise run "
+                "`brain vault detach` first, or give this folder another --namespace."
+            )
+
+    def _refuse_overlap(self, namespace: str, root: Path) -> None:
         for own in (Path.home(), self._home):
             if own.resolve().is_relative_to(root):
                 raise VaultError(

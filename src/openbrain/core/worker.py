@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 
 from openbrain.base.errors import BrainError
 from openbrain.base.memory_use import release_freed_memory
+from openbrain.core.replay import replay
 from openbrain.core.routines import run_due_routine, run_follow_ups
 from openbrain.core.runtime import Runtime
 
@@ -47,6 +48,7 @@ class Worker:
         runtime.usage.flush(patience=0)
         if time.monotonic() >= self._resume_at and self._has_turn():
             runtime.refresh()
+            replay(runtime, _TICK_SECONDS)
             is_indexing = self._tended_vaults()
             if (
                 is_indexing

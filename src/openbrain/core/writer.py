@@ -18,6 +18,7 @@ from openbrain.base.masking import Masker
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.indexing import Indexer
+from openbrain.domain.details import approved, is_approved
 from openbrain.domain.memory import PART_OF, SUPERSEDES, Change, Memory, Revision, short_id
 from openbrain.store import counters, history, jobs, judgements, memories
 from openbrain.store.chunks import Chunk
@@ -93,6 +94,7 @@ class Writer:
 
     def create(self, drafts: Sequence[Masked]) -> list[Memory]:
         """A draft with a path becomes that file."""
+        drafts = [Masked(self._sealed(None, draft)) for draft in drafts]
         if any(draft.path for draft in drafts):
             created = [self.filing.create(draft) for draft in drafts]
         else:
@@ -129,7 +131,10 @@ class Writer:
     def update_all(self, steps: Sequence[tuple[Memory, Memory]]) -> list[Memory]:
         """A memory that would not change gets no new version. One with a path is changed in its
         file, and is then what the file says."""
-        steps = [(old, self.secrets.mask(new, old.differences(new))) for old, new in steps]
+        steps = [
+            (old, self._sealed(old, self.secrets.mask(new, old.differences(new))))
+            for old, new in steps
+        ]
         for before, after in steps:
             self._check(before, after)
         self._pin_targets(steps)
@@ -165,6 +170,13 @@ class Writer:
             older = memories.having(self.connection, (memory.namespace,), "id", frontier)
             frontier = {target for each in older for target in each.targets(SUPERSEDES)} - seen
         return bool(frontier)
+
+    def _sealed(self, before: Memory | None, after: Memory) -> Memory:
+        """A person's own rule needs no approval."""
+        if after.kind != "rule" or not self._context.caller.is_person or self.change.undoes:
+            return after
+        is_their_own = before is None or before.kind != "rule" or is_approved(before)
+        return approved(after) if is_their_own else after
 
     def _pin_targets(self, steps: Sequence[tuple[Memory | None, Memory]]) -> None:
         added = [
@@ -231,7 +243,7 @@ def writing(
     context: Context, action: str, *, batch: str | None = None, patience: float = PATIENCE_SECONDS
 ) -> Iterator[Writer]:
     """Once this block ends the write is durable. No model runs inside it."""
-    change = Change(new_id(), action, context.principal.name, context.caller.session, batch)
+    change = Change(new_id(), action, context.actor, context.caller.session, batch)
     # The files are written last, and put back if the commit then fails.
     with ExitStack() as files, context.runtime.database.writing(patience=patience) as connection:
         writer = Writer(context, connection, change, files)

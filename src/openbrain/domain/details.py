@@ -1,15 +1,16 @@
-"""What enrichment and the vault keep in a memory's `details`.
+"""What features keep in a memory's `details`.
 
 An import can put anything there, so a value that does not fit is read as absent.
 """
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from openbrain.domain.fields import Name, Names, Title, as_list
-from openbrain.domain.memory import Memory
+from openbrain.domain.memory import Memory, digest
 
 EntityType = Literal[
     "person", "project", "technology", "organization", "concept", "event", "resource"
@@ -18,7 +19,12 @@ EntityType = Literal[
 ACTION_ITEMS = "action_items"
 ENTITIES = "entities"
 INFERRED = "inferred"  # By field, the level that filled it in. Any other field is the user's.
-ENRICHMENT = (ACTION_ITEMS, ENTITIES, INFERRED)
+DISTILLED = "distilled"  # A candidate's evidence and grade.
+APPROVED = "approved"  # A rule's seal.
+# Never written to a note's file, nor read from one.
+IN_DATABASE_ONLY = (ACTION_ITEMS, ENTITIES, INFERRED, DISTILLED, APPROVED)
+
+ABOUT_FILE = "about_file"  # The path and digest of the file that a repo fact describes.
 
 PROPERTIES = "properties"  # A note's frontmatter, as values.
 FRONTMATTER = "frontmatter"  # The same, as it is written.
@@ -71,6 +77,19 @@ def entities_of(memory: Memory) -> list[Entity]:
 def inferred_of(memory: Memory) -> dict[str, str]:
     inferred = memory.details.get(INFERRED)
     return dict(inferred) if isinstance(inferred, dict) else {}
+
+
+def is_approved(rule: Memory) -> bool:
+    return rule.details.get(APPROVED) == _seal(rule)
+
+
+def approved(rule: Memory) -> Memory:
+    return replace(rule, details=rule.details | {APPROVED: _seal(rule)})
+
+
+def _seal(rule: Memory) -> str:
+    """It breaks when the words change, or where they apply."""
+    return digest(f"{rule.project} {rule.text.strip()}")
 
 
 def properties_of(memory: Memory) -> dict[str, Any]:

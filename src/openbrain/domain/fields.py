@@ -112,6 +112,24 @@ def _as_date(value: Any) -> Any:
     return value if isinstance(value, datetime) else _storable(str(value), LONGEST_NAME)
 
 
+def _as_scope(value: Any) -> str:
+    """One spelling for `{"agent": "a", "channel": "c"}` and for "channel=c, agent=a"."""
+    if isinstance(value, str) and not value.lstrip().startswith("{"):
+        pairs = [part.partition("=") for part in value.split(",") if part.strip()]
+        if not all(key.strip() and sign for key, sign, _ in pairs):
+            raise ValueError("must look like agent=helper,channel=support")
+        value = {key: item for key, _, item in pairs}
+    value = _as_object(value)
+    if not isinstance(value, dict):
+        raise ValueError("must look like agent=helper,channel=support")
+    given = {key.strip(): str(item).strip() for key, item in value.items() if item is not None}
+    return (
+        _storable(json.dumps(given, sort_keys=True, ensure_ascii=False), LONGEST_TITLE)
+        if given
+        else ""
+    )
+
+
 def _as_colour(text: str) -> str:
     if not re.fullmatch(r"#?[0-9a-fA-F]{6}", text):
         raise ValueError("must be six hex digits, such as #d29922")
@@ -119,6 +137,7 @@ def _as_colour(text: str) -> str:
 
 
 Text = Annotated[str, _text_of(LONGEST_TEXT, required=True)]
+Lenient = Annotated[Text, BeforeValidator(_query)]  # What cannot be stored becomes a space.
 Body = Annotated[str, _text_of(LONGEST_TEXT)]
 Passage = Annotated[str, _text_of(LONGEST_TEXT, exact=True)]  # Its spaces count.
 Query = Annotated[str, _text_of(LONGEST_QUERY, required=True), BeforeValidator(_query)]
@@ -135,4 +154,5 @@ Colour = Annotated[str, AfterValidator(_as_colour)]
 Names = Annotated[list[Name], BeforeValidator(as_list), AfterValidator(_distinct)]
 Tags = Annotated[list[Name], BeforeValidator(as_list), AfterValidator(_without_hashes)]
 Object = Annotated[dict[str, Any], BeforeValidator(_as_object)]
+Scope = Annotated[str, BeforeValidator(_as_scope)]
 When = Annotated[str | datetime, BeforeValidator(_as_date), WithJsonSchema({"type": "string"})]

@@ -12,6 +12,7 @@ Status = Literal["active", "superseded", "archived", "deleted"]
 Standing = Literal["raw", "candidate", "kept", "checkbox"]
 
 SUPERSEDES = "supersedes"
+CITES = "cites"
 PART_OF = "part-of"  # From a task to its note or project.
 WIKILINK = "wikilink"  # Never stored: the text has it.
 
@@ -31,6 +32,10 @@ BUILT_IN_KINDS = {
     "person": "#ff7b72",
     "daily": "#bc8cff",
     "fact": "#56d364",
+    "rule": "#f85149",
+    "preference": "#ffa657",
+    "correction": "#e3b341",
+    "handoff": "#a5d6ff",
     "event": "#79c0ff",
     "turn": "#6e7681",
 }

@@ -27,6 +27,8 @@ class Selection:
     source: str | None = None
     session: str | None = None
     ref: str | None = None
+    scope: str | None = None  # What has a scope is seen only under exactly that one,
+    any_scope: bool = False  # or by what has to see everything, such as an export.
     labelled: tuple[tuple[str, ...], tuple[str, ...]] | None = None  # Any facet, any key.
 
     now: datetime | None = None  # A memory whose successor starts after this is still active.

@@ -112,6 +112,27 @@ class UpkeepSettings(Section):
     )
 
 
+class HookSettings(Section):
+    off: tuple[str, ...] = Field(
+        default=(), description="Projects and folders in which the hooks do nothing."
+    )
+    budget: int = Field(
+        default=2000, ge=100, le=3000, description="Tokens of context at the start of a session."
+    )
+
+
+class DistilSettings(Section):
+    promote_kinds: tuple[Literal["decision", "correction", "preference", "fact"], ...] = Field(
+        default=(), description="Candidates of these kinds are promoted without grading."
+    )
+    promote_after_sessions: int = Field(
+        default=2, ge=1, description="But only those that came up in this many sessions,"
+    )
+    promote_from: Literal["user", "anyone"] = Field(
+        default="user", description="and that the user said or agreed to, unless this is `anyone`."
+    )
+
+
 class McpSettings(Section):
     enable: tuple[str, ...] = Field(default=(), description="Tool families to switch on.")
     disable: tuple[str, ...] = Field(default=(), description="Tool families to switch off.")
@@ -147,6 +168,8 @@ class Settings(Section):
     upkeep: UpkeepSettings = UpkeepSettings()
     search: SearchSettings = SearchSettings()
     mcp: McpSettings = McpSettings()
+    hooks: HookSettings = HookSettings()
+    distil: DistilSettings = DistilSettings()
 
 
 def load_settings(home: Path) -> Settings:
@@ -174,12 +197,16 @@ def api_key(base_url: str, variable: str | None) -> str | None:
 
 
 def save_section(home: Path, name: str, section: Section) -> None:
-    """Replace one table of config.toml, and keep the rest as it was written."""
+    save_settings(home, {name: section.model_dump(exclude_unset=True, exclude_none=True)})
+
+
+def save_settings(home: Path, values: dict[str, Any]) -> None:
+    """Replace these keys of config.toml, and keep the rest as it was written."""
     import tomlkit
 
     path = home / CONFIG_FILE
     document = tomlkit.parse(_read(path))
-    document[name] = section.model_dump(exclude_unset=True, exclude_none=True)
+    document.update(values)
     with replacing(path) as file:
         file.write(tomlkit.dumps(document).encode(errors="surrogateescape"))
 

@@ -19,6 +19,7 @@ from openbrain.domain.details import (
     Entities,
     action_items_of,
     inferred_of,
+    is_approved,
     with_details,
 )
 from openbrain.domain.fields import Id, Name, Names, Object, Tags, Text, Title, When, Word
@@ -28,6 +29,7 @@ from openbrain.features.judging import rivals
 from openbrain.features.links import end_with
 from openbrain.features.lookup import find_to_change
 from openbrain.features.neighbours import alike, own_lens
+from openbrain.features.sources import source_at
 from openbrain.features.views import Mention, Quote, Summary, mention, quote, summary
 from openbrain.search.query import Found
 from openbrain.store import erasure, memories
@@ -69,7 +71,8 @@ def capture(
     title: Annotated[Title | None, "A short title."] = None,
     kind: Annotated[
         Word | None,
-        "note, decision, insight, meeting, action, reference, question, fact, or your own.",
+        "note, decision, insight, meeting, action, reference, question, fact, preference, "
+        "rule, or your own.",
     ] = None,
     tags: Annotated[Tags | None, "Topics."] = None,
     people: Annotated[Names | None, "Who it is about."] = None,
@@ -79,6 +82,7 @@ def capture(
     project: Annotated[Name | None, "Instead of the current project."] = None,
     global_: Global = False,
     supersedes: Annotated[Id | None, "The id of a memory that this one replaces."] = None,
+    file: Annotated[Title | None, "The repository file that it is about."] = None,
     ref: Annotated[Title | None, "Your own label for it."] = None,
     author: Annotated[Name | None, "Who said it."] = None,
     source: Annotated[Name | None, "Through what."] = None,
@@ -122,12 +126,19 @@ def capture(
     }
     given[ACTION_ITEMS] = action_items and [ActionItem(text=item) for item in action_items]
     in_details = {name: given[name] or [] for name in (ACTION_ITEMS, ENTITIES)}
+    details = with_details(draft, **in_details, about_file=file and source_at(context, file))
+    left_out = [name for name in INFERABLE if given[name] is None]
+    return save(context, replace(draft, details=details), left_out, supersedes)
+
+
+def save(
+    context: Context, draft: Memory, left_out: list[str], supersedes: str | int | None
+) -> Captured:
+    """`left_out` are the fields to infer."""
     secrets = Secrets(context)
-    as_given = secrets.mask(replace(draft, details=with_details(draft, **in_details)))
+    as_given = secrets.mask(draft)
     vector = context.embedding.passage_vector_if_ready(as_given)
-    similar, filled_in = _look_around(
-        context, as_given, vector, [n for n in INFERABLE if given[n] is None]
-    )
+    similar, filled_in = _look_around(context, as_given, vector, left_out)
 
     with writing(context, "capture") as writer:
         same_text = memories.with_text(writer.connection, context.namespace, as_given.text)
@@ -146,6 +157,10 @@ def capture(
             older = find_to_change(context, writer.connection, supersedes)
             memory, _ = end_with(writer, memory, older)
     secrets.report()
+    if memory.kind == "rule" and not is_approved(memory):
+        context.notice(
+            "It enters every context once the user approves it with `brain rules approve`."
+        )
 
     late_vector = next(iter(embed_written(context, writer)), None)
     with context.embedding.caught_up(context.readable, vector or late_vector) as (

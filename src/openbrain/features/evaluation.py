@@ -21,6 +21,7 @@ from openbrain.core.runtime import Runtime
 from openbrain.domain.fields import Names
 from openbrain.domain.settings import Settings
 from openbrain.domain.signals import SIGNALS
+from openbrain.features import pack_scoring
 from openbrain.features.filters import everything
 from openbrain.features.importing import import_
 from openbrain.features.search import search
@@ -50,6 +51,7 @@ class Evaluation(Score, Reply):
     sets: list[Score]
     categories: list[Score]
     ablations: list[Score]
+    packs: list[pack_scoring.PackScore]
     below_floor: list[str]
 
     def failure(self) -> str | None:
@@ -73,6 +75,10 @@ def eval(
     without: Annotated[
         Names | None, "Also score with each of these off: a signal, emptiness, or all."
     ] = None,
+    pack_budget: Annotated[
+        Annotated[int, Field(ge=50, le=20_000)] | None,
+        "Also score context packs of this many tokens.",
+    ] = None,
     min_recall: Annotated[Floor, "Fail under this recall@10."] = None,
     min_mrr: Annotated[Floor, "Fail under this MRR@10."] = None,
     min_ndcg: Annotated[Floor, "Fail under this nDCG@10."] = None,
@@ -82,6 +88,7 @@ def eval(
     variants = _variants(context.settings, without or [], effort)
     questions = {folder: read_questions(folder.expanduser()) for folder in sets}
     outcomes: dict[str, list[_Outcome]] = defaultdict(list)
+    packs: list[pack_scoring.Outcome] = []
     total = len(variants) * sum(map(len, questions.values()))
     for folder, asked in questions.items():
         with _filled(context, folder.expanduser(), asked) as runtime:
@@ -91,6 +98,9 @@ def eval(
                     refs = _ask(runtime, question, arguments)
                     outcomes[name].append(_Outcome(folder, question, refs))
                     context.caller.progress("Searching", sum(map(len, outcomes.values())), total)
+            if pack_budget:
+                runtime.settings = variants[_SHIPPED][0]
+                packs += pack_scoring.score(runtime, asked, pack_budget)
 
     shipped = outcomes.pop(_SHIPPED)
     overall = _score("all", shipped)
@@ -103,6 +113,7 @@ def eval(
             _score(c, [e for e in shipped if e.question.category == c]) for c in categories
         ],
         ablations=[_score(name, each) for name, each in outcomes.items()],
+        packs=[pack_scoring.summed(packs, pack_budget)] if pack_budget else [],
         below_floor=[
             f"{name} is {overall[name]:.4f}, under the floor of {floor}"
             for name, floor in floors.items()

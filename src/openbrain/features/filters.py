@@ -8,7 +8,7 @@ from pydantic import Field
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.core.context import Context
-from openbrain.domain.fields import Name, Names, Tags, When
+from openbrain.domain.fields import Name, Names, Scope, Tags, When
 from openbrain.domain.memory import Standing, Status
 from openbrain.domain.selection import Selection
 
@@ -41,6 +41,7 @@ class Filters(Description, total=False):
         Literal["memory", "conversations", "all"],
         "Kept memories (the default), raw turns, or both.",
     ]
+    scope: Annotated[Scope, "Also the events of sessions with exactly this scope."]
     include_superseded: Annotated[bool, "Also what has been replaced."]
     include_archived: Annotated[bool, "Also what is archived."]
     as_of: Annotated[When, "What was true then."]
@@ -48,7 +49,12 @@ class Filters(Description, total=False):
 
 
 def everything(namespaces: tuple[str, ...]) -> Selection:
-    return Selection(namespaces=namespaces, standings=get_args(Standing), statuses=get_args(Status))
+    return Selection(
+        namespaces=namespaces,
+        standings=get_args(Standing),
+        statuses=get_args(Status),
+        any_scope=True,
+    )
 
 
 def described(context: Context, base: Selection, description: Description) -> Selection:
@@ -82,6 +88,7 @@ def selected(context: Context, filters: Filters) -> Selection:
         statuses=tuple(statuses),
         project=(filters.get("project") or context.project) if has_lens else None,
         strict=has_lens and filters.get("strict", False),
+        scope=filters.get("scope") or None,
         now=context.end_of(filters.get("known_at")) or _end_of_minute(context.now),
         as_of=context.end_of(filters.get("as_of")),
         known_at=context.end_of(filters.get("known_at")),

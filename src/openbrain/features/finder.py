@@ -107,6 +107,14 @@ class Finder:
         outcome = self.find(replace(selection, statuses=("archived",)), wanted)
         return outcome if outcome.answers else None
 
+    def count_in_conversations(self, selection: Selection) -> int:
+        with self._context.reading() as connection:
+            if "raw" in selection.standings or not memories.has_any(
+                connection, selection.namespaces, "raw"
+            ):
+                return 0
+        return len(self.find(replace(selection, standings=("raw",)), _ELSEWHERE_DEPTH).answers)
+
     def count_elsewhere(self, lens: Selection) -> int:
         """Of the best matches in all projects, the good ones that the lens hides."""
         from openbrain.search.rank import rank

@@ -60,6 +60,7 @@ def history(
             context.readable,
             number=number,
             session=session,
+            any_scope=context.caller.is_person,
             offset=offset,
             limit=limit + 1,
         )

@@ -1,10 +1,13 @@
 """Importing a file, a committed batch at a time, so that an interrupted import can be repeated."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
+
+from pydantic import ValidationError
 
 from openbrain.base.encoding import FALLBACK
 from openbrain.base.errors import BrainError, ConflictError, InvalidInputError
@@ -17,8 +20,11 @@ from openbrain.core.writer import Secrets, Writer, check_validity, new_id, writi
 from openbrain.domain.fields import Name, Tags, Word
 from openbrain.domain.memory import Memory, Revision, digest
 from openbrain.domain.time import DateOrder
+from openbrain.domain.turns import Turn, as_memory, keyed
+from openbrain.domain.validation import describe
 from openbrain.features.upkeep import catch_up
 from openbrain.formats import export
+from openbrain.formats.chats import Chats, ChatTurn, holds_chats
 from openbrain.formats.detect import Format, open_source
 from openbrain.formats.record import BadRecord, Record
 from openbrain.formats.row import read_row
@@ -39,7 +45,7 @@ class Imported(Reply):
     skipped: int
     failed: int
     errors: list[RowError]
-    format: Format
+    format: str
     dry_run: bool
     batch: str | None  # What `undo` takes.
     masked: list[str]
@@ -49,10 +55,14 @@ class Imported(Reply):
 @operation(Right.WRITE, None)
 def import_(
     context: Context,
-    path: Annotated[Path, "A JSONL, JSON, CSV or text file, or an export."],
+    path: Annotated[
+        Path, "A JSONL, JSON, CSV or text file, an export, or chats in a zip or folder."
+    ],
     *,
     dry_run: Annotated[bool, "Read and count, but save nothing."] = False,
-    format: Annotated[Format | None, "Instead of detecting it."] = None,
+    format: Annotated[Literal[Format, "chats"] | None, "Instead of detecting it."] = None,
+    keep: Annotated[bool, "Keep conversations as memories, not as raw turns."] = False,
+    no_wait: Annotated[bool, "Leave the vectors to the background."] = False,
     date_order: Annotated[DateOrder | None, "How to read a date such as 01/02/2024."] = None,
     project: Annotated[Name | None, "For rows that name none."] = None,
     kind: Annotated[Word | None, "For rows that name none."] = None,
@@ -63,7 +73,13 @@ def import_(
     resumed by repeating it; a bad row is reported and the rest goes in."""
     defaults = {"project": project, "kind": kind, "tags": tags, "source": source}
     run = _Import(context, {k: v for k, v in defaults.items() if v}, date_order, dry_run)
-    with open_source(path.expanduser(), format) as opened:
+    run.keeps_turns, path = keep, path.expanduser()
+    is_chats = format == "chats" or (format is None and holds_chats(path))
+    with (
+        nullcontext(Chats(path))
+        if is_chats
+        else open_source(path, None if format == "chats" else format) as opened
+    ):
         entries = run.read(opened.records)
         while batch := list(islice(entries, _BATCH_ROWS)):
             run.save(batch)
@@ -75,6 +91,11 @@ def import_(
             "the import and save the file as UTF-8."
         )
     run.report()
+    if is_chats and not keep:
+        context.notice(
+            "Conversations are raw: search them with --within conversations, and draw "
+            "memories from them with `brain grade`."
+        )
     return Imported(
         imported=run.imported,
         skipped=run.skipped,
@@ -84,8 +105,15 @@ def import_(
         dry_run=dry_run,
         batch=run.batch if run.imported and not dry_run else None,
         masked=list(run.secrets.found),
-        pending_vectors=0 if dry_run else catch_up(context).pending_vectors,
+        pending_vectors=0 if dry_run else _pending(context, no_wait),
     )
+
+
+def _pending(context: Context, no_wait: bool) -> int:
+    if not no_wait:
+        return catch_up(context).pending_vectors
+    with context.reading() as connection:
+        return context.embedding.state(connection, context.readable).waiting
 
 
 @dataclass
@@ -110,6 +138,7 @@ class _Import:
         self.secrets = Secrets(context)
         self.imported = self.skipped = self.failed = 0
         self.errors: list[RowError] = []
+        self.keeps_turns = False
         self._context = context
         self._defaults = defaults
         self._date_order = date_order
@@ -172,6 +201,8 @@ class _Import:
 
     def _entry(self, record: Record) -> _Entry | None:
         context, mask = self._context, self.secrets.mask
+        if isinstance(record.value, ChatTurn):
+            return _Entry(record.line, keyed(mask(self._turn(record.value))))
         if not export.is_exported(record.value):
             now = context.now
             blank = Memory(
@@ -191,6 +222,22 @@ class _Import:
             return None
         revisions = [Revision(mask(memory), change) for memory, change in read.revisions]
         return _Entry(record.line, revisions[-1].memory, revisions, read.use)
+
+    def _turn(self, given: ChatTurn) -> Memory:
+        try:
+            turn = Turn.model_validate(given.turn)
+        except ValidationError as error:
+            raise InvalidInputError(describe(error, ())) from None
+        fields = {k: v for k, v in given.fields.items() if v} | {
+            "standing": "kept" if self.keeps_turns else "raw"
+        }
+        fields = {
+            "project": self._defaults.get("project"),
+            "tags": tuple(self._defaults.get("tags", ())),
+        } | fields
+        return as_memory(
+            turn, self._context.now, id=new_id(), namespace=self._context.namespace, **fields
+        )
 
     def _define(self, style: kinds.KindStyle) -> None:
         self._kinds += 1

@@ -25,7 +25,7 @@ PAIRS_PER_MEMORY = 3  # However large the store is.
 
 _LOOKED_AT = 8
 _BATCH = 32
-_NOT_STATEMENTS = ("question", "task", "action", "turn")
+_NOT_STATEMENTS = ("question", "task", "action", "turn", "daily", "project", "handoff")
 _WEIGHTY_KINDS = ("decision", "fact")
 _TASK = (
     "Two notes from one knowledge base, the older first. contradicts is true only if both speak of "

@@ -26,6 +26,7 @@ def find(
     # A note may be called "2024" or "Face", which could be a number or the start of an id.
     ways = (_named, _candidates) if as_note else (_candidates, _named)
     found = next(filter(None, (way(connection, context.readable, text) for way in ways)), [])
+    found = [each for each in found if context.caller.is_person or not each.scope]
     # An export that was imported into two namespaces has the same ids in both.
     found.sort(key=lambda memory: memory.namespace == context.namespace)
     distinct = list({memory.id: memory for memory in found}.values())

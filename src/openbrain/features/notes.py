@@ -1,5 +1,6 @@
 """Writing and moving notes."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -207,6 +208,10 @@ def _destination(context: Context, note: Memory, to: str) -> str:
         )
     own_folder, _, own_name = note.path.rpartition("/")
     place = clean_path("." if to == "/" else to)
+    if odd := re.search(r"[#|^\[\]]", place if to.endswith("/") else place.rpartition("/")[0]):
+        raise InvalidInputError(
+            f"No link can lead into a folder with {odd[0]!r} in its name. Choose another."
+        )
     if to.endswith("/") or (
         not to.lower().endswith(".md") and (context.vault.root / place).is_dir()
     ):

@@ -4,15 +4,17 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Annotated, Unpack
 
+from openbrain.base import spool
 from openbrain.base.errors import ConflictError, InvalidInputError, NotAllowedError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
+from openbrain.core.replay import replay
 from openbrain.core.reply import Reply
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.fields import Id, Name
-from openbrain.domain.memory import PART_OF, SUPERSEDES, Status, short_id
+from openbrain.domain.memory import CITES, PART_OF, SUPERSEDES, Status, short_id
 from openbrain.features.filters import Description, described, everything
 from openbrain.features.lookup import find
 from openbrain.features.views import Mention, mention
@@ -22,6 +24,7 @@ from openbrain.store import chunks, erasure, links, memories, postings, usage
 from openbrain.store.database import Connection
 
 _MOST_PREVIEWED = 20
+_DERIVED = ((PART_OF, "checkbox"), (CITES, "candidate"))  # These go with what they came from.
 _BEYOND_ANY_STORE = [
     "exports, markdown copies and backups that you made",
     "the files that it was imported from, and any git history",
@@ -69,6 +72,7 @@ def purge(
     database = context.runtime.database
     if confirm:
         context.runtime.usage.flush(patience=5)
+        replay(context.runtime, None)
     with ExitStack() as transaction:
         writer = transaction.enter_context(writing(context, "purge")) if confirm else None
         connection = writer.connection if writer else transaction.enter_context(context.reading())
@@ -113,13 +117,14 @@ def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
         if context.vault or note.status != "deleted":
             writer.filing.erase(note)
     parts = links.incoming(connection, (namespace,), *(memory.id for memory in going))
-    going += [
-        each.memory for each in parts if each.type == PART_OF and each.memory.standing == "checkbox"
-    ]
+    going += [each.memory for each in parts if (each.type, each.memory.standing) in _DERIVED]
     numbers = [memory.number for memory in going]
     ids = {memory.id for memory in going}
     terms = {t for chunk in chunks.of_memories(connection, numbers) for t in chunk.terms.split()}
     erasure.erase(connection, namespace, numbers)
+    spool.erase(str(context.runtime.home), {memory.text for memory in going})
+    if kept := [e.memory.short_id for e in parts if e.type == CITES and e.memory.id not in ids]:
+        context.notice(f"These cite what was erased, and may repeat it: {', '.join(kept[:10])}.")
     _erase_searches(connection, namespace, ids, terms)
     replaced = sorted(
         {older for memory in going if not memory.path for older in memory.targets(SUPERSEDES)} - ids

@@ -12,12 +12,13 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, estimate_tokens, fit_list, paged
-from openbrain.domain.details import PROBLEM
+from openbrain.domain.details import PROBLEM, is_approved
 from openbrain.domain.fields import Title
 from openbrain.domain.memory import Status
 from openbrain.features.filters import Filters, Limit, Offset, selected
 from openbrain.features.links import neighbours
 from openbrain.features.lookup import MemoryId, find
+from openbrain.features.sources import source_state
 from openbrain.features.views import Mention, Summary, mention, summary
 from openbrain.store import history, memories, usage
 
@@ -83,6 +84,10 @@ def fetch(
         context.notice("This memory is forgotten; `brain undelete` brings it back.")
     if problem := memory.path and memory.details.get(PROBLEM):
         context.notice(f"Its frontmatter is not valid YAML ({problem}), so it was read as text.")
+    if (state := source_state(context, memory)) in ("changed", "gone"):
+        context.notice(f"The file that it is about has {state} since.")
+    if memory.kind == "rule" and not is_approved(memory):
+        context.notice("No person has approved this rule yet.")
     context.runtime.usage.record([memory.number], context.now)
     return Fetched(
         **summary(memory, memory.text[offset:]),

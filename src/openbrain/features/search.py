@@ -15,6 +15,7 @@ from openbrain.domain.selection import Selection
 from openbrain.features.entity_graph import EntityGraph
 from openbrain.features.filters import Filters, Limit, selected
 from openbrain.features.finder import Finder, Mode, Outcome
+from openbrain.features.sources import source_state
 from openbrain.features.views import Quote, Summary, quote, summary
 from openbrain.search.highlight import matched_words
 from openbrain.search.query import Found
@@ -85,7 +86,12 @@ def search(
                 "Nothing active answers this, so the first results are from the archive."
             )
             outcome = archived.before(outcome)
-    if outcome.left_out and not outcome.found:
+    if not outcome.answers and (turns := finder.count_in_conversations(selection)):
+        context.notice(
+            f"Nothing kept answers this, but {count(turns, 'conversation turn')} may. "
+            "Search with within=conversations."
+        )
+    elif outcome.left_out and not outcome.found:
         context.notice(
             "Nothing stored is relevant. mode=semantic shows the nearest memories anyway."
         )
@@ -103,6 +109,9 @@ def search(
         context.notice(
             "Some results conflict. The newer comes first; resolve the conflict if you can."
         )
+    for each in found:
+        if (state := source_state(context, each.memory)) in ("changed", "gone"):
+            context.notice(f"The file that {each.memory.short_id} is about has {state} since.")
     _record(context, query, selection, found)
     return Results(
         results=[_hit(each, outcome, explain) for each in found],

@@ -16,7 +16,8 @@ from openbrain.domain.memory import PART_OF, Link, Memory
 from openbrain.domain.task import PRIORITIES, Task, holding, task_of
 from openbrain.features.daily import daily_note
 from openbrain.features.drafting import with_addition, with_body
-from openbrain.language.facets import PROJECT, TASK
+from openbrain.features.roles import in_role
+from openbrain.language.facets import TASK
 from openbrain.store import files, labels, memories
 from openbrain.store.database import Connection
 from openbrain.vault import checkboxes, sections
@@ -81,8 +82,7 @@ def placed(
 
 
 def projects_in(connection: Connection, namespaces: tuple[str, ...]) -> list[Memory]:
-    found = labels.holders(connection, namespaces, PROJECT, ["yes"])
-    return [each for each in found if each.status == "active" and each.standing == "kept"]
+    return in_role(connection, namespaces, "project")
 
 
 def project_status(project: Memory) -> str:

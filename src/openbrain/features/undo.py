@@ -85,7 +85,7 @@ def _last(context: Context, connection: Connection, id: str | int | None) -> lis
         last = history.newest_first(connection, inside, number=number, undoable=True, limit=1)
     else:
         # An assistant takes back its own step, not what another did a moment later.
-        actor, session = context.principal.name, context.caller.session
+        actor, session = context.actor, context.caller.session
         last = history.newest_first(
             connection, inside, actor=actor, session=session, undoable=True, limit=1
         )

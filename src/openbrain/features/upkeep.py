@@ -27,6 +27,7 @@ class StoreStatus(Reply):
     by_source: dict[str, int]
     by_project: dict[str, int]
     conversation_turns: int
+    candidates: int
     newest_at: datetime | None
     namespace: str
     project: str | None
@@ -60,7 +61,10 @@ def status(context: Context) -> StoreStatus:
     with context.reading() as connection:
         by_status = memories.count_by(connection, kept, "status")
         by = {f: memories.count_by(connection, undeleted, f) for f in ("kind", "source", "project")}
-        turns = memories.count(connection, replace(undeleted, standings=("raw",)))
+        turns = memories.count(connection, replace(undeleted, standings=("raw",), kinds=("turn",)))
+        candidates = memories.count(
+            connection, Selection(namespaces=context.readable, standings=("candidate",))
+        )
         newest = memories.newest(connection, Selection(namespaces=context.readable))
         backlog = context.embedding.state(connection, context.readable)
         conflicts = judgements.conflicts(connection, context.readable, status="open")
@@ -77,6 +81,7 @@ def status(context: Context) -> StoreStatus:
         by_source=by["source"],
         by_project=by["project"],
         conversation_turns=turns,
+        candidates=candidates,
         newest_at=newest,
         namespace=context.namespace,
         project=context.project,

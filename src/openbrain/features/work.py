@@ -1,6 +1,6 @@
 """The work that waits and the routines that recur: seeing them, and doing them now."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated
 
 from openbrain.base.errors import InvalidInputError, ModelUnavailableError
@@ -9,6 +9,7 @@ from openbrain.core import routines
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
+from openbrain.core.replay import replay
 from openbrain.core.reply import Reply, Value
 from openbrain.domain.fields import Name
 from openbrain.features.upkeep import JobsRun, catch_up
@@ -26,7 +27,7 @@ class JobQueue(Value):
 
 class Scheduled(Value):
     name: str
-    every_days: int
+    every_days: float
     next_at: datetime | None
 
 
@@ -68,7 +69,9 @@ def jobs(context: Context) -> Jobs:
         ],
         routines=[
             Scheduled(
-                name=name, every_days=each.every.days, next_at=due.get((name, context.namespace))
+                name=name,
+                every_days=round(each.every / timedelta(days=1), 2),
+                next_at=due.get((name, context.namespace)),
             )
             for name, each in routines.ROUTINES.items()
         ],
@@ -91,6 +94,7 @@ def jobs_run(
             f"There is no routine {name!r}.{did_you_mean(name, known)} Use {', '.join(known)}."
         )
     runtime.usage.flush(patience=5)
+    replay(runtime, None)
     embedded = catch_up(context)
     followed = 0
     try:

@@ -13,12 +13,14 @@ from openbrain.formats.record import BadRecord
 
 MEMORIES = "memories.jsonl"
 QUERIES = "queries.jsonl"
+PAIRS = "pairs.jsonl"
 
 
 class Question(NamedTuple):
     query: str
     relevant: frozenset[str]  # Refs. Empty if the right answer is "nothing".
     category: str | None
+    stale: frozenset[str] = frozenset()  # Refs of what used to be the answer.
 
 
 def read_questions(folder: Path) -> list[Question]:
@@ -31,7 +33,9 @@ def read_questions(folder: Path) -> list[Question]:
         query: Query
         relevant: list[Title] | Title = Field(union_mode="left_to_right")
         category: Name | None = None
+        stale: list[Title] = []
 
+    ended = _ended(folder / PAIRS)
     questions = []
     with open_source(folder / QUERIES, None) as source:
         for record in source.records:
@@ -47,7 +51,18 @@ def read_questions(folder: Path) -> list[Question]:
                     'Write it as {"query": "...", "relevant": ["ref"]}.'
                 ) from None
             refs = [row.relevant] if isinstance(row.relevant, str) else row.relevant
-            questions.append(Question(row.query, frozenset(refs), row.category))
+            stale = frozenset((*row.stale, *(ended[ref] for ref in refs if ref in ended)))
+            questions.append(Question(row.query, frozenset(refs), row.category, stale))
     if not questions:
         raise InvalidInputError(f"{folder / QUERIES} has no queries. Add at least one.")
     return questions
+
+
+def _ended(path: Path) -> dict[str, str]:
+    """By the ref of a later note, that of the note which it ended."""
+    if not path.is_file():
+        return {}
+    with open_source(path, "jsonl") as source:
+        pairs = [each.value for each in source.records if not isinstance(each, BadRecord)]
+    changed = (each for each in pairs if isinstance(each, dict) and each.get("label") == "changed")
+    return {str(each.get("second")): str(each.get("first")) for each in changed}

@@ -1,8 +1,8 @@
 """The labels under which a memory is filed. They are derived, so `brain reindex` renews them."""
 
 from openbrain.base.folding import fold
-from openbrain.domain.details import action_items_of, entities_of
-from openbrain.domain.memory import Memory
+from openbrain.domain.details import ABOUT_FILE, action_items_of, entities_of
+from openbrain.domain.memory import SUPERSEDES, Memory
 from openbrain.domain.task import task_of
 from openbrain.language.names import key_of, mentions
 
@@ -13,8 +13,9 @@ OPEN_ACTION = "open action"
 NAME = "name"  # What it can be called: its file name, title and aliases.
 LINKS_TO = "links to"  # A name that it links to.
 TASK = "task"  # The key is its status.
-PROJECT = "project"
+ROLE = "role"  # So that these few are found without reading all the rest.
 
+_FEW_OF_THEM = ("project", "rule", "preference", "handoff", "session", "person")
 _MOST_ENTITIES = 30
 
 
@@ -35,17 +36,20 @@ def facets_of(memory: Memory) -> dict[tuple[str, str], str]:
         found[OPEN_ACTION, "yes"] = "yes"
     if memory.kind == "task":
         found[TASK, task_of(memory).status] = "yes"
-    elif memory.kind == "project":
-        found[PROJECT, "yes"] = "yes"
+    elif memory.kind in _FEW_OF_THEM:
+        found[ROLE, memory.kind] = "yes"
+    if ABOUT_FILE in memory.details:
+        found[ROLE, ABOUT_FILE] = "yes"
     if memory.standing == "kept" and (memory.title or memory.path):
         found |= dict.fromkeys(_names_and_links(memory), "yes")
     return {(facet, key[:200]): label for (facet, key), label in found.items() if key}
 
 
 def _names_and_links(memory: Memory) -> list[tuple[str, str]]:
-    from openbrain.vault.links import links_of, name_key, names_of
+    from openbrain.vault.links import links_of, name_key, names_of, superseded_names
 
     names = [(NAME, name_key(name)) for name in (*names_of(memory), memory.path or "")]
+    names += [(ROLE, SUPERSEDES)] * bool(superseded_names(memory))
     return names + [
         (LINKS_TO, name_key(e.target)) for e in (links_of(memory) if memory.path else ())
     ]

@@ -24,11 +24,15 @@ def take(connection: Connection, name: str, count: int = 1) -> range:
     return range(last - count + 1, last + 1)
 
 
+def read(connection: Connection, name: str) -> int:
+    return connection.scalar(_READ, {"counter": name}) or 0
+
+
 def take_preferring(connection: Connection, name: str, wishes: Sequence[int]) -> Sequence[int]:
     """A number for each wish: the one wished for, if the counter has not passed it."""
     if not any(wishes):
         return take(connection, name, len(wishes))
-    start = connection.scalar(_READ, {"counter": name}) or 0
+    start = read(connection, name)
     _, *numbers = accumulate(wishes, lambda last, wish: max(last + 1, wish), initial=start)
     take(connection, name, numbers[-1] - start)
     return numbers

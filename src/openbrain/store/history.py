@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, bindparam, func, insert, select, update
 
@@ -19,6 +20,14 @@ _INSERT = insert(history)
 _CLOSE = update(history).where(
     history.c.number == bindparam("memory"), history.c.version == bindparam("closed")
 )
+
+
+class Tally(NamedTuple):
+    actor: str
+    session: str | None
+    action: str
+    memories: int
+    last_at: datetime
 
 
 def append(connection: Connection, revisions: Sequence[Revision]) -> None:
@@ -66,6 +75,7 @@ def newest_first(
     change_prefix: str | None = None,
     batch_prefix: str | None = None,
     undoable: bool = False,
+    any_scope: bool = True,
     offset: int = 0,
     limit: int | None = None,
 ) -> list[Revision]:
@@ -76,16 +86,41 @@ def newest_first(
         if value is not None:
             statement = statement.where(columns[name] == value)
     if session is not None:  # The door's session, or the one that a memory was said in.
-        said_in = (columns.session == session) & columns.change_action.in_(("capture", "import"))
+        said_in = (columns.session == session) & columns.change_action.in_(
+            ("capture", "import", "record")
+        )
         statement = statement.where((columns.change_session == session) | said_in)
     for name, prefix in {"change_id": change_prefix, "change_batch": batch_prefix}.items():
         if prefix is not None:
             statement = statement.where(starts_with(columns[name], prefix))
+    if not any_scope:
+        statement = statement.where(columns.scope.is_(None))
     if undoable:
         is_no_undo = columns.change_undoes.is_(None) | columns.change_batch.is_not(None)
         statement = statement.where(is_no_undo, _times_undone() % 2 == 0)
     statement = statement.order_by(columns.sequence.desc()).offset(offset).limit(limit)
     return _read(connection, statement)
+
+
+def tallies(
+    connection: Connection, namespaces: tuple[str, ...], since: datetime, *, any_scope: bool
+) -> list[Tally]:
+    """How many memories each actor changed in each session and way, the latest first."""
+    columns = history.c
+    groups = (columns.change_actor, columns.change_session, columns.change_action)
+    latest = func.max(columns.sequence)
+    statement = select(*groups, func.count(columns.number.distinct()), func.max(columns.updated_at))
+    statement = statement.where(
+        one_of(columns.namespace, namespaces),
+        columns.updated_at >= since,
+        columns.standing != "checkbox",
+    )
+    if not any_scope:
+        statement = statement.where(columns.scope.is_(None))
+    return [
+        Tally(*row)
+        for row in connection.execute(statement.group_by(*groups).order_by(latest.desc()))
+    ]
 
 
 def _times_undone() -> Any:

@@ -43,6 +43,11 @@ _ARCHIVED = (
     .where(memories.c.status == "archived", among(memories.c.namespace + "", "namespaces"))
     .limit(1)
 )
+_ANY = (
+    select(memories.c.number)
+    .where(among(memories.c.namespace, "namespaces"), memories.c.standing == bindparam("wanted"))
+    .limit(1)
+)
 # Two ranges of an index, where "!=" would read all of it.
 _OTHER_PROJECT = [
     select(memories.c.number).where(among(memories.c.namespace, "namespaces"), side).limit(1)
@@ -125,6 +130,35 @@ def page(
 def numbers(connection: Connection, selection: Selection) -> list[int]:
     table = versions_of(selection)
     return sorted(connection.scalars(select(table.c.number).where(*conditions(selection))))
+
+
+def following(
+    connection: Connection, selection: Selection, number: int, limit: int
+) -> list[Memory]:
+    """Those that were stored after this one, in that order."""
+    statement = _ALL.where(memories.c.number > number, *conditions(selection, of_few=True))
+    return _read(connection, statement.order_by(memories.c.number).limit(limit))
+
+
+def around(connection: Connection, turn: Memory, reach: int) -> list[Memory]:
+    """The turns before and after it in its session, and itself."""
+    columns = memories.c
+    siblings = _ALL.where(
+        columns.namespace == turn.namespace,
+        columns.session == turn.session,
+        columns.standing + "" == turn.standing,
+        columns.kind == turn.kind,
+        columns.status + "" == "active",
+    ).limit(reach)
+    if not turn.session:
+        return [turn]
+    before = siblings.where(columns.number < turn.number).order_by(columns.number.desc())
+    after = siblings.where(columns.number > turn.number).order_by(columns.number)
+    return [*reversed(_read(connection, before)), turn, *_read(connection, after)]
+
+
+def has_any(connection: Connection, namespaces: tuple[str, ...], standing: str) -> bool:
+    return bool(connection.scalar(_ANY, {"namespaces": list(namespaces), "wanted": standing}))
 
 
 def all_numbers(connection: Connection) -> list[int]:

@@ -88,6 +88,9 @@ def _described(table: Table, selection: Selection, of_few: bool) -> Iterator[Col
         yield columns.project == selection.project  # IS NULL where there is none.
     elif selection.project:
         yield or_(columns.project == selection.project, columns.project.is_(None))
+    if "raw" in selection.standings and not selection.any_scope:  # Only raw rows have a scope.
+        is_open = columns.scope.is_(None)
+        yield is_open | (columns.scope == selection.scope) if selection.scope else is_open
     if selection.kinds:
         yield one_of(columns.kind, selection.kinds)
     for name in ("source", "session", "ref"):

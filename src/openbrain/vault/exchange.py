@@ -13,6 +13,15 @@ from openbrain.vault.merge import merged
 CONFLICT_COPY = re.compile(r" \(conflict [0-9a-f]{7}\)(?=\.[^./]*$|$)")
 
 
+class UncommittedError(GitError):
+    def __init__(self, files: str) -> None:
+        super().__init__(
+            f"Another machine changed {files}, which has uncommitted edits here; "
+            "`brain vault sync --all` commits and merges them"
+        )
+        self.files = files
+
+
 class Remote(NamedTuple):
     name: str
     branch: str
@@ -86,10 +95,7 @@ def advance(repository: Repository, commit: str) -> None:
         )
     except GitError as error:
         if blocked := re.search(r"would be overwritten by merge: (.*?)(?: Please|$)", str(error)):
-            raise GitError(
-                f"Another machine changed {blocked[1]}, which has uncommitted edits here; "
-                "`brain vault sync --all` commits and merges them"
-            ) from error
+            raise UncommittedError(blocked[1]) from error
         raise
 
 

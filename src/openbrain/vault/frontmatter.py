@@ -22,7 +22,7 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LONGEST = 30_000
 _DEEPEST = 15
 _CONSTANTS = {"": None, "null": None, "~": None, "true": True, "false": False}
-_NUMBER = re.compile(r"0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,9})\.\d{0,4}[1-9]")
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,17})(?:\.\d{1,20})?(?:e[+-]\d\d)?")
 _PLAIN = re.compile(
     r"[^\W\d](?:[\w ./@+()'-]*[\w.)])?|\d{4}-\d\d-\d\d(?:T[\d:.+-]+)?|[\da-f]{8}-[\da-f-]{27}"
 )
@@ -144,7 +144,9 @@ def _node(event: Any, events: Iterator[Any], anchors: dict[str, _Node], levels: 
 
 
 def _typed(text: str) -> Any:
-    return json.loads(text) if _NUMBER.fullmatch(text) else _CONSTANTS.get(text, text)
+    if _NUMBER.fullmatch(text) and json.dumps(number := json.loads(text)) == text:
+        return number
+    return _CONSTANTS.get(text, text)
 
 
 def _with_value(source: str, root: _Node, key: str, value: Any) -> str:
@@ -164,8 +166,13 @@ def _with_value(source: str, root: _Node, key: str, value: Any) -> str:
         return _with_items(source, old, value)
     if old.is_block or old.start == old.end:
         colon = source.index(":", name.end) + 1
-        end = len(source[: old.end].rstrip("\n")) if old.is_block else colon
-        return source[:colon] + _below(value, indent) + source[end:]
+        line_end = source.index("\n", colon)
+        comment = re.search(r"\s+#.*|$", source[colon:line_end])
+        end = max(len(source[: old.end].rstrip("\n")), line_end)
+        first, newline, rest = _below(value, indent).partition("\n")
+        return (
+            source[:colon] + first + (comment[0] if comment else "") + newline + rest + source[end:]
+        )
     return source[: old.start] + _written(value) + source[old.end :]
 
 

@@ -9,13 +9,16 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from openbrain.domain.details import FRONTMATTER, names_in, properties_of
-from openbrain.domain.memory import Memory
+from openbrain.domain.memory import SUPERSEDES, Memory
 from openbrain.vault.markdown import structure
+
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 _LINK = re.compile(
     r"\[\[(?P<wiki>[^\[\]|#\n\0]{1,500}?)(?:\\?[|#][^\[\]\n]{0,500})?\]\]"
     r"|\]\((?:<(?P<angled>[^<>#\n\0]{1,500})(?:#[^<>\n]*)?>"
     r"|(?P<url>(?:[^\s()#\0]|\([^\s()]*\)){1,1000}+)(?:#[^\s)]*)?)(?: +\"[^\"\n]*\")?\)"
+    r"|(?m:^) {0,3}\[[^\]^\n]{1,200}\]: +(?P<defined>[^\s#<\0]{1,1000}\.md)\b"
 )
 _HAS_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//")
 _ATTACHMENT = re.compile(r"\.(?!md$)[a-zA-Z][a-zA-Z0-9]{1,9}$|\.3gp$", re.IGNORECASE)
@@ -23,7 +26,7 @@ _ATTACHMENT = re.compile(r"\.(?!md$)[a-zA-Z][a-zA-Z0-9]{1,9}$|\.3gp$", re.IGNORE
 
 class Link(NamedTuple):
     target: str  # Without its heading and label.
-    form: str  # wiki, url or angled.
+    form: str  # wiki, or one of the three that markdown has.
     start: int
     end: int
 
@@ -33,7 +36,7 @@ class Link(NamedTuple):
 
 
 def links_in(body: str) -> list[Link]:
-    return _found(structure(body).prose) if "[[" in body or "](" in body else []
+    return _found(structure(body).prose) if "[[" in body or "](" in body or "]:" in body else []
 
 
 def links_of(note: Memory) -> list[Link]:
@@ -43,7 +46,7 @@ def links_of(note: Memory) -> list[Link]:
 def relinked(text: str, new_target: Callable[[Link], str | None], *, is_header: bool) -> str:
     for link in reversed(_found(text) if is_header else links_in(text)):
         if target := new_target(link):
-            written = quote(target, safe="/,!&+@") if link.form == "url" else target
+            written = quote(target, safe="/,!&+@") if link.form in ("url", "defined") else target
             line = text[text.rfind("\n", 0, link.start) + 1 : link.start]
             if is_header and line.removesuffix("[[").endswith("'"):
                 written = written.replace("'", "''")
@@ -61,6 +64,12 @@ def names_of(memory: Memory) -> list[str]:
     properties = properties_of(memory)
     aliases = names_in(properties.get("aliases") or properties.get("alias"))
     return [*filter(None, [memory.title]), *aliases]
+
+
+def superseded_names(note: Memory) -> list[str]:
+    """Those that a person wrote as links, where we write ids."""
+    names = names_in(properties_of(note).get(SUPERSEDES))
+    return [name for name in names if not UUID.fullmatch(name)]
 
 
 def stem_of(path: str) -> str:
@@ -99,7 +108,7 @@ class Resolver:
 def _found(text: str) -> list[Link]:
     links = []
     for match in _LINK.finditer(text):
-        form = next(name for name in ("wiki", "angled", "url") if match[name])
+        form = next(name for name in ("wiki", "angled", "url", "defined") if match[name])
         target = (match[form] if form == "wiki" else unquote(match[form], errors="replace")).strip()
         if target and "\0" not in target and (form == "wiki" or not _HAS_SCHEME.match(target)):
             links.append(Link(target, form, *match.span(form)))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from openbrain.base.errors import ConflictError
@@ -10,9 +11,10 @@ from openbrain.domain.task import Task
 from openbrain.vault import checkboxes, frontmatter
 from openbrain.vault.document import Document, hunks
 from openbrain.vault.frontmatter import REMOVE
-from openbrain.vault.markdown import LIST_ITEM
+from openbrain.vault.markdown import LIST_ITEM, structure
 
 _LOG_ENTRY = re.compile(r"- (\d{4}-\d\d-\d\d )?\d\d:\d\d ")
+_ALIKE = 0.7
 _HOW_FAR_ON = ("open", "blocked", "in_progress", "cancelled", "done")
 
 
@@ -32,15 +34,22 @@ def merged(base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
     headers, bodies = zip(*(frontmatter.split(each.text) for each in documents), strict=True)
     old, mine, other = (body.removesuffix("\n").split("\n") * bool(body) for body in bodies)
     try:
-        if base is None and any(map(_is_prose, set(mine) ^ set(other))):
-            return None  # Two notes that only share a name.
-        lines = _lines(old, mine, other)
+        if base is None and not _are_one_note(mine, other):
+            return None
+        lines = _lines(old, mine, other, _by_section)
         ending = "\n" * bool(lines and (bodies[1].endswith("\n") or not bodies[1]))
         return documents[1].with_text(
             frontmatter.join(_header(*headers), "\n".join(lines) + ending)
         )
     except (_ClashError, ConflictError):
         return None
+
+
+def _are_one_note(ours: list[str], theirs: list[str]) -> bool:
+    """Two notes may only share a name. One day's note has the same template, or a log."""
+    shared = (_sections(ours).keys() & _sections(theirs).keys()) - {""}
+    has_log = any(heading.lstrip("# ").casefold() == "log" for heading in shared)
+    return has_log or len(shared) > 1 or not any(map(_is_prose, set(ours) ^ set(theirs)))
 
 
 def _either(base: Any, ours: Any, theirs: Any, both: Callable[[], Any] | None = None) -> Any:
@@ -54,13 +63,31 @@ def _either(base: Any, ours: Any, theirs: Any, both: Callable[[], Any] | None = 
 
 
 def _header(base: str, ours: str, theirs: str) -> str:
-    def by_key() -> str:
-        sides = [frontmatter.read(each) for each in (base, ours, theirs)]
-        keys = sides[1] | sides[2] | sides[0]
-        values = {key: _value(*(side.get(key, REMOVE) for side in sides)) for key in keys}
-        return frontmatter.updated(ours, values)
+    def by_line() -> str:
+        """Lines are copied as they are written. Only a list that both changed is written anew."""
+        old, mine, other = (frontmatter.read(each) for each in (base, ours, theirs))
+        sides = {
+            k: [side.get(k, REMOVE) for side in (old, mine, other)] for k in mine | other | old
+        }
+        values = {key: _value(*each) for key, each in sides.items()}
+        of_both = {key: values[key] for key, each in sides.items() if each[0] not in each[1:]}
+        # What both added stays where we put it.
+        added = {key: REMOVE for key in of_both if key not in old}
+        aligned = [
+            frontmatter.updated(side, changes)
+            for side, changes in (
+                (base, of_both | added),
+                (ours, of_both),
+                (theirs, of_both | added),
+            )
+        ]
+        first, second, third = ((each or "---\n---\n").split("\n") for each in aligned)
+        header = "\n".join(_lines(first, second, third, lambda one, two: one + two * (one != two)))
+        if frontmatter.read(header) != {k: v for k, v in values.items() if v is not REMOVE}:
+            raise _ClashError
+        return header
 
-    return str(_either(base, ours, theirs, by_key))
+    return str(_either(base, ours, theirs, by_line))
 
 
 def _value(base: Any, ours: Any, theirs: Any) -> Any:
@@ -73,7 +100,12 @@ def _value(base: Any, ours: Any, theirs: Any) -> Any:
     return _either(base, ours, theirs, as_sets if are_lists else None)
 
 
-def _lines(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
+def _lines(
+    base: list[str],
+    ours: list[str],
+    theirs: list[str],
+    both: Callable[[list[str], list[str]], list[str]],
+) -> list[str]:
     mine, other = _changes(base, ours), _changes(base, theirs)
     for one in mine.rewritten:
         for two in other.rewritten:
@@ -82,7 +114,8 @@ def _lines(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
                 raise _ClashError
     lines = []
     for number in range(len(base) + 1):
-        lines += _interleaved(mine.before.get(number, []), other.before.get(number, []))
+        added = [side.before.get(number, []) for side in (mine, other)]
+        lines += both(*added) if all(added) else added[0] + added[1]
         if number < len(base):
             line = _line(base[number], mine.lines[number], other.lines[number])
             lines += [] if line is None else [line]
@@ -96,7 +129,8 @@ def _changes(base: list[str], side: list[str]) -> _Changes:
     ):
         numbers, new = range(len(base))[going], side[coming]
         # Lines that are paired off one for one can be merged one by one.
-        paired = len(numbers) if len(new) >= len(numbers) else 0
+        can_pair = len(new) >= len(numbers) and (is_same or all(map(_are_alike, base[going], new)))
+        paired = len(numbers) if can_pair else 0
         if is_same or paired or not numbers:
             changes.lines.update(zip(numbers, new, strict=False))
             changes.before.setdefault(going.stop, []).extend(new[paired:])
@@ -105,6 +139,16 @@ def _changes(base: list[str], side: list[str]) -> _Changes:
             changes.before.setdefault(going.start, []).extend(new)
             changes.rewritten.append(going)
     return changes
+
+
+def _are_alike(old: str, new: str) -> bool:
+    """Only tasks are merged field by field, so only they must not be mistaken for each other."""
+    if not (checkboxes.is_checkbox(old) and checkboxes.is_checkbox(new)):
+        return True
+    return (
+        SequenceMatcher(None, checkboxes.read(old).text, checkboxes.read(new).text).ratio()
+        >= _ALIKE
+    )
 
 
 def _line(base: str, ours: str | None, theirs: str | None) -> Any:
@@ -116,7 +160,11 @@ def _line(base: str, ours: str | None, theirs: str | None) -> Any:
         task = replace(sides[1], **values)
         if task.status != "cancelled":
             task = replace(task, cancelled=None)
-        return checkboxes.rewritten(ours, task)
+        # One side's line is kept, so all that the other changed must be a field of the task.
+        for kept, dropped in ((ours, theirs), (theirs, ours)):
+            if checkboxes.rewritten(base, checkboxes.read(dropped)).split() == dropped.split():
+                return checkboxes.rewritten(kept, task)
+        raise _ClashError
 
     are_tasks = all(line and checkboxes.is_checkbox(line) for line in (base, ours, theirs))
     return _either(base, ours, theirs, as_task if are_tasks else None)
@@ -131,33 +179,74 @@ def _task_value(name: str, sides: Sequence[Task]) -> Any:
     return _either(base, ours, theirs)
 
 
-def _interleaved(ours: list[str], theirs: list[str]) -> list[str]:
-    """What both sides added in one place, with a heading or a task that both have only once."""
-    if not (ours and theirs):
-        return ours or theirs
-    lines = []
-    for is_same, mine, other in hunks(
-        list(map(checkboxes.identity, ours)), list(map(checkboxes.identity, theirs))
-    ):
-        if is_same:
-            for one, two in zip(ours[mine], theirs[other], strict=True):
-                lines.append(
-                    one if one == two else _line(f"- [ ] {checkboxes.read(one).text}", one, two)
-                )
-        else:
-            lines += _in_time_order(ours[mine], theirs[other])
+def _by_section(ours: list[str], theirs: list[str]) -> list[str]:
+    """What both added in one place. Text stays under its heading, and a heading stands once."""
+    mine, other = _sections(ours), _sections(theirs)
+    lines: list[str] = []
+    for heading in mine | other:
+        if heading and lines and lines[-1].strip() and not (heading in mine and heading in other):
+            lines.append("")
+        lines += [heading.rstrip("\0")] * bool(heading) + _one_after_another(
+            mine.get(heading, []), other.get(heading, [])
+        )
     return lines
 
 
-def _in_time_order(ours: list[str], theirs: list[str]) -> list[str]:
-    """Log entries are sorted, each with its indented lines. Anything else stays as it came."""
-    both = "\n".join([*ours, *theirs])
-    entries = re.split(r"\n(?=\S)", both)
-    if ours and theirs and all(map(_LOG_ENTRY.match, entries)):
-        by_time = sorted(entries, key=lambda entry: (_LOG_ENTRY.match(entry) or [""])[0])
-        return "\n".join(by_time).split("\n")
-    is_run_on = ours and theirs and _is_prose(ours[-1]) and theirs[0].strip()
-    return [*ours, *[""] * bool(is_run_on), *theirs]
+def _sections(lines: list[str]) -> dict[str, list[str]]:
+    starts = {
+        each.line
+        for each in structure("\n".join(lines)).headings
+        if lines[each.line].startswith("#")
+    }
+    sections: dict[str, list[str]] = {"": []}
+    heading = ""
+    for number, line in enumerate(lines):
+        if number not in starts:
+            sections[heading].append(line)
+            continue
+        heading = line
+        while heading in sections:  # One side has it twice.
+            heading += "\0"
+        sections[heading] = []
+    return sections
+
+
+def _one_after_another(ours: list[str], theirs: list[str]) -> list[str]:
+    texts = ["\n".join(side).strip("\n") for side in (ours, theirs)]
+    if not all(texts) or texts[0] == texts[1]:
+        return ours if texts[0] else theirs if texts[1] else max(ours, theirs, key=len)
+    mine, other = (re.split(r"\n(?=\S)", text) for text in texts)
+    if all(map(LIST_ITEM.match, mine + other)):
+        text = "\n".join(_one_list(mine, other))
+    else:
+        start = next(
+            (n for n, (a, b) in enumerate(zip(mine, other, strict=False)) if a != b),
+            min(len(mine), len(other)),
+        )
+        start = 0 if structure("\n".join(mine[:start])).open_fence else start  # A template's text.
+        text = "\n\n".join(filter(None, (texts[0], "\n".join(other[start:]))))
+    before, after = (any(not side[end] for side in (ours, theirs)) for end in (0, -1))
+    return [*[""] * before, *text.split("\n"), *[""] * after]
+
+
+def _one_list(ours: list[str], theirs: list[str]) -> list[str]:
+    """An item that both added stands once, and a log is put in the order of its times."""
+    items = list(ours)
+    places = {_sameness(item): place for place, item in enumerate(ours)}
+    for item in theirs:
+        if (place := places.pop(_sameness(item), None)) is None:
+            items.append(item)
+        elif item != items[place]:
+            items[place] = min(item, items[place])  # The earlier date.
+    if all(map(_LOG_ENTRY.match, items)):
+        items.sort(key=lambda item: (_LOG_ENTRY.match(item) or [""])[0])
+    return items
+
+
+def _sameness(item: str) -> object:
+    """Finishing a recurring task on two days gives lines that differ only in their dates."""
+    is_recurring = checkboxes.is_checkbox(item) and checkboxes.read(item).recurrence
+    return re.sub(r"\d{4}-\d\d-\d\d", "", item) if is_recurring else item
 
 
 def _is_prose(line: str) -> bool:

@@ -11,8 +11,8 @@ from typing import Any
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.base.folding import fold
 from openbrain.domain.details import (
-    ENRICHMENT,
     FRONTMATTER,
+    IN_DATABASE_ONLY,
     PROBLEM,
     PROPERTIES,
     names_in,
@@ -24,7 +24,7 @@ from openbrain.domain.time import Period, parse_recorded
 from openbrain.vault import frontmatter, markdown
 from openbrain.vault.frontmatter import REMOVE
 from openbrain.vault.layout import Layout
-from openbrain.vault.links import stem_of
+from openbrain.vault.links import UUID, stem_of
 
 ID = "brain_id"
 NOT_INDEXED = "brain_index"  # With `false`, the file is not a note.
@@ -34,7 +34,7 @@ SOURCE = "vault"
 BLANK = "blank"  # What stands in for an empty body, as every memory has a text.
 CUT = "cut"  # Only its start is indexed.
 TRASHED_AT = "trashed_at"
-_OF_THE_FILE = (FRONTMATTER, PROPERTIES, PROBLEM, BLANK, CUT, TRASHED_AT)
+_NOT_WRITTEN = (*IN_DATABASE_ONLY, FRONTMATTER, PROPERTIES, PROBLEM, BLANK, CUT, TRASHED_AT)
 
 # Keys that people use for things of their own, such as `project` and `source`, are prefixed.
 _NAMES = {
@@ -55,7 +55,6 @@ _FIELD_GROUPS = (
         *("links", "project", "session", "scope", "ref", "idempotency_key", "metadata", "details"),
     ),
 )
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _KIND = re.compile(r"\w[\w -]{0,49}")
 _LEADING_BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
@@ -106,12 +105,6 @@ def text_of(note: Memory) -> str:
     return frontmatter.join(str(note.details.get(FRONTMATTER, "")), body + "\n" * bool(body))
 
 
-def superseded_names(note: Memory) -> list[str]:
-    """Those that a person wrote as links, where we write ids."""
-    names = names_in(properties_of(note).get(SUPERSEDES))
-    return [name for name in names if not _UUID.fullmatch(name)]
-
-
 def header_values(text: str) -> dict[str, Any]:
     with suppress(frontmatter.BrokenError):
         return frontmatter.read(frontmatter.split(text)[0])
@@ -120,14 +113,14 @@ def header_values(text: str) -> dict[str, Any]:
 
 def pinned_id(values: dict[str, Any]) -> str | None:
     given = str(values.get(ID, "")).lower()
-    return given if _UUID.fullmatch(given) else None
+    return given if UUID.fullmatch(given) else None
 
 
 def read(text: str, layout: Layout, known: Memory) -> Memory:
     """`known` gives the id and the path, and what a file does not hold: a date, and enrichment."""
     assert known.path
     parts, stem = Parts.of(text), stem_of(known.path)
-    details: dict[str, Any] = {k: v for k, v in known.details.items() if k in ENRICHMENT}
+    details: dict[str, Any] = {k: v for k, v in known.details.items() if k in IN_DATABASE_ONLY}
     try:
         values = frontmatter.read(parts.header)
     except frontmatter.BrokenError as error:
@@ -139,7 +132,7 @@ def read(text: str, layout: Layout, known: Memory) -> Memory:
         title = stem
     title = title and title[:LONGEST_TITLE]
     names["source"] = names["source"] or SOURCE
-    details |= _object(values.get(_DETAILS))
+    details |= {k: v for k, v in _object(values.get(_DETAILS)).items() if k not in _NOT_WRITTEN}
     of_the_file = {
         FRONTMATTER: parts.header if len(parts.header) <= LONGEST_TEXT // 30 else "",
         PROPERTIES: {key: value for key, value in values.items() if key not in _OURS},
@@ -219,7 +212,7 @@ def check_properties(names: list[str]) -> None:
 
 def _held(memory: Memory, field: str) -> Any:
     if field == "details":
-        return {k: v for k, v in memory.details.items() if k not in (*ENRICHMENT, *_OF_THE_FILE)}
+        return {k: v for k, v in memory.details.items() if k not in _NOT_WRITTEN}
     return set(map(fold, memory.tags)) if field == "tags" else getattr(memory, field)
 
 
@@ -268,7 +261,7 @@ def _links(values: dict[str, Any], own_id: str) -> tuple[Link, ...]:
     typed = [entry.rpartition(" ")[::2] for entry in names_in(values.get(_LINKS))]
     typed += [(SUPERSEDES, target) for target in names_in(values.get(SUPERSEDES))]
     links = (
-        Link(kind[:50], to) for kind, to in typed if kind and _UUID.fullmatch(to) and to != own_id
+        Link(kind[:50], to) for kind, to in typed if kind and UUID.fullmatch(to) and to != own_id
     )
     return tuple(dict.fromkeys(links))
 

@@ -1,15 +1,23 @@
 """Keeping every link on its note when a note moves."""
 
 import posixpath
+from collections.abc import Callable
 
 from openbrain.vault import frontmatter
 from openbrain.vault.links import Link, Resolver, relinked, stem_of
 
 
 class Move:
-    def __init__(self, paths: dict[str, bool], old: str, new: str, is_archived: bool) -> None:
+    def __init__(
+        self,
+        paths: dict[str, bool],
+        old: str,
+        new: str,
+        is_archived: bool,
+        exists: Callable[[str], bool],
+    ) -> None:
         """`paths` are those of all notes before the move, each with whether it is archived."""
-        self._old, self._new = old, new
+        self._old, self._new, self._exists = old, new, exists
         staying = [(path, list[str](), archived) for path, archived in paths.items() if path != old]
         self._before = Resolver([*staying, (old, [], paths.get(old, False))])
         self._after = Resolver([*staying, (new, [], is_archived)])
@@ -27,10 +35,9 @@ class Move:
         meant = next(iter(self._before.files(link.target, source)), None)
         is_relative = link.form != "wiki" or link.target.startswith(".")
         if meant is None:  # An attachment, if anything.
-            is_affected = is_relative and "/" in link.target and source != new_source
-            if not is_affected or link.target.startswith("/"):
-                return None
-            return _from(new_source, posixpath.join(posixpath.dirname(source), link.target))
+            beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target))
+            is_affected = is_relative and source != new_source and self._exists(beside)
+            return _from(new_source, beside) if is_affected else None
         wanted = self._moved(meant)
         # Other programs follow a markdown link by its path alone, so a right one must stay right.
         by_path = link.form != "wiki" and _from(source, meant) == posixpath.normpath(link.target)

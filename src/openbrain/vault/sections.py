@@ -4,6 +4,7 @@ import re
 
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.base.wording import shorten
+from openbrain.vault.checkboxes import is_checkbox
 from openbrain.vault.document import with_lf
 from openbrain.vault.markdown import LIST_ITEM, Heading, structure
 
@@ -23,7 +24,8 @@ def appended(body: str, text: str, heading: str | None = None) -> str:
     while at and not lines[at - 1].strip():
         at -= 1
     continues_list = LIST_ITEM.match(addition) and _ends_in_list(lines[:at])
-    before = [""] * bool(at and not continues_list)
+    continues_table = at and addition.startswith("|") and lines[at - 1].startswith("|")
+    before = [""] * bool(at and not (continues_list or continues_table))
     after = [""] * (at == end < len(lines))
     return "\n".join([*lines[:at], *before, addition, *after, *lines[at:]])
 
@@ -44,10 +46,17 @@ def section_text(body: str, *titles: str) -> str:
 
 
 def with_section(body: str, title: str, text: str) -> str:
-    """Replace what stands under a heading."""
-    if (old := section(body, title.casefold())) is not None:
+    """Replace the heading's own prose. Its subheadings, tasks and code stay."""
+    shape = structure(body)
+    if own := _named(shape.headings, title):
         lines = body.split("\n")
-        body = "\n".join([*lines[: old.start], *lines[old.stop :]])
+        end = next((each.line for each in shape.headings if each.line > own.line), len(lines))
+        staying = (
+            n for n in range(own.next_line, end) if n in shape.code_lines or is_checkbox(lines[n])
+        )
+        rest = lines[next(staying, end) :]
+        addition = _closed(with_lf(text).strip("\n"))
+        return "\n".join([*lines[: own.next_line], "", addition, *[""] * bool(rest), *rest])
     return appended(body, text, title)
 
 

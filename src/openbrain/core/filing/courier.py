@@ -155,8 +155,19 @@ class Courier:
         with self._turn("local", _TURN_PATIENCE_SECONDS):
             commit, remarks = exchange.joined(repository, remote)
             if commit:
-                with locked(self._root):
-                    exchange.advance(repository, commit)
+                try:
+                    with locked(self._root):
+                        exchange.advance(repository, commit)
+                except exchange.UncommittedError as error:
+                    for path in (each for each in repository.uncommitted() if each in error.files):
+                        if (self._root / path).is_file() and holds_secret(self._root / path):
+                            raise VaultError(
+                                f"Another machine changed {path}, whose edits here hold a "
+                                "secret and are "
+                                "never committed, so syncing has stopped. Take the secret "
+                                "out, or commit the file yourself"
+                            ) from error
+                    raise
         if remarks:
             with self._changing() as state:
                 state.untold += remarks

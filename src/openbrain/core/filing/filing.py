@@ -4,6 +4,7 @@ So every operation works on notes as on any memory, undo included, and none of t
 field is spelled in markdown.
 """
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -211,7 +212,9 @@ class Filing:
             path: bool(within("archive", path))
             for path, *_ in files.notes(connection, self._namespace)
         }
-        move = Move(paths, before.path, after.path, bool(within("archive", after.path)))
+        move = Move(
+            paths, before.path, after.path, bool(within("archive", after.path)), self._holds
+        )
         for source in linking_to(connection, self._namespace, (before.path, after.path)):
             if source.id not in own and source.id != before.id and source.path:
                 document = self._document(source)
@@ -222,6 +225,9 @@ class Filing:
             text = move.applied_to(text, before.path)
         is_undo = self._writer.change.undoes
         return text if is_undo else self._pinned(text, before)
+
+    def _holds(self, path: str) -> bool:
+        return not path.startswith("/") and os.path.exists(self.layout.root / path)  # noqa: PTH110
 
     def _trash(self, before: Memory, after: Memory) -> None:
         assert before.path

@@ -35,7 +35,6 @@ class Intake:
         self._namespace = vault.namespace
         self._salt = vault.salt(context.settings.mask_secrets)
         self._is_first = is_first
-        self._put_off: set[str] = set()
         self._claimed: set[str] = set()
         with context.reading() as connection:
             self._gone = files.at(connection, self._namespace, gone)
@@ -46,10 +45,14 @@ class Intake:
         """Returns how many were read in time. Nothing is deleted until all are: it may have
         moved."""
         waiting = deque(sorted(changed, key=self._reading_order))
+        patience = min(
+            _PATIENCE_SECONDS,
+            max(deadline - time.monotonic(), 0) if deadline else _PATIENCE_SECONDS,
+        )
         while True:
-            with writing(self._context, EDITED_OUTSIDE, patience=_PATIENCE_SECONDS) as writer:
+            with writing(self._context, EDITED_OUTSIDE, patience=patience) as writer:
                 batch = [waiting.popleft() for _ in range(min(_BATCH, len(waiting)))]
-                created = self._take(writer, batch, waiting)
+                created = self._take(writer, batch)
                 if len(changed) <= _FEW:
                     writer.follow_up(created)
                 if not waiting:
@@ -66,7 +69,7 @@ class Intake:
             return -(self._layout.root / path).stat().st_mtime, path
         return 0, path
 
-    def _take(self, writer: Writer, paths: list[str], waiting: deque[str]) -> list[Memory]:
+    def _take(self, writer: Writer, paths: list[str]) -> list[Memory]:
         rows, connection = writer.filing.rows, writer.connection
         known = files.at(connection, self._namespace, paths)
         at_path = {
@@ -95,10 +98,6 @@ class Intake:
             else:
                 own = rows.get(old.note) if old else at_path.get(path)
                 reading = self._reading(writer, file, text, notes.pinned_id(values), own, born)
-                if notes.superseded_names(reading.note) and path not in self._put_off:
-                    self._put_off.add(path)  # What it names may be among those still waiting.
-                    waiting.append(path)
-                    continue
                 self._claimed.add(reading.note.id)
                 readings.append(reading)
             displaced += [old.note] if old and old.note else []

@@ -22,7 +22,8 @@ _WORTH_A_WORD = 100
 
 def refresh_for_call(context: Context, vault: Vault) -> None:
     """A caller that cannot wait for a big first index is answered from the newest notes."""
-    seconds = _ASSISTANT_WAITS_SECONDS if context.caller.download_patience is not None else None
+    patience = context.caller.download_patience
+    seconds = None if patience is None else min(patience, _ASSISTANT_WAITS_SECONDS)
     try:
         done, total = refresh(context.runtime, vault, context.caller.progress, seconds)
     except StoreBusyError:

@@ -18,9 +18,11 @@ from openbrain.domain.memory import (
     Revision,
     still_supersedes,
 )
-from openbrain.store import files, links, memories
+from openbrain.language.facets import ROLE
+from openbrain.store import files, labels, links, memories
 from openbrain.vault import notes
 from openbrain.vault.layout import Layout
+from openbrain.vault.links import superseded_names
 
 if TYPE_CHECKING:
     from openbrain.core.writer import Writer
@@ -43,6 +45,8 @@ class Rows:
         self._namespace, self._inside = namespace, (namespace,)
         self._layout, self._salt = layout, salt
         self._unsettled: set[str] = set()  # Notes that may have gained or lost a successor.
+
+        self._has_arrivals = False
 
     def digest(self, data: bytes) -> str:
         return hashlib.blake2b(self._salt.encode() + data, digest_size=16).hexdigest()
@@ -78,6 +82,17 @@ class Rows:
 
     def settle(self) -> None:
         """Supersession is written only in the newer note, so the older one's end is derived."""
+        for old in (
+            labels.holders(self._connection, self._inside, ROLE, [SUPERSEDES])
+            if self._has_arrivals
+            else ()
+        ):
+            if old.path and old.status != "deleted":  # What it names may be among them.
+                new = replace(
+                    old, links=self._sound(notes.read(notes.text_of(old), self._layout, old)).links
+                )
+                self._writer.store([(old, new)])
+                self._unsettled.update({*old.targets(SUPERSEDES)} ^ {*new.targets(SUPERSEDES)})
         ids, self._unsettled = self._unsettled, set()
         for old in memories.having(self._connection, self._inside, "id", ids) if ids else ():
             if old.path and old.standing == "kept" and old.status != "deleted":
@@ -97,6 +112,10 @@ class Rows:
             boxes = checkbox_rows.derive(note, text, old_boxes, old_file, expected, writer.now)
             steps = [(previous, note), *boxes.steps]
             writer.change = change
+            self._has_arrivals |= not previous or (previous.path, previous.title) != (
+                note.path,
+                note.title,
+            )
             stored |= {e.id: e for e in writer.store([(old, new) for old, new in steps if old])}
             first = (writer.first_revision(new).memory for old, new in steps if not old)
             lives += [[Revision(memory, change)] for memory in first]
@@ -126,7 +145,7 @@ class Rows:
                 note = replace(note, idempotency_key=None)
         if not _refers_to_others(note):
             return note
-        named = resolved(self._connection, note, notes.superseded_names(note)).values()
+        named = resolved(self._connection, note, superseded_names(note)).values()
         every = dict.fromkeys((*note.links, *(Link(SUPERSEDES, each.id) for each in named)))
         closes_cycle = self._writer.closes_cycle
         kept = (e for e in every if not (e.type == SUPERSEDES and closes_cycle(note, [e.target])))
@@ -142,7 +161,7 @@ class Rows:
 
 
 def _refers_to_others(note: Memory) -> bool:
-    return bool(note.idempotency_key or note.targets(SUPERSEDES) or notes.superseded_names(note))
+    return bool(note.idempotency_key or note.targets(SUPERSEDES) or superseded_names(note))
 
 
 def _ended(note: Memory, successors: list[Memory]) -> Memory:

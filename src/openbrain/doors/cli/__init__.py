@@ -12,6 +12,10 @@ _INTERRUPTED = 130
 
 def main() -> None:
     arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"] and not {"-h", "--help"}.intersection(arguments):
+        from openbrain.doors.hooks import run_hook
+
+        run_hook(arguments[1:])
     _tune_start_up(arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A narrow code page must not end the command.

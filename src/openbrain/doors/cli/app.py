@@ -22,12 +22,17 @@ _FIRST = (
     *("update", "supersede", "link", "unlink", "archive", "unarchive", "forget", "undelete"),
     *("overview", "tasks", "task", "projects", "project", "daily", "note", "vault", "doctor"),
     *("history", "undo", "purge", "import", "export"),
+    *("context", "grade", "rules", "activity"),
     *("status", "people", "topics", "search_history"),
 )
 _EVERYDAY = ("capture", "search")  # These start without the other features.
 _GROUPS = (
     "actions",
     "conflicts",
+    "contacts",
+    "facts",
+    "rules",
+    "session",
     "entities",
     "jobs",
     "kinds",
@@ -82,6 +87,11 @@ def build(wanted: str | None = None) -> typer.Typer:
         _add(app, name)
     app.command()(demo)
     app.command()(mcp)
+    app.command()(hook)
+    if wanted not in OPERATIONS:
+        from openbrain.doors.cli.setup import add_commands
+
+        add_commands(app)
     return app
 
 
@@ -138,6 +148,15 @@ def demo(json: JsonFlag = False) -> None:
     from openbrain.doors.cli.demo import show_demo
 
     show_demo(json)
+
+
+def hook(
+    client: Annotated[Literal["claude", "codex"], typer.Argument(metavar="claude|codex")],
+) -> None:
+    """Handle a hook's event, given as JSON on stdin. It always exits 0."""
+    from openbrain.doors.hooks import run_hook
+
+    run_hook([client])
 
 
 def mcp(

@@ -66,11 +66,11 @@ def heading(memory: Summary) -> Text:
 
 
 def card(
-    memory: Summary, matched: Sequence[str] = (), notes: Sequence[str] = ()
+    memory: Summary, matched: Sequence[str] = (), notes: Sequence[str] = (), *, whole: bool = False
 ) -> list[RenderableType]:
     text = " ".join(memory.text.split())
     pattern = "|".join(map(_as_word, sorted(matched, key=len, reverse=True)))
-    body = plain(_snippet(text, pattern))
+    body = plain(text if whole else _snippet(text, pattern))
     if pattern:
         body.highlight_regex(pattern, "bold yellow")
     has_own_title = not text.lstrip("# ").startswith(memory.title.removesuffix("…"))

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
+from openbrain.base.agents import calling_agent
 from openbrain.base.encoding import decode
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.paths import find_home, named_vault
@@ -45,7 +46,7 @@ _OTHER_SPELLINGS = {
     "colour": ["--color"],
     "confirm": ["--yes", "-y"],
 }
-_SENTENCES = ("text", "query", "question")  # They may be typed without quotes.
+_SENTENCES = ("text", "query", "question", "summary")  # They may be typed without quotes.
 _DATES = (
     "since",
     "until",
@@ -80,6 +81,12 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
         }
         if operation.name == "import" and arguments["path"] == "-":
             arguments["path"] = "/dev/stdin"
+        if operation.name == "grade" and not arguments:
+            from openbrain.doors.cli.grading import grade_by_keyboard
+
+            with opened(namespace, vault) as (runtime, caller):
+                grade_by_keyboard(runtime, caller, json)
+            return
         with opened(namespace, vault or group.get("vault")) as (runtime, caller):
             run = partial(operation.run, runtime, caller)
             reply = run(arguments)
@@ -113,11 +120,14 @@ def opened(namespace: str | None, vault: str | None) -> Iterator[tuple[Runtime, 
         )
     principal = Principal(OWNER, namespace) if namespace else None
     with closing(Runtime(find_home())) as runtime, ProgressBars() as progress:
-        project = detect_project(Path())
+        project, agent = detect_project(Path()), calling_agent()
         yield (
             runtime,
             Caller(
                 source="cli",
+                agent=agent,
+                is_person=not agent,
+                folder=".",
                 principal=principal,
                 project=project,
                 vault=named_vault(vault),

@@ -6,22 +6,23 @@ from mcp import types
 
 from openbrain.base.errors import SettingsError
 from openbrain.base.wording import did_you_mean
-from openbrain.core.operation import Operation
+from openbrain.core.operation import FOR_PEOPLE, Operation
 from openbrain.core.schemas import input_schema, output_schema
 from openbrain.domain.settings import McpSettings
 from openbrain.features.catalogue import OPERATIONS
 
 DEFAULT_FAMILIES = frozenset(
-    {"memory", "answers", "conflicts", "entities", "wiki", "tasks", "projects", "notes"}
+    {"memory", "answers", "conflicts", "entities", "wiki", "tasks", "projects", "notes", "context"}
 )
-FAMILIES = frozenset(each.family for each in OPERATIONS.values() if each.family)
+FAMILIES = frozenset(each.family for each in OPERATIONS.values() if each.family) - {FOR_PEOPLE}
 
 # Every assistant pays for the schemas in every conversation. These names say enough, and a number
 # out of range gets an error that gives the range.
 _SELF_EXPLAINING = frozenset(
     {"limit", "offset", "title", "tags", "add_tags", "remove_tags", "author", "metadata"}
     | {"all_projects", "include_superseded", "include_archived", "status", "priority", "assignee"}
-    | {"oldest_first", "area", "goal", "tag"}
+    | {"oldest_first", "area", "goal", "tag", "source", "people", "until"}
+    | {"decisions", "next_steps", "blockers", "scheduled", "summary"}
 )
 _BOUNDS = ("minimum", "maximum", "minItems", "maxItems")
 

@@ -147,6 +147,12 @@ def _evaluation(reply: evaluation.Evaluation) -> Lines:
     yield table(
         ["", "queries", *metrics.values(), "rightly empty" * bool(reply.unanswerable)], rows
     )
+    for each in reply.packs:
+        yield (
+            f"Packs of {each.budget:,} tokens hold {each.evidence:.1%} of the evidence. Stale "
+            f"without a warning: {each.stale} of {each.could_be_stale}. "
+            f"Leaks: {each.leaks}. The largest took {each.largest:,} tokens."
+        )
 
 
 @layout.register

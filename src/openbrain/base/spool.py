@@ -1,0 +1,119 @@
+"""Writes that wait on disk for a store or a server: a file each, holding all that it needs.
+
+A file is removed only after its write has been acknowledged, and every write carries a key, so a
+replay stores it exactly once. There is no limit but the disk.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+import zlib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+    from typing import Any
+
+FOLDER = "spool"
+_REFUSED = ".refused"
+
+
+class Spool:
+    def __init__(self, home: str, server: str | None = None) -> None:
+        """Each destination has its own, so that nothing ends up where it was not meant to."""
+        name = f"server-{zlib.crc32(server.rstrip('/').encode()):08x}" if server else "local"
+        self.folder = os.path.join(home, FOLDER, name)
+
+    def put(self, entry: dict[str, Any]) -> None:
+        name = f"{time.time_ns():020}-{os.urandom(4).hex()}.json"
+        write_private(os.path.join(self.folder, name), entry, durable=True)
+
+    def waiting(self) -> list[str]:
+        """Oldest first."""
+        return self._listed(".json")
+
+    def refused(self) -> list[str]:
+        return self._listed(_REFUSED)
+
+    def read(self, file: str) -> Any:
+        """None if another process has taken it, or if it is damaged; it is then set aside."""
+        try:
+            with open(file, "rb") as opened:
+                return json.load(opened)
+        except FileNotFoundError:
+            return None
+        except ValueError:
+            self.refuse(file)
+            return None
+
+    def finish(self, file: str) -> None:
+        try:
+            os.unlink(file)
+        except FileNotFoundError:
+            pass
+
+    def refuse(self, file: str) -> None:
+        """Keep it, but out of the way of the others."""
+        try:
+            os.replace(file, file + _REFUSED)
+        except FileNotFoundError:
+            pass
+
+    def retry_refused(self) -> None:
+        for file in self.refused():
+            os.replace(file, file.removesuffix(_REFUSED))
+
+    def _listed(self, suffix: str) -> list[str]:
+        try:
+            names = os.listdir(self.folder)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        return [os.path.join(self.folder, name) for name in sorted(names) if name.endswith(suffix)]
+
+
+def erase(home: str, texts: Collection[str]) -> None:
+    """Take these texts out of whatever still waits, for any destination."""
+    for folder, _, names in os.walk(os.path.join(home, FOLDER)):
+        for file in (os.path.join(folder, name) for name in names if ".json" in name):
+            entry = read_or_none(file)
+            arguments = entry.get("arguments", {}) if isinstance(entry, dict) else {}
+            turns = arguments.get("turns", [])
+            if arguments.get("text") in texts:
+                os.unlink(file)
+            elif (staying := [each for each in turns if each.get("text") not in texts]) != turns:
+                write_private(file, entry | {"arguments": arguments | {"turns": staying}})
+
+
+def read_or_none(file: str) -> Any:
+    try:
+        with open(file, "rb") as opened:
+            return json.load(opened)
+    except (OSError, ValueError):
+        return None
+
+
+def write_private(file: str, value: Any, *, durable: bool = False) -> None:
+    """As JSON, all at once, and for its owner's eyes only."""
+    folder = os.path.dirname(file)
+    _make_private(folder)
+    draft = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as opened:
+            opened.write(json.dumps(value).encode())
+            if durable:
+                opened.flush()
+                os.fsync(opened.fileno())
+        os.replace(draft, file)
+    except OSError:
+        if os.path.exists(draft):
+            os.unlink(draft)
+        raise
+
+
+def _make_private(folder: str) -> None:
+    """`makedirs` would give its mode to the last folder only."""
+    if folder and not os.path.isdir(folder):
+        _make_private(os.path.dirname(folder))
+        os.makedirs(folder, 0o700, exist_ok=True)

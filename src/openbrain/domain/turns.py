@@ -1,0 +1,59 @@
+"""A turn of a conversation, from a hook or from an export."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from openbrain.base.errors import InvalidInputError
+from openbrain.domain.fields import Lenient, Name
+from openbrain.domain.memory import Memory, digest
+from openbrain.domain.settings import NAMESPACE_PATTERN
+from openbrain.domain.time import parse_recorded
+
+
+class Turn(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    role: Literal["user", "assistant", "tool"]
+    text: Lenient
+    key: Name  # With the session and the words, it makes the turn unique.
+    at: Annotated[str, BeforeValidator(lambda value: str(value or "")[:80])] = ""
+
+
+class Recording(BaseModel):
+    """What a hook leaves in the spool."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    turns: list[Turn]
+    session: Name
+    agent: Name
+    project: Name | None
+    namespace: Annotated[str, Field(pattern=NAMESPACE_PATTERN)] | None
+
+
+def as_memory(turn: Turn, now: datetime, **fields: Any) -> Memory:
+    """`fields` give at least its id, namespace, session and source."""
+    said = now
+    fields.setdefault("standing", "raw")
+    with suppress(InvalidInputError):
+        said = parse_recorded(turn.at).start if turn.at else now
+    return Memory(
+        text=turn.text,
+        kind="event" if turn.role == "tool" else "turn",
+        author=None if turn.role == "tool" else turn.role,
+        idempotency_key=turn.key,
+        created_at=said,
+        valid_from=said,
+        updated_at=now,
+        **fields,
+    )
+
+
+def keyed(masked: Memory) -> Memory:
+    """With its final key, which is of the masked text: that is all that a hook passes on."""
+    parts = (masked.standing, masked.session, masked.author, masked.idempotency_key, masked.text)
+    return replace(masked, idempotency_key=digest(f"turn {parts}"))

@@ -1,0 +1,66 @@
+"""`brain hook claude|codex`. Whatever happens, it exits 0 and soon: it must never stop an agent.
+
+What records a turn uses the standard library alone, and little of that.
+"""
+
+from __future__ import annotations
+
+import _thread
+import json
+import os
+import sys
+import time
+
+from openbrain.base.errors import first_line
+from openbrain.base.transcripts import CLAUDE_CODE, CODEX
+from openbrain.doors.hooks import recording
+from openbrain.doors.hooks.event import Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+_CLIENTS = {"claude": CLAUDE_CODE, "codex": CODEX}
+_ENDS_OF_TURNS = ("Stop", "SessionEnd", "PreCompact")
+_PATIENCE_SECONDS = 5
+
+
+def run_hook(arguments: list[str]) -> NoReturn:
+    _thread.start_new_thread(_give_up_in_time, ())
+    try:
+        if not (client := _CLIENTS.get("".join(arguments[:1]))):
+            raise ValueError("name the client, as in `brain hook claude` or `brain hook codex`")
+        home = arguments[arguments.index("--home") + 1] if "--home" in arguments else None
+        given = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"))
+        _handle(Event(client, given, home))
+    except BaseException as error:
+        _leave(f"did nothing: {first_line(error)}")
+    _leave()
+
+
+def _handle(event: Event) -> None:
+    if event.name in _ENDS_OF_TURNS:
+        recording.record_turns(event)
+    elif event.is_off:
+        return
+    elif event.name == "PostToolUse":
+        recording.record_tool_use(event)
+    elif event.name in ("SessionStart", "UserPromptSubmit"):
+        from openbrain.doors.hooks.injection import inject
+
+        inject(event)
+
+
+def _give_up_in_time() -> None:
+    time.sleep(_PATIENCE_SECONDS)
+    _leave(f"gave up after {_PATIENCE_SECONDS} seconds")
+
+
+def _leave(complaint: str = "") -> NoReturn:
+    try:
+        if complaint:
+            print(f"brain hook {complaint}.", file=sys.stderr)
+        sys.stdout.flush()
+        sys.stderr.flush()
+    finally:
+        os._exit(0)

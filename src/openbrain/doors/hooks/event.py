@@ -1,0 +1,94 @@
+"""What a client told a hook, and the few settings that a hook needs."""
+
+from __future__ import annotations
+
+import os
+import zlib
+
+from openbrain.base.home import home_folder
+from openbrain.base.project import detect_project
+from openbrain.base.spool import FOLDER, read_or_none, write_private
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_NEEDED = ("hooks", "project", "namespace", "mask_secrets", "url")
+_NO = ("0", "false", "no", "off")
+
+
+class Event:
+    def __init__(self, client: str, given: dict[str, Any], home: str | None) -> None:
+        self.client, self.given = client, given
+        self.name = self.text("hook_event_name")
+        self.home = os.path.abspath(home_folder(home))
+        self.folder = self.text("cwd") or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+        self.session = self.text("session_id")[:200]
+        self._settings = self._read_settings()
+        self.repository = detect_project(self.folder)
+        project = self.setting("project")
+        self.project: str | None = self.repository if project is None else project or None
+
+    def text(self, name: str) -> str:
+        value = self.given.get(name)
+        return value if isinstance(value, str) else ""
+
+    def setting(self, name: str) -> Any:
+        return os.environ.get(f"OPENBRAIN_{name.upper()}") or self._settings.get(name)
+
+    @property
+    def masks(self) -> bool:
+        return str(self.setting("mask_secrets")).lower() not in _NO
+
+    @property
+    def is_off(self) -> bool:
+        if os.environ.get("OPENBRAIN_HOOKS", "").lower() in _NO:
+            return True
+        listed = self._settings.get("hooks", {}).get("off", [])
+        here = os.path.join(os.path.realpath(self.folder), "")
+        for each in [listed] if isinstance(listed, str) else listed:
+            place = os.path.expanduser(each)
+            if os.path.isabs(place) and here.startswith(os.path.join(os.path.realpath(place), "")):
+                return True
+            if each.lower() in (str(self.project).lower(), str(self.repository).lower()):
+                return True
+        return False
+
+    def mark_file(self, purpose: str) -> str:
+        """Where the hook notes how far it has come in this session."""
+        own = f"{self.client} {self.session} {self.text('transcript_path')}".encode(
+            errors="replace"
+        )
+        name = f"{purpose}-{zlib.crc32(own):08x}{zlib.adler32(own):08x}"
+        return os.path.join(self.home, FOLDER, "marks", name)
+
+    def _read_settings(self) -> dict[str, Any]:
+        """Through a copy in JSON, as importing the TOML parser takes as long as all the rest."""
+        source, copy = (
+            os.path.join(self.home, "config.toml"),
+            os.path.join(self.home, FOLDER, "settings"),
+        )
+        try:
+            status = os.stat(source)
+        except FileNotFoundError:
+            return {}
+        stamp = [status.st_mtime_ns, status.st_ctime_ns, status.st_size]
+        cached = read_or_none(copy) or {}
+        if cached.get("stamp") != stamp:
+            import tomllib
+
+            from openbrain.base.encoding import decode
+
+            try:
+                with open(source, "rb") as file:
+                    values = tomllib.loads(decode(file.read()))
+            except ValueError:
+                # Without the last good copy, nobody knows where the hooks are to be off.
+                if not cached:
+                    raise
+            else:
+                cached = {"stamp": stamp} | {
+                    name: values[name] for name in _NEEDED if name in values
+                }
+                write_private(copy, cached)
+        return cached

@@ -1,0 +1,51 @@
+"""Handing the agent its context: at the start of a session, and with a prompt."""
+
+import json
+import os
+import sys
+
+import openbrain
+from openbrain.base.errors import BrainError
+from openbrain.base.spool import read_or_none, write_private
+from openbrain.doors.hooks.event import Event
+
+_PATIENCE_SECONDS = 1.0
+_LONGEST_QUERY = 1000
+_REMEMBERED = 100
+
+
+def inject(event: Event) -> None:
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    prompt, is_start = event.text("prompt").strip(), event.name == "SessionStart"
+    if not is_start and (len(prompt.split()) < 3 or prompt.startswith("/")):
+        return
+    mark_file = event.mark_file("shown")
+    shown = [] if is_start else read_or_none(mark_file) or []
+    try:
+        with openbrain.Brain.open(event.home, project=event.project) as opened:
+            brain = opened.acting_as(
+                source="hook",
+                agent=event.client,
+                is_person=False,
+                folder=event.folder,
+                leaves_traces=False,
+                download_patience=_PATIENCE_SECONDS,
+            )
+            if is_start:
+                pack = brain.context(
+                    budget=brain.runtime.settings.hooks.budget, session=event.session or None
+                )
+            else:
+                pack = brain.recall(prompt[:_LONGEST_QUERY], exclude=shown)
+    except BrainError as error:
+        if is_start:
+            _say({"systemMessage": f"Open Brain gave no context. {error}"})
+        raise
+    if pack.citations:
+        _say({"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": pack.text}})
+        write_private(mark_file, [*shown, *(each.id for each in pack.citations)][-_REMEMBERED:])
+
+
+def _say(output: dict[str, object]) -> None:
+    sys.stdout.write(json.dumps(output) + "\n")
+    sys.stdout.flush()

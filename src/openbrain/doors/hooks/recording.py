@@ -1,0 +1,97 @@
+"""Putting what was said and done into the spool. The store is not opened."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from openbrain.base.masking import Masker
+from openbrain.base.spool import Spool, read_or_none, write_private
+from openbrain.base.transcripts import Transcript
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from openbrain.doors.hooks.event import Event
+
+_CHARACTERS_PER_ENTRY = 50_000  # With one long turn on top, it still fits a server's limit.
+_TURNS_PER_ENTRY = 200
+_LONGEST_COMMAND = 500
+
+
+def record_turns(event: Event) -> None:
+    """The mark moves only after the spool has the turns, so a crash repeats and never loses."""
+    path, mark_file = event.text("transcript_path"), event.mark_file("read")
+    size = os.path.getsize(path) if os.path.isfile(path) else 0
+    mark = read_or_none(mark_file) or {}
+    transcript = Transcript(mark if mark.get("offset", 0) <= size else {})
+    if event.is_off:  # What was said meanwhile must not be recorded later either.
+        write_private(mark_file, transcript.state | {"offset": size})
+        return
+    turns: list[dict[str, Any]] = []
+    offset, held = transcript.state.get("offset", 0), 0
+    if size:
+        with open(path, "rb") as file:
+            file.seek(offset)
+            for line in file:
+                found = transcript.read(line)
+                if not (found or line.endswith(b"\n")):
+                    break  # It is still being written.
+                offset += len(line)
+                turns += found
+                held += sum(len(turn["text"]) for turn in found)
+                if held > _CHARACTERS_PER_ENTRY or len(turns) >= _TURNS_PER_ENTRY:
+                    _spool(event, turns, transcript)
+                    write_private(mark_file, transcript.state | {"offset": offset})
+                    turns, held = [], 0
+    reply = event.text("last_assistant_message")
+    if reply and not transcript.ends_with_reply(reply):  # The transcript can lag behind.
+        turns += transcript.turns("assistant", reply, counts=not path)
+    _spool(event, turns, transcript)
+    write_private(mark_file, transcript.state | {"offset": offset})
+
+
+def record_tool_use(event: Event) -> None:
+    given = event.given.get("tool_input")
+    if not isinstance(given, dict):
+        return
+    command = given.get("command") or ""
+    command = " ".join(command) if isinstance(command, list) else str(command)
+    files = [str(given[key]) for key in ("file_path", "notebook_path") if given.get(key)]
+    if event.text("tool_name") == "apply_patch":
+        files = [
+            line.partition(" File: ")[2]
+            for line in command.splitlines()
+            if line.startswith("*** ") and " File: " in line
+        ]
+    if files and event.text("tool_name") != "Read":
+        text = f"Edited {', '.join(each.removeprefix(event.folder + os.sep) for each in files)}"
+    elif command:
+        # Masked first, as a secret that is cut in two would not be recognised.
+        text = f"Ran: {(Masker().text(command) if event.masks else command)[:_LONGEST_COMMAND]}"
+    else:
+        return
+    key = event.text("tool_use_id") or os.urandom(8).hex()
+    _spool(event, [{"role": "tool", "text": text, "key": key}], Transcript())
+
+
+def _spool(event: Event, turns: list[dict[str, Any]], transcript: Transcript) -> None:
+    masker, now = Masker(), str(int(time.time()))
+    for turn in turns:
+        turn["text"] = masker.text(turn["text"]) if event.masks else turn["text"]
+        turn["at"] = turn.get("at") or now
+    if turns:
+        session = event.session or transcript.state.get("session") or "unknown"
+        arguments = {
+            "turns": turns,
+            "session": session,
+            "agent": event.client,
+            "project": event.project,
+        }
+        entry = {
+            "operation": "record",
+            "arguments": arguments,
+            "namespace": event.setting("namespace"),
+        }
+        Spool(event.home, event.setting("url")).put(entry)

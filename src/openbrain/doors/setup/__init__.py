@@ -1,0 +1,1 @@
+"""Connecting assistants: `brain setup`, and the agent profiles in a vault."""

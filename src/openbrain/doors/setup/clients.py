@@ -1,0 +1,103 @@
+"""The assistants that set-up knows, and where each keeps its settings."""
+
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    command: str | None
+    folder: Path
+    servers_file: Path
+    servers_key: str = "mcpServers"
+    says_type: bool = False
+    skills: Path | None = None
+    hooks_file: Path | None = None
+    sign: Path | None = None  # What shows that it is installed, if its folder does not.
+
+    @property
+    def is_found(self) -> bool:
+        on_path = self.command and shutil.which(self.command)
+        return bool(on_path or (self.sign or self.folder).exists() or self.servers_file.exists())
+
+
+def known_clients() -> dict[str, Client]:
+    home, apps = Path.home(), _application_settings()
+    moved = os.environ.get("CLAUDE_CONFIG_DIR")
+    claude = Path(moved).expanduser() if moved else home / ".claude"
+    codex = Path(os.environ.get("CODEX_HOME") or home / ".codex").expanduser()
+    gemini, shared_skills = home / ".gemini", home / ".agents" / "skills"
+    has_antigravity = any((gemini / name).exists() for name in ("config", "antigravity"))
+    clients = (
+        Client(
+            "claude-code",
+            "claude",
+            claude,
+            (claude if moved else home) / ".claude.json",
+            says_type=True,
+            skills=claude / "skills",
+            hooks_file=claude / "settings.json",
+        ),
+        Client(
+            "codex",
+            "codex",
+            codex,
+            codex / "config.toml",
+            "mcp_servers",
+            skills=shared_skills,
+            hooks_file=codex / "hooks.json",
+        ),
+        Client(
+            "claude-desktop", None, apps / "Claude", apps / "Claude" / "claude_desktop_config.json"
+        ),
+        Client(
+            "cursor",
+            "cursor",
+            home / ".cursor",
+            home / ".cursor" / "mcp.json",
+            skills=shared_skills,
+        ),
+        Client(
+            "vscode",
+            "code",
+            apps / "Code",
+            apps / "Code" / "User" / "mcp.json",
+            "servers",
+            says_type=True,
+            skills=shared_skills,
+        ),
+        Client(
+            "gemini",
+            "gemini",
+            gemini,
+            gemini / "settings.json",
+            skills=shared_skills,
+            sign=gemini / "settings.json" if has_antigravity else None,
+        ),
+        Client(
+            "antigravity",
+            "agy",
+            gemini / "config",
+            gemini / "config" / "mcp_config.json",
+            skills=gemini / "config" / "skills",
+        ),
+        Client(
+            "antigravity-ide",
+            "antigravity",
+            gemini / "antigravity",
+            gemini / "antigravity" / "mcp_config.json",
+            skills=gemini / "antigravity" / "skills",
+        ),
+    )
+    return {each.name: each for each in clients}
+
+
+def _application_settings() -> Path:
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Application Support"
+    variable = "APPDATA" if sys.platform == "win32" else "XDG_CONFIG_HOME"
+    return Path(os.environ.get(variable) or Path.home() / ".config")

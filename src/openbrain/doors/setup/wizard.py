@@ -1,0 +1,310 @@
+"""`brain setup`: from nothing to connected assistants, in steps that are safe to repeat."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from openbrain.base.errors import BrainError, InvalidInputError, ModelUnavailableError, first_line
+from openbrain.base.paths import make_home, models_folder, named_vault
+from openbrain.base.spool import read_or_none, write_private
+from openbrain.base.wording import count, did_you_mean
+from openbrain.client.brain import Brain
+from openbrain.core.vaults import Vaults
+from openbrain.domain.progress import Progress, silent
+from openbrain.domain.settings import load_settings, save_settings
+from openbrain.doors.setup import connecting, program
+from openbrain.doors.setup.changes import Changes, Outcome, Report, Step, fingerprint
+from openbrain.doors.setup.clients import Client, known_clients
+from openbrain.doors.setup.config_files import bytes_of
+from openbrain.doors.setup.connecting import Launch
+from openbrain.vault.layout import CONFIG_FILE, Layout
+from openbrain.vault.scan import scan
+
+JOURNAL = "setup.json"
+
+_SIGNS_OF_CODE = (
+    "pyproject.toml",
+    "package.json",
+    "Cargo.toml",
+    "go.mod",
+    "pom.xml",
+    "setup.py",
+    "Gemfile",
+)
+_PINNED = ("OPENBRAIN_NAMESPACE", "OPENBRAIN_EMBEDDING_MODEL", "OPENBRAIN_DB_SCHEMA")
+# These may hold a password, so they go into the private config.toml and not into a client's file.
+_SAVED = {"db_url": "OPENBRAIN_DB_URL"}
+
+
+@dataclass
+class Setup:
+    home: Path
+    dry_run: bool = False
+    only: list[str] = field(default_factory=list)
+    progress: Progress = silent
+    report: Report = field(default_factory=lambda: Report(steps=[]))
+
+    def install(
+        self, folder: Path | None, *, with_vault: bool, adopt: bool, choices: dict[str, bool | None]
+    ) -> Report:
+        """A choice that is None stays as it was."""
+        clients = self._clients()
+        root = self._vetted(folder, adopt) if with_vault else None
+        launch = Launch(self._program(), self._environment())
+        self._prepare(root)
+        for client in clients:
+            with self._guarded(client.name):
+                self._connect(client, launch, choices)
+        if not clients:
+            entry = {
+                "mcpServers": {
+                    connecting.SERVER: launch.server(known_clients()["cursor"])
+                    | {"env": launch.environment}
+                }
+            }
+            self._note(
+                "assistants", "skipped", f"None was found. Give yours this: {json.dumps(entry)}"
+            )
+        if not self.dry_run:
+            with self._guarded("check"):
+                self._note("check", "done", _call_over_mcp(launch))
+        return self.report
+
+    def undo(self) -> Report:
+        """A file that nothing else has changed gets its old bytes back. No memory is touched."""
+        journal = self._journal()
+        staying = {
+            each.skills
+            for each in known_clients().values()
+            if self.only and each.name not in self.only and each.is_found
+        }
+        for client in self._clients():
+            with self._guarded(client.name):
+                changes = Changes(self.home)
+                connecting.register(changes, client, None)
+                if client.hooks_file:
+                    connecting.set_hooks(changes, client, None, set())
+                if client.skills and client.skills not in staying:
+                    connecting.set_skills(changes, client.skills, journal, remove=True)
+                for path in changes.paths:
+                    entry = journal.pop(str(path), {})
+                    original = bytes_of(Path(entry["original"])) if entry.get("original") else None
+                    if (
+                        entry.get("is_exact")
+                        and entry["written"] == fingerprint(bytes_of(path))
+                        and (original is not None or not entry["original"])
+                    ):
+                        changes.write(path, original)
+                is_changed = bool(changes.paths)
+                if is_changed and not self.dry_run:
+                    changes.apply()
+                    write_private(str(self.home / JOURNAL), journal)
+                self._note(
+                    client.name,
+                    self._outcome(is_changed),
+                    "Disconnected." if is_changed else "It was not connected.",
+                )
+        self.report.notices.append("Your memories, your vault and the program are still there.")
+        return self.report
+
+    def _clients(self) -> list[Client]:
+        known = known_clients()
+        for name in set(self.only) - known.keys():
+            raise InvalidInputError(
+                f"There is no client {name!r}.{did_you_mean(name, known)} Use {', '.join(known)}."
+            )
+        return [
+            each
+            for each in known.values()
+            if (each.name in self.only if self.only else each.is_found)
+        ]
+
+    def _vetted(self, folder: Path | None, adopt: bool) -> Path:
+        vaults, namespace = Vaults(self.home), load_settings(self.home).namespace
+        attached = vaults.of(namespace)
+        root = Path(
+            named_vault(folder) or (attached.root if attached else Path.home() / "brain")
+        ).resolve()
+        vaults.vet(namespace, root)
+        if attached or not _has_files(root):
+            return root
+        layout = Layout(root)
+        is_marked = adopt or any((root / name).exists() for name in (CONFIG_FILE, ".obsidian"))
+        if not is_marked and (
+            sign := next((e for e in _SIGNS_OF_CODE if (root / e).exists()), None)
+        ):
+            raise InvalidInputError(
+                f"{root} looks like a code project ({sign}). Name a folder of notes, or add "
+                "--adopt."
+            )
+        if not (is_marked or scan(layout, "").stamps):
+            raise InvalidInputError(
+                f"{root} holds files but no markdown. Name a folder of notes or a new one, or "
+                "add --adopt."
+            )
+        return root
+
+    def _program(self) -> list[str]:
+        if not program.is_throwaway():
+            self._note("program", "kept", program.own_command()[0])
+            return program.own_command()
+        command = program.own_command() if self.dry_run else program.install_durably(self.home)
+        self._note(
+            "program",
+            self._outcome(True),
+            "A lasting copy" + f": {command[0]}" * (not self.dry_run),
+        )
+        return command
+
+    def _environment(self) -> dict[str, str]:
+        """Clients start their servers without the shell's variables."""
+        pinned = {name: os.environ[name] for name in _PINNED if os.environ.get(name)}
+        if os.environ.get("OPENBRAIN_MODELS") or os.environ.get("XDG_CACHE_HOME"):
+            pinned["OPENBRAIN_MODELS"] = str(models_folder())
+        return {"OPENBRAIN_HOME": str(self.home)} | pinned
+
+    def _prepare(self, root: Path | None) -> None:
+        is_new = root is not None and not _has_files(root)
+        if self.dry_run:
+            self._note(
+                "vault",
+                "planned" if root else "skipped",
+                f"{'Create' if is_new else 'Use'} {root}" if root else "",
+            )
+            self._note("models", "planned", "Download what is missing.")
+            return
+        make_home(self.home)
+        if saved := {key: os.environ[name] for key, name in _SAVED.items() if os.environ.get(name)}:
+            save_settings(self.home, saved)
+        with Brain.open(self.home) as opened:
+            brain = opened.acting_as(progress=self.progress, vault=None)
+            if root:
+                was_attached = brain.vault().folder is not None
+                if is_new and not was_attached:
+                    root.mkdir(parents=True, exist_ok=True)
+                status = (
+                    brain.vault_init(root)
+                    if is_new and not was_attached
+                    else brain.vault_attach(root)
+                )
+                self._note(
+                    "vault",
+                    "kept" if was_attached else "done",
+                    f"{root}, with {count(status.notes, 'note')}",
+                )
+            else:
+                self._note("vault", "skipped")
+            try:
+                self._note("models", "done", ", ".join(brain.models_fetch().models))
+            except ModelUnavailableError as error:
+                self._note(
+                    "models",
+                    "skipped",
+                    f"Search is by keyword until `brain models fetch` succeeds. {error}",
+                )
+
+    def _connect(self, client: Client, launch: Launch, choices: dict[str, bool | None]) -> None:
+        changes, journal = Changes(self.home), self._journal()
+        was_connected = changes.config(client.servers_file).get(
+            client.servers_key, connecting.SERVER
+        )
+        connecting.register(changes, client, launch)
+        parts = [f"server in {client.servers_file}"]
+        if client.skills:
+            _, theirs = connecting.set_skills(changes, client.skills, journal, remove=False)
+            parts.append("skills" + f" (your own {', '.join(theirs)} stays)" * bool(theirs))
+        if client.hooks_file:
+            before = connecting.installed_choices(changes, client) | (
+                set() if str(client.hooks_file.resolve()) in journal else {"hooks"}
+            )
+            chosen = {
+                name
+                for name in connecting.HOOKS
+                if (name in before if choices.get(name) is None else choices[name])
+            }
+            if (
+                connecting.set_hooks(changes, client, launch, chosen)
+                and chosen
+                and client.name == "codex"
+            ):
+                self.report.notices.append(
+                    "Codex runs a new hook only after you have trusted it under /hooks."
+                )
+            events = [e for name, own in connecting.HOOKS.items() if name in chosen for e in own]
+            parts += [f"hooks for {', '.join(events)}"] * bool(events)
+            advice = "Conversations are not recorded. To record them, run `brain setup --record`."
+            if "record" not in chosen and advice not in self.report.notices:
+                self.report.notices.append(advice)
+        paths = changes.paths
+        if paths and not self.dry_run:
+            found = {path: fingerprint(bytes_of(path)) for path in paths}
+            changes.apply()
+            for path in paths:
+                backup = changes.backups.get(path)
+                first = {
+                    "original": backup and str(backup),
+                    "is_exact": not was_connected,
+                    "written": found[path],
+                }
+                entry = journal.get(str(path), first)
+                is_exact = entry["is_exact"] and entry["written"] == found[path]
+                journal[str(path)] = entry | {
+                    "is_exact": is_exact,
+                    "written": fingerprint(bytes_of(path)),
+                }
+            write_private(str(self.home / JOURNAL), journal)
+        self._note(client.name, self._outcome(bool(paths)), "; ".join(parts))
+
+    def _journal(self) -> dict[str, Any]:
+        """By file: its backup, what we last wrote, and whether only we have changed it since."""
+        return dict(read_or_none(str(self.home / JOURNAL)) or {})
+
+    def _outcome(self, is_changed: bool) -> Outcome:
+        return "kept" if not is_changed else "planned" if self.dry_run else "done"
+
+    def _note(self, name: str, outcome: Outcome, detail: str = "") -> None:
+        self.report.steps.append(Step(name=name, outcome=outcome, detail=detail))
+
+    @contextmanager
+    def _guarded(self, name: str) -> Iterator[None]:
+        """One client's broken file does not keep the others from being connected."""
+        try:
+            yield
+        except BrainError as error:
+            self._note(name, "failed", str(error))
+
+
+def _has_files(root: Path) -> bool:
+    return root.is_dir() and any(
+        not each.name.startswith(".") or each.name == ".obsidian" for each in root.iterdir()
+    )
+
+
+def _call_over_mcp(launch: Launch) -> str:
+    """Start the server as a client would, with nothing of this shell's environment."""
+    import anyio
+    import mcp
+
+    async def call() -> Any:
+        command, *arguments = launch.command
+        server = mcp.StdioServerParameters(
+            command=command, args=[*arguments, "mcp"], env=launch.environment
+        )
+        with anyio.fail_after(60):
+            async with mcp.Client(server) as client:
+                return await client.call_tool("status", {})
+
+    try:
+        result = anyio.run(call)
+    except Exception as error:
+        raise BrainError(
+            f"`{' '.join(launch.command)} mcp` does not answer ({first_line(error)}). Run it "
+            "to see why."
+        ) from error
+    if result.is_error:
+        raise BrainError(result.content[0].text)
+    return f"The MCP server answers, with {count(result.structured_content['memories'], 'memory')}."

@@ -1,0 +1,62 @@
+"""What a candidate carries, and turning one into a kept memory."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from openbrain.core.context import Context
+from openbrain.core.writer import Writer
+from openbrain.domain.details import DISTILLED
+from openbrain.domain.memory import Memory
+
+Grade = Literal["promoted", "rejected", "inconclusive", "duplicate"]
+
+
+class Evidence(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    level: str = "local"
+    occurrences: int = 1
+    sessions: list[str] = []
+    grade: Grade | None = None
+    graded_by: str | None = None
+    note: str | None = None
+
+
+def evidence_of(candidate: Memory) -> Evidence:
+    try:
+        return Evidence.model_validate(candidate.details.get(DISTILLED, {}))
+    except ValidationError:
+        return Evidence()
+
+
+def with_evidence(candidate: Memory, **values: Any) -> Memory:
+    evidence = evidence_of(candidate).model_copy(update=values)
+    return replace(
+        candidate, details=candidate.details | {DISTILLED: evidence.model_dump(exclude_none=True)}
+    )
+
+
+def graded(
+    context: Context,
+    writer: Writer,
+    candidate: Memory,
+    grade: Grade,
+    by: str,
+    *,
+    text: str | None = None,
+    note: str | None = None,
+) -> Memory:
+    """A rejected one is kept out of sight, so that it is known when it comes up again."""
+    after = with_evidence(
+        replace(candidate, text=text or candidate.text), grade=grade, graded_by=by, note=note
+    )
+    if grade in ("rejected", "duplicate"):
+        after = replace(after, status="deleted")
+    elif grade == "promoted":
+        after = writer.secrets.mask(replace(after, standing="kept"))
+        after = replace(after, path=writer.filing.inbox_path(after) if context.vault else None)
+    stored = writer.update(candidate, after)
+    writer.follow_up([stored])
+    return stored

@@ -1,0 +1,213 @@
+"""Finding conversations in a zip, a folder or a file, and reading them as a stream."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, NamedTuple, cast
+
+from openbrain.base.encoding import detect_encoding
+from openbrain.base.errors import InvalidInputError, first_line
+from openbrain.base.project import detect_project
+from openbrain.base.transcripts import Transcript
+from openbrain.formats.chat_exports import Conversation, conversation_in, stream_array
+from openbrain.formats.record import BadRecord, Record
+
+_HEAD = 1 << 18
+_IS_EXPORT = re.compile(
+    r'(?<!\\)"(?:mapping"\s*:\s*\{[^{}]*\{[^{}]*"(?:parent|message|children)"|chat_messages"\s*:\s*\[)'
+)
+_IS_TRANSCRIPT = re.compile(
+    r'^\{(?=.*"(?:parentUuid|sessionId)"\s*:)(?=.*"type"\s*:\s*"(?:user|assistant)")(?=.*"message"\s*:\s*\{)'
+    r'|^\{.{0,200}"type"\s*:\s*"(?:session_meta|event_msg)",\s*"payload"',
+    re.MULTILINE,
+)
+_OF_A_TRANSCRIPT = re.compile(
+    r'\{.*"(?:parentUuid|leafUuid|isSnapshotUpdate|permissionMode)"\s*:|\{"type":\s*"queue-operation"'
+)
+_TURNS_AT_ONCE = 500
+
+
+class ChatTurn(NamedTuple):
+    turn: dict[str, Any]
+    fields: dict[str, Any]  # Of its memory.
+
+
+class _File(NamedTuple):
+    name: str
+    size: int
+    open: Callable[[], IO[bytes]]
+
+
+class Chats:
+    format = "chats"
+    encoding = "utf-8"
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.size = self._done = self._within = 0
+        self.records = self._records()
+
+    def position(self) -> int:
+        return self._done + self._within
+
+    def _records(self) -> Iterator[Record | BadRecord]:
+        files = list(_files(self._path))
+        self.size = sum(each.size for each in files)
+        number = messages = 0
+        project_of = cache(
+            lambda folder: detect_project(folder) if folder and Path(folder).is_dir() else None
+        )
+        for file in files:
+            try:
+                for conversation in self._conversations(file, is_alone=len(files) == 1):
+                    number += 1
+                    if isinstance(conversation, str):
+                        yield BadRecord(number, f"{file.name}: {conversation}")
+                        continue
+                    title = (
+                        str(conversation.title or "")[:500]
+                        .encode(errors="replace")
+                        .decode()
+                        .replace("\0", "")
+                    )
+                    fields = {
+                        "session": conversation.id[:200],
+                        "source": conversation.source,
+                        "project": project_of(conversation.folder),
+                        "metadata": {"conversation": title} if title else {},
+                    }
+                    for turn in conversation.turns:
+                        if turn["text"].strip():
+                            messages += 1
+                            yield Record(number, ChatTurn(turn, fields))
+            except (
+                InvalidInputError,
+                OSError,
+                EOFError,
+                RuntimeError,
+                zipfile.BadZipFile,
+                zlib.error,
+            ) as error:
+                if not messages and len(files) == 1:
+                    raise InvalidInputError(
+                        f"Cannot read {file.name}: {first_line(error)}."
+                    ) from error
+                yield BadRecord(number + 1, f"{file.name}: {first_line(error)}.")
+            self._done, self._within = self._done + file.size, 0
+        if not messages:
+            raise InvalidInputError(_why_empty(self._path))
+
+    def _conversations(self, file: _File, *, is_alone: bool) -> Iterator[Conversation | str]:
+        with _text(file) as text:
+            head = text.read(_HEAD)
+        if _is_transcript(head):
+            found = False
+            # A subagent's transcript is all side chain; it is read only when it is asked for.
+            for side_chains in (False, True)[: 1 + is_alone]:
+                for each in () if found else _transcript(file, side_chains):
+                    found = True
+                    yield each
+        elif _IS_EXPORT.search(head) or Path(file.name).name.startswith("conversations"):
+            with _text(file) as text:
+                for value in stream_array(text):
+                    self._within = min(cast(IO[bytes], text.buffer).tell(), file.size)
+                    try:
+                        yield conversation_in(value) or "This is no conversation."
+                    except (TypeError, AttributeError, LookupError):
+                        yield "This conversation has a form that is not known."
+
+
+def holds_chats(path: Path) -> bool:
+    """A folder or a zip can hold nothing else that we import."""
+    if path.is_dir() or path.suffix == ".zst":
+        return True
+    if not path.is_file():
+        return False
+    try:
+        if zipfile.is_zipfile(path) and path.suffix.lower() not in (".xlsx", ".docx", ".ods"):
+            return True
+        with _text(_File(path.name, 0, partial(io.FileIO, path))) as text:
+            head = text.read(_HEAD)
+    except OSError:
+        return False
+    is_json = head.lstrip("\ufeff \r\n\t")[:1] in ("[", "{") and '"openbrain": ' not in head
+    return is_json and bool(_IS_EXPORT.search(head) or _is_transcript(head) or _is_manifest(path))
+
+
+def _is_transcript(head: str) -> bool:
+    return bool(_OF_A_TRANSCRIPT.match(head) or _IS_TRANSCRIPT.search(head))
+
+
+def _is_manifest(path: Path) -> bool:
+    return path.name.startswith("manifest") and path.suffix == ".json"
+
+
+def _why_empty(path: Path) -> str:
+    if _is_manifest(path) or (path.is_dir() and any(map(_is_manifest, path.iterdir()))):
+        return (
+            "Claude's manifest only lists links. Download the conversations zips that it names "
+            "into a folder, and import that folder."
+        )
+    return (
+        f"No message was found in {path}. Name a ChatGPT or Claude export (zip, folder or "
+        "conversations.json), or Claude Code or Codex transcripts. For a folder of notes, use "
+        "`brain vault attach`."
+    )
+
+
+def _transcript(file: _File, side_chains: bool) -> Iterator[Conversation]:
+    transcript = Transcript(side_chains=side_chains)
+    with _text(file) as text:
+        turns = (turn for line in text for turn in transcript.read(line.encode()))
+        while some := list(islice(turns, _TURNS_AT_ONCE)):
+            state = transcript.state
+            session = state.get("session") or Path(file.name).stem
+            yield Conversation(state["client"], session, None, some, state.get("folder"))
+
+
+def _files(path: Path) -> Iterator[_File]:
+    for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
+        is_named = each == path
+        if not each.is_file() or (not is_named and each.parent.name in ("subagents", "__MACOSX")):
+            continue
+        if zipfile.is_zipfile(each) if is_named else each.suffix == ".zip":
+            yield from _members(each)
+        elif is_named or each.name.endswith((".json", ".jsonl", ".jsonl.zst")):
+            yield _File(str(each), each.stat().st_size, partial(io.FileIO, each))
+
+
+def _members(source: Path | IO[bytes], levels: int = 1) -> Iterator[_File]:
+    try:
+        archive = zipfile.ZipFile(source)
+    except (zipfile.BadZipFile, OSError) as error:
+        raise InvalidInputError(f"{source} is not a whole zip file. Download it again.") from error
+    for member in sorted(archive.infolist(), key=lambda each: each.filename):
+        if "__MACOSX" in member.filename:
+            continue
+        if member.filename.endswith((".json", ".jsonl")):
+            yield _File(member.filename, member.file_size, partial(archive.open, member))
+        elif member.filename.endswith(".zip") and levels:
+            yield from _members(archive.open(member), levels - 1)
+
+
+def _text(file: _File) -> io.TextIOWrapper:
+    def opened() -> IO[bytes]:
+        if not file.name.endswith(".zst"):
+            return file.open()
+        import zstandard
+
+        return zstandard.ZstdDecompressor().stream_reader(file.open(), read_across_frames=True)
+
+    try:
+        with opened() as start:
+            encoding = detect_encoding(io.BytesIO(start.read(4096)))
+    except Exception as error:
+        raise OSError(first_line(error)) from error
+    return io.TextIOWrapper(
+        opened(), encoding if encoding.startswith("utf") else "utf-8", "replace"
+    )
