@@ -15,6 +15,11 @@ start_postgres() {
     export OPENBRAIN_TEST_DB_URL="postgresql://postgres@/postgres?host=$scratch/data"
 }
 
+restart_postgres() {
+    as_database_user "$scratch/postgres/bin/pg_ctl" -D "$scratch/data" -l "$scratch/data/log" \
+        -m immediate --wait restart >/dev/null
+}
+
 stop_postgres() {
     if [[ -f $scratch/data/postmaster.pid ]]; then
         as_database_user "$scratch/postgres/bin/pg_ctl" -D "$scratch/data" -m immediate stop

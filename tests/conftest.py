@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from fake_endpoint import FakeEndpoint
 from hypothesis import settings
+from live_server import LiveServer
 
 from openbrain import Brain
 from openbrain.base.paths import models_folder
@@ -184,6 +185,12 @@ class Cli:
 @pytest.fixture
 def cli():
     return Cli()
+
+
+@pytest.fixture
+def server(no_models, store, tmp_path, clock):
+    with LiveServer(tmp_path / "server-home", clock) as running:
+        yield running
 
 
 @pytest.fixture

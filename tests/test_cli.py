@@ -149,6 +149,21 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "grade promote CANDIDATE": "promoted",
         "activity": "owner",
         "instructions --github": "GitHub connector",
+        "token create laptop --role readonly --namespace n": "readonly in n",
+        "token list": "live",
+        "token revoke laptop": "revoked",
+        "user create ana": "ana",
+        "user password ana --password long-enough": "yes",
+        "user list": "ana",
+        "user remove ana": "ana",
+        "whoami": "owner",
+        "share 3": "Berlin",
+        "trail": "token_create",
+        "get-contract": "Contract 1",
+        "backup b.zip": "b.zip",
+        "verify b.zip": "sqlite",
+        'import-rows --rows [{"value":"hello"}]': "Imported 1",
+        "export-rows --after 9999": "total",
         "models": "e5-small-v2",
         "models fetch": "e5-small-v2",
         "models import .": "e5-small-v2",
@@ -165,7 +180,12 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
             code = exit.code
         output = capsys.readouterr()
         assert (code, expected in output.out) == (0, True), (line, output)
-    for name in OPERATIONS.keys() - {"daily_log", "vault_sync"}:  # These have other tests.
+    for name in OPERATIONS.keys() - {
+        "daily_log",
+        "vault_sync",
+        "restore",
+        "unshare",
+    }:  # These have other tests.
         assert any(line.replace("-", " ").startswith(name.replace("_", " ")) for line in lines), (
             name
         )

@@ -67,6 +67,8 @@ def test_a_hand_off_reaches_its_agent_in_its_project_and_replaces_the_last(brain
         "Cart"
         not in gemini.context("cart").text + agent(brain, "codex", project="blog").context().text
     )
+    agent(brain, "gemini", project="blog").session_wrap("Elsewhere", session="claude-code-1")
+    assert "Elsewhere" not in codex.context().text
     (stint,) = brain.activity(agent="claude").activity
     assert (stint.actor, stint.session, list(stint.actions)) == (
         "claude-code",

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import uuid
 
 import pytest
 from conftest import Cli
@@ -178,3 +179,17 @@ def test_a_prompt_gets_only_what_is_clearly_relevant_and_only_once(tmp_path, hom
     context = injected("claude", "UserPromptSubmit", tmp_path, **asked)
     assert ("5433" in context, "peanuts" in context) == (True, False)
     assert injected("claude", "UserPromptSubmit", tmp_path, **asked) == ""
+
+
+def test_a_fork_a_split_reply_and_a_moved_agent_double_and_leak_nothing(tmp_path, home, configure):
+    configure(f"[hooks]\noff = ['{tmp_path}/private']")
+    first, fork = tmp_path / "1.jsonl", tmp_path / "2.jsonl"
+    start = claude_turn("user", "hello", uuid=str(uuid.uuid4()))
+    start += claude_turn("user", "said in private", cwd=f"{tmp_path}/private")
+    first.write_text(start)
+    hook("claude", "Stop", tmp_path, transcript_path=first, last_assistant_message="One.\n\nTwo.")
+    first.write_text(start + claude_turn("assistant", "One.") + claude_turn("assistant", "Two."))
+    hook("claude", "SessionEnd", tmp_path, transcript_path=first)
+    fork.write_text(start + claude_turn("user", "in the fork"))
+    hook("claude", "Stop", tmp_path, transcript_path=fork, session_id="s2")
+    assert sorted(turns(home)) == ["One.\n\nTwo.", "hello", "in the fork"]

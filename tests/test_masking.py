@@ -65,3 +65,11 @@ def test_ordinary_text_is_left_alone(text):
 def test_the_key_of_an_object_can_give_a_secret_away():
     value = {"api_key": "c0rrect-horse", "note": "c0rrect-horse", "token": "ask"}
     assert Masker().value(value) == value | {"api_key": "[masked secret]"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["deploy --password {}", "curl -s -u admin:{} x", "mysql -h db -p{}", "export DB_PASS={}"],
+)
+def test_a_password_on_a_command_line_is_masked(command):
+    assert Masker().text(command.format("S3cr3tPass99")) == command.format("[masked password]")

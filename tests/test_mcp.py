@@ -11,7 +11,8 @@ import mcp
 import pytest
 from helpers import call, mcp_process
 
-from openbrain.doors.mcp.server import INSTRUCTIONS, Door
+from openbrain.doors.mcp.answering import INSTRUCTIONS
+from openbrain.doors.mcp.server import Door
 
 pytestmark = pytest.mark.anyio
 
@@ -81,7 +82,14 @@ async def test_families_are_switched_in_the_settings(configure):
     async with mcp_process() as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
         assert (await client.call_tool("purge", {"id": "1"})).is_error
-    assert names - DEFAULT_TOOLS == {"undelete", "archive", "unarchive", "unlink", "history"}
+    assert names - DEFAULT_TOOLS == {
+        "undelete",
+        "archive",
+        "unarchive",
+        "unlink",
+        "history",
+        "activity",
+    }
     async with mcp_process("--toolset", "all") as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
     assert "purge" in names

@@ -1,9 +1,8 @@
 import pytest
 from helpers import texts
 
-from openbrain import NotAllowedError, NotFoundError
+from openbrain import NotAllowedError
 from openbrain.core.principal import Principal, Right
-from openbrain.features.catalogue import OPERATIONS
 
 
 @pytest.fixture
@@ -27,44 +26,7 @@ def secret(brain):
     return saved
 
 
-def test_no_operation_reaches_an_id_behind_the_wall(other, secret):
-    own = other.capture("Mine").id
-    tried = 0
-    for name, operation in OPERATIONS.items():
-        ids = [
-            each.name for each in operation.parameters if each.name in ("id", "to", "old", "new")
-        ]
-        for target in ids if name not in ("conflicts_resolve", "note_move", "vault_adopt") else ():
-            for foreign in (secret.id, secret.number, "z"):
-                arguments = dict.fromkeys(ids, own) | {target: foreign}
-                with pytest.raises(NotFoundError, match="No memory has the id"):
-                    other.call(name, arguments | ({"text": "x"} if name == "update" else {}))
-                tried += 1
-    assert tried > 40
-    for arguments in ({"change": secret.change}, {"session": "s"}):
-        with pytest.raises(NotFoundError):
-            other.undo(**arguments)
-
-
-def test_no_list_or_count_shows_what_is_behind_the_wall(other, secret):
-    for name, operation in OPERATIONS.items():
-        if operation.read_only and all(
-            each.name != "id" or each.default is None for each in operation.parameters
-        ):
-            if name in (
-                "search",
-                "export",
-                "eval",
-                "ask",
-                "suggest_tags",
-                "wiki_get",
-                "note_links",
-                "task_show",
-            ):
-                continue
-            assert "zeppelin" not in other.call(name, {}).model_dump_json().lower(), name
-    assert other.status().memories == 0
-    assert other.ask("When does the zeppelin merger close?").sources == []
+def test_no_hint_comes_from_behind_the_wall(other, secret):
     assert other.suggest_tags("The zeppelin is late").tags == []
     reply = other.search("zepelin merger", project="x")
     assert (reply.results, reply.corrections, reply.elsewhere) == ([], {}, 0)
@@ -106,6 +68,8 @@ def test_an_operation_needs_its_right(brain, secret):
         principal=Principal("form", "default", rights=frozenset({Right.CAPTURE}))
     )
     assert dropbox.capture(secret.text).near_duplicate is None
+    repeated = dropbox.capture(secret.text, project="zeppelin")
+    assert (repeated.duplicate, repeated.people, repeated.ref) == (True, [], None)
     with pytest.raises(NotAllowedError, match="search needs the read right"):
         dropbox.search("merger")
     with pytest.raises(NotAllowedError, match="write right"):

@@ -13,9 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from openbrain.doors.setup import jsonc
+from openbrain.doors.setup.config_files import ConfigFile
 
 TOKEN = "ghp_" + "a1B2" * 9
-THEIR_HOOK = {"hooks": [{"type": "command", "command": "say done"}]}
+THEIR_HOOK = {"hooks": [{"type": "command", "command": "second-brain hook claude --sync"}]}
 CONFIGS = {
     ".claude.json": '{"numStartups": 3, "mcpServers": {"other": {"command": "x"}}}',
     ".claude/settings.json": json.dumps(
@@ -153,6 +154,15 @@ def test_a_json_edit_changes_one_value_and_keeps_comments(text, path, value):
     assert jsonc.loads(jsonc.without(changed, ["z"])) == {
         k: v for k, v in found.items() if k != "z"
     }
+
+
+def test_a_new_toml_table_swallows_no_dotted_key(tmp_path):
+    text = 'mcp_servers.a.command = "a"\nsandbox_mode = "read-only"\n'
+    config = ConfigFile(tmp_path / "config.toml", text.encode())
+    config.set(("mcp_servers", "b"), {"command": "b", "env": {"K": "v"}})
+    assert tomllib.loads(config.data.decode())["sandbox_mode"] == "read-only"
+    config.set(("mcp_servers", "b"), None)
+    assert tomllib.loads(config.data.decode()) == tomllib.loads(text)
 
 
 @pytest.fixture

@@ -6,15 +6,20 @@ with openbrain.Brain.open() as brain:
 """
 
 from openbrain.base.errors import (
+    AlreadyDoneError,
     BrainError,
     ConflictError,
+    IncompatibleError,
     InvalidInputError,
     ModelUnavailableError,
     NotAllowedError,
     NotFoundError,
+    NotSignedInError,
+    ServerAwayError,
     SettingsError,
     StoreBusyError,
     StoreError,
+    TooManyError,
     VaultError,
 )
 
@@ -25,16 +30,21 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "AlreadyDoneError",
     "Brain",
     "BrainError",
     "ConflictError",
+    "IncompatibleError",
     "InvalidInputError",
     "ModelUnavailableError",
     "NotAllowedError",
     "NotFoundError",
+    "NotSignedInError",
+    "ServerAwayError",
     "SettingsError",
     "StoreBusyError",
     "StoreError",
+    "TooManyError",
     "VaultError",
 ]
 

@@ -5,9 +5,14 @@ BrainError
     NotFoundError           nothing that the caller may read has that id
     ConflictError           the store is not in the state that the change assumed
         StaleFileError      a file changed between reading and writing it
+        AlreadyDoneError    a request with this key was carried out before
     NotAllowedError         the caller lacks the right
+        NotSignedInError    the credential is missing, wrong or spent
+    TooManyError            the caller has to wait
+    IncompatibleError       the client and the server have different contracts
     SettingsError           config.toml or the environment is wrong
     StoreError              the database cannot be opened, read or written
+        ServerAwayError     a server does not answer
         StoreBusyError      another writer held the lock for too long
     VaultError              the vault cannot be found, read or written
     ModelUnavailableError   a model cannot be fetched, loaded or reached
@@ -42,6 +47,26 @@ class NotAllowedError(BrainError):
     code = "not_allowed"
 
 
+class NotSignedInError(NotAllowedError):
+    code = "not_signed_in"
+
+
+class AlreadyDoneError(ConflictError):
+    code = "already_done"
+
+
+class TooManyError(BrainError):
+    code = "too_many"
+
+    def __init__(self, message: str, seconds: float = 1) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class IncompatibleError(BrainError):
+    code = "incompatible"
+
+
 class SettingsError(BrainError):
     code = "settings"
 
@@ -52,6 +77,10 @@ class StoreError(BrainError):
 
 class StoreBusyError(StoreError):
     code = "busy"
+
+
+class ServerAwayError(StoreError):
+    code = "away"
 
 
 class VaultError(BrainError):

@@ -37,7 +37,7 @@ _PATTERNS = {
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})"
     ),
     "Stripe key": _START + r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
-    "API token": _START + r"(?:(?:hf|npm|gsk|sbp|shpat|dop_v1|lin_api|ntn)_[A-Za-z0-9]{30,}"
+    "API token": _START + r"(?:(?:hf|npm|gsk|sbp|shpat|dop_v1|lin_api|ntn|obr)_[A-Za-z0-9]{30,}"
     r"|sb_secret_[\w-]{20,}|xai-[A-Za-z0-9]{40,}|pypi-AgE[\w-]{40,}|SG\.[\w-]{16,}+\.[\w-]{30,}"
     r"|AGE-SECRET-KEY-1[A-Z0-9]{50,}|\d{8,10}:AA[\w-]{33})",
     "JWT": _START + r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}",
@@ -48,6 +48,13 @@ _PATTERNS = {
     ),
     "bearer token": rf"(?i:\bbearer|authorization: basic) {_HAS_DIGIT}"
     r"(?P<secret>[\w.~+/=-]{16,})",
+    # As shells take them: --password X, -u name:X, mysql -pX and DB_PASS=X.
+    "password": (
+        r"(?:--(?:passw(?:or)?d|(?:[a-z]{1,10}-)?(?:token|secret)|api-key) "
+        r"|\bcurl [^\n]{0,200}?(?:-u|--user) [^\s:]{1,80}:"
+        r"|\bmysql(?:dump)? [^\n]{0,100}?(?<= )-p|[A-Z]_(?:PASS|PWD|KEY)=)"
+        rf"[\"']?(?!{_PLACEHOLDER}|[/~-]){_HAS_DIGIT}(?P<secret>[^\s\"']{{8,200}})"
+    ),
     "secret": (
         r"(?i:passw(?:or)?d|secret(?:[_-]access)?(?:[_-]?key)?|(?:api|account)[_-]?key"
         r"|token(?!: [a-z]{1,20}(?:-[a-z]{1,20}){1,5}-\d{1,4}\b))"  # Not a design token.
@@ -70,14 +77,17 @@ _SIGNS = {
     "webhook": "/services/ /webhooks/",
     "Stripe key": "k_live_ k_test_ whsec_",
     "API token": "hf_ npm_ gsk_ sbp_ shpat_ dop_v1_ lin_api_ ntn_ sb_secret_ "
-    "xai- pypi- sg. age-s :aa",
+    "obr_ xai- pypi- sg. age-s :aa",
     "JWT": "eyj",
     "URL password": "://",
     "bearer token": "bearer basic",
     "secret": "passw secret key token",
+    "password": "--passw token secret --api-key curl mysql _pass= _pwd= _key=",
 }
-_LABEL_BY_SIGN = {sign: label for label, signs in _SIGNS.items() for sign in signs.split()}
-_SECRET_KEY = r"(?i)(?:passw(?:or)?d|secret(?:_access)?(?:_?key)?|api_?key|token)$"
+_SIGN_AND_LABEL = [(sign, label) for label, signs in _SIGNS.items() for sign in signs.split()]
+_SECRET_KEY = (
+    r"(?i)(?:passw(?:or)?d|secret(?:_access)?(?:_?key)?|api[_-]?key|token|(?-i:_PASS|_PWD|_KEY))$"
+)
 _SHORTEST_SECRET = 8
 
 
@@ -94,7 +104,7 @@ def find_secrets(text: str) -> list[Secret]:
     lower = text.lower()
     matches = [
         Secret(*match.span("secret" if "secret" in match.re.groupindex else 0), label)
-        for label in {label: None for sign, label in _LABEL_BY_SIGN.items() if sign in lower}
+        for label in {label: None for sign, label in _SIGN_AND_LABEL if sign in lower}
         for match in re.finditer(_PATTERNS[label], text, re.ASCII)
     ]
     found: list[Secret] = []

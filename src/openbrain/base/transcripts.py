@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 CLAUDE_CODE, CODEX = "claude-code", "codex"
 
+_UUID_LENGTH = 36
 _LONGEST_TURN = 100_000
 _WORTH_PARSING = (b'"user"', b'"assistant"', b"_message", b"Message", b"session_meta")
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage")
@@ -39,6 +40,7 @@ class Transcript:
 
     def __init__(self, state: dict[str, Any] | None = None, *, side_chains: bool = False) -> None:
         self.state: dict[str, Any] = state or {}
+        self.folder: object = None  # Where the last record was made, if it says.
         self._side_chains = side_chains
 
     def read(self, line: bytes) -> list[dict[str, Any]]:
@@ -65,7 +67,16 @@ class Transcript:
         for start in range(0, len(text), _LONGEST_TURN):
             part = text[start : start + _LONGEST_TURN]
             mark = _mark(role, part)
-            turns.append({"role": role, "text": part, "key": f"#{said.get(mark, 0)}", "at": at})
+            key = f"#{said.get(mark, 0)}"
+            turns.append(
+                {
+                    "role": role,
+                    "text": part,
+                    "key": key,
+                    "at": at,
+                    "thread": self.state.get("thread"),
+                }
+            )
             if counts:
                 said[mark] = said.get(mark, 0) + 1
         if counts:
@@ -84,6 +95,10 @@ class Transcript:
         ):
             return "", ""
         self._note(CLAUDE_CODE, record.get("sessionId"), record.get("cwd"))
+        self.folder = record.get("cwd")
+        # A fork is another session that starts with a copy of the same records.
+        if not self.state.get("said") and len(str(record.get("uuid"))) == _UUID_LENGTH:
+            self.state["thread"] = record["uuid"]
         return record["type"], _text_of(record["message"]["content"])
 
     def _codex(self, record: dict[str, Any]) -> tuple[str, str]:
@@ -100,6 +115,10 @@ class Transcript:
         for name, value in (("client", client), ("session", session), ("folder", folder)):
             if value and isinstance(value, str):
                 self.state.setdefault(name, value)
+
+
+def paragraph_marks(text: str) -> list[str]:
+    return [_mark("", line) for line in text.split("\n") if line.strip()]
 
 
 def _text_of(content: Any) -> str:

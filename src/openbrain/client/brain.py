@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Self
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.paths import find_home, named_vault
 from openbrain.base.wording import did_you_mean
+from openbrain.client.target import run
 from openbrain.core.operation import Arguments, Operation, Result
 from openbrain.core.principal import Caller
 from openbrain.core.reply import Reply
@@ -17,6 +18,7 @@ from openbrain.domain.time import Clock, system_clock
 from openbrain.features import catalogue as features
 
 if TYPE_CHECKING:
+    from openbrain.client.target import Target
     from openbrain.core.worker import Worker
 
 
@@ -31,7 +33,7 @@ def _method(
             raise TypeError(f"{operation.name}() takes {len(names)} positional arguments")
         arguments = {name.removesuffix("_"): value for name, value in kwargs.items()}
         arguments |= zip(names, args, strict=False)
-        return operation.run(brain.runtime, brain.caller, arguments)
+        return run(brain.target, operation, brain.caller, arguments)
 
     method.__name__ = operation.function.__name__
     method.__doc__ = operation.description
@@ -40,10 +42,10 @@ def _method(
 
 
 class Brain:
-    """An open home. It may be shared between threads."""
+    """An open home, or a server. It may be shared between threads."""
 
-    def __init__(self, runtime: Runtime, caller: Caller) -> None:
-        self.runtime = runtime
+    def __init__(self, runtime: "Target", caller: Caller) -> None:
+        self.target = runtime
         self.caller = caller
         self._worker: Worker | None = None
 
@@ -67,9 +69,32 @@ class Brain:
         )
         return cls(Runtime(find_home(home), clock), caller)
 
+    @classmethod
+    def connect(
+        cls,
+        url: str,
+        token: str,
+        *,
+        project: str | None = None,
+        session: str | None = None,
+        home: str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """Use a server. While it is away, writes wait in the spool of `home` and return
+        `Spooled`."""
+        from openbrain.client.remote import Remote
+
+        caller = Caller(source="python", is_person=True, project=project, session=session)
+        return cls(Remote(url, token, find_home(home)), caller)
+
+    @property
+    def runtime(self) -> Runtime:
+        if not isinstance(self.target, Runtime):
+            raise InvalidInputError("That works only on the server's own machine. Run it there.")
+        return self.target
+
     def acting_as(self, **caller: Any) -> Self:
         """The same open home for another `Caller`, such as another project or principal."""
-        return type(self)(self.runtime, replace(self.caller, **caller))
+        return type(self)(self.target, replace(self.caller, **caller))
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
         """Run an operation by its name."""
@@ -78,21 +103,23 @@ class Brain:
             raise InvalidInputError(
                 f"There is no operation {name!r}.{did_you_mean(name, operations)}"
             )
-        reply: Reply = operations[name].run(self.runtime, self.caller, arguments)
+        reply: Reply = run(self.target, operations[name], self.caller, arguments)
         return reply
 
     def start_worker(self) -> None:
         """Do waiting jobs in a background thread until `close`; for long-lived processes."""
         from openbrain.core.worker import Worker
 
-        if self._worker is None:
+        if not isinstance(self.target, Runtime):
+            self.target.keep_replaying()
+        elif self._worker is None:
             self._worker = Worker(self.runtime)
             self._worker.start()
 
     def close(self) -> None:
         if self._worker:
             self._worker.stop()
-        self.runtime.close()
+        self.target.close()
 
     def __enter__(self) -> Self:
         return self
@@ -191,6 +218,24 @@ class Brain:
     distil = _method(features.distilling.distil)
     candidates = _method(features.grading.candidates)
     grade = _method(features.grading.grade)
+
+    token_create = _method(features.tokens.token_create)
+    token_list = _method(features.tokens.token_list)
+    token_revoke = _method(features.tokens.token_revoke)
+    whoami = _method(features.tokens.whoami)
+    user_create = _method(features.users.user_create)
+    user_list = _method(features.users.user_list)
+    user_password = _method(features.users.user_password)
+    user_remove = _method(features.users.user_remove)
+    share = _method(features.sharing.share)
+    unshare = _method(features.sharing.unshare)
+    trail = _method(features.audit_trail.trail)
+    get_contract = _method(features.contract.get_contract)
+    backup = _method(features.backup.backup)
+    verify = _method(features.backup.verify)
+    restore = _method(features.backup.restore)
+    import_rows = _method(features.importing.import_rows)
+    export_rows = _method(features.exporting.export_rows)
 
     import_ = _method(features.importing.import_)
     export = _method(features.exporting.export)

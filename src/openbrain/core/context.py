@@ -23,12 +23,15 @@ class Context:
         self.caller = caller
         self.settings = runtime.settings
         self.embedding = runtime.embedding
-        self.now = runtime.clock()
+        now = runtime.clock()
+        self.now = min(caller.at or now, now)
         self.principal = caller.principal or Principal(OWNER, self.settings.namespace)
         self.namespace = self.principal.namespace
         self.readable = self.principal.readable
-        chosen = self.settings.project
+        self.author = None if caller.is_remote else self.settings.author
+        chosen = None if caller.is_remote else self.settings.project
         self.project = caller.project if chosen is None else chosen or None
+        self.unlogged: str | None = None  # The operation that the audit trail has yet to hear of.
         self.notices: list[str] = []
         self.assistance = Assistance(self.settings, self.notice)
 
@@ -50,7 +53,7 @@ class Context:
         return self.runtime.database.reading()
 
     def require(self, right: Right, purpose: str) -> None:
-        if right not in self.principal.rights:
+        if not self.principal.has(right):
             raise NotAllowedError(
                 f"{purpose} needs the {right} right, which {self.principal.name} does not have. "
                 "Ask an admin for it."

@@ -20,7 +20,8 @@ from typing import (
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from openbrain.base.errors import InvalidInputError, StaleFileError, VaultError
+from openbrain.base.errors import BrainError, InvalidInputError, StaleFileError, VaultError
+from openbrain.core import trail
 from openbrain.core.context import OWNER, Context
 from openbrain.core.principal import Caller, Right
 from openbrain.core.replay import replay_briefly
@@ -32,12 +33,13 @@ from openbrain.domain.validation import describe
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result", bound=Reply)
 
-# The family of what a person does through any door, and what is never an assistant's tool.
+# The family of what goes through any door but is never an assistant's tool.
 FOR_PEOPLE = "people"
 
 REQUIRED = inspect.Parameter.empty
 
 _MOST_ATTEMPTS = 20
+_NEED_AN_ANSWER = ("undo", "session_start", "wiki_refresh")
 
 REGISTRY: dict[str, "Operation[..., Any]"] = {}
 
@@ -59,7 +61,7 @@ class Parameter:
 class Operation(Generic[Arguments, Result]):
     function: Callable[Concatenate[Context, Arguments], Result]
     right: Right
-    family: str | None  # None: it names files or settings on this machine, so it is never a tool.
+    family: str | None  # None: it names files or settings on this machine, so it stays here.
     read_only: bool
     destructive: bool  # It changes or removes something that exists.
     lenient: bool  # It runs, with a notice, even if the vault cannot be read.
@@ -67,6 +69,16 @@ class Operation(Generic[Arguments, Result]):
     @property
     def name(self) -> str:
         return _public(self.function.__name__)
+
+    @property
+    def can_wait(self) -> bool:
+        """Whether it still means the same after hours in a spool."""
+        is_plain_write = self.right in (Right.CAPTURE, Right.WRITE) and not self.read_only
+        return (
+            is_plain_write
+            and self.family not in (None, "admin", FOR_PEOPLE)
+            and self.name not in _NEED_AN_ANSWER
+        )
 
     @property
     def description(self) -> str:
@@ -112,10 +124,16 @@ class Operation(Generic[Arguments, Result]):
         runtime.refresh()
         runtime.last_call = time.monotonic()
         context = Context(runtime, caller)
-        context.require(self.right, self.name)
+        if not self.read_only and (caller.is_remote or self.right is Right.ADMIN):
+            context.unlogged = self.name
         try:
+            context.require(self.right, self.name)
             replay_briefly(context)
-            reply = self._on_fresh_files(context, self._validated(arguments))
+            reply = self._on_fresh_files(context, self.validated(arguments))
+            trail.log_apart(context, "ok")
+        except BrainError as error:
+            trail.log_apart(context, error.code)
+            raise
         finally:
             context.assistance.close()
             record_spend(context, self.name)
@@ -128,7 +146,7 @@ class Operation(Generic[Arguments, Result]):
         """Run it as part of another operation's call."""
         context.require(self.right, self.name)
         function: Callable[..., Result] = self.function
-        return function(context, **self._validated(arguments))
+        return function(context, **self.validated(arguments))
 
     def _on_fresh_files(self, context: Context, arguments: dict[str, Any]) -> Result:
         function: Callable[..., Result] = self.function
@@ -148,7 +166,7 @@ class Operation(Generic[Arguments, Result]):
                     raise
                 context.vault.doubt(stale.path)
 
-    def _validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    def validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         names = [each.name for each in self.parameters]
         # Assistants send null for what they mean to leave out.
         given = {k: v for k, v in arguments.items() if v is not None or k not in names}

@@ -21,6 +21,11 @@ class Value(BaseModel):
 class Reply(Value):
     notices: list[str] = Field(default_factory=list)
 
+    @property
+    def is_spooled(self) -> bool:
+        """Whether this only says that the write waits for a server; see `Spooled`."""
+        return isinstance(self, Spooled)
+
     def fit(self, tokens: int) -> None:
         """Shrink to about this size, and say what was left out."""
 
@@ -32,6 +37,14 @@ class Reply(Value):
         if len(encoded) > most_bytes:
             setattr(self, field, encoded[:most_bytes].decode(errors="ignore"))
             self.notices.append(notice)
+
+
+class Spooled(Reply):
+    """What any write returns while its server is away. Nothing of its result is known yet."""
+
+    spooled: bool = True
+    id: None = None
+    duplicate: bool = False
 
 
 class Page(Reply):

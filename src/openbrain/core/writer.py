@@ -16,6 +16,7 @@ from openbrain.base.errors import (
 )
 from openbrain.base.masking import Masker
 from openbrain.base.wording import count
+from openbrain.core import trail
 from openbrain.core.context import Context
 from openbrain.core.indexing import Indexer
 from openbrain.domain.details import approved, is_approved
@@ -76,6 +77,7 @@ class Writer:
         self.connection = connection
         self.change = change
         self.secrets = Secrets(context)
+        self.touched: list[str] = []
         self.new_chunks: list[Chunk] = []
         self.now = context.runtime.clock()  # Read under the lock, so that history is in order.
         self._context = context
@@ -119,6 +121,7 @@ class Writer:
         ]
         latest = [life[-1].memory for life in lives]
         memories.add(self.connection, latest)
+        self.touched += [memory.id for memory in latest]
         history.append(self.connection, [revision for life in lives for revision in life])
         for memory in latest:
             self._check(None, memory)
@@ -152,6 +155,7 @@ class Writer:
                 after = replace(after, version=before.version + 1, updated_at=learned)
                 memories.replace(self.connection, after)
                 changed.append((before, after))
+                self.touched.append(after.id)
             results.append(after)
         if changed:
             history.append(self.connection, [Revision(after, self.change) for _, after in changed])
@@ -246,10 +250,13 @@ def writing(
     change = Change(new_id(), action, context.actor, context.caller.session, batch)
     # The files are written last, and put back if the commit then fails.
     with ExitStack() as files, context.runtime.database.writing(patience=patience) as connection:
+        trail.refuse_repeat(context, connection)
         writer = Writer(context, connection, change, files)
         yield writer
         if writer.opened_filing:
             writer.opened_filing.finish()
+        trail.log(context, connection, "ok", writer.touched)
+    context.unlogged = None
     writer.secrets.report()
 
 

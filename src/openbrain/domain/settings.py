@@ -20,6 +20,9 @@ NAMESPACE_PATTERN = r"^\w[\w.@:-]{0,99}$"
 ENVIRONMENT = {
     "namespace": ("OPENBRAIN_NAMESPACE",),
     "project": ("OPENBRAIN_PROJECT",),
+    "url": ("OPENBRAIN_URL",),
+    "token": ("OPENBRAIN_TOKEN",),
+    "server.public_url": ("OPENBRAIN_PUBLIC_URL",),
     "db_url": ("OPENBRAIN_DB_URL",),
     "db_schema": ("OPENBRAIN_DB_SCHEMA",),
     "mask_secrets": ("OPENBRAIN_MASK_SECRETS",),
@@ -133,6 +136,31 @@ class DistilSettings(Section):
     )
 
 
+class ServerSettings(Section):
+    public_url: str | None = Field(
+        default=None,
+        pattern=r"^https?://[^/?#]+/?$",
+        description="The address that others use, behind a proxy or a tunnel.",
+    )
+    allowed_hosts: tuple[str, ...] = Field(
+        default=(), description="Other names that it answers to."
+    )
+    allowed_origins: tuple[str, ...] = Field(
+        default=(), description="Other sites whose pages may call it."
+    )
+    trusted_proxies: tuple[str, ...] = Field(
+        default=(), description="Addresses whose X-Forwarded-For is believed."
+    )
+    devices: dict[str, str] = Field(
+        default={}, description="By address, the source that its writes get."
+    )
+    rate: int = Field(default=600, ge=1, description="Requests a minute, for each credential.")
+    anonymous_rate: int = Field(
+        default=100, ge=1, description="The same for each address without one."
+    )
+    capacity: int = Field(default=64, ge=1, description="Requests under way; more get a 503.")
+
+
 class McpSettings(Section):
     enable: tuple[str, ...] = Field(default=(), description="Tool families to switch on.")
     disable: tuple[str, ...] = Field(default=(), description="Tool families to switch off.")
@@ -157,6 +185,19 @@ class Settings(Section):
         default=(),
         description="Topics whose memories are never sent to the LLM, compiled or audited.",
     )
+    url: str | None = Field(
+        default=None,
+        pattern=r"^https?://",
+        description="A server to use instead of this home's store.",
+    )
+    token: str | None = Field(
+        default=None, repr=False, description="The credential for that server."
+    )
+    shared_namespace: str = Field(
+        default="shared",
+        pattern=NAMESPACE_PATTERN,
+        description="The one that every credential may read.",
+    )
     db_url: str | None = Field(default=None, repr=False, description="A postgresql:// URL.")
     db_schema: str = Field(
         default="openbrain",
@@ -168,6 +209,7 @@ class Settings(Section):
     upkeep: UpkeepSettings = UpkeepSettings()
     search: SearchSettings = SearchSettings()
     mcp: McpSettings = McpSettings()
+    server: ServerSettings = ServerSettings()
     hooks: HookSettings = HookSettings()
     distil: DistilSettings = DistilSettings()
 

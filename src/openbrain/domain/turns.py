@@ -20,6 +20,7 @@ class Turn(BaseModel):
     role: Literal["user", "assistant", "tool"]
     text: Lenient
     key: Name  # With the session and the words, it makes the turn unique.
+    thread: Name | None = None  # Takes the session's place in that, where sessions share turns.
     at: Annotated[str, BeforeValidator(lambda value: str(value or "")[:80])] = ""
 
 
@@ -45,7 +46,7 @@ def as_memory(turn: Turn, now: datetime, **fields: Any) -> Memory:
         text=turn.text,
         kind="event" if turn.role == "tool" else "turn",
         author=None if turn.role == "tool" else turn.role,
-        idempotency_key=turn.key,
+        idempotency_key=f"{turn.thread or fields['session']} {turn.key}",
         created_at=said,
         valid_from=said,
         updated_at=now,
@@ -55,5 +56,5 @@ def as_memory(turn: Turn, now: datetime, **fields: Any) -> Memory:
 
 def keyed(masked: Memory) -> Memory:
     """With its final key, which is of the masked text: that is all that a hook passes on."""
-    parts = (masked.standing, masked.session, masked.author, masked.idempotency_key, masked.text)
+    parts = (masked.standing, masked.author, masked.idempotency_key, masked.text)
     return replace(masked, idempotency_key=digest(f"turn {parts}"))

@@ -8,7 +8,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from openbrain.core.context import Context
 from openbrain.core.writer import Writer
 from openbrain.domain.details import DISTILLED
-from openbrain.domain.memory import Memory
+from openbrain.domain.memory import CITES, Memory
+from openbrain.domain.selection import Selection
+from openbrain.store import memories
+from openbrain.store.database import Connection
 
 Grade = Literal["promoted", "rejected", "inconclusive", "duplicate"]
 
@@ -22,6 +25,16 @@ class Evidence(BaseModel):
     grade: Grade | None = None
     graded_by: str | None = None
     note: str | None = None
+
+
+def standing_candidates(connection: Connection, selection: Selection) -> list[Memory]:
+    """Not those whose turns have all been forgotten, as by undoing their import."""
+    every = memories.selected(connection, selection, memories.numbers(connection, selection))
+    cited = memories.having(
+        connection, selection.namespaces, "id", {id for e in every for id in e.targets(CITES)}
+    )
+    forgotten = {each.id for each in cited if each.status == "deleted"}
+    return [each for each in every if not forgotten.issuperset(each.targets(CITES))]
 
 
 def evidence_of(candidate: Memory) -> Evidence:

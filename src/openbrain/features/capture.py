@@ -108,7 +108,7 @@ def capture(
         salience=salience,
         metadata=metadata or {},
         project=chosen_project(project, global_, context.project),
-        author=author or context.settings.author,
+        author=author or context.author,
         source=source or context.caller.source,
         session=session or None,
         idempotency_key=digest(f"capture {idempotency_key}") if idempotency_key else None,
@@ -145,7 +145,8 @@ def save(
         duplicate = _duplicate_of(writer, as_given, same_text)
         if duplicate:
             memory = duplicate
-            _explain_duplicate(context, duplicate, as_given)
+            if context.principal.has(Right.READ):
+                _explain_duplicate(context, duplicate, as_given)
         else:
             _respect_purge(writer.connection, as_given)
             path = writer.filing.inbox_path(filled_in) if context.vault else None
@@ -169,8 +170,11 @@ def save(
     ):
         if late_vector and not vector:
             similar = alike(context, connection, memory, late_vector, own_lens(memory), NEIGHBOURS)
-    if duplicate or Right.READ not in context.principal.rights:
+    is_changed, may_read = memory != duplicate, context.principal.has(Right.READ)
+    if duplicate or not may_read:
         similar, same_text = [], []
+    if not may_read:  # It hears its own words back: even inferred tags tell of other memories.
+        memory = replace(as_given, id=memory.id, number=memory.number, version=memory.version)
     similar = [each for each in similar if each.memory.id not in memory.targets(SUPERSEDES)]
     return Captured(
         **summary(memory),
@@ -185,8 +189,8 @@ def save(
             if each.valid_from <= memory.valid_from
         ],
         masked=list(secrets.found),
-        pending_vectors=state.waiting,
-        change=None if memory == duplicate else writer.change.id,
+        pending_vectors=state.waiting if may_read else 0,
+        change=writer.change.id if is_changed else None,
     )
 
 

@@ -21,7 +21,7 @@ from openbrain.core.routines import routine
 from openbrain.core.writer import Writer, new_id, writing
 from openbrain.domain.memory import CITES, Link, Memory, digest
 from openbrain.domain.selection import Selection
-from openbrain.features.candidates import evidence_of, graded, with_evidence
+from openbrain.features.candidates import evidence_of, graded, standing_candidates, with_evidence
 from openbrain.features.extraction import Extracted, extract
 from openbrain.features.neighbours import alike
 from openbrain.features.upkeep import catch_up
@@ -60,7 +60,7 @@ def distil(context: Context) -> Distilled:
     if tally["promoted"]:
         catch_up(context)
     with context.reading() as connection:
-        tally["waiting"] = memories.count(connection, _waiting(context))
+        tally["waiting"] = len(standing_candidates(connection, _waiting(context)))
     return Distilled.model_validate({n: tally[n] for n in Distilled.model_fields if n != "notices"})
 
 
@@ -177,9 +177,7 @@ def _promote_by_rule(context: Context) -> int:
             kinds=rule.promote_kinds,
             author="user" if rule.promote_from == "user" else None,
         )
-        waiting = memories.selected(
-            writer.connection, wanted, memories.numbers(writer.connection, wanted)
-        )
+        waiting = standing_candidates(writer.connection, wanted)
         ready = [e for e in waiting if len(evidence_of(e).sessions) >= rule.promote_after_sessions]
         lives = history.of_memories(writer.connection, [each.number for each in ready])
         # Once it has had a grade, even one that was undone, it is for a person to decide.

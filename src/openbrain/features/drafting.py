@@ -73,7 +73,7 @@ def new_note(
         tags=tuple(tags),
         details={name: value for name, value in details.items() if value},
         path=path,
-        author=None if is_daily else context.settings.author,
+        author=None if is_daily else context.author,
         source=notes.SOURCE if path and is_daily else context.caller.source,
         created_at=said,
         valid_from=said,

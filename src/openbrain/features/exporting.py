@@ -1,14 +1,17 @@
 """Writing a namespace to a file that imports back whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
+
+from pydantic import Field
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.files import replacing
 from openbrain.base.wording import count
 from openbrain.core.context import Context
-from openbrain.core.operation import operation
+from openbrain.core.operation import FOR_PEOPLE, operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.features.filters import everything
@@ -24,6 +27,12 @@ class Exported(Reply):
     exported: int
 
 
+class ExportedRows(Reply):
+    lines: list[str]
+    next: int | None
+    total: int  # In the first reply only.
+
+
 @operation(Right.READ, None, lenient=True)
 def export(
     context: Context,
@@ -32,25 +41,55 @@ def export(
     overwrite: Annotated[bool, "Replace any file, not only a smaller export."] = False,
 ) -> Exported:
     """Write every memory of the namespace, with its links and history, to a JSONL file."""
+    context.runtime.usage.flush(patience=5)
+    with context.reading() as connection:
+        numbers = memories.numbers(connection, everything((context.namespace,)))
+        lines = chain(_memory_lines(context, connection, numbers), _kind_lines(context, connection))
+        return write_export(path, lines, len(numbers), overwrite=overwrite)
+
+
+@operation(Right.READ, FOR_PEOPLE, lenient=True)
+def export_rows(
+    context: Context,
+    *,
+    after: Annotated[int, Field(ge=0, lt=2**62), "What the last reply gave as next."] = 0,
+) -> ExportedRows:
+    """Get the lines of an export, some at a time, for a client to write to its own file."""
+    everyone = everything((context.namespace,))
+    with context.reading() as connection:
+        numbers = [
+            each.number for each in memories.following(connection, everyone, after, _BATCH // 5)
+        ]
+        lines = list(
+            _memory_lines(context, connection, numbers)
+            if numbers
+            else _kind_lines(context, connection)
+        )
+        total = 0 if after else memories.count(connection, everyone)
+    return ExportedRows(
+        lines=[each.decode() for each in lines], next=numbers[-1] if numbers else None, total=total
+    )
+
+
+def write_export(path: Path, lines: Iterable[bytes], total: int, *, overwrite: bool) -> Exported:
     if path == Path("-"):
         raise InvalidInputError("An export needs a file. Name one, such as brain.jsonl.")
     path = path.expanduser().absolute()
-    context.runtime.usage.flush(patience=5)
     try:
-        with context.reading() as connection:
-            numbers = memories.numbers(connection, everything((context.namespace,)))
-            if not overwrite:
-                _protect(path, len(numbers))
-            is_stream = path.exists() and not path.is_file()  # A pipe must stay what it is.
-            with path.open("wb") if is_stream else replacing(path) as file:
-                file.writelines(_memory_lines(context, connection, numbers))
-                styles = kinds.defined(connection, context.namespace).values()
-                file.writelines(map(kind_line, styles))
+        if not overwrite:
+            _protect(path, total)
+        is_stream = path.exists() and not path.is_file()  # A pipe must stay what it is.
+        with path.open("wb") if is_stream else replacing(path) as file:
+            file.writelines(lines)
     except OSError as error:
         raise InvalidInputError(
             f"Cannot write {path}: {error.strerror}. Name a file in a folder that you can write to."
         ) from error
-    return Exported(path=str(path), exported=len(numbers))
+    return Exported(path=str(path), exported=total)
+
+
+def _kind_lines(context: Context, connection: Connection) -> Iterator[bytes]:
+    return map(kind_line, kinds.defined(connection, context.namespace).values())
 
 
 def _protect(path: Path, exporting: int) -> None:

@@ -12,7 +12,7 @@ from openbrain.core.writer import embed_written, writing
 from openbrain.domain.fields import Id, Text, Title
 from openbrain.domain.memory import CITES, Memory
 from openbrain.domain.selection import Selection
-from openbrain.features.candidates import Grade, evidence_of, graded
+from openbrain.features.candidates import Grade, evidence_of, graded, standing_candidates
 from openbrain.features.filters import Limit, Offset
 from openbrain.features.judging import rivals
 from openbrain.features.lookup import find_to_change
@@ -70,7 +70,7 @@ def candidates(
     """List what waits to be graded, the best supported first, each with the turns around it."""
     waiting = Selection(namespaces=(context.namespace,), standings=("candidate",))
     with context.reading() as connection:
-        every = memories.selected(connection, waiting, memories.numbers(connection, waiting))
+        every = standing_candidates(connection, waiting)
         chosen = [each for each in every if (evidence_of(each).grade == "inconclusive") == unsure]
         chosen.sort(
             key=lambda e: (len(evidence_of(e).sessions), e.created_at, e.number), reverse=True
@@ -83,7 +83,7 @@ def candidates(
         )
 
 
-@operation(Right.PROMOTE, FOR_PEOPLE, destructive=True)
+@operation(Right.WRITE, FOR_PEOPLE, destructive=True)
 def grade(
     context: Context,
     verdict: Annotated[

@@ -21,6 +21,7 @@ from openbrain.features.views import Mention, mention
 from openbrain.search.analyse import query_terms
 from openbrain.search.spelling import slips
 from openbrain.store import chunks, erasure, links, memories, postings, usage
+from openbrain.store.backups import automatic_backups
 from openbrain.store.database import Connection
 
 _MOST_PREVIEWED = 20
@@ -29,6 +30,7 @@ _BEYOND_ANY_STORE = [
     "exports, markdown copies and backups that you made",
     "the files that it was imported from, and any git history",
     "the transcripts that assistants keep",
+    "copies in the shared namespace",
 ]
 
 
@@ -88,6 +90,7 @@ def purge(
         if any(memory.path for memory in sample) and not confirm:
             context.notice("A note's file is erased with it, and does not go to the trash.")
         if writer and numbers:
+            writer.touched += [memory.id for memory in sample]
             _erase(context, writer, numbers)
     if not (confirm and numbers):
         if numbers:
@@ -96,6 +99,9 @@ def purge(
         return Purged(
             matched=len(numbers), purged=0, preview=preview, out_of_reach=_BEYOND_ANY_STORE
         )
+    for file in automatic_backups(context.runtime.home):
+        file.unlink(missing_ok=True)
+        context.notice(f"The automatic backup {file.name} held it too, and was erased.")
     out_of_reach = database.scrub() + _BEYOND_ANY_STORE
     return Purged(matched=len(numbers), purged=len(numbers), preview=[], out_of_reach=out_of_reach)
 

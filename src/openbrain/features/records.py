@@ -82,7 +82,7 @@ def decide(
         tags=tuple(tags or ()),
         details={name: value for name, value in details.items() if value},
         project=chosen_project(project, global_, context.project),
-        author=context.settings.author,
+        author=context.author,
         source=context.caller.source,
         created_at=context.now,
         valid_from=context.now,

@@ -44,7 +44,7 @@ def rules(
     return Rules(rules=shown, **position)
 
 
-@operation(Right.PROMOTE, FOR_PEOPLE)
+@operation(Right.WRITE, FOR_PEOPLE)
 def rules_approve(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> Changed:
     """Let a rule enter every context. If an assistant rewords it, it waits again."""
     context.require_person("Approving a rule")

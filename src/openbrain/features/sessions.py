@@ -191,7 +191,9 @@ def lane_of(
     context: Context, connection: Connection, session: str, scope: str | None
 ) -> Memory | None:
     """Every read and write of a session comes through here."""
-    found = memories.having(connection, (context.namespace,), "idempotency_key", [_key(session)])
+    found = memories.having(
+        connection, (context.namespace,), "idempotency_key", [_key(context, session)]
+    )
     if found and found[0].scope != (scope or None):
         raise NotAllowedError(
             f"The session {session!r} has another scope. Give exactly the one that it was started "
@@ -207,6 +209,8 @@ def events_of(connection: Connection, lane: Memory, offset: int, limit: int) -> 
         namespaces=(lane.namespace,),
         standings=("raw",),
         kinds=("event",),
+        project=lane.project,
+        strict=True,
         session=lane.session,
         scope=lane.scope,
     )
@@ -230,7 +234,7 @@ def _opened(
         source=context.caller.source,
         session=session,
         scope=scope or None,
-        idempotency_key=_key(session),
+        idempotency_key=_key(context, session),
         created_at=context.now,
         valid_from=context.now,
         updated_at=context.now,
@@ -271,8 +275,9 @@ def _draft(context: Context, lane: Memory, text: str, kind: str, details: dict[s
     )
 
 
-def _key(session: str) -> str:
-    return digest(f"session {session}")
+def _key(context: Context, session: str) -> str:
+    """Two projects may each have a session called "main"."""
+    return digest(f"session {context.project} {session}")
 
 
 def _lane(lane: Memory) -> dict[str, Any]:

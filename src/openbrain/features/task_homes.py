@@ -140,7 +140,7 @@ def add_task(
         kind="task",
         tags=tuple(tags or (origin.tags if origin else ())),
         source=context.caller.source,
-        author=context.settings.author,
+        author=context.author,
         links=(*links, *([Link("derived-from", origin.id)] if origin else [])),
         created_at=context.now,
         valid_from=context.now,

@@ -12,6 +12,7 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.domain.selection import Selection
+from openbrain.features.candidates import standing_candidates
 from openbrain.features.filters import everything
 from openbrain.features.vault_git import vault_problems
 from openbrain.store import erasure, files, history, judgements, memories
@@ -62,8 +63,10 @@ def status(context: Context) -> StoreStatus:
         by_status = memories.count_by(connection, kept, "status")
         by = {f: memories.count_by(connection, undeleted, f) for f in ("kind", "source", "project")}
         turns = memories.count(connection, replace(undeleted, standings=("raw",), kinds=("turn",)))
-        candidates = memories.count(
-            connection, Selection(namespaces=context.readable, standings=("candidate",))
+        candidates = len(
+            standing_candidates(
+                connection, Selection(namespaces=(context.namespace,), standings=("candidate",))
+            )
         )
         newest = memories.newest(connection, Selection(namespaces=context.readable))
         backlog = context.embedding.state(connection, context.readable)

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Annotated
 
-from openbrain.base.errors import InvalidInputError, ModelUnavailableError
+from openbrain.base.errors import InvalidInputError, ModelUnavailableError, StoreError
 from openbrain.base.wording import did_you_mean
 from openbrain.core import routines
 from openbrain.core.context import Context
@@ -11,10 +11,11 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.replay import replay
 from openbrain.core.reply import Reply, Value
+from openbrain.core.runtime import Runtime
 from openbrain.domain.fields import Name
 from openbrain.features.upkeep import JobsRun, catch_up
+from openbrain.store import counters, runs
 from openbrain.store import jobs as job_store
-from openbrain.store import runs
 
 _RUNS_SHOWN = 15
 
@@ -52,6 +53,24 @@ class Jobs(Reply):
 class WorkDone(JobsRun):
     followed_up: int
     runs: list[RunView]
+
+
+def is_reachable(runtime: Runtime) -> bool:
+    try:
+        with runtime.database.reading() as connection:
+            counters.read(connection, "memory")
+    except StoreError:
+        return False
+    return True
+
+
+def backlogs(runtime: Runtime) -> dict[str, int]:
+    """Of every namespace, by kind; for a server's metrics."""
+    totals = dict.fromkeys(("embed", *routines.FOLLOW_UPS), 0)
+    with runtime.database.reading() as connection:
+        for kind, waiting in job_store.backlogs(connection).items():
+            totals[kind.partition(":")[0]] += waiting
+    return totals
 
 
 @operation(Right.READ, "admin")

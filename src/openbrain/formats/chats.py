@@ -1,13 +1,14 @@
 """Finding conversations in a zip, a folder or a file, and reading them as a stream."""
 
 import io
+import os
 import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import IO, Any, NamedTuple, cast
 
 from openbrain.base.encoding import detect_encoding
@@ -59,9 +60,7 @@ class Chats:
         files = list(_files(self._path))
         self.size = sum(each.size for each in files)
         number = messages = 0
-        project_of = cache(
-            lambda folder: detect_project(folder) if folder and Path(folder).is_dir() else None
-        )
+        project_of = cache(_project_of)
         for file in files:
             try:
                 for conversation in self._conversations(file, is_alone=len(files) == 1):
@@ -82,7 +81,7 @@ class Chats:
                         "metadata": {"conversation": title} if title else {},
                     }
                     for turn in conversation.turns:
-                        if turn["text"].strip():
+                        if str(turn["text"]).strip():
                             messages += 1
                             yield Record(number, ChatTurn(turn, fields))
             except (
@@ -103,6 +102,8 @@ class Chats:
             raise InvalidInputError(_why_empty(self._path))
 
     def _conversations(self, file: _File, *, is_alone: bool) -> Iterator[Conversation | str]:
+        if file.name.endswith(".zip"):
+            raise InvalidInputError("It is not a whole zip file. Download it again")
         with _text(file) as text:
             head = text.read(_HEAD)
         if _is_transcript(head):
@@ -122,9 +123,17 @@ class Chats:
                         yield "This conversation has a form that is not known."
 
 
+def _project_of(folder: str | None) -> str | None:
+    """What was said in a folder that is gone must not come to hold everywhere."""
+    if not folder or (project := detect_project(folder)):
+        return project if folder else None
+    is_there = os.access(folder, os.F_OK)
+    return None if is_there else PureWindowsPath(folder).name[:200] or None
+
+
 def holds_chats(path: Path) -> bool:
     """A folder or a zip can hold nothing else that we import."""
-    if path.is_dir() or path.suffix == ".zst":
+    if path.is_dir() or path.suffix in (".zst", ".zip"):
         return True
     if not path.is_file():
         return False
@@ -136,6 +145,8 @@ def holds_chats(path: Path) -> bool:
     except OSError:
         return False
     is_json = head.lstrip("\ufeff \r\n\t")[:1] in ("[", "{") and '"openbrain": ' not in head
+    if path.name.startswith("conversations") and "".join(head.split()) == "[]":
+        return True
     return is_json and bool(_IS_EXPORT.search(head) or _is_transcript(head) or _is_manifest(path))
 
 
@@ -175,9 +186,9 @@ def _files(path: Path) -> Iterator[_File]:
         is_named = each == path
         if not each.is_file() or (not is_named and each.parent.name in ("subagents", "__MACOSX")):
             continue
-        if zipfile.is_zipfile(each) if is_named else each.suffix == ".zip":
+        if (is_named or each.suffix == ".zip") and zipfile.is_zipfile(each):
             yield from _members(each)
-        elif is_named or each.name.endswith((".json", ".jsonl", ".jsonl.zst")):
+        elif is_named or each.name.endswith((".json", ".jsonl", ".jsonl.zst", ".zip")):
             yield _File(str(each), each.stat().st_size, partial(io.FileIO, each))
 
 

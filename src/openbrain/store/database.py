@@ -47,15 +47,18 @@ class Database(ABC):
             yield connection
             connection.commit()
 
-    def migrate(self) -> None:
+    def migrate(self, home: Path) -> None:
         with self.reading() as connection:
             if self._revision(connection) == REVISION:
                 return
-        from openbrain.store.migrations import upgrade  # Alembic takes 0.2 s to import.
+        from openbrain.store import backups, migrations  # Alembic takes 0.2 s to import.
 
         with self.writing() as connection:
             self._before_migrating(connection)
-            upgrade(connection, self._revision(connection), self.location)
+            if (current := self._revision(connection)) not in (None, REVISION):
+                migrations.refuse_newer(str(current), self.location)
+                backups.write_before_migrating(connection, str(current), home)
+            migrations.upgrade(connection)
 
     def close(self) -> None:
         self._engine.dispose()
@@ -129,7 +132,7 @@ def open_database(home: Path, settings: Settings) -> Database:
 
         database = SqliteDatabase(home)
     try:
-        database.migrate()
+        database.migrate(home)
     except BaseException:
         database.close()
         raise

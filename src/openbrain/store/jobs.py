@@ -88,6 +88,11 @@ def backlog(connection: Connection, kind: str, namespaces: tuple[str, ...]) -> B
     return Backlog(*found.one())
 
 
+def backlogs(connection: Connection) -> dict[str, int]:
+    """Of every namespace, by kind."""
+    return dict(connection.execute(select(jobs.c.kind, func.count()).group_by(jobs.c.kind)).all())
+
+
 # The subjects of these two are memories.
 ENRICH, CHECK = "enrich", "check"
 

@@ -178,6 +178,71 @@ pages = Table(
     Column("rejection", Text),
 )
 
+# Who may come in, and what they did.
+
+users = Table(
+    "users",
+    metadata,
+    _key("name", Key),
+    Column("email", Key),
+    _required("namespace", Key),
+    _required("role", Text),
+    Column("password_hash", Text),
+    _required("created_at", Moment),
+)
+
+credentials = Table(
+    "credentials",
+    metadata,
+    _key("digest", Key),
+    _required("id", Key),
+    _required("kind", Text),
+    _required("name", Text),
+    _required("role", Text),
+    _required("namespace", Key),
+    _required("also_reads", Json),
+    _required("is_person", Boolean),
+    Column("source", Text),
+    Column("parent", Key),
+    _required("details", Json),
+    _required("created_at", Moment),
+    Column("expires_at", Moment),
+    Column("ended_at", Moment),
+    Index("credentials_by_id", "id"),
+)
+
+oauth_clients = Table(
+    "oauth_clients",
+    metadata,
+    _key("id", Key),
+    _required("registration", Json),
+    _required("is_used", Boolean),
+    _required("created_at", Moment),
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    _key("account", Key),
+    _required("failures", Integer),
+    _required("last_at", Moment),
+)
+
+trail = Table(
+    "trail",
+    metadata,
+    _key("id", Number),
+    _required("at", Moment),
+    _required("namespace", Key),
+    _required("actor", Text),
+    _required("source", Text),
+    _required("operation", Text),
+    _required("outcome", Text),
+    _required("targets", Json),
+    Column("request", Key),
+    _partial("trail_by_request", "namespace", "request", unique=True),
+)
+
 # Bookkeeping.
 
 schedules = Table(

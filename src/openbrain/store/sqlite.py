@@ -28,8 +28,8 @@ _ADVICE = {
     sqlite3.SQLITE_READONLY: "Make the folder and its files writable.",
     sqlite3.SQLITE_CANTOPEN: "Make the folder and its files writable.",
     sqlite3.SQLITE_PERM: "Make the folder and its files writable.",
-    sqlite3.SQLITE_CORRUPT: "Move the file aside, then import your latest export.",
-    sqlite3.SQLITE_NOTADB: "Move the file aside, then import your latest export.",
+    sqlite3.SQLITE_CORRUPT: "Move the file aside, then restore your latest backup.",
+    sqlite3.SQLITE_NOTADB: "Move the file aside, then restore your latest backup.",
 }
 
 

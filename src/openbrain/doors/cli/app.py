@@ -40,6 +40,8 @@ _GROUPS = (
     "note",
     "project",
     "task",
+    "token",
+    "user",
     "vault",
     "wiki",
 )  # `jobs_run` is `brain jobs run`.
@@ -88,6 +90,7 @@ def build(wanted: str | None = None) -> typer.Typer:
     app.command()(demo)
     app.command()(mcp)
     app.command()(hook)
+    app.command()(serve)
     if wanted not in OPERATIONS:
         from openbrain.doors.cli.setup import add_commands
 
@@ -148,6 +151,19 @@ def demo(json: JsonFlag = False) -> None:
     from openbrain.doors.cli.demo import show_demo
 
     show_demo(json)
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8765,
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    toolset: Annotated[Literal["default", "all"], typer.Option(help="As for mcp.")] = "default",
+    vault: _VaultFolder = None,
+    json: JsonFlag = False,
+) -> None:
+    """Serve MCP and REST over HTTP, for all of your devices or for a team."""
+    from openbrain.doors.http.serving import serve_http
+
+    serve_http(host, port, toolset, as_json=json)
 
 
 def hook(

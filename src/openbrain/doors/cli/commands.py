@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
@@ -17,14 +17,17 @@ from openbrain.base.errors import InvalidInputError
 from openbrain.base.paths import find_home, named_vault
 from openbrain.base.project import detect_project
 from openbrain.base.wording import count
+from openbrain.client.target import open_target, run
 from openbrain.core.context import OWNER
 from openbrain.core.operation import REQUIRED, Operation, Parameter
 from openbrain.core.principal import Caller, Principal
 from openbrain.core.reply import Reply
-from openbrain.core.runtime import Runtime
 from openbrain.domain.fields import LONGEST_TEXT, as_list
 from openbrain.domain.settings import NAMESPACE_PATTERN
 from openbrain.doors.cli.terminal import ProgressBars, print_json
+
+if TYPE_CHECKING:
+    from openbrain.client.target import Target
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 _Namespace = Annotated[
@@ -59,21 +62,25 @@ _DATES = (
     "due_by",
     "scheduled",
     "day",
+    "expires",
 )
 
 
 def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
+    has_namespace = any(each.name == "namespace" for each in operation.parameters)
+
     def command(
         invocation: typer.Context,
         json: bool,
-        namespace: str | None,
         vault: str | None,
         **given: Any,
     ) -> None:
         if invocation.invoked_subcommand:
             return
         group = invocation.parent.params if invocation.parent else {}
-        json, namespace = json or group.get("json", False), namespace or group.get("namespace")
+        json, vault = json or group.get("json", False), vault or group.get("vault")
+        # An operation may have a `namespace` of its own, as that of a new token.
+        namespace = None if has_namespace else given["namespace"] or group.get("namespace")
         arguments = {
             each.name: _value(each, value)
             for each in operation.parameters
@@ -81,17 +88,18 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
         }
         if operation.name == "import" and arguments["path"] == "-":
             arguments["path"] = "/dev/stdin"
-        if operation.name == "grade" and not arguments:
-            from openbrain.doors.cli.grading import grade_by_keyboard
+        if operation.name == "user_password" and "password" not in arguments:
+            arguments["password"] = _asked_password()
+        with opened(namespace, vault) as (target, caller):
+            if operation.name == "grade" and not arguments:
+                from openbrain.doors.cli.grading import grade_by_keyboard
 
-            with opened(namespace, vault) as (runtime, caller):
-                grade_by_keyboard(runtime, caller, json)
-            return
-        with opened(namespace, vault or group.get("vault")) as (runtime, caller):
-            run = partial(operation.run, runtime, caller)
-            reply = run(arguments)
+                grade_by_keyboard(target, caller, json)
+                return
+            call = partial(run, target, operation, caller)
+            reply = call(arguments)
             if not json and operation.name == "purge":
-                reply = _offer_to_purge(run, arguments, reply)
+                reply = _offer_to_purge(call, arguments, reply)
             show(reply, json)
         if failure := reply.failure():
             sys.exit(f"brain: {failure}")
@@ -103,7 +111,7 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
     parameters = [
         keyword("invocation", typer.Context),
         *(keyword(each.python_name, *_declared(each)) for each in operation.parameters),
-        keyword("namespace", _Namespace, None),
+        *[keyword("namespace", _Namespace, None)] * (not has_namespace),
         keyword("vault", _Vault, None),
         keyword("json", JsonFlag, False),
     ]
@@ -113,16 +121,16 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
 
 
 @contextmanager
-def opened(namespace: str | None, vault: str | None) -> Iterator[tuple[Runtime, Caller]]:
+def opened(namespace: str | None, vault: str | None) -> Iterator[tuple["Target", Caller]]:
     if namespace is not None and not re.match(NAMESPACE_PATTERN, namespace):
         raise InvalidInputError(
             f"{namespace!r} cannot name a namespace. Use letters, digits and . _ - : @"
         )
     principal = Principal(OWNER, namespace) if namespace else None
-    with closing(Runtime(find_home())) as runtime, ProgressBars() as progress:
+    with closing(open_target(find_home())) as target, ProgressBars() as progress:
         project, agent = detect_project(Path()), calling_agent()
         yield (
-            runtime,
+            target,
             Caller(
                 source="cli",
                 agent=agent,
@@ -144,6 +152,15 @@ def show(reply: Reply, as_json: bool) -> None:
         from openbrain.doors.cli.render import render
 
         render(reply)
+
+
+def _asked_password() -> str:
+    """So that it need not be in the shell's history."""
+    if sys.stdin.isatty():
+        return str(
+            typer.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
+        )
+    return decode(sys.stdin.buffer.readline()).rstrip("\r\n")
 
 
 def _offer_to_purge(

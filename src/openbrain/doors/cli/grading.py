@@ -1,22 +1,25 @@
 """Grading candidates on a terminal, a key each."""
 
 import sys
+from typing import TYPE_CHECKING
 
 import typer
 
 from openbrain.client.brain import Brain
 from openbrain.core.principal import Caller
-from openbrain.core.runtime import Runtime
 from openbrain.doors.cli.cards import plain, say
 from openbrain.doors.cli.commands import show
 from openbrain.doors.cli.layouts.agents import candidate_lines
+
+if TYPE_CHECKING:
+    from openbrain.client.target import Target
 
 _VERDICTS = {"p": "promote", "r": "reject", "u": "unsure", "d": "duplicate"}
 _KEYS = "[p]romote  [e]dit and promote  [r]eject  [u]nsure  [d]uplicate  [s]kip  [z] undo  [q]uit"
 
 
-def grade_by_keyboard(runtime: Runtime, caller: Caller, as_json: bool) -> None:
-    brain = Brain(runtime, caller)
+def grade_by_keyboard(target: "Target", caller: Caller, as_json: bool) -> None:
+    brain = Brain(target, caller)
     brain.distil()
     if as_json or not sys.stdin.isatty():
         show(brain.candidates(), as_json)

@@ -12,7 +12,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from openbrain.core.reply import Page, Reply, Value
+from openbrain.core.reply import Page, Reply, Spooled, Value
 from openbrain.domain.memory import short_id
 from openbrain.doors.cli.cards import card, minute, one_line, plain, say
 from openbrain.features import (
@@ -48,6 +48,11 @@ def layout(reply: Reply) -> Lines:
         yield table([], rest)
     elif not lists:
         yield "None yet."
+
+
+@layout.register
+def _spooled(reply: Spooled) -> Lines:
+    yield Text("Spooled.", "yellow")
 
 
 @layout.register

@@ -157,8 +157,10 @@ def _profiles(
     from openbrain.doors.setup.changes import Report
     from openbrain.doors.setup.profiles import Profiles
 
-    with opened(None, None) as (runtime, caller):
-        Brain(runtime, caller).vault()
+    with opened(None, None) as (target, caller):
+        brain = Brain(target, caller)
+        runtime = brain.runtime
+        brain.vault()
         if not (vault := runtime.vaults.of(runtime.settings.namespace)):
             raise VaultError(
                 "Profiles live in a vault. Run `brain setup` or `brain vault attach` first."

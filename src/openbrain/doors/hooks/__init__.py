@@ -46,6 +46,7 @@ def _handle(event: Event) -> None:
     elif event.name == "PostToolUse":
         recording.record_tool_use(event)
     elif event.name in ("SessionStart", "UserPromptSubmit"):
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
         from openbrain.doors.hooks.injection import inject
 
         inject(event)

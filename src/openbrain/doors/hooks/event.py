@@ -25,9 +25,10 @@ class Event:
         self.folder = self.text("cwd") or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
         self.session = self.text("session_id")[:200]
         self._settings = self._read_settings()
-        self.repository = detect_project(self.folder)
         project = self.setting("project")
-        self.project: str | None = self.repository if project is None else project or None
+        self.project: str | None = (
+            detect_project(self.folder) if project is None else project or None
+        )
 
     def text(self, name: str) -> str:
         value = self.given.get(name)
@@ -42,15 +43,21 @@ class Event:
 
     @property
     def is_off(self) -> bool:
+        return self.is_off_in(self.folder)
+
+    def is_off_in(self, folder: str) -> bool:
         if os.environ.get("OPENBRAIN_HOOKS", "").lower() in _NO:
             return True
         listed = self._settings.get("hooks", {}).get("off", [])
-        here = os.path.join(os.path.realpath(self.folder), "")
+        if not listed:
+            return False
+        here = os.path.join(os.path.realpath(folder), "")
+        names = (str(self.setting("project")).lower(), str(detect_project(folder)).lower())
         for each in [listed] if isinstance(listed, str) else listed:
             place = os.path.expanduser(each)
             if os.path.isabs(place) and here.startswith(os.path.join(os.path.realpath(place), "")):
                 return True
-            if each.lower() in (str(self.project).lower(), str(self.repository).lower()):
+            if each.lower() in names:
                 return True
         return False
 

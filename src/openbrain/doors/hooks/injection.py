@@ -1,12 +1,16 @@
 """Handing the agent its context: at the start of a session, and with a prompt."""
 
 import json
-import os
 import sys
+from pathlib import Path
 
-import openbrain
 from openbrain.base.errors import BrainError
+from openbrain.base.paths import named_vault
 from openbrain.base.spool import read_or_none, write_private
+from openbrain.client.brain import Brain
+from openbrain.client.target import open_target
+from openbrain.core.principal import Caller
+from openbrain.domain.settings import load_settings
 from openbrain.doors.hooks.event import Event
 
 _PATIENCE_SECONDS = 1.0
@@ -15,25 +19,26 @@ _REMEMBERED = 100
 
 
 def inject(event: Event) -> None:
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     prompt, is_start = event.text("prompt").strip(), event.name == "SessionStart"
     if not is_start and (len(prompt.split()) < 3 or prompt.startswith("/")):
         return
     mark_file = event.mark_file("shown")
     shown = [] if is_start else read_or_none(mark_file) or []
     try:
-        with openbrain.Brain.open(event.home, project=event.project) as opened:
-            brain = opened.acting_as(
-                source="hook",
-                agent=event.client,
-                is_person=False,
-                folder=event.folder,
-                leaves_traces=False,
-                download_patience=_PATIENCE_SECONDS,
-            )
+        home = Path(event.home)
+        caller = Caller(
+            source="hook",
+            agent=event.client,
+            project=event.project,
+            folder=event.folder,
+            vault=named_vault(),
+            leaves_traces=False,
+            download_patience=_PATIENCE_SECONDS,
+        )
+        with Brain(open_target(home), caller) as brain:
             if is_start:
                 pack = brain.context(
-                    budget=brain.runtime.settings.hooks.budget, session=event.session or None
+                    budget=load_settings(home).hooks.budget, session=event.session or None
                 )
             else:
                 pack = brain.recall(prompt[:_LONGEST_QUERY], exclude=shown)

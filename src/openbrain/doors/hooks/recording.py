@@ -7,7 +7,7 @@ import time
 
 from openbrain.base.masking import Masker
 from openbrain.base.spool import Spool, read_or_none, write_private
-from openbrain.base.transcripts import Transcript
+from openbrain.base.transcripts import Transcript, paragraph_marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def record_turns(event: Event) -> None:
                 if not (found or line.endswith(b"\n")):
                     break  # It is still being written.
                 offset += len(line)
-                turns += found
+                turns += [each for each in found if _is_wanted(event, transcript, each)]
                 held += sum(len(turn["text"]) for turn in found)
                 if held > _CHARACTERS_PER_ENTRY or len(turns) >= _TURNS_PER_ENTRY:
                     _spool(event, turns, transcript)
@@ -48,8 +48,19 @@ def record_turns(event: Event) -> None:
     reply = event.text("last_assistant_message")
     if reply and not transcript.ends_with_reply(reply):  # The transcript can lag behind.
         turns += transcript.turns("assistant", reply, counts=not path)
+        transcript.state["early"] = paragraph_marks(reply)
     _spool(event, turns, transcript)
     write_private(mark_file, transcript.state | {"offset": offset})
+
+
+def _is_wanted(event: Event, transcript: Transcript, turn: dict[str, Any]) -> bool:
+    """Not if it was said where the hooks are off, nor if it is part of a reply that came early."""
+    if isinstance(transcript.folder, str) and event.is_off_in(transcript.folder):
+        return False
+    if turn["role"] == "user":
+        transcript.state.pop("early", None)
+    early = transcript.state.get("early")
+    return not (early and set(paragraph_marks(turn["text"])) < set(early))
 
 
 def record_tool_use(event: Event) -> None:

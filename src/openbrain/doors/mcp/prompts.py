@@ -8,7 +8,7 @@ from mcp import MCPError, types
 from openbrain.base.errors import BrainError
 
 if TYPE_CHECKING:
-    from openbrain.client.brain import Brain
+    from openbrain.core.reply import Reply
 
 
 class _Prompt(NamedTuple):
@@ -48,14 +48,13 @@ def listed() -> list[types.Prompt]:
     ]
 
 
-def filled(name: str, open_brain: Callable[[], "Brain"]) -> types.GetPromptResult:
+def filled(name: str, run: Callable[[str, dict[str, Any]], "Reply"]) -> types.GetPromptResult:
     if not (prompt := _PROMPTS.get(name)):
         raise MCPError(types.INVALID_PARAMS, f"The prompts are: {', '.join(_PROMPTS)}.")
     try:
         # As JSON, so that no stored text can pass for a line of the request.
         data = [
-            f"{call}: {open_brain().call(call, given).model_dump_json()}"
-            for call, given in prompt.calls.items()
+            f"{call}: {run(call, given).model_dump_json()}" for call, given in prompt.calls.items()
         ]
     except BrainError as error:
         raise MCPError(types.INTERNAL_ERROR, str(error)) from error

@@ -1,6 +1,7 @@
 """Another program's JSON or TOML settings, changed a key at a time."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -40,21 +41,22 @@ class ConfigFile:
         return value
 
     def set(self, path: Sequence[str], value: Any) -> None:
-        """None takes the key out."""
-        if self.get(*path) == value:
+        """None takes the key out. No edit is accepted that changes any other value."""
+        if (old := self.get(*path)) == value:
             return
-        try:
-            if self._is_toml:
-                self._text = _in_toml(self._text, path, value)
-            else:
-                self._text = (
-                    jsonc.without(self._text, path)
-                    if value is None
-                    else jsonc.with_value(self._text, path, value)
-                )
-        except (ValueError, TypeError, TOMLKitError) as error:
-            raise self._unusable(error) from error
-        self.values = self._parsed()
+        wanted, before = _pruned(_with(self.values, path, value)), self._text
+        ways = [_appended_to_toml] * (old is None and isinstance(value, dict)) + [_in_toml]
+        for way in ways if self._is_toml else [_in_json]:
+            with suppress(ValueError, TypeError, TOMLKitError, SettingsError):
+                self._text = way(before, path, value)
+                if _pruned(values := self._parsed()) == wanted:
+                    self.values = values
+                    return
+        self._text = before
+        raise SettingsError(
+            f"{self.path} was left alone, as {'.'.join(path)} cannot be set without disturbing "
+            "the rest. Set it by hand."
+        )
 
     def _parsed(self) -> dict[str, Any]:
         try:
@@ -68,6 +70,33 @@ class ConfigFile:
         return SettingsError(
             f"{self.path} was left alone, as it cannot be read: {error}. Correct it, and try again."
         )
+
+
+def _with(values: Any, path: Sequence[str], value: Any) -> Any:
+    if not path:
+        return value
+    own = values if isinstance(values, dict) else {}
+    return own | {path[0]: _with(own.get(path[0]), path[1:], value)}
+
+
+def _pruned(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {key: inner for key, each in value.items() if (inner := _pruned(each)) not in (None, {})}
+
+
+def _in_json(text: str, path: Sequence[str], value: Any) -> str:
+    return jsonc.without(text, path) if value is None else jsonc.with_value(text, path, value)
+
+
+def _appended_to_toml(text: str, path: Sequence[str], value: Any) -> str:
+    """At the end, a table cannot take in keys that follow it, nor part a comment from its own."""
+    return (
+        text
+        + "\n" * (not text.endswith("\n") and bool(text))
+        + "\n" * bool(text)
+        + tomlkit.dumps(_with({}, path, value))
+    )
 
 
 def _in_toml(text: str, path: Sequence[str], value: Any) -> str:

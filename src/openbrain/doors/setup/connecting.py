@@ -26,7 +26,7 @@ HOOKS: dict[str, dict[str, str | None]] = {
     "recall": {"UserPromptSubmit": None},
 }
 
-_OUR_HOOK = re.compile(r"brain(?:\.exe)?['\"]? hook (?:claude|codex)\b")
+_OUR_HOOK = re.compile(r"(?:^|[\s/\\'\"])(?:open)?brain(?:\.exe)?['\"]? hook (?:claude|codex)\b")
 _TIMEOUTS = {"SessionEnd": 3}  # The most that Codex allows there.
 _USUAL_TIMEOUT = 10
 
@@ -72,7 +72,8 @@ def register(changes: Changes, client: Client, launch: Launch | None) -> bool:
 
 def installed_choices(changes: Changes, client: Client) -> set[str]:
     hooks = changes.config(client.hooks_file).get("hooks") if client.hooks_file else None
-    present = {e for e, groups in (hooks or {}).items() if _without_ours(groups) != groups}
+    listed = hooks.items() if isinstance(hooks, dict) else ()
+    present = {event for event, groups in listed if _without_ours(groups) != groups}
     return {choice for choice, events in HOOKS.items() if present & events.keys()}
 
 

@@ -27,7 +27,7 @@ def with_value(text: str, path: Sequence[str], value: Any) -> str:
     parent, depth = _deepest(text, path)
     for key in reversed(path[depth + 1 :]):
         value = {key: value}
-    unit = (re.search(r'\n([ \t]+)"', text) or ["", "  "])[1]
+    unit = (re.match(r'[^"]*\n([ \t]+)"', text) or ["", "  "])[1]
     newline = "\r\n" if "\r\n" in text else "\n"
     indent = newline + unit * (depth + 1)
     written = json.dumps(value, indent=unit, ensure_ascii=False).replace("\n", indent)

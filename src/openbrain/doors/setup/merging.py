@@ -51,7 +51,7 @@ def put(config: ConfigFile, name: str, value: Any) -> None:
         for position, group in enumerate(items):
             if group.get("matcher", "") == matcher:
                 items[position] = group | {
-                    "hooks": [e for e in group.get("hooks", []) if _identity(e) != command]
+                    "hooks": [e for e in group.get("hooks") or [] if _identity(e) != command]
                 }
         items = [group for group in items if group.get("hooks")]
         items += [({"matcher": matcher} if matcher else {}) | {"hooks": [value]}] * (
@@ -68,7 +68,7 @@ def _flattened(value: Any, path: list[Any]) -> Iterator[tuple[list[Any], Any]]:
             yield from _flattened(inner, [*path, key])
     elif isinstance(value, list) and path[0] == "hooks" and all(isinstance(e, dict) for e in value):
         for group in value:
-            for handler in group.get("hooks", []):
+            for handler in group.get("hooks") or []:
                 yield [*path, [group.get("matcher", ""), _identity(handler)]], handler
     elif (
         isinstance(value, list)

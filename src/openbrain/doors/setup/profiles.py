@@ -6,6 +6,7 @@ a change that git has pulled does nothing until `install`.
 
 import fnmatch
 import json
+import os
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ _STATE = "profiles.json"
 _PRIVATE = (
     *("*credential*", "auth.json", "*oauth*", ".env*", "*.pem", "*.key", "id_*", ".claude.json"),
     *(
+        "settings*.json",
         "history*",
         "*cache*",
         "*.db",
@@ -147,7 +149,7 @@ class Profiles:
         steps = [
             self._save_file(agent, file, force)
             for place in places
-            for file in _existing(place.absolute())
+            for file in _existing(Path(os.path.normpath(place.absolute())))
         ]
         steps += [self._save_setting(agent, key) for key in keys]
         self._finish()
@@ -285,12 +287,15 @@ class Profiles:
             chosen = {
                 n: v
                 for n, v in local.items()
-                if f"{merging.label(n)}.".startswith(f"{key}.") and "OPENBRAIN_HOME" not in n
+                if f"{merging.label(n)}.".startswith(f"{key}.")
+                and "OPENBRAIN_HOME" not in n
+                and '"openbrain"' not in n
             }
             if not chosen:
                 continue
             masker = Masker()
             masker.value([{merging.label(name): value} for name, value in chosen.items()])
+            masker.value([" ".join(map(str, e)) for e in chosen.values() if isinstance(e, list)])
             if masker.found:
                 raise InvalidInputError(
                     f"{key} holds a secret ({next(iter(masker.found))}), so nothing was saved."

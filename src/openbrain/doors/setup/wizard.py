@@ -37,7 +37,7 @@ _SIGNS_OF_CODE = (
 )
 _PINNED = ("OPENBRAIN_NAMESPACE", "OPENBRAIN_EMBEDDING_MODEL", "OPENBRAIN_DB_SCHEMA")
 # These may hold a password, so they go into the private config.toml and not into a client's file.
-_SAVED = {"db_url": "OPENBRAIN_DB_URL"}
+_SAVED = {"db_url": "OPENBRAIN_DB_URL", "url": "OPENBRAIN_URL", "token": "OPENBRAIN_TOKEN"}
 
 
 @dataclass
@@ -53,7 +53,13 @@ class Setup:
     ) -> Report:
         """A choice that is None stays as it was."""
         clients = self._clients()
-        root = self._vetted(folder, adopt) if with_vault else None
+        if (server := load_settings(self.home).url) and folder:
+            raise InvalidInputError(
+                f"This machine uses {server}, and a vault belongs to the server. Name no folder."
+            )
+        # A set-up that has run before without a vault does not make one unasked.
+        has_none = self._journal() and not (named_vault(folder) or Vaults(self.home).all())
+        root = self._vetted(folder, adopt) if with_vault and not (server or has_none) else None
         launch = Launch(self._program(), self._environment())
         self._prepare(root)
         for client in clients:
@@ -180,6 +186,9 @@ class Setup:
         make_home(self.home)
         if saved := {key: os.environ[name] for key, name in _SAVED.items() if os.environ.get(name)}:
             save_settings(self.home, saved)
+        if server := load_settings(self.home).url:
+            self._note("server", "kept", server)
+            return
         with Brain.open(self.home) as opened:
             brain = opened.acting_as(progress=self.progress, vault=None)
             if root:
@@ -218,9 +227,8 @@ class Setup:
             _, theirs = connecting.set_skills(changes, client.skills, journal, remove=False)
             parts.append("skills" + f" (your own {', '.join(theirs)} stays)" * bool(theirs))
         if client.hooks_file:
-            before = connecting.installed_choices(changes, client) | (
-                set() if str(client.hooks_file.resolve()) in journal else {"hooks"}
-            )
+            before = connecting.installed_choices(changes, client)
+            before |= set() if was_connected else {"hooks"}
             chosen = {
                 name
                 for name in connecting.HOOKS

@@ -10,13 +10,20 @@ from sqlalchemy import Connection
 from openbrain.base.errors import StoreError
 
 
-def upgrade(connection: Connection, current: str | None, location: str) -> None:
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    command.upgrade(_config(connection), revision)
+
+
+def refuse_newer(revision: str, what: str) -> None:
+    scripts = ScriptDirectory.from_config(_config(None)).walk_revisions()
+    if revision not in {script.revision for script in scripts}:
+        raise StoreError(
+            f"{what} was written by a newer Open Brain (format {revision}). "
+            "Upgrade this program; nothing was changed."
+        )
+
+
+def _config(connection: Connection | None) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    if current is not None and current not in known:
-        raise StoreError(
-            f"{location} was written by a newer Open Brain (format {current}). "
-            "Upgrade this program; the database was not changed."
-        )
-    command.upgrade(config, "head")
+    return config

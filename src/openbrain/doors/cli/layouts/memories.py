@@ -10,12 +10,12 @@ from openbrain.features import (
     capture,
     evaluation,
     history,
-    importing,
     links,
     past_searches,
     purge,
     reading,
     related,
+    row_import,
     undo,
 )
 from openbrain.features.views import Changed
@@ -118,7 +118,7 @@ def _purged(reply: purge.Purged) -> Lines:
 
 
 @layout.register
-def _imported(reply: importing.Imported) -> Lines:
+def _imported(reply: row_import.Imported) -> Lines:
     yield from (plain(f"line {error.line}: {error.message}", "red") for error in reply.errors)
     verb = "Would import" if reply.dry_run else "Imported"
     yield f"{verb} {reply.imported:,}, skipped {reply.skipped:,}, failed {reply.failed:,}."

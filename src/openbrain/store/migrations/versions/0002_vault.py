@@ -1,9 +1,9 @@
 """The vault's files."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Text, text
+from sqlalchemy import BigInteger, Boolean, Column, Integer, Text, text
 
-from openbrain.store.types import Key
+from openbrain.store.types import Key, Number
 
 revision = "0002"
 down_revision = "0001"
@@ -15,6 +15,67 @@ def upgrade() -> None:
         "memories_by_path",
         "memories",
         ["namespace", "path"],
+        sqlite_where=is_set,
+        postgresql_where=is_set,
+    )
+    op.create_table(
+        "users",
+        Column("name", Key, primary_key=True, autoincrement=False),
+        Column("email", Key),
+        Column("namespace", Key, nullable=False),
+        Column("role", Text, nullable=False),
+        Column("password_hash", Text),
+        Column("created_at", BigInteger, nullable=False),
+    )
+    op.create_table(
+        "credentials",
+        Column("digest", Key, primary_key=True, autoincrement=False),
+        Column("id", Key, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("name", Text, nullable=False),
+        Column("role", Text, nullable=False),
+        Column("namespace", Key, nullable=False),
+        Column("also_reads", Text, nullable=False),
+        Column("is_person", Boolean, nullable=False),
+        Column("source", Text),
+        Column("parent", Key),
+        Column("details", Text, nullable=False),
+        Column("created_at", BigInteger, nullable=False),
+        Column("expires_at", BigInteger),
+        Column("ended_at", BigInteger),
+    )
+    op.create_index("credentials_by_id", "credentials", ["id"])
+    op.create_table(
+        "oauth_clients",
+        Column("id", Key, primary_key=True, autoincrement=False),
+        Column("registration", Text, nullable=False),
+        Column("is_used", Boolean, nullable=False),
+        Column("created_at", BigInteger, nullable=False),
+    )
+    op.create_table(
+        "sign_ins",
+        Column("account", Key, primary_key=True, autoincrement=False),
+        Column("failures", Integer, nullable=False),
+        Column("last_at", BigInteger, nullable=False),
+    )
+    op.create_table(
+        "trail",
+        Column("id", Number, primary_key=True, autoincrement=False),
+        Column("at", BigInteger, nullable=False),
+        Column("namespace", Key, nullable=False),
+        Column("actor", Text, nullable=False),
+        Column("source", Text, nullable=False),
+        Column("operation", Text, nullable=False),
+        Column("outcome", Text, nullable=False),
+        Column("targets", Text, nullable=False),
+        Column("request", Key),
+    )
+    is_set = text("request IS NOT NULL")
+    op.create_index(
+        "trail_by_request",
+        "trail",
+        ["namespace", "request"],
+        unique=True,
         sqlite_where=is_set,
         postgresql_where=is_set,
     )

@@ -1,0 +1,249 @@
+"""A server, as a place to run operations. A write that it cannot take waits in the spool."""
+
+import json
+import threading
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, cast
+from urllib.parse import quote
+
+import httpx
+from pydantic import ValidationError
+
+from openbrain.base.errors import (
+    AlreadyDoneError,
+    BrainError,
+    IncompatibleError,
+    InvalidInputError,
+    NotSignedInError,
+    ServerAwayError,
+    SettingsError,
+    StoreError,
+    TooManyError,
+    first_line,
+)
+from openbrain.base.masking import Masker
+from openbrain.base.spool import Spool
+from openbrain.base.wording import count
+from openbrain.client import wire
+from openbrain.core import contract
+from openbrain.core.operation import Operation, Result
+from openbrain.core.principal import Caller
+from openbrain.core.reply import Spooled
+
+_CONNECT_SECONDS, _ANSWER_SECONDS = 3, 55
+_LONGEST_PAUSE_SECONDS = 5
+_REPLAY_SECONDS = 2.0
+_REPLAY_EVERY_SECONDS = 5
+_TRY_LATER = (StoreError, TooManyError)
+
+
+class Remote:
+    def __init__(self, url: str, token: str, home: Path, project: str | None = None) -> None:
+        if not (
+            url.startswith(("http://", "https://"))
+            and token.strip().isascii()
+            and token.strip().isprintable()
+        ):
+            raise SettingsError(
+                "A server needs a URL such as https://brain.example, and its token. Check both."
+            )
+        self.url = url.rstrip("/").removesuffix("/mcp")
+        self._project = project  # The setting, which takes the caller's place.
+        self._spool = Spool(str(home), url)
+        self._replaying, self._closing = threading.Lock(), threading.Event()
+        self._http = httpx.Client(
+            headers={"authorization": f"Bearer {token.strip()}", wire.CONTRACT: contract.VERSION},
+            timeout=httpx.Timeout(_ANSWER_SECONDS, connect=_CONNECT_SECONDS),
+        )
+
+    def run(
+        self, operation: Operation[..., Result], caller: Caller, arguments: Mapping[str, Any]
+    ) -> Result:
+        valid = operation.validated(arguments)  # A mistake must not wait in the spool.
+        if not operation.family:
+            from openbrain.client.transfers import with_local_file
+
+            return cast(Result, with_local_file(self, operation.name, caller, valid))
+        body = json.loads(
+            json.dumps({k: v for k, v in arguments.items() if v is not None}, default=_plain)
+        )
+        headers = self.headers(caller)
+        if operation.can_wait:
+            headers[wire.REQUEST] = uuid.uuid4().hex
+        notices: list[str] = []
+        try:
+            self._catch_up(notices, must_be_empty=operation.can_wait)
+            answer = self.post(operation.name, body, headers)
+        except _TRY_LATER as error:
+            if not operation.can_wait:
+                raise
+            return cast(Result, self._put_by(operation.name, body, headers, error))
+        except (InvalidInputError, IncompatibleError, LookupError) as error:
+            if "Unknown argument" in str(error) or "no operation" in str(error):
+                self._explain_difference(operation)
+            raise
+        try:
+            reply = operation.output.model_validate(answer)
+        except ValidationError as error:
+            self._explain_difference(operation)
+            raise IncompatibleError(
+                f"{self.url} gave a reply that this program cannot read. Upgrade it."
+            ) from error
+        reply.notices += notices
+        return reply
+
+    def headers(self, caller: Caller) -> dict[str, str]:
+        given = {
+            wire.PROJECT: caller.project if self._project is None else self._project,
+            wire.SESSION: caller.session,
+            wire.AGENT: caller.agent or (None if caller.is_person else caller.source),
+            wire.SOURCE: caller.source,
+            wire.NAMESPACE: caller.principal and caller.principal.namespace,
+            wire.REPLY_TOKENS: caller.reply_tokens,
+        }
+        return {name: quote(str(value), errors="replace") for name, value in given.items() if value}
+
+    def post(self, name: str, body: Any, headers: dict[str, str], *, patient: bool = False) -> Any:
+        """With `patient`, a server that asks for a pause gets it."""
+        while True:
+            try:
+                with self.answer(name, body, headers) as response:
+                    return json.loads(response.read())
+            except TooManyError as error:
+                if not patient:
+                    raise
+                time.sleep(min(error.seconds, _LONGEST_PAUSE_SECONDS))
+            except json.JSONDecodeError:
+                raise ServerAwayError(
+                    f"{self.url} does not answer as Open Brain does. Check the URL."
+                ) from None
+
+    @contextmanager
+    def answer(
+        self, name: str, body: Any, headers: dict[str, str], *, endless: bool = False
+    ) -> Iterator[httpx.Response]:
+        content = json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
+        if len(content) > wire.LARGEST_BODY:
+            raise InvalidInputError(
+                "That is more than the 1 MiB that a server takes at once. Split it."
+            )
+        timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS) if endless else self._http.timeout
+        try:
+            with self._http.stream(
+                "POST",
+                f"{self.url}{wire.API}/{name}",
+                content=content,
+                headers=headers | {"content-type": "application/json"},
+                timeout=timeout,
+            ) as response:
+                if not response.is_success:
+                    raise self._refusal(response)
+                yield response
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise ServerAwayError(
+                f"{self.url} does not answer: {first_line(error)}. Check that the server is "
+                "running."
+            ) from error
+
+    def keep_replaying(self) -> None:
+        def replay() -> None:
+            while not self._closing.wait(_REPLAY_EVERY_SECONDS):
+                with suppress(BrainError, OSError, RuntimeError):
+                    self._catch_up([], must_be_empty=False)
+
+        threading.Thread(target=replay, name="spool", daemon=True).start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._http.close()
+
+    def _catch_up(self, notices: list[str], *, must_be_empty: bool) -> None:
+        """In order, and briefly. A new write may not overtake those that still wait."""
+        with self._replaying:
+            files, deadline = self._spool.waiting(), time.monotonic() + _REPLAY_SECONDS
+            sent = 0
+            for file in files:
+                if time.monotonic() > deadline:
+                    break
+                try:
+                    sent += self._replay(file, notices)
+                except TooManyError:
+                    break
+            left = len(self._spool.waiting()) if files else 0
+        if left and must_be_empty:
+            raise ServerAwayError(f"{count(left, 'earlier write')} must go first.")
+        if sent or left:
+            notices.append(
+                f"Sent {count(sent, 'write')} from the spool"
+                + f"; {left:,} still wait" * bool(left)
+                + "."
+            )
+
+    def _replay(self, file: str, notices: list[str]) -> bool:
+        if not isinstance(entry := self._spool.read(file), dict):
+            return False
+        try:
+            self.post(
+                str(entry.get("operation")), entry.get("arguments"), entry.get("headers") or {}
+            )
+        except AlreadyDoneError:
+            pass
+        except (*_TRY_LATER, NotSignedInError):
+            raise
+        except BrainError as error:
+            self._spool.refuse(file)
+            notices.append(
+                f"A spooled {entry.get('operation')} was refused, and is kept in "
+                f"{self._spool.folder}. {error}"
+            )
+            return False
+        self._spool.finish(file)
+        return True
+
+    def _put_by(self, name: str, body: Any, headers: dict[str, str], cause: BrainError) -> Spooled:
+        """It keeps its key, as the server may have carried it out and failed to say so."""
+        headers = headers | {wire.ASKED_AT: quote(datetime.now(UTC).isoformat())}
+        try:
+            self._spool.put(
+                {"operation": name, "arguments": Masker().value(body), "headers": headers}
+            )
+        except OSError as error:
+            raise StoreError(
+                f"{cause} Nor can it be spooled: {error.strerror}. Nothing was saved."
+            ) from error
+        return Spooled(notices=[f"Spooled on this machine, to be sent by a later call. {cause}"])
+
+    def _refusal(self, response: httpx.Response) -> BrainError:
+        try:
+            given = json.loads(response.read())["error"]
+            code, message = given["code"], given["message"]
+        except (ValueError, LookupError, TypeError):  # A proxy, or something else altogether.
+            code, message = (
+                "away",
+                f"{self.url} answered with status {response.status_code}. Check the URL and "
+                "the server.",
+            )
+        # Whatever failed there, the write is worth trying again.
+        error = wire.error_from("away" if response.status_code >= 500 else code, message)
+        if (
+            isinstance(error, TooManyError)
+            and (pause := response.headers.get("retry-after", "")).isdigit()
+        ):
+            error.seconds = int(pause)
+        return error
+
+    def _explain_difference(self, operation: Operation[..., Any]) -> None:
+        asked = {"shapes": contract.shapes_of({operation.name: operation})}
+        if found := self.post("get_contract", asked, {}).get("differences"):
+            raise IncompatibleError(
+                f"This program and {self.url} differ. {' '.join(found[:5])} Upgrade the older one."
+            )
+
+
+def _plain(value: Any) -> Any:
+    return value.model_dump(mode="json") if hasattr(value, "model_dump") else str(value)

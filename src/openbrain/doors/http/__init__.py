@@ -1,0 +1,1 @@
+"""`brain serve`: MCP, REST and OAuth over HTTP."""

@@ -1,0 +1,51 @@
+"""MCP over stateless Streamable HTTP."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+
+from openbrain.base.errors import BrainError
+from openbrain.core.operation import Operation
+from openbrain.core.reply import Reply
+from openbrain.doors.http.calling import Switchboard, check_contract
+from openbrain.doors.http.replies import for_outsiders
+from openbrain.doors.mcp.answering import REPLY_TOKENS, Answer, Answerer
+from openbrain.doors.mcp.tools import offered
+from openbrain.features.access import principal_of
+
+
+class McpEndpoint(Answerer):
+    def __init__(self, switchboard: Switchboard, toolset: str) -> None:
+        self._switchboard = switchboard
+        self._tools = offered(toolset, switchboard.runtime.settings.mcp)
+        # The gate has checked Host and Origin, for every route alike.
+        self.sessions = StreamableHTTPSessionManager(
+            self.server(), json_response=True, stateless=True
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        check_contract(Request(scope))
+        await self.sessions.handle_request(scope, receive, send)
+
+    def tools(self, request: Any) -> dict[str, Operation[..., Any]]:
+        return self._tools
+
+    def listed_tools(self, request: Any) -> dict[str, Operation[..., Any]]:
+        principal = principal_of(self._switchboard.runtime, request.request.state.credential)
+        return {name: each for name, each in self._tools.items() if principal.has(each.right)}
+
+    def call(self, request: Any, name: str, arguments: dict[str, Any]) -> Reply:
+        caller = replace(
+            self._switchboard.caller(request.request, "mcp"), reply_tokens=REPLY_TOKENS
+        )
+        try:
+            return self._switchboard.call(caller, name, arguments)
+        except BrainError as error:
+            raise for_outsiders(error) from None
+
+    async def in_thread(self, work: Callable[[], Answer]) -> Answer:
+        return await self._switchboard.in_thread(work)

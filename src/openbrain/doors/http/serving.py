@@ -1,0 +1,76 @@
+"""Starting the server, and stopping it."""
+
+import ipaddress
+import json
+import logging
+import signal
+import socket
+import sys
+from pathlib import Path
+
+import uvicorn
+
+from openbrain.base.errors import SettingsError
+from openbrain.base.paths import find_home
+from openbrain.client.brain import Brain
+from openbrain.doors.http.app import build_app
+from openbrain.features.tokens import first_token
+
+_MOST_CONNECTIONS = 2000
+
+
+def serve_http(host: str, port: int, toolset: str, *, as_json: bool = False) -> None:
+    with _listening(host, port) as listener, Brain.open(find_home()) as brain:
+        address, port = listener.getsockname()[:2]
+        is_exposed = not ipaddress.ip_address(address).is_loopback
+        if brain.caller.vault:
+            brain.vault_attach(Path(brain.caller.vault))
+        app = build_app(brain.runtime, toolset=toolset, is_exposed=is_exposed)
+        _announce(
+            f"http://{f'[{address}]' if ':' in address else address}:{port}",
+            first_token(brain.runtime),
+            is_exposed,
+            as_json,
+        )
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+        brain.start_worker()
+        proxies = list(brain.runtime.settings.server.trusted_proxies)
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,  # An address may hold a code.
+            proxy_headers=bool(proxies),
+            forwarded_allow_ips=proxies,
+            server_header=False,
+            ws="none",
+            limit_concurrency=_MOST_CONNECTIONS,
+            timeout_graceful_shutdown=10,
+        )
+        # Uvicorn raises a signal again once it has stopped, which would skip closing the store.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        uvicorn.Server(config).run([listener])
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except OSError as error:
+        raise SettingsError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _announce(url: str, token: str | None, is_exposed: bool, as_json: bool) -> None:
+    lines = [f"Serving {url}, with MCP at /mcp."]
+    if token:
+        lines += ["This first token is an admin's, and is not shown again:", token]
+    print(json.dumps({"url": url, "token": token}) if as_json else "\n".join(lines), flush=True)
+    if is_exposed:
+        print(
+            "Other machines can connect, and this is plain HTTP. Put TLS in front of it.",
+            file=sys.stderr,
+        )

@@ -1,0 +1,273 @@
+"""Importing rows, a committed batch at a time, so that an interrupted import can be repeated."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from openbrain.base.errors import BrainError, ConflictError, InvalidInputError
+from openbrain.base.wording import count
+from openbrain.core.context import Context
+from openbrain.core.reply import Reply, Value
+from openbrain.core.writer import Secrets, Writer, check_validity, new_id, writing
+from openbrain.domain.details import APPROVED
+from openbrain.domain.fields import Name, Object
+from openbrain.domain.memory import Memory, Revision, digest
+from openbrain.domain.time import DateOrder
+from openbrain.domain.turns import Turn, as_memory, keyed
+from openbrain.domain.validation import describe
+from openbrain.formats import export
+from openbrain.formats.chats import ChatTurn
+from openbrain.formats.record import BadRecord, Record
+from openbrain.formats.row import read_row
+from openbrain.store import erasure, history, kinds, memories, usage
+from openbrain.store.database import Connection
+
+_BATCH_ROWS = 500  # Holds the write lock for about a tenth of a second.
+_MOST_ERRORS = 100
+
+
+class RowError(Value):
+    line: int
+    message: str
+
+
+class Imported(Reply):
+    imported: int
+    skipped: int
+    failed: int
+    errors: list[RowError]
+    format: str = "rows"
+    dry_run: bool
+    batch: str | None  # What `undo` takes.
+    masked: list[str]
+    pending_vectors: int = 0
+
+
+class _Origin(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    session: Name
+    source: Name
+    project: Name | None
+    metadata: Object
+
+
+@dataclass
+class _Entry:
+    """A masked memory on its way in. One from an export brings its past and its use."""
+
+    line: int
+    memory: Memory
+    revisions: list[Revision] = field(default_factory=list)
+    use: usage.Use | None = None
+
+
+class RowImport:
+    def __init__(
+        self,
+        context: Context,
+        defaults: dict[str, Any],
+        date_order: DateOrder | None,
+        *,
+        dry_run: bool,
+        keep: bool,
+        batch: str | None = None,
+    ) -> None:
+        self.batch = batch or new_id()
+        self.secrets = Secrets(context)
+        self.imported = self.skipped = self.failed = 0
+        self.errors: list[RowError] = []
+        self._keeps_turns = keep
+        self._context = context
+        self._defaults = {name: value for name, value in defaults.items() if value}
+        self._date_order = date_order
+        self._dry_run = dry_run
+        self._purged = self._kinds = self._out_of_step = 0
+        self._seen: set[str] = set()
+
+    def run(self, records: Iterator[Record | BadRecord]) -> Imported:
+        entries = self._read(records)
+        while batch := list(islice(entries, _BATCH_ROWS)):
+            self._save(batch)
+        self._report()
+        return Imported(
+            imported=self.imported,
+            skipped=self.skipped,
+            failed=self.failed,
+            errors=self.errors,
+            dry_run=self._dry_run,
+            batch=self.batch if self.imported and not self._dry_run else None,
+            masked=list(self.secrets.found),
+        )
+
+    def _read(self, records: Iterator[Record | BadRecord]) -> Iterator[_Entry]:
+        for record in records:
+            try:
+                if isinstance(record, BadRecord):
+                    raise InvalidInputError(record.message)
+                if entry := self._entry(record):
+                    check_validity(entry.memory)
+                    yield entry
+            except InvalidInputError as error:
+                self._fail(record.line, error)
+
+    def _save(self, entries: list[_Entry]) -> None:
+        if self._dry_run:
+            with self._context.reading() as connection:
+                self.imported += len(self._new(connection, entries))
+            return
+        before = (self.skipped, self._purged)
+        try:
+            with writing(self._context, "import", batch=self.batch) as writer:
+                self._seen.clear()  # The store answers for earlier batches.
+                self.imported += _store(writer, self._new(writer.connection, entries))
+        except ConflictError as error:  # A cycle of supersessions: find the row that closes it.
+            self.skipped, self._purged = before
+            if len(entries) == 1:
+                self._fail(entries[0].line, error)
+            else:
+                for entry in entries:
+                    self._save([entry])
+
+    def _report(self) -> None:
+        notice = self._context.notice
+        self.secrets.report()
+        if not (self.imported or self.skipped or self.failed or self._kinds):
+            notice("The file has no rows.")
+        if self._purged:
+            notice(
+                f"Skipped {count(self._purged, 'row')} whose text was purged. "
+                "To bring one back, capture it."
+            )
+        if self._out_of_step:
+            notice(
+                f"{count(self._out_of_step, 'skipped row')} had another status than the memory "
+                "here (forgotten, archived or superseded on one side), which an import never "
+                "changes. `brain browse --status deleted` and `brain history` show this side."
+            )
+        if self.failed > len(self.errors):
+            notice(f"Only the first {len(self.errors)} of {self.failed:,} bad rows are listed.")
+
+    def _entry(self, record: Record) -> _Entry | None:
+        context, mask = self._context, self.secrets.mask
+        if isinstance(record.value, ChatTurn):
+            return _Entry(record.line, keyed(mask(self._turn(record.value))))
+        if not export.is_exported(record.value):
+            now = context.now
+            blank = Memory(
+                id=new_id(),
+                namespace=context.namespace,
+                text="",
+                source="import",
+                created_at=now,
+                valid_from=now,
+                updated_at=now,
+            )
+            row = read_row(record.value, blank, self._defaults, self._date_order)
+            return _Entry(record.line, self._unsealed(mask(row)))
+        read = export.read_line(record.value, context.namespace, self.batch)
+        if isinstance(read, kinds.KindStyle):
+            self._define(read)
+            return None
+        revisions = [
+            Revision(self._unsealed(mask(memory)), change) for memory, change in read.revisions
+        ]
+        return _Entry(record.line, revisions[-1].memory, revisions, read.use)
+
+    def _unsealed(self, memory: Memory) -> Memory:
+        """Only a person can bring in a rule as approved."""
+        if self._context.caller.is_person or APPROVED not in memory.details:
+            return memory
+        return replace(memory, details={k: v for k, v in memory.details.items() if k != APPROVED})
+
+    def _turn(self, given: ChatTurn) -> Memory:
+        try:
+            turn, origin = Turn.model_validate(given.turn), _Origin.model_validate(given.fields)
+        except ValidationError as error:
+            raise InvalidInputError(describe(error, ())) from None
+        fields = {k: v for k, v in origin if v} | {
+            "standing": "kept" if self._keeps_turns else "raw"
+        }
+        fields = {
+            "project": self._defaults.get("project"),
+            "tags": tuple(self._defaults.get("tags", ())),
+        } | fields
+        return as_memory(
+            turn, self._context.now, id=new_id(), namespace=self._context.namespace, **fields
+        )
+
+    def _define(self, style: kinds.KindStyle) -> None:
+        self._kinds += 1
+        if not self._dry_run:
+            with self._context.runtime.database.writing() as connection:
+                if style.name not in kinds.defined(connection, self._context.namespace):
+                    kinds.define(connection, self._context.namespace, style)
+
+    def _new(self, connection: Connection, entries: list[_Entry]) -> list[_Entry]:
+        namespace = self._context.namespace
+        texts = {memory.text for entry in entries for memory in _versions(entry)}
+        purged = erasure.purged_texts(connection, namespace, texts)
+        entries = [_beside_namesake(connection, entry) for entry in entries]
+        taken = self._seen
+        out_of_step: set[int] = set()
+        for name in ("id", "idempotency_key"):
+            values = filter(None, (getattr(entry.memory, name) for entry in entries))
+            stored = memories.having(connection, (namespace,), name, values)
+            taken.update(getattr(memory, name) for memory in stored)
+            here = {getattr(memory, name): memory.status for memory in stored}
+            statuses = ((here.get(getattr(e.memory, name)), e.memory.status) for e in entries)
+            out_of_step |= {
+                at for at, (ours, its) in enumerate(statuses) if ours not in (None, its)
+            }
+        self._out_of_step += len(out_of_step)
+        new = []
+        for entry in entries:
+            marks = {entry.memory.id, entry.memory.idempotency_key or entry.memory.id}
+            if not marks.isdisjoint(taken):
+                self.skipped += 1
+            elif any(memory.text in purged for memory in _versions(entry)):
+                self.skipped += 1
+                self._purged += 1
+            else:
+                taken |= marks
+                new.append(entry)
+        return new
+
+    def _fail(self, line: int, error: BrainError) -> None:
+        self.failed += 1
+        if len(self.errors) < _MOST_ERRORS:
+            self.errors.append(RowError(line=line, message=str(error)))
+
+
+def _versions(entry: _Entry) -> list[Memory]:
+    return [memory for memory, _ in entry.revisions] or [entry.memory]
+
+
+def _beside_namesake(connection: Connection, entry: _Entry) -> _Entry:
+    """A row never overwrites: one that says something new under a stored id or key gets its own."""
+    row = entry.memory
+    if not entry.revisions:
+        return entry
+    inside = (row.namespace,)
+    namesakes = memories.having(connection, inside, "id", [row.id])
+    if row.idempotency_key and not namesakes:
+        namesakes = memories.having(connection, inside, "idempotency_key", [row.idempotency_key])
+    lives = (
+        history.of_memories(connection, [each.number for each in namesakes]) if namesakes else {}
+    )
+    if not lives or any(past.text == row.text for life in lives.values() for past, _ in life):
+        return entry
+    key = digest(f"{row.id} {row.text}")
+    return _Entry(entry.line, replace(row, id=new_id(), number=0, idempotency_key=key))
+
+
+def _store(writer: Writer, entries: list[_Entry]) -> int:
+    lives = [entry.revisions or [writer.first_revision(entry.memory)] for entry in entries]
+    stored = writer.restore(lives)
+    used = {m.number: entry.use for m, entry in zip(stored, entries, strict=True) if entry.use}
+    if used:
+        usage.add_uses(writer.connection, used)
+    return len(stored)
