@@ -164,6 +164,10 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "verify b.zip": "sqlite",
         'import-rows --rows [{"value":"hello"}]': "Imported 1",
         "export-rows --after 9999": "total",
+        "counts": "tasks",
+        "timeline --limit 1": "hello",
+        "graph entities": "Berlin",
+        "map": "hello",
         "models": "e5-small-v2",
         "models fetch": "e5-small-v2",
         "models import .": "e5-small-v2",
@@ -185,6 +189,7 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "vault_sync",
         "restore",
         "unshare",
+"grade_batch",
     }:  # These have other tests.
         assert any(line.replace("-", " ").startswith(name.replace("_", " ")) for line in lines), (
             name

@@ -237,6 +237,12 @@ class Brain:
     import_rows = _method(features.importing.import_rows)
     export_rows = _method(features.exporting.export_rows)
 
+    counts = _method(features.glance.counts)
+    timeline = _method(features.glance.timeline)
+    graph = _method(features.pictures.graph)
+    map = _method(features.pictures.map)
+    grade_batch = _method(features.grading.grade_batch)
+
     import_ = _method(features.importing.import_)
     export = _method(features.exporting.export)
 

@@ -15,7 +15,8 @@ from openbrain.core.runtime import Runtime
 from openbrain.core.writer import new_id
 from openbrain.store import credentials
 from openbrain.store.credentials import Credential as Credential
-from openbrain.store.credentials import Kind, User
+from openbrain.store.credentials import Kind as Kind
+from openbrain.store.credentials import User
 from openbrain.store.database import Connection
 
 if TYPE_CHECKING:
@@ -63,8 +64,7 @@ def sign_in(runtime: Runtime, name: str, password: str) -> dict[str, Any]:
     """What a credential made for them is to carry. A token will do for a password."""
     if password.startswith("obr_") and not name.strip():
         token = authenticate(runtime, password.strip(), "token")
-        copied = ("name", "role", "namespace", "also_reads", "is_person", "source", "expires_at")
-        return {field: getattr(token, field) for field in copied} | {"parent": token.id}
+        return inherited(token)
     user = check_password(runtime, name, password)
     return {
         "name": user.name,
@@ -73,6 +73,11 @@ def sign_in(runtime: Runtime, name: str, password: str) -> dict[str, Any]:
         "is_person": True,
         "parent": parent_id(user.name),
     }
+
+
+def inherited(parent: Credential) -> dict[str, Any]:
+    copied = ("name", "role", "namespace", "also_reads", "is_person", "source", "expires_at")
+    return {field: getattr(parent, field) for field in copied} | {"parent": parent.id}
 
 
 def check_password(runtime: Runtime, name: str, password: str) -> User:

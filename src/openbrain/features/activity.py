@@ -1,6 +1,7 @@
 """What each agent wrote."""
 
-from datetime import datetime
+from collections import defaultdict
+from datetime import datetime, timedelta
 from typing import Annotated
 
 from openbrain.base.agents import agent_name
@@ -12,13 +13,16 @@ from openbrain.domain.fields import Name, When
 from openbrain.features.filters import Limit, Offset
 from openbrain.features.views import Mention, mention
 from openbrain.store import history
+from openbrain.store.database import Connection
 
 _SAMPLES = 3
+_USUAL_REACH = timedelta(days=30)
 
 
 class Stint(Value):
     actor: str
     session: str | None  # What `history` and `undo` take.
+    batch: str | None  # Of an import.
     last_at: datetime
     actions: dict[str, int]  # How many memories each touched.
     latest: list[Mention]
@@ -35,38 +39,44 @@ def activity(
     context: Context,
     *,
     agent: Annotated[Name | None, "Only this one, such as codex."] = None,
-    since: Annotated[When, "How far back."] = "30 days ago",
+    since: Annotated[When | None, "Instead of 30 days ago."] = None,
     limit: Limit = 20,
     offset: Offset = 0,
 ) -> Activity:
     """Show what each agent wrote, by session, the latest first."""
-    stints: dict[tuple[str, str | None], Stint] = {}
-    any_scope = context.caller.is_person
+    grouped: dict[tuple[str, str | None, str | None], list[history.Tally]] = defaultdict(list)
     with context.reading() as connection:
+        since_then = context.start_of(since) or context.now - _USUAL_REACH
         for each in history.tallies(
-            connection, context.readable, context.period(since).start, any_scope=any_scope
+            connection, context.readable, since_then, any_scope=context.caller.is_person
         ):
             if not agent or agent_name(agent) in each.actor.lower().split("/"):
-                new = Stint(
-                    actor=each.actor,
-                    session=each.session,
-                    last_at=each.last_at,
-                    actions={},
-                    latest=[],
-                )
-                stints.setdefault((each.actor, each.session), new).actions[each.action] = (
-                    each.memories
-                )
-        shown, position = paged(list(stints.values())[offset:], offset, limit)
-        for stint in shown:
-            last = history.newest_first(
-                connection,
-                context.readable,
-                actor=stint.actor,
-                session=stint.session,
-                any_scope=any_scope,
-                limit=3 * _SAMPLES,
-            )
-            distinct = {each.memory.id: each.memory for each in reversed(last)}
-            stint.latest = [Mention(**mention(e)) for e in reversed(distinct.values())][:_SAMPLES]
-    return Activity(activity=shown, **position)
+                grouped[each.actor, each.session, each.batch].append(each)
+        shown, position = paged(list(grouped.values())[offset:], offset, limit)
+        return Activity(activity=[_stint(context, connection, each) for each in shown], **position)
+
+
+def _stint(context: Context, connection: Connection, tallies: list[history.Tally]) -> Stint:
+    latest = tallies[0]
+    last = history.newest_first(
+        connection,
+        context.readable,
+        actor=latest.actor,
+        between=(latest.first, latest.last),
+        any_scope=context.caller.is_person,
+        limit=3 * _SAMPLES,
+    )
+    own = [
+        memory
+        for memory, change in last
+        if change.batch == latest.batch and (change.batch or change.session == latest.session)
+    ]
+    distinct = {each.id: each for each in reversed(own)}
+    return Stint(
+        actor=latest.actor,
+        session=latest.session,
+        batch=latest.batch,
+        last_at=latest.last_at,
+        actions={each.action: each.memories for each in tallies},
+        latest=[Mention(**mention(each)) for each in reversed(distinct.values())][:_SAMPLES],
+    )

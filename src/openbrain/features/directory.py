@@ -87,7 +87,7 @@ def kinds_define(
 ) -> DefinedKind:
     """Give a kind a colour or a description. Capture takes any kind, defined or not."""
     with context.runtime.database.writing() as connection:
-        old = kind_store.defined(connection, context.namespace).get(name) or _default_style(name)
+        old = kind_store.defined(connection, context.namespace).get(name) or default_style(name)
         text = old.description if description is None else description or None
         style = kind_store.KindStyle(name, colour or old.colour, text)
         kind_store.define(connection, context.namespace, style)
@@ -109,7 +109,7 @@ def _all_kinds(context: Context) -> dict[str, Kind]:
         defined = kind_store.defined(connection, context.namespace)
     return {
         name: Kind(
-            **(defined.get(name) or _default_style(name))._asdict(),
+            **(defined.get(name) or default_style(name))._asdict(),
             built_in=name in BUILT_IN_KINDS,
             count=counts.get(name, 0),
         )
@@ -117,7 +117,7 @@ def _all_kinds(context: Context) -> dict[str, Kind]:
     }
 
 
-def _default_style(name: str) -> kind_store.KindStyle:
+def default_style(name: str) -> kind_store.KindStyle:
     palette = list(BUILT_IN_KINDS.values())
     colour = BUILT_IN_KINDS.get(name) or palette[zlib.crc32(name.encode()) % len(palette)]
     return kind_store.KindStyle(name, colour, None)

@@ -3,13 +3,15 @@
 from dataclasses import replace
 from typing import Annotated, Literal
 
+from pydantic import BeforeValidator, Field
+
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.core.context import Context
 from openbrain.core.operation import FOR_PEOPLE, operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.writer import embed_written, writing
-from openbrain.domain.fields import Id, Text, Title
+from openbrain.domain.fields import Id, Text, Title, as_list
 from openbrain.domain.memory import CITES, Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.candidates import Grade, evidence_of, graded, standing_candidates
@@ -51,6 +53,18 @@ class Candidates(Page):
 
     candidates: list[Candidate]
     total: int
+
+
+class Staged(Value):
+    id: Id
+    verdict: Literal["promote", "reject", "unsure", "duplicate"]
+    text: Text | None = None
+    note: Title | None = None
+
+
+class GradedBatch(Reply):
+    graded: int
+    change: str
 
 
 class Graded(Reply):
@@ -97,39 +111,59 @@ def grade(
     note: Annotated[Title | None, "Your reason."] = None,
 ) -> Graded:
     """Grade candidates. On a terminal, `brain grade` alone takes you through them."""
-    context.require_person("Grading")
     if not (verdict and ids) or (text and len(ids) > 1):
         raise InvalidInputError(
             "Give a verdict and the ids of candidates; new text needs exactly one."
         )
+    staged = [Staged(id=id, verdict=verdict, text=text, note=note) for id in dict.fromkeys(ids)]
+    results, change = _apply(context, staged, is_global=global_)
+    return Graded(
+        grade=_GRADES[verdict], memories=[Summary(**summary(e)) for e in results], change=change
+    )
+
+
+@operation(Right.WRITE, FOR_PEOPLE, destructive=True)
+def grade_batch(
+    context: Context,
+    *,
+    grades: Annotated[
+        list[Staged],
+        Field(min_length=1, max_length=200),
+        BeforeValidator(as_list),
+        "Each has an id and a verdict.",
+    ],
+) -> GradedBatch:
+    """Give several candidates each its own grade, all or none. One undo takes them all back."""
+    results, change = _apply(context, grades, is_global=False)
+    return GradedBatch(graded=len(results), change=change)
+
+
+def _apply(context: Context, grades: list[Staged], *, is_global: bool) -> tuple[list[Memory], str]:
+    context.require_person("Grading")
     results = []
     with writing(context, "grade") as writer:
-        for id in dict.fromkeys(ids):
-            candidate = find_to_change(context, writer.connection, id)
+        for each in grades:
+            candidate = find_to_change(context, writer.connection, each.id)
             if candidate.standing != "candidate":
                 raise ConflictError(
                     f"{candidate.short_id} is no candidate, so nothing was graded. See `brain "
                     "candidates`."
                 )
-            if global_:
+            if is_global:
                 candidate = writer.update(candidate, replace(candidate, project=None))
             results.append(
                 graded(
                     context,
                     writer,
                     candidate,
-                    _GRADES[verdict],
+                    _GRADES[each.verdict],
                     context.actor,
-                    text=text,
-                    note=note,
+                    text=each.text,
+                    note=each.note,
                 )
             )
     embed_written(context, writer)
-    return Graded(
-        grade=_GRADES[verdict],
-        memories=[Summary(**summary(e)) for e in results],
-        change=writer.change.id,
-    )
+    return results, writer.change.id
 
 
 def _bundle(context: Context, connection: Connection, candidate: Memory) -> Candidate:

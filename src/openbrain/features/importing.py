@@ -52,7 +52,14 @@ def import_(
     resumed by repeating it; a bad row is reported and the rest goes in."""
     defaults = {"project": project, "kind": kind, "tags": tags, "source": source}
     run = RowImport(context, defaults, date_order, dry_run=dry_run, keep=keep)
-    reply = import_file(path, format, context.caller.progress, run.run, keep=keep)
+    reply = import_file(
+        path,
+        format,
+        context.caller.progress,
+        run.run,
+        keep=keep,
+        is_local=not context.caller.is_remote,
+    )
     reply.pending_vectors = 0 if dry_run else _pending(context, no_wait)
     return reply
 
@@ -91,12 +98,13 @@ def import_file(
     store: Callable[[Iterator[Record | BadRecord]], Imported],
     *,
     keep: bool,
+    is_local: bool = True,
 ) -> Imported:
     """`store` takes the records to this home's store, or to a server."""
     path = path.expanduser()
     is_chats = format == "chats" or (format is None and holds_chats(path))
     with (
-        nullcontext(Chats(path))
+        nullcontext(Chats(path, is_local=is_local))
         if is_chats
         else open_source(path, None if format == "chats" else format) as opened
     ):

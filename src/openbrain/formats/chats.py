@@ -48,8 +48,9 @@ class Chats:
     format = "chats"
     encoding = "utf-8"
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, *, is_local: bool) -> None:
+        """The folders that an upload names are on another machine, and are not looked at."""
+        self._path, self._is_local = path, is_local
         self.size = self._done = self._within = 0
         self.records = self._records()
 
@@ -60,7 +61,7 @@ class Chats:
         files = list(_files(self._path))
         self.size = sum(each.size for each in files)
         number = messages = 0
-        project_of = cache(_project_of)
+        project_of = cache(_project_of if self._is_local else _name_of)
         for file in files:
             try:
                 for conversation in self._conversations(file, is_alone=len(files) == 1):
@@ -128,7 +129,11 @@ def _project_of(folder: str | None) -> str | None:
     if not folder or (project := detect_project(folder)):
         return project if folder else None
     is_there = os.access(folder, os.F_OK)
-    return None if is_there else PureWindowsPath(folder).name[:200] or None
+    return None if is_there else _name_of(folder)
+
+
+def _name_of(folder: str | None) -> str | None:
+    return PureWindowsPath(folder or "").name[:200] or None
 
 
 def holds_chats(path: Path) -> bool:

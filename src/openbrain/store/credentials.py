@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, or_, select, updat
 
 from openbrain.store.schema import credentials, oauth_clients, sign_ins, users
 
-Kind = Literal["token", "session", "code", "access", "refresh"]
+Kind = Literal["token", "link", "session", "code", "access", "refresh"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,6 +1,6 @@
 """Every version of every memory, and the changes that made them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -25,9 +25,12 @@ _CLOSE = update(history).where(
 class Tally(NamedTuple):
     actor: str
     session: str | None
+    batch: str | None
     action: str
     memories: int
     last_at: datetime
+    first: int  # These two are places in the history.
+    last: int
 
 
 def append(connection: Connection, revisions: Sequence[Revision]) -> None:
@@ -76,6 +79,7 @@ def newest_first(
     batch_prefix: str | None = None,
     undoable: bool = False,
     any_scope: bool = True,
+    between: tuple[int, int] | None = None,
     offset: int = 0,
     limit: int | None = None,
 ) -> list[Revision]:
@@ -95,6 +99,8 @@ def newest_first(
             statement = statement.where(starts_with(columns[name], prefix))
     if not any_scope:
         statement = statement.where(columns.scope.is_(None))
+    if between:
+        statement = statement.where(columns.sequence.between(*between))
     if undoable:
         is_no_undo = columns.change_undoes.is_(None) | columns.change_batch.is_not(None)
         statement = statement.where(is_no_undo, _times_undone() % 2 == 0)
@@ -107,20 +113,46 @@ def tallies(
 ) -> list[Tally]:
     """How many memories each actor changed in each session and way, the latest first."""
     columns = history.c
-    groups = (columns.change_actor, columns.change_session, columns.change_action)
-    latest = func.max(columns.sequence)
-    statement = select(*groups, func.count(columns.number.distinct()), func.max(columns.updated_at))
-    statement = statement.where(
+    groups = (
+        columns.change_actor,
+        columns.change_session,
+        columns.change_batch,
+        columns.change_action,
+    )
+    figures = (
+        func.count(columns.number.distinct()),
+        func.max(columns.updated_at),
+        func.min(columns.sequence),
+        func.max(columns.sequence),
+    )
+    statement = select(*groups, *figures).where(
         one_of(columns.namespace, namespaces),
         columns.updated_at >= since,
+        columns.change_batch.is_(None),
         columns.standing != "checkbox",
     )
     if not any_scope:
         statement = statement.where(columns.scope.is_(None))
-    return [
-        Tally(*row)
-        for row in connection.execute(statement.group_by(*groups).order_by(latest.desc()))
-    ]
+    found = [Tally(*row) for row in connection.execute(statement.group_by(*groups))]
+    found += [each for each in _imports(connection, namespaces) if each.last_at >= since]
+    return sorted(found, key=lambda each: -each.last)
+
+
+def _imports(connection: Connection, namespaces: tuple[str, ...]) -> Iterator[Tally]:
+    """From batch to batch through their index, as one import may be most of the history."""
+    columns, batch = history.c, ""
+    while batch := connection.scalar(
+        select(func.min(columns.change_batch)).where(columns.change_batch > batch)
+    ):
+        own = columns.change_batch == batch
+        first, last = (
+            connection.scalar(select(end(columns.sequence)).where(own))
+            for end in (func.min, func.max)
+        )
+        ((memory, change),) = _read(connection, _ALL.where(columns.sequence == last))
+        if memory.namespace in namespaces:
+            total = connection.scalar(select(func.count()).where(own)) or 0
+            yield Tally(change.actor, None, batch, "import", total, memory.updated_at, first, last)
 
 
 def _times_undone() -> Any:

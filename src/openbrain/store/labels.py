@@ -96,6 +96,18 @@ def holders(
     return having(connection, namespaces, "number", numbers) if numbers else []
 
 
+def count_holders(
+    connection: Connection, namespaces: tuple[str, ...], facet: str, keys: Iterable[str]
+) -> int:
+    """The active ones."""
+    counted = select(func.count()).where(
+        memories.c.number.in_(_HOLDERS),
+        among(memories.c.namespace + "", namespaces),
+        memories.c.status + "" == "active",
+    )
+    return connection.scalar(counted, {"of_facet": facet, "keys": list(keys)}) or 0
+
+
 def existing(
     connection: Connection, namespaces: tuple[str, ...], facet: str, keys: Iterable[str]
 ) -> dict[str, str]:

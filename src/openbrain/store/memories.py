@@ -1,5 +1,6 @@
 """Reading and writing the current version of memories."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import lru_cache
@@ -121,6 +122,19 @@ def has_other_project(connection: Connection, namespaces: tuple[str, ...], proje
 def page(
     connection: Connection, selection: Selection, *, oldest_first: bool, offset: int, limit: int
 ) -> list[Memory]:
+    if len(selection.namespaces) > 1:  # An index is in order within one namespace only.
+        parts = (
+            dataclasses.replace(selection, namespaces=(each,)) for each in selection.namespaces
+        )
+        found = [
+            e
+            for part in parts
+            for e in page(
+                connection, part, oldest_first=oldest_first, offset=0, limit=offset + limit
+            )
+        ]
+        found.sort(key=lambda each: (each.created_at, each.number), reverse=not oldest_first)
+        return found[offset : offset + limit]
     table = versions_of(selection)
     order = [c if oldest_first else c.desc() for c in (table.c.created_at, table.c.number)]
     statement = select_from(table).where(*conditions(selection)).order_by(*order)
@@ -169,6 +183,11 @@ def all_numbers(connection: Connection) -> list[int]:
 def count(connection: Connection, selection: Selection) -> int:
     counted = select(func.count()).select_from(versions_of(selection))
     return connection.scalar(counted.where(*conditions(selection))) or 0
+
+
+def count_up_to(connection: Connection, selection: Selection, most: int) -> int:
+    some = select(versions_of(selection).c.number).where(*conditions(selection)).limit(most)
+    return connection.scalar(select(func.count()).select_from(some.subquery())) or 0
 
 
 def count_by(connection: Connection, selection: Selection, field: str) -> dict[str, int]:

@@ -109,6 +109,7 @@ history = Table(
     _partial("history_by_session", "change_session"),
     _partial("history_by_batch", "change_batch"),
     _partial("history_by_undone", "change_undoes"),
+    Index("history_by_time", "namespace", "updated_at", sqlite_where=text("change_batch IS NULL")),
 )
 
 kinds = Table(

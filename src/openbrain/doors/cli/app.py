@@ -91,6 +91,7 @@ def build(wanted: str | None = None) -> typer.Typer:
     app.command()(mcp)
     app.command()(hook)
     app.command()(serve)
+    app.command()(ui)
     if wanted not in OPERATIONS:
         from openbrain.doors.cli.setup import add_commands
 
@@ -164,6 +165,18 @@ def serve(
     from openbrain.doors.http.serving import serve_http
 
     serve_http(host, port, toolset, as_json=json)
+
+
+def ui(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open it, or only print its link.")] = True,
+    vault: _VaultFolder = None,
+    json: JsonFlag = False,
+) -> None:
+    """Open the web app, signed in."""
+    from openbrain.doors.http.serving import serve_ui
+
+    serve_ui(port, opens_browser=browser, as_json=json)
 
 
 def hook(

@@ -20,6 +20,7 @@ from openbrain.doors.http.mcp_endpoint import McpEndpoint
 from openbrain.doors.http.oauth import OAuth
 from openbrain.doors.http.replies import failure, refusal
 from openbrain.doors.http.rest import Rest
+from openbrain.doors.web.site import Site, static_files
 
 _STYLE = Path(__file__).with_name("templates") / "entrance.css"
 
@@ -38,6 +39,8 @@ def build_app(runtime: Runtime, *, toolset: str = "default", is_exposed: bool = 
         async with mcp.sessions.run():
             yield
 
+    rest = Rest(switchboard)
+    pages = Site(switchboard, rest).routes()
     origins = runtime.settings.server.allowed_origins
     cors = Middleware(
         CORSMiddleware,
@@ -50,12 +53,19 @@ def build_app(runtime: Runtime, *, toolset: str = "default", is_exposed: bool = 
         Gate,
         runtime,
         is_exposed=is_exposed,
+        page_paths={each.path for each in pages},
         open_paths={"/openapi.json", *(each.path for each in entrance)},
         any_origin={each.path for each in for_machines},
     )
     app = Starlette(
         # A stateless server has nothing to stream, so /mcp takes no GET.
-        routes=[*entrance, *Rest(switchboard).routes(), Route("/mcp", mcp, methods=["POST"])],
+        routes=[
+            *entrance,
+            *rest.routes(),
+            *pages,
+            static_files(),
+            Route("/mcp", mcp, methods=["POST"]),
+        ],
         middleware=[cors, gate] if origins else [gate],
         exception_handlers={
             BrainError: _explained,

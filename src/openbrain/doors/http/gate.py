@@ -16,8 +16,9 @@ from openbrain.client.wire import LARGEST_BODY
 from openbrain.core.runtime import Runtime
 from openbrain.doors.http.rates import Rates
 from openbrain.doors.http.replies import failure, refusal
-from openbrain.features.access import Credential, authenticate
+from openbrain.features.access import Credential, Kind, authenticate
 
+STATIC = "/static/"
 PROBES = ("/health", "/ready")
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -30,6 +31,11 @@ def base_url(request: Request) -> str:
     return str(public or f"{request.url.scheme}://{request.url.netloc}").rstrip("/")
 
 
+def cookie_name(request: Request) -> str:
+    """Browsers do not keep the cookies of two ports apart."""
+    return f"brain_session_{request.url.port or 0}"
+
+
 class Gate:
     def __init__(
         self,
@@ -39,16 +45,18 @@ class Gate:
         is_exposed: bool,
         open_paths: Collection[str],
         any_origin: Collection[str],
+        page_paths: Collection[str],
     ) -> None:
-        """A path needs a credential unless it is listed. `is_exposed`: other machines can
-        connect."""
+        """A path needs a token unless it is open, or is a page and takes a cookie. `is_exposed`
+        says that other machines can connect."""
         self._app, self._runtime, self._is_exposed = app, runtime, is_exposed
         self._open_paths, self._any_origin = open_paths, any_origin
+        self._page_paths = page_paths
         self._rates = Rates()
         self._under_way = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] in PROBES:
+        if scope["type"] != "http" or scope["path"] in PROBES or scope["path"].startswith(STATIC):
             await self._app(scope, receive, send)
             return
         if self._under_way >= self._runtime.settings.server.capacity:
@@ -109,15 +117,20 @@ class Gate:
             if request.scope["path"] in self._open_paths:
                 self._rates.take(address, settings.anonymous_rate)
                 return None
-            if scheme.lower() != "bearer":
+            kinds: tuple[Kind, ...] = ("token", "access")
+            if request.scope["path"] in self._page_paths:
+                secret, kinds = request.cookies.get(cookie_name(request), ""), ("session",)
+            elif scheme.lower() != "bearer":
                 raise NotSignedInError(
                     "This needs a token. Send it as `Authorization: Bearer TOKEN`."
                 )
             found = await anyio.to_thread.run_sync(
-                partial(authenticate, self._runtime, secret.strip(), "token", "access")
+                partial(authenticate, self._runtime, secret.strip(), *kinds)
             )
         except NotSignedInError:
             self._rates.take(address, settings.anonymous_rate)
+            if request.scope["path"] in self._page_paths:
+                return None  # The page sends them to the sign-in.
             raise
         self._rates.take(found.id, settings.rate)
         return found

@@ -44,7 +44,10 @@ def for_outsiders(error: BrainError) -> BrainError:
 
 
 def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    policy = "default-src 'none'; style-src 'self'; frame-ancestors 'none'; base-uri 'none'"
+    policy = (
+        "default-src 'none'; style-src 'self'; img-src 'self'; frame-ancestors 'none'; "
+        "base-uri 'none'"
+    )
     headers = {
         "content-security-policy": policy,
         "cache-control": "no-store",

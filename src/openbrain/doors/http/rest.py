@@ -45,7 +45,7 @@ class Rest:
     async def backup(self, request: Request) -> Response:
         """The server chooses the file, and the caller gets its bytes."""
         caller, runtime = self._switchboard.caller(request, "api"), self._switchboard.runtime
-        if request.method == "POST" and _arguments(await request.body()):
+        if request.method == "POST" and arguments_in(await request.body()):
             raise InvalidInputError("A backup takes no arguments here: it is the response's body.")
         if self._backing_up.locked():
             raise TooManyError("A backup is being made. Try again when it is done.", 10)
@@ -69,7 +69,7 @@ class Rest:
         name, switchboard = request.path_params["operation"], self._switchboard
         if name != "get_contract":
             check_contract(request)
-        caller, arguments = switchboard.caller(request, "api"), _arguments(await request.body())
+        caller, arguments = switchboard.caller(request, "api"), arguments_in(await request.body())
         reply = await switchboard.in_thread(
             lambda: switchboard.call(caller, name, arguments).model_dump_json()
         )
@@ -95,7 +95,7 @@ class Rest:
         )
 
 
-def _arguments(body: bytes) -> dict[str, Any]:
+def arguments_in(body: bytes) -> dict[str, Any]:
     try:
         arguments = json.loads(body) if body.strip() else {}
     except (ValueError, RecursionError) as error:

@@ -6,6 +6,9 @@ import logging
 import signal
 import socket
 import sys
+import threading
+import webbrowser
+from collections.abc import Callable
 from pathlib import Path
 
 import uvicorn
@@ -13,25 +16,55 @@ import uvicorn
 from openbrain.base.errors import SettingsError
 from openbrain.base.paths import find_home
 from openbrain.client.brain import Brain
+from openbrain.domain.settings import load_settings
 from openbrain.doors.http.app import build_app
 from openbrain.features.tokens import first_token
+from openbrain.features.web_sessions import owners_link
 
 _MOST_CONNECTIONS = 2000
 
 
 def serve_http(host: str, port: int, toolset: str, *, as_json: bool = False) -> None:
+    def announce(brain: Brain, url: str) -> None:
+        token = first_token(brain.runtime)
+        lines = [f"Serving {url}, with MCP at /mcp."]
+        if token:
+            lines += ["This first token is an admin's, and is not shown again:", token]
+        print(json.dumps({"url": url, "token": token}) if as_json else "\n".join(lines), flush=True)
+
+    _serve(host, port, toolset, announce)
+
+
+def serve_ui(port: int, *, opens_browser: bool, as_json: bool) -> None:
+    """Whoever can start this can open the database anyway, so they need not sign in."""
+
+    def show(link: str, advice: str) -> None:
+        print(json.dumps({"url": link}) if as_json else f"{link}\n{advice}", flush=True)
+        if opens_browser:  # A browser in a terminal would keep the server from starting.
+            threading.Thread(target=webbrowser.open, args=(link,), daemon=not server).start()
+
+    def announce(brain: Brain, url: str) -> None:
+        show(
+            f"{url}/?key={owners_link(brain.runtime)}",
+            "This link signs you in once. Ctrl+C stops the app.",
+        )
+
+    if server := load_settings(find_home()).url:
+        show(server, "This machine uses that server; sign in there.")
+    else:
+        _serve("127.0.0.1", port, "default", announce)
+
+
+def _serve(host: str, port: int, toolset: str, announce: Callable[[Brain, str], None]) -> None:
     with _listening(host, port) as listener, Brain.open(find_home()) as brain:
         address, port = listener.getsockname()[:2]
         is_exposed = not ipaddress.ip_address(address).is_loopback
         if brain.caller.vault:
             brain.vault_attach(Path(brain.caller.vault))
         app = build_app(brain.runtime, toolset=toolset, is_exposed=is_exposed)
-        _announce(
-            f"http://{f'[{address}]' if ':' in address else address}:{port}",
-            first_token(brain.runtime),
-            is_exposed,
-            as_json,
-        )
+        announce(brain, f"http://{f'[{address}]' if ':' in address else address}:{port}")
+        if is_exposed:
+            print("Other machines can connect, over plain HTTP. Put TLS in front.", file=sys.stderr)
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         brain.start_worker()
         proxies = list(brain.runtime.settings.server.trusted_proxies)
@@ -62,15 +95,3 @@ def _listening(host: str, port: int) -> socket.socket:
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def _announce(url: str, token: str | None, is_exposed: bool, as_json: bool) -> None:
-    lines = [f"Serving {url}, with MCP at /mcp."]
-    if token:
-        lines += ["This first token is an admin's, and is not shown again:", token]
-    print(json.dumps({"url": url, "token": token}) if as_json else "\n".join(lines), flush=True)
-    if is_exposed:
-        print(
-            "Other machines can connect, and this is plain HTTP. Put TLS in front of it.",
-            file=sys.stderr,
-        )

@@ -37,7 +37,13 @@ def _facts(reply: records.Facts) -> Lines:
 def _activity(reply: activity.Activity) -> Lines:
     for stint in reply.activity:
         actions = ", ".join(f"{action} {total}" for action, total in stint.actions.items())
-        session = f"  session {stint.session}" if stint.session else ""
+        session = (
+            f"  session {stint.session}"
+            if stint.session
+            else f"  batch {stint.batch[:8]}"
+            if stint.batch
+            else ""
+        )
         yield (
             plain(stint.actor, "bold")
             + plain(f"  {actions}")

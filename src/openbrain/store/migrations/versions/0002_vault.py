@@ -10,13 +10,21 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
-    is_set = text("path IS NOT NULL")
+    where = text("path IS NOT NULL")
     op.create_index(
         "memories_by_path",
         "memories",
         ["namespace", "path"],
-        sqlite_where=is_set,
-        postgresql_where=is_set,
+        sqlite_where=where,
+        postgresql_where=where,
+    )
+    where = text("change_batch IS NULL")
+    op.create_index(
+        "history_by_time",
+        "history",
+        ["namespace", "updated_at"],
+        sqlite_where=where,
+        postgresql_where=where,
     )
     op.create_table(
         "users",
@@ -70,14 +78,14 @@ def upgrade() -> None:
         Column("targets", Text, nullable=False),
         Column("request", Key),
     )
-    is_set = text("request IS NOT NULL")
+    where = text("request IS NOT NULL")
     op.create_index(
         "trail_by_request",
         "trail",
         ["namespace", "request"],
         unique=True,
-        sqlite_where=is_set,
-        postgresql_where=is_set,
+        sqlite_where=where,
+        postgresql_where=where,
     )
     op.create_table(
         "files",

@@ -1,0 +1,160 @@
+"""Stored text as HTML. Only this module may mark a string as safe."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from typing import Any
+from urllib.parse import quote, unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from openbrain.base.wording import shorten
+
+_WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,500})\]\]")
+_CITATION = re.compile(r"#[0-9a-f]{8}")
+_OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_BOX = re.compile(r"\[(.)\] ")
+_WORDS = re.compile(r"\w+|\W")
+_LONGEST_COMPARED = 3000
+
+
+def memory_url(name: str) -> str:
+    return f"/memory?id={quote(name, safe='')}"
+
+
+def markdown(text: str, targets: Mapping[str, str | None] | None = None) -> Markup:
+    """Raw HTML stays text, and no image is loaded. `targets` gives the path of each link's note."""
+    environment = {"targets": targets or {}, "cited": {}}
+    tokens = _PARSER.parse(text, environment)
+    for before, token in zip([None, None, *tokens], tokens, strict=False):
+        if token.type in ("heading_open", "heading_close"):  # The page has its own first level.
+            token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
+        token.attrs.pop("style", None)  # The content security policy allows none.
+        first = (token.children or [token])[0]
+        if (
+            before
+            and before.type == "list_item_open"
+            and first.type == "text"
+            and (box := _BOX.match(first.content))
+        ):
+            first.content = ("☑ " if box[1] in "xX" else "☐ ") + first.content[box.end() :]
+        for child in token.children or ():
+            if child.type == "link_open":
+                _aim(child, environment["targets"])
+    return Markup(_PARSER.renderer.render(tokens, _PARSER.options, environment))
+
+
+def excerpt(text: str, words: Sequence[str], length: int, title: str) -> str:
+    """One plain line around the first match, without markdown's signs or the title again."""
+    lines = [line.lstrip("#>- ") for line in text.split("\n") if line.lstrip("# ") != title]
+    line = " · ".join(
+        filter(None, (_BOX.sub("", each, 1) if _BOX.match(each) else each for each in lines))
+    )
+    line = _WIKILINK.sub(lambda match: match[1].rpartition("|")[2], line)
+    first = min((at for word in words if (at := line.find(word)) >= 0), default=0)
+    start = line.rfind(" ", 0, first - length // 4) + 1 if first > length * 3 // 4 else 0
+    return "…" * bool(start) + shorten(line[start:], length)
+
+
+def plainly(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {plainly(item)}" for key, item in value.items())
+    return (
+        ", ".join(map(plainly, value))
+        if isinstance(value, list)
+        else ""
+        if value is None
+        else str(value)
+    )
+
+
+def highlighted(text: str, words: Sequence[str]) -> Markup:
+    if not words:
+        return escape(text)
+    longest_first = sorted(words, key=len, reverse=True)
+    pattern = "|".join(
+        rf"\b{re.escape(e)}\b" if e.isascii() and e.isalnum() else re.escape(e)
+        for e in longest_first
+    )
+    parts = re.split(f"({pattern})", text)
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(e) if n % 2 else e for n, e in enumerate(parts)
+    )
+
+
+def differences(old: object, new: object) -> tuple[Markup, Markup]:
+    """Both texts, each with the words marked that the other lacks."""
+    before, after = (
+        _WORDS.findall(str("" if each is None else each)[:_LONGEST_COMPARED]) for each in (old, new)
+    )
+    steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+
+    def side(words: list[str], place: int, tag: str) -> Iterator[Markup]:
+        for change, *ends in steps:
+            text = "".join(words[ends[place] : ends[place + 1]])
+            yield (
+                escape(text)
+                if change == "equal" or not text.strip()
+                else Markup(f"<{tag}>{{}}</{tag}>").format(text)
+            )
+
+    return Markup().join(side(before, 0, "del")), Markup().join(side(after, 2, "ins"))
+
+
+def _aim(link: Token, targets: Mapping[str, str | None]) -> None:
+    address = str(link.attrs["href"])
+    if _OUTSIDE.match(address):
+        link.attrs["rel"] = "noopener noreferrer"
+    else:  # Whatever else it says, it can only name a note.
+        name = unquote(address).partition("#")[0]
+        link.attrs["href"] = memory_url(targets.get(name) or name)
+
+
+def _wikilink(state: StateInline, silent: bool) -> bool:
+    if not (match := _WIKILINK.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.push("wikilink", "a", 0).content = match[1]
+    state.pos = match.end()
+    return True
+
+
+def _render_wikilink(
+    _: Any, tokens: Sequence[Token], index: int, options: Any, environment: Any
+) -> str:
+    written = tokens[index].content
+    if _CITATION.fullmatch(written):
+        number = environment["cited"].setdefault(written, len(environment["cited"]) + 1)
+        return Markup('<a class="cite" href="{0}" aria-label="Source {1}">{1}</a>').format(
+            memory_url(written[1:]), number
+        )
+    target, _, label = written.partition("|")
+    name = target.partition("#")[0].strip()
+    path = environment["targets"].get(name, name)
+    if not path:
+        return Markup('<span class="unlinked">{}</span>').format(label or target)
+    return Markup('<a href="{}">{}</a>').format(memory_url(path), label or target)
+
+
+def _render_image(
+    _: Any, tokens: Sequence[Token], index: int, options: Any, environment: Any
+) -> str:
+    return Markup('<span class="unlinked">image: {}</span>').format(
+        tokens[index].content or "not loaded"
+    )
+
+
+def _as_plain(render: Any) -> Any:
+    """Adding `Markup` to the renderer's own string would escape that string."""
+    return lambda *arguments: str(render(*arguments))
+
+
+_PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(
+    ["table", "strikethrough"]
+)
+_PARSER.inline.ruler.before("link", "wikilink", _wikilink)
+_PARSER.add_render_rule("wikilink", _as_plain(_render_wikilink))
+_PARSER.add_render_rule("image", _as_plain(_render_image))

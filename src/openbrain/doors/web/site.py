@@ -1,0 +1,216 @@
+"""The web app's routes: signing in, pages, and what their scripts call."""
+
+import hmac
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+from anyio.to_thread import run_sync
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response, StreamingResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from openbrain.base.errors import (
+    BrainError,
+    InvalidInputError,
+    NotAllowedError,
+    NotSignedInError,
+    TooManyError,
+)
+from openbrain.client import wire
+from openbrain.doors.http.calling import Switchboard
+from openbrain.doors.http.gate import STATIC, base_url, cookie_name
+from openbrain.doors.http.replies import for_outsiders
+from openbrain.doors.http.rest import Rest, arguments_in
+from openbrain.doors.web.pages import PAGES, Page
+from openbrain.doors.web.uploads import Uploads
+from openbrain.doors.web.visit import HEADERS, STATIC_FOLDER, Visit, csrf_token, render
+from openbrain.features import web_sessions
+from openbrain.features.access import sign_in
+
+Handler = Callable[[Request], Awaitable[Response]]
+
+
+class _Kept(StaticFiles):
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers["cache-control"] = "public, max-age=86400"
+        return response
+
+
+def static_files() -> Mount:
+    return Mount(STATIC.rstrip("/"), _Kept(directory=STATIC_FOLDER))
+
+
+class Site:
+    def __init__(self, switchboard: Switchboard, rest: Rest) -> None:
+        self._switchboard, self._rest, self._runtime = switchboard, rest, switchboard.runtime
+        self._uploads = Uploads(self._runtime)
+
+    def routes(self) -> list[Route]:
+        shown = {path: partial(self._show, page) for path, page in PAGES.items()}
+        downloads = {"/export.jsonl": self._export, "/backup.zip": self._rest.backup}
+        actions = {"/do": self._do, "/upload": self._upload, "/sign-out": self._sign_out}
+        return [
+            Route("/sign-in", self._sign_in, methods=["GET", "POST"]),
+            *(Route(path, self._signed_in(handle)) for path, handle in (shown | downloads).items()),
+            *(
+                Route(path, self._from_our_pages(handle), methods=["POST"])
+                for path, handle in actions.items()
+            ),
+        ]
+
+    def _signed_in(self, handle: Handler) -> Handler:
+        async def guarded(request: Request) -> Response:
+            if key := request.query_params.get("key"):
+                rest = request.url.remove_query_params("key")
+                return await self._enter(
+                    request,
+                    partial(web_sessions.session_for_key, self._runtime, key),
+                    _local(rest.path, rest.query),
+                )
+            if not request.state.credential:
+                return RedirectResponse(
+                    f"/sign-in?next={quote(_local(request.url.path, request.url.query), safe='')}",
+                    303,
+                )
+            return await handle(request)
+
+        return guarded
+
+    def _from_our_pages(self, handle: Handler) -> Handler:
+        async def guarded(request: Request) -> Response:
+            if not request.state.credential:
+                raise NotSignedInError(
+                    "You are signed out. Sign in again in another tab, reload, and repeat this."
+                )
+            if not hmac.compare_digest(
+                request.headers.get("x-csrf-token", "").encode(), csrf_token(request).encode()
+            ):
+                raise NotAllowedError(
+                    "This did not come from one of our pages. Reload, and try again."
+                )
+            return await handle(request)
+
+        return guarded
+
+    def _visit(self, request: Request) -> Visit:
+        return Visit(self._switchboard, request, self._switchboard.caller(request, "web"))
+
+    async def _show(self, page: Page, request: Request) -> Response:
+        def shown() -> Response:
+            visit = self._visit(request)
+            try:
+                return page(visit)
+            except BrainError as error:
+                return visit.page(
+                    "problem", wire.STATUS.get(error.code, 500), message=str(for_outsiders(error))
+                )
+
+        return await self._switchboard.in_thread(shown)
+
+    async def _do(self, request: Request) -> Response:
+        name, arguments = (
+            request.query_params.get("operation", ""),
+            arguments_in(await request.body()),
+        )
+        reply = await self._switchboard.in_thread(
+            partial(self._switchboard.call, self._visit(request).caller, name, arguments)
+        )
+        return Response(reply.model_dump_json(), media_type="application/json", headers=HEADERS)
+
+    async def _export(self, request: Request) -> Response:
+        visit = self._visit(request)
+        first = await self._switchboard.in_thread(partial(visit.call, "export_rows"))
+
+        def lines() -> Iterator[str]:
+            page = first
+            while page.next is not None:
+                yield "".join(page.lines)
+                page = visit.call("export_rows", after=page.next)
+            yield "".join(page.lines)
+
+        return StreamingResponse(
+            lines(),
+            media_type="application/x-ndjson",
+            headers=HEADERS | {"content-disposition": 'attachment; filename="brain.jsonl"'},
+        )
+
+    async def _upload(self, request: Request) -> Response:
+        visit, owner, given = (
+            self._visit(request),
+            request.state.credential.id,
+            request.query_params,
+        )
+        if not visit.may("write"):
+            raise NotAllowedError("Importing needs the write right. Ask an admin for it.")
+        id = given.get("id") or self._uploads.begin(owner, given.get("name", ""))
+        if "offset" in given:
+            if not given["offset"].isdecimal():
+                raise InvalidInputError("The offset is no number. Start again.")
+            await run_sync(
+                self._uploads.add, owner, id, int(given["offset"][:15]), await request.body()
+            )
+        elif "start" in given:
+            self._uploads.start(
+                owner,
+                id,
+                visit.caller,
+                {name: given.get(name) or None for name in ("keep", "date_order")},
+            )
+        return JSONResponse({"id": id} | self._uploads.state(owner, id))
+
+    async def _sign_in(self, request: Request) -> Response:
+        if request.method == "GET":
+            return render(
+                "sign_in", error=None, name="", next=request.query_params.get("next", "/")
+            )
+        form = {key: str(value) for key, value in (await request.form()).items()}
+
+        def start() -> str:
+            return web_sessions.start_session(
+                self._runtime,
+                sign_in(self._runtime, form.get("name", ""), form.get("password", "")),
+            )
+
+        return await self._enter(
+            request, start, _local(form.get("next", "/")), form.get("name", "")
+        )
+
+    async def _enter(
+        self, request: Request, start: Callable[[], str], next: str, name: str = ""
+    ) -> Response:
+        try:
+            secret = await run_sync(start)
+        except (NotSignedInError, TooManyError) as error:
+            if (
+                request.method == "GET"
+            ):  # A spent link. Its key leaves the address bar all the same.
+                return RedirectResponse(next, 303, HEADERS)
+            return render(
+                "sign_in", wire.STATUS[error.code], error=str(error), name=name, next=next
+            )
+        response = RedirectResponse(next, 303, HEADERS)
+        response.set_cookie(
+            cookie_name(request),
+            secret,
+            max_age=int(web_sessions.SESSION_LASTS.total_seconds()),
+            httponly=True,
+            secure=base_url(request).startswith("https://")
+            and request.url.hostname not in ("localhost", "127.0.0.1"),
+            samesite="lax",
+        )
+        return response
+
+    async def _sign_out(self, request: Request) -> Response:
+        await run_sync(web_sessions.end_session, self._runtime, request.state.credential)
+        response = JSONResponse({})
+        response.delete_cookie(cookie_name(request))
+        return response
+
+
+def _local(path: str, query: str = "") -> str:
+    """Only one of our own pages, so that a link to the sign-in cannot send anyone elsewhere."""
+    return path + f"?{query}" * bool(query) if path.partition("?")[0] in PAGES else "/"

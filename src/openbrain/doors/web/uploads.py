@@ -1,0 +1,104 @@
+"""An import from the browser: sent in pieces under the body limit, then read in the background."""
+
+import logging
+import re
+import secrets
+import tempfile
+import threading
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from openbrain.base.errors import BrainError, InvalidInputError, NotFoundError, TooManyError
+from openbrain.core.principal import Caller
+from openbrain.core.runtime import Runtime
+from openbrain.doors.http.replies import for_outsiders
+from openbrain.features.importing import import_
+
+_LARGEST = 2 << 30
+_MOST_AT_ONCE = 4
+_ABANDONED_AFTER_SECONDS = 600
+
+
+@dataclass
+class _Upload:
+    owner: str
+    folder: tempfile.TemporaryDirectory[str]
+    file: Path
+    touched: float = field(default_factory=time.monotonic)
+    is_running: bool = False
+    state: dict[str, Any] = field(default_factory=dict)
+
+
+class Uploads:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._all: dict[str, _Upload] = {}
+        self._lock = threading.Lock()
+
+    def begin(self, owner: str, name: str) -> str:
+        """Of the name, only a plain ending is used, as a hint at the format."""
+        with self._lock:
+            for id, each in list(self._all.items()):
+                if not each.is_running and (
+                    each.owner == owner
+                    or time.monotonic() - each.touched > _ABANDONED_AFTER_SECONDS
+                ):
+                    self._all.pop(id).folder.cleanup()
+            if sum(each.file.exists() for each in self._all.values()) >= _MOST_AT_ONCE:
+                raise TooManyError("Other imports are under way. Try again when one is done.", 30)
+            folder = tempfile.TemporaryDirectory(dir=self._runtime.home, prefix=".upload-")
+            ending = re.search(r"(\.[a-z]{1,6}){1,2}$|$", name.lower()[-20:])
+            upload = _Upload(
+                owner, folder, Path(folder.name) / f"upload{ending[0] if ending else ''}"
+            )
+            upload.file.touch()
+            self._all[id := secrets.token_hex(16)] = upload
+        return id
+
+    def add(self, owner: str, id: str, offset: int, piece: bytes) -> None:
+        upload = self._own(owner, id)
+        if upload.state or offset != upload.file.stat().st_size or offset + len(piece) > _LARGEST:
+            raise InvalidInputError("The upload is out of order, or larger than 2 GB. Start again.")
+        with upload.file.open("ab") as file:
+            file.write(piece)
+
+    def start(self, owner: str, id: str, caller: Caller, options: dict[str, Any]) -> None:
+        upload = self._own(owner, id)
+
+        def report(activity: str, done: int, total: int) -> None:
+            upload.state = {"activity": activity, "done": done, "total": total}
+
+        def run() -> None:
+            try:
+                reply = import_.run(
+                    self._runtime,
+                    replace(caller, progress=report),
+                    options | {"path": upload.file, "no_wait": True},
+                )
+                upload.state = {"result": reply.model_dump(mode="json")}
+            except BrainError as error:
+                upload.state = {
+                    "failure": str(for_outsiders(error)).replace(str(upload.file), "the file")
+                }
+            except Exception:
+                logging.getLogger(__name__).exception("An import failed")
+                upload.state = {"failure": "An internal error; the server's log has it."}
+            finally:
+                upload.folder.cleanup()
+                upload.is_running, upload.touched = False, time.monotonic()
+
+        if not upload.state:
+            upload.is_running = True
+            report("Reading", 0, 1)
+            threading.Thread(target=run, name="import", daemon=True).start()
+
+    def state(self, owner: str, id: str) -> dict[str, Any]:
+        return self._own(owner, id).state
+
+    def _own(self, owner: str, id: str) -> _Upload:
+        if not (upload := self._all.get(id)) or upload.owner != owner:
+            raise NotFoundError("This server does not know that upload. Start again.")
+        upload.touched = time.monotonic()
+        return upload
