@@ -4,6 +4,9 @@ import subprocess
 import sys
 
 import mcp
+import pytest
+
+on_sqlite = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
 
 def texts(reply):

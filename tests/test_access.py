@@ -5,17 +5,22 @@ import re
 from typing import get_args
 
 import pytest
-from helpers import texts
+from helpers import on_sqlite, texts
 from live_server import LiveServer
 
-from openbrain import Brain, InvalidInputError, NotAllowedError, NotSignedInError, TooManyError
+from openbrain import (
+    Brain,
+    ConflictError,
+    InvalidInputError,
+    NotAllowedError,
+    NotSignedInError,
+    TooManyError,
+)
 from openbrain.core.operation import REQUIRED
 from openbrain.core.principal import RIGHTS, Principal, Right, Role
 from openbrain.core.schemas import input_schema
 from openbrain.features.access import check_password
 from openbrain.features.catalogue import OPERATIONS
-
-on_sqlite = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
 # They are about the server and not about a namespace, and only an admin gets an answer.
 OF_THE_SERVER = ("token_", "user_", "trail", "reindex", "jobs_run", "backup")
@@ -85,7 +90,9 @@ def blurred(response):
         r"\b[0-9a-f]{8}(-[0-9a-f]{0,4}){0,4}[0-9a-f]{0,8}\b|\b[0-9a-f]{32}\b", "_", response.text
     )
     return response.status_code, re.sub(
-        r'"(number|next|tokens)":\d+|\d{4}-\d\d-\d\d[T ][\d:.]+Z?', "_", text
+        r'"(number|next|tokens)\\?": ?\d+|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|"location":"[^"]*"',
+        "_",
+        text,
     )
 
 
@@ -158,8 +165,11 @@ def test_sharing_needs_a_promoter_and_keeps_provenance(server, tmp_path):
         with pytest.raises(NotAllowedError):
             ana.share(note.id)
         with pytest.raises(InvalidInputError, match="tagged private"):
-            lead.share(ana.capture("My salary", tags="private").id)
+            lead.share(ana.capture("My salary", tags="private/pay").id)
+        lead.capture("Not what an undo after sharing means")
         copy = lead.share(note.id, reason="Everyone asks")
+        with pytest.raises(ConflictError, match="unshare"):
+            lead.undo()
         assert bo.fetch(copy.id).details["shared_from"] | {"id": 0} == {
             "namespace": "ana",
             "id": 0,

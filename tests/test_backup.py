@@ -110,3 +110,12 @@ def test_a_migration_backs_up_first_and_a_purge_erases_that_backup(no_models, ho
         assert other.token_create("works").token
         brain.purge(saved.id, confirm=True)
         assert not automatic.exists()
+
+
+@pytest.mark.parametrize("store", ["postgres"], indirect=True)
+def test_the_tables_of_another_application_are_left_alone(no_models, brain, tmp_path):
+    with brain.runtime.database.writing() as connection:
+        connection.exec_driver_sql("CREATE TABLE invoices AS SELECT 7 AS total")
+    brain.restore(brain.backup(tmp_path / "b.zip").path)
+    with brain.runtime.database.reading() as connection:
+        assert connection.exec_driver_sql("SELECT total FROM invoices").scalar() == 7

@@ -158,6 +158,7 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "user remove ana": "ana",
         "whoami": "owner",
         "share 3": "Berlin",
+        "spool": "waiting",
         "trail": "token_create",
         "get-contract": "Contract 1",
         "backup b.zip": "b.zip",
@@ -189,7 +190,7 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "vault_sync",
         "restore",
         "unshare",
-"grade_batch",
+        "grade_batch",
     }:  # These have other tests.
         assert any(line.replace("-", " ").startswith(name.replace("_", " ")) for line in lines), (
             name

@@ -1,7 +1,7 @@
 """Sessions, rules, repo facts and the context pack."""
 
 import pytest
-from helpers import call, mcp_process, repository, texts
+from helpers import call, mcp_process, on_sqlite, repository, texts
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -10,7 +10,6 @@ from openbrain.models import tokenizer
 from openbrain.models.reranker import LocalReranker
 
 pytestmark = pytest.mark.usefixtures("no_models")
-on_sqlite = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
 
 def agent(brain, name="claude-code", **caller):

@@ -8,14 +8,13 @@ from pathlib import Path
 import pytest
 import zstandard
 from conftest import SHARED_DATA
-from helpers import codex_turn, texts
+from helpers import codex_turn, on_sqlite, texts
 
 from openbrain import InvalidInputError
 from openbrain.features import packs
 from openbrain.language.restating import restates
 
 pytestmark = pytest.mark.usefixtures("no_models")
-on_sqlite = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
 
 def talk(brain, session, *said):

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx2
 import mcp
 import pytest
-from helpers import call
+from helpers import call, on_sqlite
 from mcp.client.auth import OAuthClientProvider
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
@@ -15,8 +15,6 @@ from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 CALLBACK = "https://app.example/callback"
 ANA = {"name": "ana@example.com", "password": "correct horse", "answer": "allow"}
 VERIFIER = "v" * 50
-
-on_sqlite = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
 
 @pytest.fixture
@@ -158,3 +156,12 @@ def test_consent_can_be_refused_narrowed_or_given_with_a_token(server):
     assert not app.works(tokens)
     for uri in ("javascript:alert(1)", "http://app.example/callback"):
         assert server.http.post("/register", json={"redirect_uris": [uri]}).status_code == 400
+
+
+def test_an_app_ends_with_the_user_whose_token_connected_it(server):
+    app = App(server)
+    tokens = app.redeem(app.authorize({"password": server.token("phone", user="ana")})["code"])
+    assert app.works(tokens)
+    server.brain.user_remove("ana")
+    assert not app.works(tokens)
+    assert server.brain.trail().trail[0].targets == ["ana"]

@@ -253,3 +253,37 @@ async def test_the_cli_the_hooks_and_the_stdio_server_use_a_server(
         assert (await call(client, "status"))["conversation_turns"] == 1
     assert cli("import", transcript)["imported"] == 0
     assert (cli("status")["namespace"], sorted(os.listdir(home))) == ("ana", ["spool"])  # noqa: PTH208
+
+
+def test_a_spooled_write_goes_only_with_its_own_token(server, cli, monkeypatch):
+    monkeypatch.setenv("OPENBRAIN_URL", server.url)
+    monkeypatch.setenv("OPENBRAIN_TOKEN", server.token("bo", namespace="bo"))
+    with Brain.connect(server.url, server.token("ana", namespace="ana")) as ana:
+        server.stop()
+        assert ana.capture("Of Ana").is_spooled
+    server.start()
+    status = cli("status")
+    assert (status["memories"], "brain spool" in status["notices"][0]) == (0, True)
+    assert cli("spool", "--adopt")["waiting"] == 1
+    assert cli("status")["memories"] == 1
+
+
+def test_a_write_that_cannot_succeed_does_not_block_the_others(server, vault):
+    vault["Blocked"] = "A file, where a folder is wanted"
+    server.brain.vault_attach(vault.root)
+    with Brain.connect(server.url, server.token()) as brain:
+        server.stop()
+        brain.note_create("Some note", folder="Blocked")
+        brain.capture("Behind it")
+        server.start()
+        listed = brain.browse()
+        assert texts(listed) == ["Behind it"]
+        assert "note_create was refused" in listed.notices[0]
+        assert str(vault.root) not in listed.notices[0]
+
+
+def test_two_callers_may_use_the_same_request_key(server):
+    for name in "ab":
+        assert server.post(
+            server.token(name), "capture", {"idempotency-key": "1"}, text=name
+        ).is_success

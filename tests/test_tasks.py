@@ -3,12 +3,10 @@
 from datetime import UTC, date, datetime
 
 import pytest
-from helpers import texts
+from helpers import on_sqlite, texts
 
 from openbrain import Brain, InvalidInputError, NotFoundError
 from openbrain.domain.time import parse_day_ahead
-
-on_sqlite = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
 
 @pytest.fixture(params=["rows", "vault"])

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import SHARED_DATA, Folder
-from helpers import texts
+from helpers import on_sqlite, texts
 
 from openbrain import Brain, ConflictError, InvalidInputError, NotFoundError, VaultError
 from openbrain.core.filing import refresh
@@ -17,7 +17,6 @@ from openbrain.core.filing import vault as handle
 from openbrain.core.principal import Principal
 
 TOKEN = "ghp_" + "a1B2" * 9
-on_sqlite = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
 
 def paths(reply):

@@ -21,9 +21,10 @@ _REFUSED = ".refused"
 
 
 class Spool:
-    def __init__(self, home: str, server: str | None = None) -> None:
-        """Each destination has its own, so that nothing ends up where it was not meant to."""
-        name = f"server-{zlib.crc32(server.rstrip('/').encode()):08x}" if server else "local"
+    def __init__(self, home: str, server: str | None = None, token: str | None = None) -> None:
+        """Each server and token has its own, so that nothing ends up in another's namespace."""
+        self._server = f"server-{_mark(server.rstrip('/'))}-" if server else None
+        name = f"{self._server}{_mark(token or '')}" if server else "local"
         self.folder = os.path.join(home, FOLDER, name)
 
     def put(self, entry: dict[str, Any]) -> None:
@@ -32,10 +33,10 @@ class Spool:
 
     def waiting(self) -> list[str]:
         """Oldest first."""
-        return self._listed(".json")
+        return _listed(self.folder, ".json")
 
     def refused(self) -> list[str]:
-        return self._listed(_REFUSED)
+        return _listed(self.folder, _REFUSED)
 
     def read(self, file: str) -> Any:
         """None if another process has taken it, or if it is damaged; it is then set aside."""
@@ -65,12 +66,28 @@ class Spool:
         for file in self.refused():
             os.replace(file, file.removesuffix(_REFUSED))
 
-    def _listed(self, suffix: str) -> list[str]:
-        try:
-            names = os.listdir(self.folder)
-        except (FileNotFoundError, NotADirectoryError):
-            return []
-        return [os.path.join(self.folder, name) for name in sorted(names) if name.endswith(suffix)]
+    def of_other_tokens(self) -> list[str]:
+        """What waits for the same server under another credential."""
+        folders = _listed(os.path.dirname(self.folder), "") if self._server else []
+        same = [e for e in folders if os.path.basename(e).startswith(self._server or "")]
+        return [file for each in same if each != self.folder for file in _listed(each, ".json")]
+
+    def adopt(self) -> None:
+        _make_private(self.folder)
+        for file in self.of_other_tokens():
+            os.replace(file, os.path.join(self.folder, os.path.basename(file)))
+
+
+def _mark(text: str) -> str:
+    return f"{zlib.crc32(text.strip().encode(errors='replace')):08x}"
+
+
+def _listed(folder: str, suffix: str) -> list[str]:
+    try:
+        names = os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return [os.path.join(folder, name) for name in sorted(names) if name.endswith(suffix)]
 
 
 def erase(home: str, texts: Collection[str]) -> None:

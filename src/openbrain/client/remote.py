@@ -43,7 +43,14 @@ _TRY_LATER = (StoreError, TooManyError)
 
 
 class Remote:
-    def __init__(self, url: str, token: str, home: Path, project: str | None = None) -> None:
+    def __init__(
+        self,
+        url: str,
+        token: str,
+        home: Path,
+        project: str | None = None,
+        namespace: str | None = None,
+    ) -> None:
         if not (
             url.startswith(("http://", "https://"))
             and token.strip().isascii()
@@ -54,7 +61,8 @@ class Remote:
             )
         self.url = url.rstrip("/").removesuffix("/mcp")
         self._project = project  # The setting, which takes the caller's place.
-        self._spool = Spool(str(home), url)
+        self._namespace = namespace
+        self._spool = Spool(str(home), url, token)
         self._replaying, self._closing = threading.Lock(), threading.Event()
         self._http = httpx.Client(
             headers={"authorization": f"Bearer {token.strip()}", wire.CONTRACT: contract.VERSION},
@@ -77,7 +85,7 @@ class Remote:
             headers[wire.REQUEST] = uuid.uuid4().hex
         notices: list[str] = []
         try:
-            self._catch_up(notices, must_be_empty=operation.can_wait)
+            self._catch_up(notices, must_be_empty=not operation.read_only)
             answer = self.post(operation.name, body, headers)
         except _TRY_LATER as error:
             if not operation.can_wait:
@@ -94,7 +102,7 @@ class Remote:
             raise IncompatibleError(
                 f"{self.url} gave a reply that this program cannot read. Upgrade it."
             ) from error
-        reply.notices += notices
+        reply.notices += notices + (self._stranded() if operation.name == "status" else [])
         return reply
 
     def headers(self, caller: Caller) -> dict[str, str]:
@@ -103,7 +111,7 @@ class Remote:
             wire.SESSION: caller.session,
             wire.AGENT: caller.agent or (None if caller.is_person else caller.source),
             wire.SOURCE: caller.source,
-            wire.NAMESPACE: caller.principal and caller.principal.namespace,
+            wire.NAMESPACE: caller.principal.namespace if caller.principal else self._namespace,
             wire.REPLY_TOKENS: caller.reply_tokens,
         }
         return {name: quote(str(value), errors="replace") for name, value in given.items() if value}
@@ -172,11 +180,13 @@ class Remote:
                     break
                 try:
                     sent += self._replay(file, notices)
-                except TooManyError:
+                except _TRY_LATER:
+                    if must_be_empty:
+                        raise
                     break
             left = len(self._spool.waiting()) if files else 0
         if left and must_be_empty:
-            raise ServerAwayError(f"{count(left, 'earlier write')} must go first.")
+            raise ServerAwayError(f"{count(left, 'earlier write')} must go first. Try again.")
         if sent or left:
             notices.append(
                 f"Sent {count(sent, 'write')} from the spool"
@@ -187,23 +197,30 @@ class Remote:
     def _replay(self, file: str, notices: list[str]) -> bool:
         if not isinstance(entry := self._spool.read(file), dict):
             return False
+        named = {wire.NAMESPACE: quote(entry["namespace"])} if entry.get("namespace") else {}
         try:
             self.post(
-                str(entry.get("operation")), entry.get("arguments"), entry.get("headers") or {}
+                str(entry.get("operation")), entry.get("arguments"), entry.get("headers") or named
             )
         except AlreadyDoneError:
             pass
-        except (*_TRY_LATER, NotSignedInError):
+        except (*_TRY_LATER, NotSignedInError, IncompatibleError):
             raise
         except BrainError as error:
             self._spool.refuse(file)
             notices.append(
-                f"A spooled {entry.get('operation')} was refused, and is kept in "
-                f"{self._spool.folder}. {error}"
+                f"A spooled {entry.get('operation')} was refused. {error} It is kept for "
+                "`brain spool --retry`."
             )
             return False
         self._spool.finish(file)
         return True
+
+    def _stranded(self) -> list[str]:
+        total = len(self._spool.refused()) + len(self._spool.of_other_tokens())
+        return [f"{count(total, 'spooled write')} will not be sent; see `brain spool`."] * bool(
+            total
+        )
 
     def _put_by(self, name: str, body: Any, headers: dict[str, str], cause: BrainError) -> Spooled:
         """It keeps its key, as the server may have carried it out and failed to say so."""
@@ -228,8 +245,9 @@ class Remote:
                 f"{self.url} answered with status {response.status_code}. Check the URL and "
                 "the server.",
             )
-        # Whatever failed there, the write is worth trying again.
-        error = wire.error_from("away" if response.status_code >= 500 else code, message)
+        # What one write causes by itself would come back each time, and block the spool.
+        is_away = response.status_code in wire.AWAY and code != "vault"
+        error = wire.error_from("away" if is_away else code, message)
         if (
             isinstance(error, TooManyError)
             and (pause := response.headers.get("retry-after", "")).isdigit()

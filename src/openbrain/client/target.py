@@ -26,7 +26,8 @@ def open_target(home: Path) -> "Target":
         )
     from openbrain.client.remote import Remote
 
-    return Remote(settings.url, settings.token, home, project=settings.project)
+    named = settings.namespace if "namespace" in settings.model_fields_set else None
+    return Remote(settings.url, settings.token, home, settings.project, named)
 
 
 def run(

@@ -45,7 +45,9 @@ def with_local_file(
             with remote.answer("backup", {}, headers, endless=True) as response:
                 file.writelines(response.iter_bytes())
 
-        return write_backup(arguments["path"], download)
+        made = write_backup(arguments["path"], download)
+        made.notices.append("If the server has a vault, its own files are not in it.")
+        return made
     raise InvalidInputError(
         f"{name} works on a machine's own files, so it cannot go to {remote.url}. Run it on the "
         "server, or without OPENBRAIN_URL."

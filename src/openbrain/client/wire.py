@@ -18,6 +18,8 @@ REPLY_TOKENS = "x-brain-reply-tokens"
 CONTRACT = "x-brain-contract"
 REQUEST = "idempotency-key"
 
+AWAY = (408, 421, 502, 503, 504)  # The same write may well succeed later.
+
 STATUS = {
     "invalid_input": 400,
     "not_signed_in": 401,

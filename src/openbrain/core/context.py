@@ -32,6 +32,7 @@ class Context:
         chosen = None if caller.is_remote else self.settings.project
         self.project = caller.project if chosen is None else chosen or None
         self.unlogged: str | None = None  # The operation that the audit trail has yet to hear of.
+        self.targets: list[str] = []  # For the trail: the tokens or users that it changed.
         self.notices: list[str] = []
         self.assistance = Assistance(self.settings, self.notice)
 

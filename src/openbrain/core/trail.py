@@ -52,9 +52,9 @@ def log_apart(context: Context, outcome: str) -> None:
             suppress(StoreError),
             context.runtime.database.writing(patience=2, durable=False) as connection,
         ):
-            log(context, connection, outcome, is_receipt=False)
+            log(context, connection, outcome, context.targets, is_receipt=False)
 
 
 def _request(context: Context) -> str | None:
     key = context.caller.request
-    return digest(f"{context.unlogged} {key}") if key else None
+    return digest(f"{context.unlogged} {context.principal.name} {key}") if key else None

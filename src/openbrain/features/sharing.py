@@ -10,7 +10,14 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.writer import embed_written, new_id, writing
-from openbrain.domain.details import is_approved
+from openbrain.domain.details import (
+    ABOUT_FILE,
+    FRONTMATTER,
+    IN_DATABASE_ONLY,
+    PROBLEM,
+    PROPERTIES,
+    is_approved,
+)
 from openbrain.domain.fields import Title
 from openbrain.domain.memory import Memory, digest
 from openbrain.features.links import end_with
@@ -20,6 +27,7 @@ from openbrain.store import memories
 
 SHARED_FROM = "shared_from"  # In the copy's details.
 
+_NOT_SHARED = (*IN_DATABASE_ONLY, ABOUT_FILE, PROPERTIES, FRONTMATTER, PROBLEM)
 _PRIVATE_TAGS = frozenset({"private", "personal", "secret", "confidential"})
 
 
@@ -51,12 +59,13 @@ def share(
             "by": context.actor,
             "reason": reason,
         }
+        typed = {k: v for k, v in original.details.items() if k not in _NOT_SHARED}
         draft = replace(
             original,
             id=new_id(),
             namespace=shared.namespace,
             number=0,
-            details={SHARED_FROM: provenance},
+            details=typed | {SHARED_FROM: provenance},
             metadata={},
             links=(),
             path=None,
@@ -91,7 +100,7 @@ def _in_shared(context: Context) -> Context:
 
 
 def _check_fit(shared: Context, memory: Memory) -> None:
-    private = _PRIVATE_TAGS.intersection(map(fold, memory.tags))
+    private = _PRIVATE_TAGS.intersection(fold(tag).partition("/")[0] for tag in memory.tags)
     objections = {
         "is in the shared namespace": memory.namespace == shared.namespace,
         "is not a kept, active memory": (memory.standing, memory.status) != ("kept", "active"),

@@ -79,15 +79,16 @@ def undo(
 
 
 def _last(context: Context, connection: Connection, id: str | int | None) -> list[Revision]:
-    inside = (context.namespace,)
     if id:
         number = find(context, connection, id).number
-        last = history.newest_first(connection, inside, number=number, undoable=True, limit=1)
+        last = history.newest_first(
+            connection, (context.namespace,), number=number, undoable=True, limit=1
+        )
     else:
         # An assistant takes back its own step, not what another did a moment later.
         actor, session = context.actor, context.caller.session
         last = history.newest_first(
-            connection, inside, actor=actor, session=session, undoable=True, limit=1
+            connection, _reach(context), actor=actor, session=session, undoable=True, limit=1
         )
     if not last or last[0].change.action == FIRST_READ:
         raise NotFoundError("There is nothing to undo. `brain history` lists the changes.")
@@ -108,7 +109,7 @@ def _named(
         raise InvalidInputError(f"Give at least {_SHORTEST_PREFIX} characters of the id.")
     revisions = history.newest_first(
         connection,
-        (context.namespace,),
+        _reach(context) if change else (context.namespace,),
         change_prefix=change,
         session=session,
         batch_prefix=batch,
@@ -123,7 +124,18 @@ def _named(
         )
     if prefix and len({each.id if change else each.batch for _, each in revisions}) > 1:
         raise InvalidInputError(f"{prefix!r} fits several. Give more of the id.")
+    if (copy := revisions[0].memory).namespace != context.namespace:
+        raise ConflictError(
+            f"That change was to the shared copy {copy.short_id}. Use share or unshare for it; "
+            "to go further back, name a memory or a change."
+        )
     return revisions
+
+
+def _reach(context: Context) -> tuple[str, ...]:
+    """With the shared namespace, so that an undo after sharing does not hit the step before."""
+    may_share = context.principal.has(Right.PROMOTE)
+    return (context.namespace, *[context.settings.shared_namespace] * may_share)
 
 
 def _revert(writer: Writer, revisions: list[Revision]) -> tuple[list[Memory], list[str]]:

@@ -73,7 +73,7 @@ def user_create(
     context.notice(
         f"They can sign in once they have a password: `brain user password {user.name}`."
     )
-    return UserChanged(**dict(_view(user)))
+    return _changed(context, user)
 
 
 @operation(Right.ADMIN, FOR_PEOPLE, read_only=True)
@@ -109,7 +109,7 @@ def user_password(
         if old.password_hash:
             credentials.end(connection, parent_id(user.name), context.now)
         forgive(connection, user, context.now)
-    return UserChanged(**dict(_view(user)))
+    return _changed(context, user)
 
 
 @operation(Right.ADMIN, FOR_PEOPLE, destructive=True)
@@ -119,6 +119,11 @@ def user_remove(context: Context, name: Who) -> UserChanged:
         user = _user(connection, name)
         credentials.remove_user(connection, user.name)
         credentials.end(connection, parent_id(user.name), context.now)
+    return _changed(context, user)
+
+
+def _changed(context: Context, user: User) -> UserChanged:
+    context.targets.append(user.name)
     return UserChanged(**dict(_view(user)))
 
 

@@ -191,12 +191,15 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
 
 
 def _table_names(connection: Connection) -> list[str]:
+    """Ours alone, as a schema may be shared. One that a migration drops must be added here."""
     schema = (
         connection.scalar(select(func.current_schema()))
         if connection.dialect.name != "sqlite"
         else None
     )
-    return sorted(inspect(connection).get_table_names(schema))
+    return sorted(
+        {*inspect(connection).get_table_names(schema)} & {*metadata.tables, *_OF_THIS_MACHINE}
+    )
 
 
 def _as_stored(name: str, columns: list[str]) -> TableClause:

@@ -75,11 +75,14 @@ def spend(connection: Connection, digest: str, now: datetime) -> None:
 
 
 def end(connection: Connection, id: str, now: datetime) -> None:
-    """Those with this id, and those that depend on it."""
-    is_meant = or_(credentials.c.id == id, credentials.c.parent == id)
-    connection.execute(
-        update(credentials).where(is_meant, credentials.c.ended_at.is_(None)).values(ended_at=now)
-    )
+    """Those with this id, and all that depend on it: a user has tokens, and they have apps."""
+    meant = found = {id}
+    while found:
+        children = select(credentials.c.id).where(credentials.c.parent.in_(found))
+        found = set(connection.scalars(children)) - meant
+        meant = meant | found
+    is_meant = credentials.c.id.in_(meant) & credentials.c.ended_at.is_(None)
+    connection.execute(update(credentials).where(is_meant).values(ended_at=now))
 
 
 def all_users(connection: Connection) -> list[User]:

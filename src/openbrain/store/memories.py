@@ -18,14 +18,16 @@ from sqlalchemy import (
     update,
 )
 
+from openbrain.base.folding import fold
 from openbrain.domain.memory import FIELDS, Link, Memory, digest
 from openbrain.domain.selection import Selection
-from openbrain.store.schema import memories
+from openbrain.store.schema import labels, memories
 from openbrain.store.selection import conditions, one_of, versions_of
 from openbrain.store.types import among, starts_with
 
 _INSERT = insert(memories)
 _REPLACE = update(memories).where(memories.c.number == bindparam("replaced"))
+_FEW = 1000
 
 
 def select_from(table: Table) -> Select[Any]:
@@ -137,8 +139,21 @@ def page(
         return found[offset : offset + limit]
     table = versions_of(selection)
     order = [c if oldest_first else c.desc() for c in (table.c.created_at, table.c.number)]
-    statement = select_from(table).where(*conditions(selection)).order_by(*order)
+    few = _if_few_are_labelled(connection, selection)
+    chosen = conditions(selection, of_few=few is not None)
+    chosen += [] if few is None else [table.c.number.in_(few)]
+    statement = select_from(table).where(*chosen).order_by(*order)
     return _read(connection, statement.offset(offset).limit(limit))
+
+
+def _if_few_are_labelled(connection: Connection, selection: Selection) -> list[int] | None:
+    """Walking by time finds a common tag at once, but reads every row for a rare one."""
+    facet, names = ("tag", selection.tags) if selection.tags else ("person", selection.people)
+    if not names:
+        return None
+    is_named = (labels.c.facet == facet) & labels.c.key.in_([fold(each) for each in names])
+    found = list(connection.scalars(select(labels.c.memory).where(is_named).limit(_FEW)))
+    return found if len(found) < _FEW else None
 
 
 def numbers(connection: Connection, selection: Selection) -> list[int]:

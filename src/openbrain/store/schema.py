@@ -81,6 +81,7 @@ memories = Table(
     *_version_columns(),
     Index("memories_by_id", "id", "namespace", unique=True),
     Index("memories_by_time", "namespace", "standing", "created_at", "number"),
+    Index("memories_by_kind", "namespace", "standing", "kind", "created_at", "number"),
     Index("memories_by_text", "text_hash"),
     Index("memories_by_status", "status"),
     _partial("memories_by_key", "namespace", "idempotency_key", unique=True),

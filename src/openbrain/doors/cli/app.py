@@ -94,8 +94,10 @@ def build(wanted: str | None = None) -> typer.Typer:
     app.command()(ui)
     if wanted not in OPERATIONS:
         from openbrain.doors.cli.setup import add_commands
+        from openbrain.doors.cli.spool import spool
 
         add_commands(app)
+        app.command()(spool)
     return app
 
 

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_NEEDED = ("hooks", "project", "namespace", "mask_secrets", "url")
+_NEEDED = ("hooks", "project", "namespace", "mask_secrets", "url", "token")
 _NO = ("0", "false", "no", "off")
 
 

@@ -105,4 +105,4 @@ def _spool(event: Event, turns: list[dict[str, Any]], transcript: Transcript) ->
             "arguments": arguments,
             "namespace": event.setting("namespace"),
         }
-        Spool(event.home, event.setting("url")).put(entry)
+        Spool(event.home, event.setting("url"), event.setting("token")).put(entry)

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from functools import cache
 from typing import Any
 
@@ -14,9 +15,11 @@ from openbrain.base.errors import (
     StoreBusyError,
     StoreError,
     TooManyError,
+    VaultError,
 )
 from openbrain.client import wire
 
+_FOLDERS = re.compile(r"(?<!\S)(?:[A-Z]:)?[/\\][^:]*[/\\]")
 _log = logging.getLogger(__name__)
 
 
@@ -36,6 +39,8 @@ def failure(error: BrainError) -> JSONResponse:
 
 def for_outsiders(error: BrainError) -> BrainError:
     """Where the database and the settings are is for the log."""
+    if isinstance(error, VaultError):
+        return VaultError(_FOLDERS.sub("…/", str(error)))
     if not isinstance(error, StoreError | SettingsError):
         return error
     _log.warning("%s", error)

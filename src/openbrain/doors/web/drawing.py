@@ -18,7 +18,7 @@ def laid_out(graph: Graph) -> dict[str, tuple[int, int]]:
     # Parts that are not connected would push each other to the edges, so all hang on one point.
     network.add_weighted_edges_from(((), each.id, 0.12) for each in graph.nodes)
     places = networkx.spring_layout(
-        network, k=1.1 / math.sqrt(len(network) or 1), iterations=150, seed=1
+        network, k=1.6 / math.sqrt(len(network) or 1), iterations=150, seed=1
     )
     places.pop((), None)
 

@@ -17,6 +17,8 @@ _WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,500})\]\]")
 _CITATION = re.compile(r"#[0-9a-f]{8}")
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _BOX = re.compile(r"\[(.)\] ")
+_HEADING = re.compile(r"#{1,6} ")
+_SIGNS = re.compile(r"^[#> -]*(?:\[.\] )?|\*\*|`|[🔺⏫🔼🔽⏬]|[📅⏳🛫➕✅] ?\d{4}-\d\d-\d\d")
 _WORDS = re.compile(r"\w+|\W")
 _LONGEST_COMPARED = 3000
 
@@ -47,12 +49,11 @@ def markdown(text: str, targets: Mapping[str, str | None] | None = None) -> Mark
     return Markup(_PARSER.renderer.render(tokens, _PARSER.options, environment))
 
 
-def excerpt(text: str, words: Sequence[str], length: int, title: str) -> str:
+def excerpt(text: str, words: Sequence[str] = (), length: int = 280, title: str = "") -> str:
     """One plain line around the first match, without markdown's signs or the title again."""
-    lines = [line.lstrip("#>- ") for line in text.split("\n") if line.lstrip("# ") != title]
-    line = " · ".join(
-        filter(None, (_BOX.sub("", each, 1) if _BOX.match(each) else each for each in lines))
-    )
+    lines = [each for each in text.split("\n") if each.lstrip("# ") != title]
+    prose = [each for each in lines if each.strip() and not _HEADING.match(each)] or lines
+    line = " · ".join(filter(None, (_SIGNS.sub("", each).strip() for each in prose)))
     line = _WIKILINK.sub(lambda match: match[1].rpartition("|")[2], line)
     first = min((at for word in words if (at := line.find(word)) >= 0), default=0)
     start = line.rfind(" ", 0, first - length // 4) + 1 if first > length * 3 // 4 else 0

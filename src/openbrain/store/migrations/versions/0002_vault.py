@@ -52,6 +52,9 @@ def upgrade() -> None:
         Column("expires_at", BigInteger),
         Column("ended_at", BigInteger),
     )
+    op.create_index(
+        "memories_by_kind", "memories", ["namespace", "standing", "kind", "created_at", "number"]
+    )
     op.create_index("credentials_by_id", "credentials", ["id"])
     op.create_table(
         "oauth_clients",

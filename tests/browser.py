@@ -1,0 +1,46 @@
+"""Real Chromium, on a real server."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from openbrain.features.web_sessions import owners_link
+
+_OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("install Chromium to test the web app")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+
+
+@pytest.fixture(scope="module")
+def axe():
+    command = ["node", "-p", "require.resolve('axe-core/axe.min.js')"]
+    found = shutil.which("node") and subprocess.run(command, capture_output=True, text=True).stdout
+    if not found:
+        pytest.skip("put axe-core on NODE_PATH to check accessibility")
+    return Path(found.strip()).read_text()
+
+
+@pytest.fixture
+def page(chromium, site):
+    """Signed in as the owner. A console error, or a request to another host, fails the test."""
+    with chromium.new_context(base_url=site.url) as context:
+        context.set_default_timeout(30_000)
+        page = context.new_page()
+        page.errors, page.dialogs = [], []
+        page.on("console", lambda said: said.type == "error" and page.errors.append(said.text))
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        page.on("request", lambda e: e.url.startswith(site.url) or page.errors.append(e.url))
+        page.on("dialog", lambda dialog: (page.dialogs.append(dialog.type), dialog.accept()))
+        page.goto(f"/?key={owners_link(site.brain.runtime)}")
+        yield page
+        assert page.errors == []
+        assert "alert" not in page.dialogs
