@@ -44,7 +44,7 @@ class Clock:
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("OPENBRAIN_", "XDG_", "CLAUDE", "CODEX_", "OPENAI_")):
+        if name.startswith(("OPENBRAIN_", "XDG_", "CLAUDE", "CODEX_", "OPENAI_", "SLACK_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("HF_HOME", HUB_CACHE)

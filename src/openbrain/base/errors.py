@@ -9,6 +9,7 @@ BrainError
     NotAllowedError         the caller lacks the right
         NotSignedInError    the credential is missing, wrong or spent
     TooManyError            the caller has to wait
+    ReplyTooLargeError      a transport cannot carry the reply
     IncompatibleError       the client and the server have different contracts
     SettingsError           config.toml or the environment is wrong
     StoreError              the database cannot be opened, read or written
@@ -61,6 +62,10 @@ class TooManyError(BrainError):
     def __init__(self, message: str, seconds: float = 1) -> None:
         super().__init__(message)
         self.seconds = seconds
+
+
+class ReplyTooLargeError(BrainError):
+    code = "too_large"
 
 
 class IncompatibleError(BrainError):

@@ -21,10 +21,12 @@ _REFUSED = ".refused"
 
 
 class Spool:
-    def __init__(self, home: str, server: str | None = None, token: str | None = None) -> None:
+    def __init__(
+        self, home: str, server: str | None = None, token: str | None = None, *, door: str = "local"
+    ) -> None:
         """Each server and token has its own, so that nothing ends up in another's namespace."""
         self._server = f"server-{_mark(server.rstrip('/'))}-" if server else None
-        name = f"{self._server}{_mark(token or '')}" if server else "local"
+        name = f"{self._server}{_mark(token or '')}" if server else door
         self.folder = os.path.join(home, FOLDER, name)
 
     def put(self, entry: dict[str, Any]) -> None:

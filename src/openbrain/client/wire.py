@@ -28,6 +28,7 @@ STATUS = {
     "conflict": 409,
     "already_done": 409,
     "incompatible": 412,
+    "too_large": 413,
     "too_many": 429,
     **dict.fromkeys(("busy", "store", "away", "vault", "settings", "model_unavailable"), 503),
 }

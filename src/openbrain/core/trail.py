@@ -45,6 +45,14 @@ def log(
         trail.append(connection, entry)
 
 
+def claim(context: Context, action: str) -> None:
+    """A receipt for what is done outside the store, so that only one process does it, once."""
+    context.unlogged = action
+    with context.runtime.database.writing() as connection:
+        refuse_repeat(context, connection)
+        log(context, connection, "ok")
+
+
 def log_apart(context: Context, outcome: str) -> None:
     """For a write that failed, or that changed no memory."""
     if context.unlogged and outcome not in ("store", "busy"):

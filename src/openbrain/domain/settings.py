@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
@@ -23,6 +23,10 @@ ENVIRONMENT = {
     "url": ("OPENBRAIN_URL",),
     "token": ("OPENBRAIN_TOKEN",),
     "server.public_url": ("OPENBRAIN_PUBLIC_URL",),
+    "slack.signing_secret": ("SLACK_SIGNING_SECRET",),
+    "slack.bot_token": ("SLACK_BOT_TOKEN",),
+    "slack.app_token": ("SLACK_APP_TOKEN",),
+    "nats.url": ("OPENBRAIN_NATS_URL",),
     "db_url": ("OPENBRAIN_DB_URL",),
     "db_schema": ("OPENBRAIN_DB_SCHEMA",),
     "mask_secrets": ("OPENBRAIN_MASK_SECRETS",),
@@ -161,6 +165,33 @@ class ServerSettings(Section):
     capacity: int = Field(default=64, ge=1, description="Requests under way; more get a 503.")
 
 
+class SlackSettings(Section):
+    channels: dict[
+        Annotated[str, Field(pattern=r"^[CDG][A-Z0-9]+$")],
+        Annotated[str, Field(pattern=NAMESPACE_PATTERN)],
+    ] = Field(default={}, description="By channel id, its namespace. No other channel is heard.")
+    role: Literal["agent", "readonly", "capture-only"] = Field(
+        default="agent", description="What the people in those channels may do."
+    )
+    signing_secret: str | None = Field(default=None, repr=False, description="For the Events API.")
+    bot_token: str | None = Field(default=None, repr=False, description="For replies and names.")
+    app_token: str | None = Field(default=None, repr=False, description="For Socket Mode.")
+    api_url: str = Field(
+        default="https://slack.com/api/", pattern=r"^https?://", description="Slack's Web API."
+    )
+
+
+class NatsSettings(Section):
+    url: str = Field(
+        default="nats://127.0.0.1:4222", repr=False, description="Servers, with commas between."
+    )
+    prefix: str = Field(
+        default="openbrain",
+        pattern=r"^[\w-]+(\.[\w-]+)*$",
+        description="Of the subjects; also the queue group.",
+    )
+
+
 class McpSettings(Section):
     enable: tuple[str, ...] = Field(default=(), description="Tool families to switch on.")
     disable: tuple[str, ...] = Field(default=(), description="Tool families to switch off.")
@@ -210,6 +241,8 @@ class Settings(Section):
     search: SearchSettings = SearchSettings()
     mcp: McpSettings = McpSettings()
     server: ServerSettings = ServerSettings()
+    slack: SlackSettings = SlackSettings()
+    nats: NatsSettings = NatsSettings()
     hooks: HookSettings = HookSettings()
     distil: DistilSettings = DistilSettings()
 

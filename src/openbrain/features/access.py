@@ -54,10 +54,18 @@ def authenticate(runtime: Runtime, secret: str, *kinds: Kind) -> Credential:
 
 
 def principal_of(runtime: Runtime, credential: Credential) -> Principal:
-    rights = RIGHTS[credential.role]
-    others = [*credential.also_reads, runtime.settings.shared_namespace] * (Right.READ in rights)
-    also_reads = tuple(each for each in dict.fromkeys(others) if each != credential.namespace)
-    return Principal(credential.name, credential.namespace, also_reads, rights)
+    return principal_with(
+        runtime, credential.name, credential.role, credential.namespace, *credential.also_reads
+    )
+
+
+def principal_with(
+    runtime: Runtime, name: str, role: str, namespace: str, *others: str
+) -> Principal:
+    rights = RIGHTS[role]
+    readable = (*others, runtime.settings.shared_namespace) * (Right.READ in rights)
+    also_reads = tuple(each for each in dict.fromkeys(readable) if each != namespace)
+    return Principal(name, namespace, also_reads, rights)
 
 
 def sign_in(runtime: Runtime, name: str, password: str) -> dict[str, Any]:

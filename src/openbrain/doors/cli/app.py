@@ -93,11 +93,12 @@ def build(wanted: str | None = None) -> typer.Typer:
     app.command()(serve)
     app.command()(ui)
     if wanted not in OPERATIONS:
-        from openbrain.doors.cli.setup import add_commands
-        from openbrain.doors.cli.spool import spool
+        from openbrain.doors.cli import listeners, service, setup, spool
 
-        add_commands(app)
-        app.command()(spool)
+        setup.add_commands(app)
+        service.add_commands(app)
+        for command in (spool.spool, listeners.slack, listeners.nats):
+            app.command()(command)
     return app
 
 

@@ -20,6 +20,7 @@ from openbrain.doors.http.mcp_endpoint import McpEndpoint
 from openbrain.doors.http.oauth import OAuth
 from openbrain.doors.http.replies import failure, refusal
 from openbrain.doors.http.rest import Rest
+from openbrain.doors.slack.webhook import Webhook
 from openbrain.doors.web.site import Site, static_files
 
 _STYLE = Path(__file__).with_name("templates") / "entrance.css"
@@ -28,6 +29,7 @@ _STYLE = Path(__file__).with_name("templates") / "entrance.css"
 def build_app(runtime: Runtime, *, toolset: str = "default", is_exposed: bool = False) -> Starlette:
     switchboard, oauth = Switchboard(runtime), OAuth(runtime)
     mcp, for_machines = McpEndpoint(switchboard, toolset), oauth.machine_routes()
+    slack = Webhook(runtime)
     entrance = [
         *for_machines,
         *oauth.browser_routes(),
@@ -37,7 +39,8 @@ def build_app(runtime: Runtime, *, toolset: str = "default", is_exposed: bool = 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         async with mcp.sessions.run():
-            yield
+            with slack.working():
+                yield
 
     rest = Rest(switchboard)
     pages = Site(switchboard, rest).routes()
@@ -55,6 +58,7 @@ def build_app(runtime: Runtime, *, toolset: str = "default", is_exposed: bool = 
         is_exposed=is_exposed,
         page_paths={each.path for each in pages},
         open_paths={"/openapi.json", *(each.path for each in entrance)},
+        signed_paths={slack.route.path},
         any_origin={each.path for each in for_machines},
     )
     app = Starlette(
@@ -62,6 +66,7 @@ def build_app(runtime: Runtime, *, toolset: str = "default", is_exposed: bool = 
         routes=[
             *entrance,
             *rest.routes(),
+            slack.route,
             *pages,
             static_files(),
             Route("/mcp", mcp, methods=["POST"]),

@@ -72,9 +72,14 @@ class Switchboard:
         return await anyio.to_thread.run_sync(work, limiter=self._threads)
 
     def caller(self, request: Request, source: str) -> Caller:
-        credential: Credential = request.state.credential
+        address = request.client.host if request.client else ""
+        return self.caller_with(request.state.credential, request.headers, source, address)
+
+    def caller_with(
+        self, credential: Credential, headers: Mapping[str, str], source: str, address: str = ""
+    ) -> Caller:
         given = {
-            name: _text(request.headers.get(name, ""))
+            name: _text(headers.get(name, ""))
             for name in (
                 wire.PROJECT,
                 wire.SESSION,
@@ -94,9 +99,7 @@ class Switchboard:
                     f"{namespace!r} cannot name a namespace. Check its spelling."
                 )
             principal = principal_of(self.runtime, replace(credential, namespace=namespace))
-        device = self.runtime.settings.server.devices.get(
-            request.client.host if request.client else ""
-        )
+        device = self.runtime.settings.server.devices.get(address)
         app = credential.source if credential.kind == "access" else None
         agent = app or given[wire.AGENT]
         return Caller(
@@ -109,7 +112,7 @@ class Switchboard:
             is_remote=True,
             project=given[wire.PROJECT] or None,
             session=given[wire.SESSION] or None,
-            request=request.headers.get(wire.REQUEST),
+            request=headers.get(wire.REQUEST),
             at=_moment(given[wire.ASKED_AT]),
             reply_tokens=max(int(size), 1000)
             if (size := given[wire.REPLY_TOKENS]).isdecimal()
@@ -141,9 +144,9 @@ class Switchboard:
         return generate_latest(self._registry)
 
 
-def check_contract(request: Request) -> None:
+def check_contract(headers: Mapping[str, str]) -> None:
     """Another hash alone is no reason to refuse: the server may just have more."""
-    declared = request.headers.get(wire.CONTRACT, contract.VERSION).partition(";")[0].strip()
+    declared = headers.get(wire.CONTRACT, contract.VERSION).partition(";")[0].strip()
     if declared != contract.VERSION:
         raise IncompatibleError(
             f"The client speaks contract {shorten(declared, 40)}, and this server "

@@ -44,14 +44,15 @@ class Gate:
         *,
         is_exposed: bool,
         open_paths: Collection[str],
+        signed_paths: Collection[str],
         any_origin: Collection[str],
         page_paths: Collection[str],
     ) -> None:
-        """A path needs a token unless it is open, or is a page and takes a cookie. `is_exposed`
-        says that other machines can connect."""
+        """A path needs a token unless it is open, checks a signature, or is a page and takes a
+        cookie. `is_exposed` says that other machines can connect."""
         self._app, self._runtime, self._is_exposed = app, runtime, is_exposed
         self._open_paths, self._any_origin = open_paths, any_origin
-        self._page_paths = page_paths
+        self._page_paths, self._signed_paths = page_paths, signed_paths
         self._rates = Rates()
         self._under_way = 0
 
@@ -116,6 +117,9 @@ class Gate:
         try:
             if request.scope["path"] in self._open_paths:
                 self._rates.take(address, settings.anonymous_rate)
+                return None
+            if request.scope["path"] in self._signed_paths:
+                self._rates.take(f"signed {address}", settings.rate)
                 return None
             kinds: tuple[Kind, ...] = ("token", "access")
             if request.scope["path"] in self._page_paths:

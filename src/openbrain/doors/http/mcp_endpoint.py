@@ -28,7 +28,7 @@ class McpEndpoint(Answerer):
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        check_contract(Request(scope))
+        check_contract(Request(scope).headers)
         await self.sessions.handle_request(scope, receive, send)
 
     def tools(self, request: Any) -> dict[str, Operation[..., Any]]:

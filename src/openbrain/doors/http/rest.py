@@ -68,7 +68,7 @@ class Rest:
     async def _operation(self, request: Request) -> Response:
         name, switchboard = request.path_params["operation"], self._switchboard
         if name != "get_contract":
-            check_contract(request)
+            check_contract(request.headers)
         caller, arguments = switchboard.caller(request, "api"), arguments_in(await request.body())
         reply = await switchboard.in_thread(
             lambda: switchboard.call(caller, name, arguments).model_dump_json()

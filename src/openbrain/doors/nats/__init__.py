@@ -1,0 +1,1 @@
+"""NATS: every remote operation by request and reply."""

@@ -1,0 +1,141 @@
+"""A subject an operation, with the headers, bodies and errors of REST."""
+
+import asyncio
+import json
+import logging
+import re
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from nats.errors import Error as NatsError
+
+from openbrain.base.errors import (
+    BrainError,
+    InvalidInputError,
+    NotSignedInError,
+    ReplyTooLargeError,
+    SettingsError,
+    first_line,
+)
+from openbrain.client import wire
+from openbrain.core.runtime import Runtime
+from openbrain.doors.http.calling import REMOTE, Switchboard, check_contract
+from openbrain.doors.http.rates import Rates
+from openbrain.doors.http.replies import for_outsiders
+from openbrain.doors.http.rest import arguments_in
+from openbrain.features.access import authenticate
+
+_FIRST_CONNECTION_SECONDS = 5
+
+_log = logging.getLogger(__name__)
+
+
+class Responder:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._switchboard = runtime, Switchboard(runtime)
+        self._bus, self._rates = Client(), Rates()
+        self._under_way: set[asyncio.Task[None]] = set()
+        self._last_error = "no answer"
+
+    async def run(self, announce: Callable[[list[str]], None]) -> None:
+        """Until SIGTERM or Ctrl+C; what it has taken on by then is still answered."""
+        stop, prefix = asyncio.Event(), self._runtime.settings.nats.prefix
+        await self._connect()
+        with suppress(NotImplementedError):  # On Windows.
+            for number in (signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        subscription = await self._bus.subscribe(f"{prefix}.*", queue=prefix, cb=self._accept)
+        await self._bus.flush()
+        announce([subscription.subject])
+        await stop.wait()
+        with suppress(NatsError, TimeoutError):
+            await subscription.drain()  # type: ignore[no-untyped-call]
+        await asyncio.gather(*self._under_way)
+        await self._bus.close()
+
+    async def _connect(self) -> None:
+        async def note(error: Exception) -> None:
+            self._last_error = first_line(error)
+            if self._bus.is_reconnecting or self._bus.is_connected:
+                _log.warning("NATS: %s", self._last_error)
+
+        settings = self._runtime.settings.nats
+        try:
+            async with asyncio.timeout(_FIRST_CONNECTION_SECONDS):
+                await self._bus.connect(
+                    [each.strip() for each in settings.url.split(",")],
+                    max_reconnect_attempts=-1,
+                    error_cb=note,
+                    name="openbrain",
+                )
+        except (NatsError, OSError, ValueError) as error:
+            cause = self._last_error if isinstance(error, TimeoutError) else first_line(error)
+            raise SettingsError(
+                f"Cannot connect to {re.sub(r'[^/,]*@', '', settings.url)}: {cause}. "
+                "Check OPENBRAIN_NATS_URL, and that the bus is running."
+            ) from error
+
+    async def _accept(self, message: Msg) -> None:
+        """The library would handle one message at a time."""
+        if len(self._under_way) >= self._runtime.settings.server.capacity:
+            await self._refuse(message, "busy", "This responder is at capacity. Try again shortly.")
+            return
+        task = asyncio.create_task(self._respond(message))
+        self._under_way.add(task)
+        task.add_done_callback(self._under_way.discard)
+
+    async def _respond(self, message: Msg) -> None:
+        try:
+            await self._send(message, await self._result(message))
+        except BrainError as error:
+            await self._refuse(message, error.code, str(for_outsiders(error)))
+        except Exception as error:
+            _log.exception("%s failed", message.subject)
+            await self._refuse(
+                message,
+                "internal",
+                f"An internal error ({type(error).__name__}). Please report it.",
+            )
+
+    async def _result(self, message: Msg) -> bytes:
+        switchboard, name = self._switchboard, message.subject.rpartition(".")[2]
+        headers = {key.lower(): value for key, value in (message.headers or {}).items()}
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            raise NotSignedInError("This needs a token. Send it as `Authorization: Bearer TOKEN`.")
+        credential = await switchboard.in_thread(
+            lambda: authenticate(self._runtime, secret.strip(), "token")
+        )
+        self._rates.take(credential.id, self._runtime.settings.server.rate)
+        if len(message.data) > wire.LARGEST_BODY:
+            raise InvalidInputError("The request is larger than 1 MiB. Split it.")
+        if name != "get_contract":
+            check_contract(headers)
+        caller = switchboard.caller_with(credential, headers, "nats")
+        arguments = arguments_in(message.data)
+        reply = await switchboard.in_thread(lambda: switchboard.call(caller, name, arguments))
+        body = reply.model_dump_json().encode()
+        if len(body) > self._bus.max_payload:
+            done = "" if REMOTE[name].read_only else " The write itself was carried out."
+            raise ReplyTooLargeError(
+                f"The reply has {len(body):,} bytes, and the bus takes {self._bus.max_payload:,}."
+                f"{done} Ask for less, or use HTTP."
+            )
+        return body
+
+    async def _refuse(self, message: Msg, code: str, text: str) -> None:
+        headers = {
+            "Nats-Service-Error": code,
+            "Nats-Service-Error-Code": str(wire.STATUS.get(code, 500)),
+        }
+        await self._send(message, json.dumps(wire.error_body(code, text[:1000])).encode(), headers)
+
+    async def _send(self, to: Msg, body: bytes, headers: dict[str, Any] | None = None) -> None:
+        """Not by `Msg.respond`, which would send the request's headers back, token and all."""
+        if to.reply:
+            with suppress(NatsError):  # The bus is gone, and the caller's timeout says so.
+                await self._bus.publish(to.reply, body, headers=headers)

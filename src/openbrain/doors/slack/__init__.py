@@ -1,0 +1,1 @@
+"""Slack: a channel's messages become memories, and a mention asks a question."""

@@ -1,0 +1,78 @@
+"""What Slack says happened, and how it writes text."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+_SAID_BY_A_PERSON = (None, "thread_broadcast", "file_share", "me_message")
+_BRACKETED = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_TIME = r"^\d{1,11}\.\d{1,9}$"
+
+
+class Message(BaseModel):
+    channel: str
+    ts: str = Field(pattern=_TIME)  # Its time, and its id in the channel.
+    thread_ts: str | None = None
+    edited_ts: str | None = Field(default=None, pattern=_TIME)
+    user: str
+    text: str = Field(pattern=r"\S")
+    is_question: bool
+
+    @property
+    def ref(self) -> str:
+        return f"slack:{self.channel}:{self.ts}"
+
+
+def message_in(payload: Any) -> Message | None:
+    """None for anything that no person has just written or reworded."""
+    try:
+        event = payload["event"]
+        is_change = event.get("subtype") == "message_changed"
+        said = event["message"] if is_change else event
+        if (
+            event["type"] not in ("message", "app_mention")
+            or said.get("subtype") not in _SAID_BY_A_PERSON
+            or said.get("bot_id")
+            or (is_change and "edited" not in said)  # A link was unfurled, or a reply counted.
+        ):
+            return None
+        text = said["text"]
+        for each in payload.get("authorizations") or ():
+            if each.get("is_bot"):
+                text = re.sub(rf"<@{re.escape(each['user_id'])}(\|[^<>]*)?>", "", text)
+        return Message(
+            channel=event["channel"],
+            ts=said["ts"],
+            thread_ts=said.get("thread_ts"),
+            edited_ts=said.get("edited", {}).get("ts"),
+            user=said["user"],
+            text=text.strip(),
+            is_question=event["type"] == "app_mention" or text != said["text"],
+        )
+    except (LookupError, TypeError, AttributeError, ValidationError):
+        return None
+
+
+def as_markdown(text: str, name_of: Callable[[str], str]) -> str:
+    def plainly(match: re.Match[str]) -> str:
+        target, label = match[1], match[2]
+        if target.startswith("@"):
+            return f"@{label or name_of(target[1:])}"
+        if target.startswith("#"):
+            return f"#{label or target[1:]}"
+        if target.startswith("!"):
+            return label or f"@{target[1:]}"
+        return f"[{label}]({target})" if label and not target.endswith(label) else label or target
+
+    text = _BRACKETED.sub(plainly, text)
+    for sign, entity in reversed(_ESCAPES.items()):
+        text = text.replace(entity, sign)
+    return text
+
+
+def escaped(text: str) -> str:
+    """Only what stands between angle brackets can ping anyone."""
+    return text.translate(str.maketrans(_ESCAPES))

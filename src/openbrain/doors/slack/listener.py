@@ -1,0 +1,169 @@
+"""Messages go to the spool before Slack is acknowledged, and from there to the operations."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from openbrain.base.errors import (
+    AlreadyDoneError,
+    InvalidInputError,
+    NotAllowedError,
+    NotFoundError,
+    SettingsError,
+    StoreError,
+)
+from openbrain.base.masking import Masker
+from openbrain.base.spool import Spool
+from openbrain.client.brain import Brain
+from openbrain.core import trail
+from openbrain.core.context import Context
+from openbrain.core.principal import Caller, Right
+from openbrain.core.runtime import Runtime
+from openbrain.domain.memory import short_id
+from openbrain.doors.mcp.answering import DOWNLOAD_PATIENCE_SECONDS
+from openbrain.doors.slack.events import Message, as_markdown, message_in
+from openbrain.doors.slack.workspace import Workspace
+from openbrain.features.access import principal_with
+from openbrain.features.capture import Captured
+from openbrain.features.reading import Fetched
+
+SLACK = "slack"
+
+_RETRY_SECONDS = 5
+
+_log = logging.getLogger(__name__)
+
+
+class Listener:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self.workspace = Workspace(runtime.settings.slack)
+        self._spool = Spool(str(runtime.home), door=SLACK)
+        self._arrived, self._closing = threading.Event(), threading.Event()
+
+    def hear(self, payload: Any) -> None:
+        """Once this returns, the message is on disk. It needs neither the store nor a model."""
+        with suppress(SettingsError):
+            self._runtime.refresh()
+        settings, message = self._runtime.settings, message_in(payload)
+        if message and (namespace := settings.slack.channels.get(message.channel)):
+            text = Masker().text(message.text) if settings.mask_secrets else message.text
+            self._spool.put({"namespace": namespace, "arguments": dict(message) | {"text": text}})
+            self._arrived.set()
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        self._spool.retry_refused()
+        thread = threading.Thread(target=self._work, name=SLACK, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._closing.set()
+            self._arrived.set()
+            thread.join()
+
+    def _work(self) -> None:
+        while not self._closing.is_set():
+            self._arrived.clear()
+            try:
+                for file in self._spool.waiting():
+                    if not self._closing.is_set():
+                        self._handle(file)
+            except (StoreError, SettingsError, OSError) as error:
+                _log.warning("Slack's messages wait in the spool. %s", error)
+            self._arrived.wait(_RETRY_SECONDS)
+
+    def _handle(self, file: str) -> None:
+        if (entry := self._spool.read(file)) is None:
+            return
+        try:
+            message = Message(**entry["arguments"])
+            if reply := self._outcome(message, entry["namespace"]):
+                self.workspace.reply(message, reply)
+        except (StoreError, SettingsError):
+            raise
+        except Exception:
+            _log.exception("A message was set aside until the next start: %s", file)
+            self._spool.refuse(file)
+        self._spool.finish(file)
+
+    def _outcome(self, message: Message, namespace: str) -> str | None:
+        principal = principal_with(
+            self._runtime, SLACK, self._runtime.settings.slack.role, namespace
+        )
+        caller = Caller(
+            source=SLACK,
+            principal=principal,
+            is_remote=True,
+            request=f"{message.ref} {message.edited_ts}",
+            download_patience=DOWNLOAD_PATIENCE_SECONDS,
+        )
+        brain, text = (
+            Brain(self._runtime, caller),
+            as_markdown(message.text, self.workspace.name_of),
+        )
+        with suppress(AlreadyDoneError):
+            try:
+                if not message.is_question:
+                    return (
+                        self._remember(brain, message, text)
+                        if principal.has(Right.CAPTURE)
+                        else None
+                    )
+                reply = _answer(brain, text)
+            except (InvalidInputError, NotAllowedError) as error:
+                reply = f"That did not work. {error}"
+            # Reading leaves no receipt, and Slack sends a mention twice.
+            trail.claim(Context(self._runtime, replace(caller, request=message.ref)), "slack_reply")
+            return reply
+        return None
+
+    def _remember(self, brain: Brain, message: Message, text: str) -> str | None:
+        known = {
+            "slack_channel": message.channel,
+            "slack_ts": message.ts,
+            "slack_thread_ts": message.thread_ts,
+            "slack_edited_ts": message.edited_ts,
+        }
+        metadata = {name: value for name, value in known.items() if value}
+        if message.edited_ts and (stored := _stored(brain, message)):
+            if float(message.edited_ts) > float(stored.metadata.get("slack_edited_ts", 0)):
+                brain.update(stored.id, text=text, metadata=stored.metadata | metadata)
+            return None
+        saved = brain.capture(
+            text,
+            ref=message.ref,
+            idempotency_key=message.ref,
+            author=self.workspace.name_of(message.user),
+            created_at=datetime.fromtimestamp(float(message.ts), UTC),
+            metadata=metadata,
+        )
+        return None if saved.duplicate and saved.ref == message.ref else _classification(saved)
+
+
+def _stored(brain: Brain, message: Message) -> Fetched | None:
+    with suppress(NotFoundError, NotAllowedError):
+        found = brain.fetch(message.ref)
+        return found if found.status != "deleted" else None
+    return None
+
+
+def _answer(brain: Brain, question: str) -> str:
+    found = brain.ask(question)
+    return "\n".join([found.answer.replace("[[#", "[").replace("]]", "]"), *found.gaps]).strip()
+
+
+def _classification(saved: Captured) -> str:
+    verb = "Already saved" if saved.duplicate else "Saved"
+    lists = {"Topics": saved.tags, "People": saved.people, "To do": saved.action_items}
+    lines = [
+        f"{verb} as {saved.kind} [{short_id(saved.id)}].",
+        *(f"{label}: {', '.join(items)}" for label, items in lists.items() if items),
+        *(f"It may end: {each.text} [{short_id(each.id)}]" for each in saved.may_end),
+    ]
+    return "\n".join(lines)
