@@ -354,3 +354,10 @@ def test_the_first_reading_of_a_note_is_not_a_change_to_undo(notes, vault):
         notes.acting_as(vault=None).runtime.vaults.attach(
             "x", vault.root.parent, notes.runtime.database
         )
+
+
+@on_sqlite
+def test_a_vault_that_was_just_attached_can_be_reindexed(brain, vault):
+    vault["a.md"] = "Hello world"
+    brain.vault_attach(vault.root)
+    assert brain.reindex().memories == 1

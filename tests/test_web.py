@@ -87,6 +87,23 @@ def test_a_first_memory_is_captured_corrected_and_taken_back(page, site):
     assert site.brain.fetch(new.id).status == "superseded"
 
 
+def test_an_edit_never_overwrites_what_changed_meanwhile(page, site):
+    saved = site.brain.capture("First")
+    page.goto(f"/memory?id={saved.id}")
+    page.keyboard.press("e")
+    page.locator("#edit textarea").fill("My draft")
+    site.brain.update(saved.id, text="Theirs")
+    page.keyboard.press("Control+Enter")
+    says(page, "Not saved")
+    expect(page.locator(".prose")).to_have_text("Theirs")
+    expect(page.locator("#edit textarea")).to_have_value("My draft")
+
+    page.goto("/browse")
+    site.brain.update(saved.id, text="Theirs again")
+    page.go_back()
+    expect(page.locator("#edit textarea")).to_have_value("Theirs again")
+
+
 def test_memories_are_found_by_search_question_list_and_link(page, site, vault):
     brain = site.brain
     old = brain.capture("The shop is hosted on Heroku.", created_at="2024-01-05", tags="hosting")
@@ -158,6 +175,15 @@ def test_projects_tasks_and_wiki_pages_are_kept(page, site):
     page.get_by_label("Due").fill("friday")
     click(page, "Add")
     says(page, "Added")
+    page.get_by_label("Status of Send").focus()
+    for key in ("ArrowDown", "ArrowDown", "Tab"):
+        page.keyboard.press(key)
+    says(page, "Status changed")
+    page.get_by_role("link", name="Send the quote").click()
+    page.get_by_label("Assignee").fill("Ana")
+    click(page, "Save the task")
+    says(page, "Saved")
+    assert [(e.status, e.assignee) for e in site.brain.task_list().tasks] == [("blocked", "Ana")]
     page.goto("/")
     expect(page.locator(".task")).to_contain_text("20 Jun 2025")
     page.get_by_label("Done: Send the quote").click()
@@ -216,6 +242,13 @@ def test_conflicts_candidates_and_rules_are_decided_by_key(page, site):
     click(page, "Approve")
     says(page, "Approved")
     assert not brain.rules(waiting=True).rules
+
+    for agent in ("cursor", "gemini"):
+        brain.acting_as(agent=agent, session="friday").capture(f"By {agent}", tags="friday")
+    page.reload()
+    page.locator(".card", has_text="By gemini").get_by_role("button").click()
+    says(page, "Undone")
+    assert [each.text for each in brain.browse(tags="friday").memories] == ["By cursor"]
 
 
 def test_the_graph_and_the_map_zoom_drag_and_open(page, site):

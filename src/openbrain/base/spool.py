@@ -44,12 +44,14 @@ class Spool:
         """None if another process has taken it, or if it is damaged; it is then set aside."""
         try:
             with open(file, "rb") as opened:
-                return json.load(opened)
+                if isinstance(entry := json.load(opened), dict):
+                    return entry
         except FileNotFoundError:
             return None
         except ValueError:
-            self.refuse(file)
-            return None
+            pass
+        self.refuse(file)
+        return None
 
     def finish(self, file: str) -> None:
         try:
@@ -125,10 +127,26 @@ def write_private(file: str, value: Any, *, durable: bool = False) -> None:
                 opened.flush()
                 os.fsync(opened.fileno())
         os.replace(draft, file)
+        if durable:
+            sync_folder(folder)
     except OSError:
         if os.path.exists(draft):
             os.unlink(draft)
         raise
+
+
+def sync_folder(folder: str) -> None:
+    """A rename outlasts a power cut only once its folder is on disk."""
+    try:
+        handle = os.open(folder, os.O_RDONLY)
+    except OSError:  # Windows opens no folders.
+        return
+    try:
+        os.fsync(handle)
+    except OSError:  # Nor does every mount sync one.
+        pass
+    finally:
+        os.close(handle)
 
 
 def _make_private(folder: str) -> None:

@@ -90,7 +90,9 @@ class Remote:
         except _TRY_LATER as error:
             if not operation.can_wait:
                 raise
-            return cast(Result, self._put_by(operation.name, body, headers, error))
+            spooled = self._put_by(operation.name, body, headers, error)
+            spooled.notices += notices
+            return cast(Result, spooled)
         except (InvalidInputError, IncompatibleError, LookupError) as error:
             if "Unknown argument" in str(error) or "no operation" in str(error):
                 self._explain_difference(operation)
@@ -195,7 +197,7 @@ class Remote:
             )
 
     def _replay(self, file: str, notices: list[str]) -> bool:
-        if not isinstance(entry := self._spool.read(file), dict):
+        if (entry := self._spool.read(file)) is None:
             return False
         named = {wire.NAMESPACE: quote(entry["namespace"])} if entry.get("namespace") else {}
         try:

@@ -198,8 +198,7 @@ class Writer:
             jobs.ENRICH: settings.enrich and settings.llm.model,
         }
         for kind in filter(wanted.get, wanted):
-            if any(memory.version > 1 for memory in written):
-                jobs.finish(self.connection, kind, subjects)
+            jobs.finish(self.connection, kind, subjects)  # One may be waiting already.
             jobs.enqueue(self.connection, kind, subjects, self.now)
 
     def attach_vector(self, vector: bytes) -> None:

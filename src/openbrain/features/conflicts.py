@@ -20,7 +20,8 @@ from openbrain.features.lookup import find
 from openbrain.features.views import Quote, quote
 from openbrain.store import jobs, judgements, memories
 from openbrain.store.database import Connection
-from openbrain.store.judgements import SETTLING_LINKS, ConflictStatus, Judgement
+from openbrain.store.judgements import SETTLING_LINKS as SETTLING_LINKS
+from openbrain.store.judgements import ConflictStatus, Judgement
 
 _BATCH = 100
 _SHORTEST_PREFIX = 4

@@ -158,7 +158,7 @@ def with_conflicts(
 
 def extract(memory: Memory, about: str, passage: str | None = None) -> Paragraph:
     """Its own words: all of them if it is short, else the sentences that are most to the point."""
-    text = " ".join((passage or memory.text).split())
+    text = " ".join(_quotable(passage or memory.text).split())
     if len(text) > _LONGEST_EXTRACT:
         wanted = content_terms(about)
         parts = sentences(passage or memory.text[:20_000])
@@ -194,4 +194,9 @@ def _cited(citation: str, sources: Sequence[Memory]) -> list[str]:
 
 
 def _line(text: str) -> str:
-    return shorten(text, _LONGEST_EXTRACT)
+    return shorten(_quotable(text), _LONGEST_EXTRACT)
+
+
+def _quotable(text: str) -> str:
+    """Without the marks of headings, and with nothing that could pass for a citation."""
+    return re.sub(r"^#{1,6} ", "", text, flags=re.MULTILINE).replace("[[#", "[[ #")

@@ -40,15 +40,18 @@ def undo(
     change: Annotated[Name | None, "Undo this change; a write's reply names it."] = None,
     session: Annotated[Name | None, "Undo all that this session changed."] = None,
     batch: Annotated[Name | None, "Undo this import; its reply names the batch."] = None,
+    actor: Annotated[Name | None, "Of that session, only what this one did."] = None,
 ) -> Undone:
     """Take back a change; with no argument, your last one. A capture that is undone is
     forgotten, not erased. Repeat it to go further back."""
     given = [value for value in (id, change, session, batch) if value is not None]
     if len(given) > 1 or not all(given):
         raise InvalidInputError("Give at most one of id, change, session and batch, not empty.")
+    if actor and not session:
+        raise InvalidInputError("An actor only narrows a session. Give the session too.")
     with writing(context, "undo") as writer:
         if change or session or batch:
-            revisions = _named(context, writer.connection, change, session, batch)
+            revisions = _named(context, writer.connection, change, session, batch, actor)
         else:
             revisions = _last(context, writer.connection, id)
         # An import counts as one change, though its rows are independent.
@@ -104,6 +107,7 @@ def _named(
     change: str | None,
     session: str | None,
     batch: str | None,
+    actor: str | None = None,
 ) -> list[Revision]:
     if (prefix := change or batch) and len(prefix) < _SHORTEST_PREFIX:
         raise InvalidInputError(f"Give at least {_SHORTEST_PREFIX} characters of the id.")
@@ -112,6 +116,7 @@ def _named(
         _reach(context) if change else (context.namespace,),
         change_prefix=change,
         session=session,
+        actor=actor,
         batch_prefix=batch,
         undoable=not change,
     )

@@ -24,6 +24,8 @@ _SELF_EXPLAINING = frozenset(
     | {"oldest_first", "area", "goal", "tag", "source", "people", "until"}
     | {"decisions", "next_steps", "blockers", "scheduled", "summary"}
 )
+# These are accepted, but too rarely wanted to be worth their room.
+_UNLISTED = frozenset({"actor"})
 _BOUNDS = ("minimum", "maximum", "minItems", "maxItems")
 
 
@@ -53,7 +55,9 @@ def describe(operation: Operation[..., Any]) -> types.Tool:
 
 
 def _lean(schema: dict[str, Any]) -> dict[str, Any]:
-    for name, argument in schema.get("properties", {}).items():
+    for name, argument in list(schema.get("properties", {}).items()):
+        if name in _UNLISTED:
+            del schema["properties"][name]
         for key in (*_BOUNDS, *["description"] * (name in _SELF_EXPLAINING)):
             argument.pop(key, None)
     return schema

@@ -12,6 +12,8 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from openbrain.base.wording import shorten
+from openbrain.domain.memory import short_id
+from openbrain.features.views import Mention
 
 _WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,500})\]\]")
 _CITATION = re.compile(r"#[0-9a-f]{8}")
@@ -27,9 +29,12 @@ def memory_url(name: str) -> str:
     return f"/memory?id={quote(name, safe='')}"
 
 
-def markdown(text: str, targets: Mapping[str, str | None] | None = None) -> Markup:
+def markdown(
+    text: str, targets: Mapping[str, str | None] | None = None, sources: Sequence[Mention] = ()
+) -> Markup:
     """Raw HTML stays text, and no image is loaded. `targets` gives the path of each link's note."""
-    environment = {"targets": targets or {}, "cited": {}}
+    cited = {f"#{short_id(each.id)}": number for number, each in enumerate(sources, 1)}
+    environment: dict[str, Any] = {"targets": targets or {}, "cited": cited}
     tokens = _PARSER.parse(text, environment)
     for before, token in zip([None, None, *tokens], tokens, strict=False):
         if token.type in ("heading_open", "heading_close"):  # The page has its own first level.
@@ -111,7 +116,7 @@ def _aim(link: Token, targets: Mapping[str, str | None]) -> None:
         link.attrs["rel"] = "noopener noreferrer"
     else:  # Whatever else it says, it can only name a note.
         name = unquote(address).partition("#")[0]
-        link.attrs["href"] = memory_url(targets.get(name) or name)
+        link.attrs["href"] = memory_url(targets.get(name) or name) if name else "#content"
 
 
 def _wikilink(state: StateInline, silent: bool) -> bool:
@@ -127,14 +132,13 @@ def _render_wikilink(
     _: Any, tokens: Sequence[Token], index: int, options: Any, environment: Any
 ) -> str:
     written = tokens[index].content
-    if _CITATION.fullmatch(written):
-        number = environment["cited"].setdefault(written, len(environment["cited"]) + 1)
+    if number := environment["cited"].get(written):
         return Markup('<a class="cite" href="{0}" aria-label="Source {1}">{1}</a>').format(
             memory_url(written[1:]), number
         )
     target, _, label = written.partition("|")
     name = target.partition("#")[0].strip()
-    path = environment["targets"].get(name, name)
+    path = target[1:] if _CITATION.fullmatch(target) else environment["targets"].get(name, name)
     if not path:
         return Markup('<span class="unlinked">{}</span>').format(label or target)
     return Markup('<a href="{}">{}</a>').format(memory_url(path), label or target)

@@ -9,6 +9,7 @@ from starlette.responses import Response
 from openbrain.base.errors import BrainError
 from openbrain.doors.web.drawing import laid_out
 from openbrain.doors.web.visit import Visit
+from openbrain.features.conflicts import SETTLING_LINKS
 
 Page = Callable[[Visit], Response]
 
@@ -76,6 +77,9 @@ def timeline(visit: Visit) -> Response:
 def memory(visit: Visit) -> Response:
     found = visit.call("fetch", id=visit.request.query_params.get("id", ""))
     links = visit.call("note_links", note=found.id).outgoing if found.path else []
+    is_deleted = found.status == "deleted"
+    if is_deleted:
+        visit.notices.clear()  # The page has a button for bringing it back.
     hinted = []
     for id in visit.request.query_params.getlist("ends")[:5]:
         with suppress(BrainError):
@@ -83,6 +87,9 @@ def memory(visit: Visit) -> Response:
     return visit.page(
         "memory",
         memory=found,
+        task=visit.call("task_show", task=found.id)
+        if found.kind == "task" and not is_deleted
+        else None,
         targets={each.name: each.path for each in links},
         hinted=[each for each in hinted if each.status == "active"],
         related=visit.call("related", id=found.id, limit=6).related,
@@ -121,6 +128,7 @@ def wiki(visit: Visit) -> Response:
 def conflicts(visit: Visit) -> Response:
     return visit.page(
         "conflicts",
+        settling=SETTLING_LINKS,
         listed=visit.call("conflicts_list", limit=20, **visit.given("status", "offset")),
     )
 

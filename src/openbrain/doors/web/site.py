@@ -33,15 +33,15 @@ from openbrain.features.access import sign_in
 Handler = Callable[[Request], Awaitable[Response]]
 
 
-class _Kept(StaticFiles):
+class _Checked(StaticFiles):
     def file_response(self, *arguments: Any, **options: Any) -> Response:
         response = super().file_response(*arguments, **options)
-        response.headers["cache-control"] = "public, max-age=86400"
+        response.headers["cache-control"] = "no-cache"  # So that an upgrade shows at once.
         return response
 
 
 def static_files() -> Mount:
-    return Mount(STATIC.rstrip("/"), _Kept(directory=STATIC_FOLDER))
+    return Mount(STATIC.rstrip("/"), _Checked(directory=STATIC_FOLDER))
 
 
 class Site:
@@ -164,8 +164,10 @@ class Site:
 
     async def _sign_in(self, request: Request) -> Response:
         if request.method == "GET":
+            given = request.query_params
+            error = "That link is wrong, old or used. Run `brain ui` again, or sign in."
             return render(
-                "sign_in", error=None, name="", next=request.query_params.get("next", "/")
+                "sign_in", error=given.get("spent") and error, name="", next=given.get("next", "/")
             )
         form = {key: str(value) for key, value in (await request.form()).items()}
 
@@ -188,7 +190,8 @@ class Site:
             if (
                 request.method == "GET"
             ):  # A spent link. Its key leaves the address bar all the same.
-                return RedirectResponse(next, 303, HEADERS)
+                spent = f"/sign-in?spent=1&next={quote(next, safe='')}"
+                return RedirectResponse(next if request.state.credential else spent, 303, HEADERS)
             return render(
                 "sign_in", wire.STATUS[error.code], error=str(error), name=name, next=next
             )

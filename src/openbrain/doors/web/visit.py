@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
-from zlib import crc32
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
@@ -116,7 +115,5 @@ def _templates() -> Environment:
         "counted": count,
         "capped": lambda total: f"{total:,}{'+' * (total == MOST_COUNTED)}",
     }
-    # It changes with the files, so that browsers may keep them for long.
-    version = crc32(b"".join(each.read_bytes() for each in sorted(STATIC_FOLDER.iterdir())))
-    templates.globals |= {"differences": markup.differences, "version": f"{version:x}"}
+    templates.globals["differences"] = markup.differences
     return templates

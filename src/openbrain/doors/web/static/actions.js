@@ -7,11 +7,11 @@ let timer;
 export async function post(address, body) {
   const headers = { "x-csrf-token": document.querySelector("meta[name=csrf]").content };
   const response = await fetch(address, { method: "POST", headers, body }).catch(() => {
-    throw new Error("The server does not answer. Nothing was changed; try again.");
+    throw new Error("The server does not answer. Reload to see whether this was saved.");
   });
   const reply = await response.json().catch(() => ({ error: { message: `The server answered with ${response.status}.` } }));
   if (response.ok) return reply;
-  throw Object.assign(new Error(reply.error.message), { pause: response.status === 429 && response.headers.get("retry-after") });
+  throw Object.assign(new Error(reply.error.message), { code: reply.error.code, pause: response.status === 429 && response.headers.get("retry-after") });
 }
 
 export const run = (operation, values) => post(`/do?operation=${operation}`, JSON.stringify(values));
@@ -26,11 +26,12 @@ export function say(text, { change, isError } = {}) {
   timer = setTimeout(() => (toast.hidden = true), isError ? 20000 : 10000);
 }
 
-export const undoLast = () => !undoButton.hidden && undoButton.click();
+export const undoLast = () => !toast.hidden && !undoButton.hidden && undoButton.click();
 
 // The server renders the result, so what is to be said has to outlast the page.
 export function finish(said, reply, address) {
   sessionStorage.said = JSON.stringify([[`${said}.`, ...(reply.notices ?? [])].join(" "), reply.change]);
+  dispatchEvent(new CustomEvent("finished", { detail: { stays: !address } }));
   if (address) location.assign(address);
   else location.reload();
 }

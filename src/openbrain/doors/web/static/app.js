@@ -1,6 +1,6 @@
 // What every page has: controls that run operations, and the keys.
 
-import { attempt, finish, post, run, undoLast } from "./actions.js";
+import { attempt, finish, post, run, say, undoLast } from "./actions.js";
 
 function destination(next, reply) {
   if (next === "wiki") return `/wiki?${new URLSearchParams({ topic: reply.topic })}`;
@@ -13,30 +13,65 @@ function act(control, values = {}) {
   const { do: operation, with: fixed, said, next, confirm: question, shows } = control.dataset;
   if (question && !confirm(question)) return;
   attempt(async () => {
-    const reply = await run(operation, { ...JSON.parse(fixed ?? "{}"), ...values });
+    const reply = await run(operation, { ...JSON.parse(fixed ?? "{}"), ...values }).catch((error) => {
+      if (error.code !== "conflict" || control.id !== "edit" || !error.message.includes("version")) throw error;
+      sessionStorage.draft = JSON.stringify(values);
+    });
+    if (!reply) return finish("Not saved, as it changed meanwhile. Your draft is in the editor, and the current text below it", {});
     if (shows) control.querySelector("output").textContent = reply[shows];
     else finish(reply.duplicate ? "You had saved this already" : said, reply, destination(next, reply));
   }, control);
 }
 
+const initial = (field) => field.defaultValue ?? field.querySelector("[selected]")?.value;
+const filledIn = (form) => {
+  const counts = (field) => ("changesOnly" in form.dataset ? field.value !== initial(field) : field.value);
+  return Object.fromEntries([...form.elements].filter((field) => field.name && counts(field)).map((field) => [field.name, field.value]));
+};
+
 addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.dataset.do) return;
   event.preventDefault();
-  const counts = (field) => ("changesOnly" in form.dataset ? field.value !== field.defaultValue : field.value);
-  const fields = [...form.elements].filter((field) => field.name && counts(field));
-  act(form, Object.fromEntries(fields.map((field) => [field.name, field.value])));
+  const values = filledIn(form);
+  if ("changesOnly" in form.dataset && !Object.keys(values).length) say("Nothing has changed.");
+  else act(form, values);
 });
 
+const editor = document.getElementById("edit");
+let isLeaving = false;
+addEventListener("beforeunload", (event) => {
+  if (editor && !isLeaving && Object.keys(filledIn(editor)).length) event.preventDefault();
+});
+if (editor && sessionStorage.draft) {
+  for (const [name, value] of Object.entries(JSON.parse(sessionStorage.draft))) editor.elements[name].value = value;
+  editor.hidden = false;
+}
+delete sessionStorage.draft;
+
+// An arrow key changes a closed list at each step, so that choice waits for Enter or for leaving it.
+let stepping = null;
+const saveChoice = (control) => act(control, control.name ? { [control.name]: control.value } : {});
+const settle = () => {
+  if (stepping && stepping.value !== initial(stepping)) saveChoice(stepping);
+  stepping = null;
+};
+addEventListener("keydown", ({ target, key }) => {
+  if (!target.matches("select[data-do]")) return;
+  stepping = target;
+  if (key === "Enter") settle();
+});
+addEventListener("focusout", settle);
 addEventListener("change", ({ target }) => {
-  if (target.dataset.do) act(target, target.name ? { [target.name]: target.value } : {});
+  if (target.dataset.do && target !== stepping) saveChoice(target);
 });
 
 addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button) return;
   const { dataset } = button;
-  if (dataset.do) act(button);
+  const beside = button.parentElement.querySelector("[data-beside]");
+  if (dataset.do) act(button, beside?.value ? { [beside.name]: beside.value } : {});
   if (dataset.opens) {
     const panel = document.getElementById(dataset.opens);
     panel.hidden = !panel.hidden;
@@ -52,6 +87,7 @@ addEventListener("click", ({ target }) => {
   if (button.matches(".menu")) button.ariaExpanded = String(button.ariaExpanded !== "true");
 });
 
+const items = () => [...document.querySelectorAll("[data-item]")];
 const current = () => document.querySelector("[data-item].current");
 
 function choose(item) {
@@ -61,8 +97,7 @@ function choose(item) {
 }
 
 function move(step) {
-  const items = [...document.querySelectorAll("[data-item]")];
-  const item = items[items.indexOf(current()) + step];
+  const item = items()[items().indexOf(current()) + step];
   if (!item) return;
   choose(item);
   item.tabIndex = -1;
@@ -72,7 +107,12 @@ function move(step) {
 
 addEventListener("move", (event) => move(event.detail));
 addEventListener("focusin", ({ target }) => choose(target.closest?.("[data-item]")));
-choose(document.querySelector("[data-starts]"));
+addEventListener("finished", ({ detail }) => {
+  isLeaving = true;
+  if (detail.stays && current()) sessionStorage.place = items().indexOf(current());
+});
+choose(items()[Math.min(sessionStorage.place, items().length - 1)] ?? document.querySelector("[data-starts]"));
+delete sessionStorage.place;
 
 addEventListener("keydown", (event) => {
   const { target } = event;

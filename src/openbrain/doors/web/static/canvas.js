@@ -37,6 +37,8 @@ if (canvas) {
     Object.assign(document.getElementById("selected"), { hidden: !items.length }).replaceChildren(...items);
   };
 
+  const listVisible = () => select(view, { x: view.x + view.width, y: view.y + view.height });
+
   canvas.addEventListener("wheel", (event) => {
     event.preventDefault();
     zoom(event.deltaY > 0 ? 1.15 : 1 / 1.15, placeOf(event));
@@ -45,11 +47,15 @@ if (canvas) {
   canvas.addEventListener("keydown", ({ key }) => {
     if (key === "+" || key === "=") zoom(1 / 1.3);
     if (key === "-") zoom(1.3);
+    if (key === "Enter" && box) listVisible();
   });
+  for (const button of document.querySelectorAll("[data-zoom]")) button.onclick = () => zoom(Number(button.dataset.zoom));
+  document.querySelector("[data-lists]")?.addEventListener("click", listVisible);
 
   canvas.addEventListener("dragstart", (event) => event.preventDefault());
 
   canvas.addEventListener("pointerdown", (event) => {
+    if (event.pointerType === "touch") return; // A finger scrolls and pinches, as anywhere else.
     grip = { node: event.target.closest(".node"), place: placeOf(event), x: event.clientX, y: event.clientY };
     wasDragged = false;
   });

@@ -23,7 +23,7 @@ async function suggest() {
   document.getElementById("suggestions").replaceChildren(...chips);
 }
 
-if ("suggests" in form.dataset) {
+if (form && "suggests" in form.dataset) {
   form.elements.text.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(() => attempt(suggest), 700);
