@@ -14,6 +14,7 @@ from openbrain.features.exporting import write_export
 from openbrain.features.importing import import_file, to_wire
 from openbrain.features.row_import import Imported
 from openbrain.formats.record import BadRecord, Record
+from openbrain.formats.systems.translation import Options
 
 if TYPE_CHECKING:
     from openbrain.client.remote import Remote
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _ROWS_PER_CALL = 500
 _BYTES_PER_CALL = wire.LARGEST_BODY - 20_000
 _MOST_ERRORS = 100
+_FOR_THIS_SIDE = ("path", "format", "no_wait", "owner")
 
 
 def with_local_file(
@@ -55,7 +57,7 @@ def with_local_file(
 
 
 def _import(remote: "Remote", caller: Caller, arguments: dict[str, Any]) -> Imported:
-    options = {k: v for k, v in arguments.items() if k not in ("path", "format", "no_wait")}
+    options = {k: v for k, v in arguments.items() if k not in _FOR_THIS_SIDE}
     options["batch"] = str(uuid.uuid4())
 
     def send(records: Iterator[Record | BadRecord]) -> Imported:
@@ -89,7 +91,12 @@ def _import(remote: "Remote", caller: Caller, arguments: dict[str, Any]) -> Impo
         arguments.get("format"),
         caller.progress,
         send,
-        keep=options.get("keep", False),
+        Options(
+            arguments.get("owner") or (),
+            {name: options.get(name) for name in ("project", "kind", "tags", "source")},
+            options.get("date_order"),
+            options.get("keep", False),
+        ),
     )
 
 

@@ -1,7 +1,7 @@
 """Importing a file."""
 
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,14 +12,16 @@ from openbrain.base.errors import InvalidInputError
 from openbrain.core.context import Context
 from openbrain.core.operation import FOR_PEOPLE, operation
 from openbrain.core.principal import Right
-from openbrain.domain.fields import Name, Tags, Word, as_list
+from openbrain.domain.fields import Name, Names, Tags, Word, as_list
 from openbrain.domain.progress import Progress
 from openbrain.domain.time import DateOrder
 from openbrain.features.row_import import Imported, RowImport
 from openbrain.features.upkeep import catch_up
-from openbrain.formats.chats import Chats, ChatTurn, holds_chats
-from openbrain.formats.detect import Format, open_source
+from openbrain.formats.chats import ChatTurn
+from openbrain.formats.detect import Format
+from openbrain.formats.inputs import is_url, open_input
 from openbrain.formats.record import BadRecord, Record
+from openbrain.formats.systems.translation import Options, Translation
 
 _ROWS_PER_REPORT = 500
 
@@ -35,12 +37,17 @@ NameIfNone = Annotated[Name | None, "For rows that name none."]
 def import_(
     context: Context,
     path: Annotated[
-        Path, "A JSONL, JSON, CSV or text file, an export, or chats in a zip or folder."
+        Path | str,
+        "A JSONL, JSON, CSV or text file, an export, chats in a zip or folder, or another "
+        "system's tables: a folder of dumps or a postgresql:// URL.",
     ],
     *,
     dry_run: DryRun = False,
     format: Annotated[Literal[Format, "chats"] | None, "Instead of detecting it."] = None,
     keep: Keep = False,
+    owner: Annotated[
+        Names | None, "Whose rows to take from another system: users or namespaces."
+    ] = None,
     no_wait: Annotated[bool, "Leave the vectors to the background."] = False,
     date_order: Order = None,
     project: NameIfNone = None,
@@ -57,7 +64,7 @@ def import_(
         format,
         context.caller.progress,
         run.run,
-        keep=keep,
+        Options(owner or (), defaults, date_order, keep),
         is_local=not context.caller.is_remote,
     )
     reply.pending_vectors = 0 if dry_run else _pending(context, no_wait)
@@ -92,22 +99,17 @@ def import_rows(
 
 
 def import_file(
-    path: Path,
+    path: Path | str,
     format: Literal[Format, "chats"] | None,
     progress: Progress,
     store: Callable[[Iterator[Record | BadRecord]], Imported],
+    options: Options,
     *,
-    keep: bool,
     is_local: bool = True,
 ) -> Imported:
     """`store` takes the records to this home's store, or to a server."""
-    path = path.expanduser()
-    is_chats = format == "chats" or (format is None and holds_chats(path))
-    with (
-        nullcontext(Chats(path, is_local=is_local))
-        if is_chats
-        else open_source(path, None if format == "chats" else format) as opened
-    ):
+    with ExitStack() as resources:
+        opened = open_input(path, format, options, resources, is_local=is_local)
 
         def records() -> Iterator[Record | BadRecord]:
             for number, record in enumerate(opened.records, 1):
@@ -118,17 +120,20 @@ def import_file(
         reply = store(records())
     if reply.failed and not (reply.imported or reply.skipped):
         reasons = "".join(f"\n  line {e.line}: {e.message}" for e in reply.errors[:5])
-        raise InvalidInputError(f"No row of {path} could be imported:{reasons}")
+        shown = "the database" if is_url(path) else path  # A URL may hold a password.
+        raise InvalidInputError(f"No row of {shown} could be imported:{reasons}")
     if opened.encoding == FALLBACK:
         reply.notices.append(
             "The file is not UTF-8, so it was read as Windows-1252. If letters look wrong, undo "
             "the import and save the file as UTF-8."
         )
-    if is_chats and not keep:
+    if opened.format == "chats" and not options.keep:
         reply.notices.append(
             "Conversations are raw: search them with --within conversations, and draw memories "
             "from them with `brain grade`."
         )
+    if isinstance(opened, Translation):
+        reply.notices += opened.notices()
     return reply.model_copy(update={"format": opened.format})
 
 

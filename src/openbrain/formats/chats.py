@@ -137,7 +137,7 @@ def _name_of(folder: str | None) -> str | None:
 
 
 def holds_chats(path: Path) -> bool:
-    """A folder or a zip can hold nothing else that we import."""
+    """A zip, or a folder without dumps, can hold nothing else that we import."""
     if path.is_dir() or path.suffix in (".zst", ".zip"):
         return True
     if not path.is_file():
@@ -171,7 +171,8 @@ def _why_empty(path: Path) -> str:
         )
     return (
         f"No message was found in {path}. Name a ChatGPT or Claude export (zip, folder or "
-        "conversations.json), or Claude Code or Codex transcripts. For a folder of notes, use "
+        "conversations.json), Claude Code or Codex transcripts, or a folder with another "
+        "system's tables as CSV (with headers) or JSON. For a folder of notes, use "
         "`brain vault attach`."
     )
 

@@ -2,21 +2,48 @@
 
 import csv
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import IO
+from typing import IO, NamedTuple
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.domain.fields import LONGEST_TEXT
 from openbrain.formats.record import BadRecord, Record, names_a_text, recognise
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN_LINES = 30
+SEPARATORS = ",;\t|"
+HEADER_WITHIN_LINES = 30
 
 
-def read_csv(file: IO[str]) -> Iterator[Record | BadRecord]:
+class Header(NamedTuple):
+    position: int
+    separator: str
+    names: list[str]
+
+
+def find_header(lines: list[str]) -> Header | None:
+    """The line and separator that give the most known columns; a title may be the word "Notes"."""
+    best, most_known = None, 0
+    for separator in SEPARATORS:
+        widest_above = 0
+        for position, line in enumerate(lines):
+            try:
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            except csv.Error:
+                continue
+            width, known = sum(map(bool, map(str.strip, cells))), len(recognise(cells))
+            # Titles are narrower than the table. Under a row as wide, "note" is only a value.
+            is_plausible = width > widest_above or known == width > 1
+            if names_a_text(cells) and is_plausible and known > most_known:
+                best, most_known = Header(position, separator, cells), known
+            widest_above = max(widest_above, width)
+    return best
+
+
+def read_csv(
+    file: IO[str], find_header: Callable[[list[str]], Header | None] = find_header
+) -> Iterator[Record | BadRecord]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_TEXT))
-    opening = list(islice(file, _HEADER_WITHIN_LINES))
+    opening = list(islice(file, HEADER_WITHIN_LINES))
     found = find_header(opening)
     if not found:
         raise InvalidInputError(
@@ -42,25 +69,6 @@ def read_csv(file: IO[str]) -> Iterator[Record | BadRecord]:
             )
         else:
             yield Record(line, dict(zip(names, cells, strict=False)))
-
-
-def find_header(lines: list[str]) -> tuple[int, str, list[str]] | None:
-    """The line and separator that give the most known columns; a title may be the word "Notes"."""
-    best, most_known = None, 0
-    for separator in _SEPARATORS:
-        widest_above = 0
-        for position, line in enumerate(lines):
-            try:
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            except csv.Error:
-                continue
-            width, known = sum(map(bool, map(str.strip, cells))), len(recognise(cells))
-            # Titles are narrower than the table. Under a row as wide, "note" is only a value.
-            is_plausible = width > widest_above or known == width > 1
-            if names_a_text(cells) and is_plausible and known > most_known:
-                best, most_known = (position, separator, cells), known
-            widest_above = max(widest_above, width)
-    return best
 
 
 def _unique(header: list[str]) -> list[str]:

@@ -36,6 +36,7 @@ class Source:
     size: int
     position: Callable[[], int]
     records: Iterator[Record | BadRecord]
+    file: IO[str]
 
 
 @contextmanager
@@ -63,7 +64,7 @@ def open_source(path: Path, chosen: Format | None) -> Iterator[Source]:
             )
         file.seek(0)
         format = chosen or _detect(path.suffix.lower(), sample)
-        yield Source(format, encoding, size, raw.tell, _READERS[format](file))
+        yield Source(format, encoding, size, raw.tell, _READERS[format](file), file)
 
 
 def _detect(suffix: str, sample: list[str]) -> Format:
@@ -76,7 +77,7 @@ def _detect(suffix: str, sample: list[str]) -> Format:
             return "jsonl"
         return "json"
     header = find_header(sample[:1])
-    if suffix in (".csv", ".tsv") or (header and len(recognise(header[2])) > 1):
+    if suffix in (".csv", ".tsv") or (header and len(recognise(header.names)) > 1):
         return "csv"
     return "text"
 

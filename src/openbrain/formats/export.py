@@ -101,6 +101,16 @@ def read_line(value: dict[str, Any], namespace: str, batch: str) -> Exported | K
     return Exported(revisions, Use(**dict(envelope.uses)) if envelope.uses else None)
 
 
+def checked(fields: dict[str, Any]) -> dict[str, Any]:
+    """A line of these fields, as a reader of the file would get it. One that cannot be imported
+    is refused here, where the caller can still say which row it came from."""
+    line: dict[str, Any] = json.loads(
+        json.dumps({**fields, MARK: FORMAT}, default=datetime.isoformat)
+    )
+    read_line(line, namespace="", batch="")
+    return line
+
+
 def _line(**fields: Any) -> bytes:
     text = json.dumps({**fields, MARK: FORMAT}, ensure_ascii=False, default=datetime.isoformat)
     # These end a line for some readers, though not for JSON.

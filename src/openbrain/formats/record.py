@@ -1,6 +1,7 @@
 """What a reader yields, before anything is checked."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from openbrain.base.folding import fold
@@ -43,9 +44,14 @@ class BadRecord(NamedTuple):
     message: str
 
 
+@lru_cache(maxsize=1024)
+def spelling_of(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", fold(name).strip())
+
+
 def recognise(names: list[str]) -> dict[str, str]:
     """Which of a file's column names is which field, whatever their case and spacing."""
-    by_spelling = {re.sub(r"[\s-]+", "_", fold(name).strip()): name for name in reversed(names)}
+    by_spelling = {spelling_of(name): name for name in reversed(names)}
     found = {}
     for field, spellings in _SPELLINGS.items():
         if spelling := next((each for each in spellings if each in by_spelling), None):

@@ -1,0 +1,1 @@
+"""The tables of other memory systems, read from dumps or from their own database."""

@@ -1,0 +1,99 @@
+"""dagonet/open-brain: one person's thoughts and tasks."""
+
+from datetime import datetime
+from typing import Any
+
+from openbrain.base.wording import shorten
+from openbrain.domain.details import ACTION_ITEMS
+from openbrain.domain.fields import LONGEST_TITLE
+from openbrain.domain.memory import SUPERSEDES
+from openbrain.formats.systems.cells import Cells
+from openbrain.formats.systems.mapping import (
+    Draft,
+    Edge,
+    Mention,
+    System,
+    Table,
+    entity,
+    paragraphs,
+    present,
+    uses,
+)
+
+_PRIORITIES = {1: "highest", 2: "high", 3: "medium", 4: "low", 5: "lowest"}
+
+
+def _thought(cells: Cells) -> Draft:
+    is_done, older = cells.flag("action_items_resolved"), cells.word("supersedes_id")
+    actions = [
+        present(text=shorten(text, LONGEST_TITLE), done=is_done)
+        for text in cells.items("action_items")
+    ]
+    status = cells.word("lifecycle_status")
+    fields = {
+        "text": cells.required("raw_text"),
+        "kind": cells.word("thought_type"),
+        "tags": cells.items("topics"),
+        "people": cells.items("people"),
+        "project": cells.word("project"),
+        "source": cells.word("source"),
+        "salience": cells.number("salience"),
+        "status": "deleted" if cells.moment("deleted_at") else status,
+        "details": {ACTION_ITEMS: actions} if actions else {},
+        "uses": uses(cells, "retrieval_count", "last_retrieved_at"),
+    }
+    return Draft(fields, (Edge(cells.required("id"), SUPERSEDES, older),) if older else ())
+
+
+def _task(cells: Cells) -> Draft:
+    status, priority = (
+        cells.word("status") or "open",
+        _PRIORITIES.get(cells.number("priority") or 0),
+    )
+
+    def details(status: str | None, since: datetime | None, note: str | None) -> dict[str, Any]:
+        ended = {status: str(since.date())} if since and status in ("done", "cancelled") else {}
+        return present(status=status, priority=priority, comment=note) | ended
+
+    history = cells.document("status_history")
+    moves = [Cells(e, None) for e in history if isinstance(e, dict)] if history else []
+    past: list[dict[str, Any]] = [
+        {"updated_at": at, "details": details(move.word("status"), at, move.word("note"))}
+        for move in moves
+        if (at := move.moment("at"))
+    ]
+    is_on_record = past and past[-1]["details"].get("status") == status
+    current = past.pop()["details"] if is_on_record else None
+    fields = {
+        "text": paragraphs(cells.required("title"), cells.text("description")),
+        "kind": "task",
+        "project": cells.word("project"),
+        # There, deleting is a side effect of cancelling. Here a cancelled task stays listed.
+        "status": "deleted" if cells.moment("deleted_at") and status != "cancelled" else None,
+        "details": current or details(status, cells.moment("updated_at"), None),
+    }
+    id, linked = cells.required("id"), cells.items("linked_thought_ids")
+    return Draft(fields, tuple(Edge(id, "related", each) for each in linked), tuple(past))
+
+
+def _description(cells: Cells) -> Mention:
+    return Mention(
+        cells.required("thought_id"),
+        entity(cells.required("entity_name"), cells.word("entity_type"), cells.text("description")),
+    )
+
+
+DAGONET = System(
+    "dagonet/open-brain",
+    (
+        Table("thoughts", "id raw_text thought_type processing_status|deleted_at|topics", _thought),
+        Table("tasks", "id title status linked_thought_ids|status_history", _task),
+        Table(
+            "entity_descriptions",
+            "thought_id entity_name description",
+            _description,
+            only="thought_id entity_name entity_type description",
+        ),
+    ),
+    derived="embedding embedding_model embedding_dimensions idempotency_key processing_status",
+)
