@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import uuid
@@ -22,6 +23,9 @@ SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 # Downloads are kept between runs, where a user's would be.
 MODELS = str(models_folder())
 HUB_CACHE = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+
+_STEERING = ("OPENBRAIN_", "XDG_", "CLAUDE", "CODEX_", "OPENAI_", "SLACK_")
+_STEERING += ("OPEN_BRAIN_", "BIG_BRAIN_", "AUTH_TOKEN_")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -44,7 +48,7 @@ class Clock:
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("OPENBRAIN_", "XDG_", "CLAUDE", "CODEX_", "OPENAI_", "SLACK_")):
+        if name.startswith(_STEERING):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("HF_HOME", HUB_CACHE)
@@ -185,6 +189,21 @@ class Cli:
 @pytest.fixture
 def cli():
     return Cli()
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs a command line in this process, which is much quicker than `cli`."""
+    from openbrain.doors.cli.app import run
+
+    def reply(line):
+        with pytest.raises(SystemExit) as ended:
+            run([*shlex.split(line), "--json"])
+        output = capsys.readouterr()
+        assert ended.value.code == 0, output.err
+        return json.loads(output.out)
+
+    return reply
 
 
 @pytest.fixture

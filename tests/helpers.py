@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import asynccontextmanager
 
 import mcp
 import pytest
@@ -30,6 +31,25 @@ async def call(client, tool, **arguments):
     result = await client.call_tool(tool, arguments)
     assert not result.is_error, result.content[0].text
     return result.structured_content
+
+
+@asynccontextmanager
+async def foreign_tools(toolset, total):
+    """Gives a function that calls a tool and reads its text. Every tool has to be called."""
+    async with mcp_process("--toolset", toolset) as client:
+        uncalled = {each.name for each in (await client.list_tools()).tools}
+        assert len(uncalled) == total
+
+        async def call(tool, /, *, fails=False, **arguments):
+            uncalled.discard(tool)
+            result = await client.call_tool(tool, arguments)
+            text = result.content[0].text
+            assert result.is_error == fails, text
+            return json.loads(text) if text.startswith(("{", "[")) else text
+
+        call.client = client
+        yield call
+        assert not uncalled
 
 
 def repository(folder, name):

@@ -100,7 +100,8 @@ def test_a_migration_backs_up_first_and_a_purge_erases_that_backup(no_models, ho
             "".join(f"DROP TABLE {metadata.tables[e].name};" for e in OF_LATER_FORMATS)
         )
         database.executescript(
-            "DROP INDEX memories_by_path; DROP INDEX history_by_time; UPDATE alembic_version "
+            "DROP INDEX memories_by_path; DROP INDEX history_by_time; DROP INDEX memories_by_kind;"
+            "UPDATE alembic_version "
             "SET version_num = '0001'"
         )
     with Brain.open(home) as brain, Brain.open(tmp_path / "other") as other:

@@ -148,9 +148,9 @@ def test_an_ambiguous_heading_or_passage_is_refused():
         sections.appended(body, "y", "Log")
     assert sections.appended(body, "y", "B > Log").endswith("```\n\ny")
     with pytest.raises(InvalidInputError, match="more than once"):
-        sections.with_passage(body, "x", "y", everywhere=False, in_code=False)
+        sections.places_of(body, "x", everywhere=False, in_code=False)
     with pytest.raises(ConflictError, match="only inside a code block"):
-        sections.with_passage(body, "only here", "y", everywhere=False, in_code=False)
+        sections.places_of(body, "only here", everywhere=False, in_code=False)
 
 
 def test_tags_and_links_are_read_as_obsidian_reads_them():

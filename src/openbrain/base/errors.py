@@ -2,6 +2,8 @@
 
 BrainError
     InvalidInputError       an argument, a row or a file cannot be used
+        DeniedTopicError    a wiki page's topic is on the denylist
+        TooFewSourcesError  too few memories are about it
     NotFoundError           nothing that the caller may read has that id
     ConflictError           the store is not in the state that the change assumed
         StaleFileError      a file changed between reading and writing it
@@ -15,6 +17,7 @@ BrainError
     StoreError              the database cannot be opened, read or written
         ServerAwayError     a server does not answer
         StoreBusyError      another writer held the lock for too long
+    SpooledError            a write waits for its server, and a door has to give a result
     VaultError              the vault cannot be found, read or written
     ModelUnavailableError   a model cannot be fetched, loaded or reached
 """
@@ -26,6 +29,14 @@ class BrainError(Exception):
 
 class InvalidInputError(BrainError, ValueError):
     code = "invalid_input"
+
+
+class DeniedTopicError(InvalidInputError):
+    code = "denied_topic"
+
+
+class TooFewSourcesError(InvalidInputError):
+    code = "too_few_sources"
 
 
 class NotFoundError(BrainError, LookupError):
@@ -86,6 +97,11 @@ class StoreBusyError(StoreError):
 
 class ServerAwayError(StoreError):
     code = "away"
+
+
+class SpooledError(BrainError):
+    def __init__(self, notice: str) -> None:
+        super().__init__(f"No result yet, but the write is safe: do not repeat it. {notice}")
 
 
 class VaultError(BrainError):

@@ -14,7 +14,7 @@ def find_home(given: str | os.PathLike[str] | None = None) -> Path:
 
 
 def named_vault(given: str | os.PathLike[str] | None = None) -> str | None:
-    chosen = given or os.environ.get("OPENBRAIN_VAULT")
+    chosen = given or os.environ.get("OPENBRAIN_VAULT") or os.environ.get("BIG_BRAIN_VAULT")
     return str(Path(chosen).expanduser().absolute()) if chosen else None
 
 

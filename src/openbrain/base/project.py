@@ -7,6 +7,8 @@ _SECTION = re.compile(r'\[\s*(\w+)(?:\s+"([^"]*)")?')
 _URL = re.compile(r"url\s*=\s*(.+)", re.IGNORECASE)
 _HOSTED = re.compile(r"(?!file:)(?:\w[\w+]*://[^/]+/|[^/\\:]{2,}:)(.+)")
 
+PROJECT_VARIABLES = ("OPENBRAIN_PROJECT", "OPEN_BRAIN_DEFAULT_PROJECT")
+
 
 def detect_project(folder: str | os.PathLike[str]) -> str | None:
     """`owner/name` from the remote, else the repository's name; the same in every worktree."""

@@ -130,6 +130,7 @@ class Brain:
     capture = _method(features.capture.capture)
     search = _method(features.search.search)
     fetch = _method(features.reading.fetch)
+    fetch_many = _method(features.reading.fetch_many)
     browse = _method(features.reading.browse)
     related = _method(features.related.related)
 
@@ -168,6 +169,7 @@ class Brain:
     wiki_get = _method(features.wiki.wiki_get)
     wiki_list = _method(features.wiki.wiki_list)
     wiki_refresh = _method(features.wiki.wiki_refresh)
+    wiki_compile = _method(features.wiki.wiki_compile)
     wiki_reject = _method(features.wiki.wiki_reject)
 
     note_create = _method(features.notes.note_create)
@@ -197,6 +199,7 @@ class Brain:
     vault_adopt = _method(features.vaults.vault_adopt)
     vault_sync = _method(features.vault_git.vault_sync)
     vault_copy = _method(features.vault_copy.vault_copy)
+    vault_check = _method(features.doctor.vault_check)
     doctor = _method(features.doctor.doctor)
 
     context = _method(features.packs.context)
@@ -241,6 +244,7 @@ class Brain:
     timeline = _method(features.glance.timeline)
     graph = _method(features.pictures.graph)
     map = _method(features.pictures.map)
+    embeddings = _method(features.pictures.embeddings)
     grade_batch = _method(features.grading.grade_batch)
 
     import_ = _method(features.importing.import_)

@@ -21,7 +21,7 @@ REQUEST = "idempotency-key"
 AWAY = (408, 421, 502, 503, 504)  # The same write may well succeed later.
 
 STATUS = {
-    "invalid_input": 400,
+    **dict.fromkeys(("invalid_input", "denied_topic", "too_few_sources"), 400),
     "not_signed_in": 401,
     "not_allowed": 403,
     "not_found": 404,

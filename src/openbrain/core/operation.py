@@ -39,7 +39,7 @@ FOR_PEOPLE = "people"
 REQUIRED = inspect.Parameter.empty
 
 _MOST_ATTEMPTS = 20
-_NEED_AN_ANSWER = ("undo", "session_start", "wiki_refresh")
+_NEED_AN_ANSWER = ("undo", "session_start", "wiki_refresh", "wiki_compile")
 
 REGISTRY: dict[str, "Operation[..., Any]"] = {}
 
@@ -167,14 +167,19 @@ class Operation(Generic[Arguments, Result]):
                 context.vault.doubt(stale.path)
 
     def validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        names = [each.name for each in self.parameters]
-        # Assistants send null for what they mean to leave out.
-        given = {k: v for k, v in arguments.items() if v is not None or k not in names}
-        try:
-            valid = self.input.model_validate(given)
-        except ValidationError as error:
-            raise InvalidInputError(f"{self.name}: {describe(error, names)}") from None
-        return {name: getattr(valid, name) for name in valid.model_fields_set}
+        return validated(self.name, self.input, [each.name for each in self.parameters], arguments)
+
+
+def validated(
+    name: str, model: type[BaseModel], names: list[str], arguments: Mapping[str, Any]
+) -> dict[str, Any]:
+    # Assistants send null for what they mean to leave out.
+    given = {k: v for k, v in arguments.items() if v is not None or k not in names}
+    try:
+        valid = model.model_validate(given)
+    except ValidationError as error:
+        raise InvalidInputError(f"{name}: {describe(error, names)}") from None
+    return {field: getattr(valid, field) for field in valid.model_fields_set}
 
 
 def operation(

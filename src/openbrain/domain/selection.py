@@ -27,6 +27,7 @@ class Selection:
     source: str | None = None
     session: str | None = None
     ref: str | None = None
+    folder: str | None = None  # Of the vault, with those inside it.
     scope: str | None = None  # What has a scope is seen only under exactly that one,
     any_scope: bool = False  # or by what has to see everything, such as an export.
     labelled: tuple[tuple[str, ...], tuple[str, ...]] | None = None  # Any facet, any key.

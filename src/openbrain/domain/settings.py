@@ -5,21 +5,32 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    ValidationError,
+    field_validator,
+)
 
 from openbrain.base.encoding import decode
 from openbrain.base.errors import SettingsError
 from openbrain.base.files import replacing
+from openbrain.base.project import PROJECT_VARIABLES
 from openbrain.domain.signals import SIGNALS
 
 OPENAI_URL = "https://api.openai.com/v1"
 CONFIG_FILE = "config.toml"
 NAMESPACE_PATTERN = r"^\w[\w.@:-]{0,99}$"
 
-# The first variable that is set wins.
+ToolsetName = Literal["default", "all", "thoughts", "openbrain-mcp", "agents", "vault"]
+
+# The first variable that is set wins. Those without our prefix are of the systems that we replace.
 ENVIRONMENT = {
     "namespace": ("OPENBRAIN_NAMESPACE",),
-    "project": ("OPENBRAIN_PROJECT",),
+    "project": PROJECT_VARIABLES,
     "url": ("OPENBRAIN_URL",),
     "token": ("OPENBRAIN_TOKEN",),
     "server.public_url": ("OPENBRAIN_PUBLIC_URL",),
@@ -30,8 +41,35 @@ ENVIRONMENT = {
     "db_url": ("OPENBRAIN_DB_URL",),
     "db_schema": ("OPENBRAIN_DB_SCHEMA",),
     "mask_secrets": ("OPENBRAIN_MASK_SECRETS",),
-    "embedding.model": ("OPENBRAIN_EMBEDDING_MODEL",),
+    "embedding.model": ("OPENBRAIN_EMBEDDING_MODEL", "OPENBRAIN_EMBED_MODEL"),
+    "embedding.url": ("OPENBRAIN_OLLAMA_URL",),
+    "embedding.near_duplicate": ("NEAR_DUP_THRESHOLD",),
+    "denylist": ("WIKI_TOPIC_DENYLIST",),
+    "llm.model": ("WIKI_COMPILE_MODEL",),
+    "llm.calls_per_job": ("MAX_LLM_CALLS_PER_JOB",),
+    "upkeep.archive_resolved_after": ("ARCHIVE_RESOLVED_ACTION_DAYS",),
+    "upkeep.archive_unused_after": ("ARCHIVE_COLD_DAYS",),
+    "upkeep.audit_newest": ("NIGHTLY_CONTRADICTION_LIMIT",),
+    "upkeep.stale_pages_per_run": ("NIGHTLY_COMPILE_BUDGET",),
+    "upkeep.new_pages_per_run": ("CONSOLIDATE_BUDGET",),
+    "upkeep.new_page_from": ("CONSOLIDATE_MIN_THOUGHTS",),
+    "mcp.disable": ("OPEN_BRAIN_TOOLS_DISABLED",),
+    "server.toolset": ("OPENBRAIN_TOOLSET",),
+    "server.key_in_query": ("OPENBRAIN_KEY_IN_QUERY",),
+    "server.allowed_hosts": ("BIG_BRAIN_MCP_ALLOWED_HOSTS",),
+    "server.allowed_origins": ("BIG_BRAIN_MCP_ALLOWED_ORIGINS",),
 }
+
+
+_OF_OLLAMA = {"OPENBRAIN_EMBED_MODEL", "OPENBRAIN_OLLAMA_URL"}
+
+
+def _split(value: Any) -> Any:
+    """A variable can hold a list only as text."""
+    return [e.strip() for e in value.split(",") if e.strip()] if isinstance(value, str) else value
+
+
+Several = Annotated[tuple[str, ...], BeforeValidator(_split)]
 
 
 class Section(BaseModel):
@@ -111,6 +149,10 @@ class UpkeepSettings(Section):
         le=36500,
         description="Days, for notes, references and questions never retrieved; 0 is never.",
     )
+    audit_newest: int = Field(default=100, ge=1, le=1000, description="Memories to audit daily.")
+    stale_pages_per_run: int = Field(default=5, ge=0, description="Wiki pages to refresh daily.")
+    new_pages_per_run: int = Field(default=5, ge=0, description="Wiki pages to start weekly,")
+    new_page_from: int = Field(default=3, ge=1, description="on topics with this many memories.")
     keep_turns_for: int = Field(
         default=0, ge=0, le=36500, description="Days until raw turns are erased; 0 is never."
     )
@@ -146,17 +188,17 @@ class ServerSettings(Section):
         pattern=r"^https?://[^/?#]+/?$",
         description="The address that others use, behind a proxy or a tunnel.",
     )
-    allowed_hosts: tuple[str, ...] = Field(
-        default=(), description="Other names that it answers to."
-    )
-    allowed_origins: tuple[str, ...] = Field(
-        default=(), description="Other sites whose pages may call it."
-    )
+    allowed_hosts: Several = Field(default=(), description="Other names that it answers to.")
+    allowed_origins: Several = Field(default=(), description="Other sites whose pages may call it.")
     trusted_proxies: tuple[str, ...] = Field(
         default=(), description="Addresses whose X-Forwarded-For is believed."
     )
     devices: dict[str, str] = Field(
         default={}, description="By address, the source that its writes get."
+    )
+    toolset: ToolsetName = Field(default="default", description="The one at /mcp.")
+    key_in_query: bool = Field(
+        default=False, description="Take a token as ?key= too, where proxies may log it."
     )
     rate: int = Field(default=600, ge=1, description="Requests a minute, for each credential.")
     anonymous_rate: int = Field(
@@ -193,8 +235,13 @@ class NatsSettings(Section):
 
 
 class McpSettings(Section):
-    enable: tuple[str, ...] = Field(default=(), description="Tool families to switch on.")
-    disable: tuple[str, ...] = Field(default=(), description="Tool families to switch off.")
+    enable: Several = Field(default=(), description="Tool families to switch on.")
+    disable: Several = Field(default=(), description="Tool families to switch off.")
+
+    @field_validator("disable")
+    @classmethod
+    def _in_our_words(cls, families: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(e.lower().replace("contradictions", "conflicts") for e in families)
 
 
 class Settings(Section):
@@ -212,7 +259,7 @@ class Settings(Section):
     enrich: bool = Field(
         default=True, description="Fill in the kind, tags and people of a capture."
     )
-    denylist: tuple[str, ...] = Field(
+    denylist: Several = Field(
         default=(),
         description="Topics whose memories are never sent to the LLM, compiled or audited.",
     )
@@ -306,4 +353,7 @@ def _apply_environment(values: dict[str, Any]) -> dict[str, str]:
         ):
             table[key] = os.environ[variable]
             origins[setting] = variable
+    if _OF_OLLAMA.intersection(origins.values()):
+        values["embedding"] = {"model": "nomic-embed-text"} | values["embedding"]
+        values["embedding"]["provider"] = "ollama"
     return origins

@@ -12,6 +12,7 @@ Priority = Literal["highest", "high", "medium", "normal", "low", "lowest"]
 
 UNFINISHED = ("open", "in_progress", "blocked")
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
+NUMBERED = dict(zip("12345", (p for p in PRIORITIES if p != "normal"), strict=True))
 DATES = ("created", "start", "scheduled", "due", "done", "cancelled")
 
 

@@ -37,6 +37,7 @@ class Conflict(Value):
     confidence: float
     level: str
     detected_at: datetime
+    settled_at: datetime | None  # The last change of the side that settled it.
     note: str | None
 
 
@@ -54,6 +55,7 @@ class Resolved(Conflict, Reply):
 class Audit(Reply):
     checked: int
     judged: int
+    judged_before: int
     judged_by_llm: int
     opened: int
     open: int
@@ -67,6 +69,7 @@ def conflicts_list(
         Literal["open", "resolved", "both_true", "ignored", "all"], "Which to list."
     ] = "open",
     since: Annotated[When | None, "Only those found since then."] = None,
+    id: Annotated[Name | None, "Only this one."] = None,
     limit: Limit = 50,
     offset: Offset = 0,
     all_projects: Annotated[bool, "See every project."] = False,
@@ -79,6 +82,7 @@ def conflicts_list(
             status=None if status == "all" else status,
             project=None if all_projects else context.project,
             since=context.start_of(since),
+            id_prefix=id and id.lower(),
         )
         shown, position = paged(found[offset:], offset, limit)
         return Conflicts(conflicts=described(connection, shown), total=len(found), **position)
@@ -152,6 +156,7 @@ def audit(
     return Audit(
         checked=tally.checked,
         judged=tally.judged,
+        judged_before=tally.judged_before,
         judged_by_llm=tally.by_llm,
         opened=tally.opened,
         open=still_open,
@@ -173,10 +178,15 @@ def described(
             confidence=each.confidence,
             level=each.level,
             detected_at=each.judged_at,
+            settled_at=_settled_at(status, sides[each.older], sides[each.newer]),
             note=each.note,
         )
         for each, status in found
     ]
+
+
+def _settled_at(status: ConflictStatus, older: Memory, newer: Memory) -> datetime | None:
+    return None if status == "open" else (newer if older.status == "active" else older).updated_at
 
 
 def _sides(connection: Connection, found: list[Judgement]) -> dict[int, Memory]:

@@ -63,6 +63,19 @@ def doctor(
             _try(context, repair)
         before, found = len(found), _findings(context) if repairs else found
         fixed = max(before - len(found), 0)
+    return _health(found, rule, fixed, offset, limit)
+
+
+@operation(Right.READ, "editing")
+def vault_check(context: Context, *, limit: Limit = 50, offset: Offset = 0) -> Health:
+    """Run the doctor's checks of the vault alone. It needs no admin, and repairs nothing."""
+    found = list(check_vault(context, context.vault)) if context.vault else []
+    if not context.vault:
+        context.notice("No vault is attached, so there is nothing to check.")
+    return _health(found, None, 0, offset, limit)
+
+
+def _health(found: list[Finding], rule: str | None, fixed: int, offset: int, limit: int) -> Health:
     severities = Counter(each.severity for each in found)
     shown, position = paged([e for e in found if rule in (None, e.rule)][offset:], offset, limit)
     return Health(

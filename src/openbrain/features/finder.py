@@ -13,6 +13,7 @@ from openbrain.features.links import successors
 from openbrain.features.neighbours import meaning_of
 from openbrain.models.download import wait_until_prepared
 from openbrain.search import rerank
+from openbrain.search.ageing import aged
 from openbrain.search.analyse import query_terms
 from openbrain.search.language import is_english
 from openbrain.search.pairing import paired
@@ -50,7 +51,16 @@ class Outcome:
 
 
 class Finder:
-    def __init__(self, context: Context, text: str, mode: Mode, effort: str) -> None:
+    def __init__(
+        self,
+        context: Context,
+        text: str,
+        mode: Mode,
+        effort: str,
+        half_life_days: float | None = None,
+        as_ranked: bool = False,
+    ) -> None:
+        self._half_life_days, self._as_ranked = half_life_days, as_ranked
         self.degraded = False
         self.pending = 0
         self._context, self._text, self._mode, self._effort = context, text, mode, effort
@@ -83,6 +93,8 @@ class Finder:
         if self._mode == "hybrid":
             self._rerank(query, found)
             found = self._only_relevant(query, found)
+        if self._half_life_days:
+            found = aged(found, context.now, self._half_life_days)
         sides = known | others
         conflicts: dict[int, list[tuple[str, str]]] = {}
         disputes = [each for each in disputes if each.older in sides and each.newer in sides]
@@ -90,7 +102,7 @@ class Finder:
             for one, other in ((each.older, each.newer), (each.newer, each.older)):
                 conflicts.setdefault(one, []).append((each.id, sides[other].id))
         return Outcome(
-            found=paired(found, disputes, sides) if disputes else found,
+            found=paired(found, disputes, sides) if disputes and not self._as_ranked else found,
             left_out=len(ranking.found) - len(found),
             reranked=any(each.judgement is not None for each in ranking.found),
             terms=ranking.terms,

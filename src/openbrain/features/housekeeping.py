@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import timedelta
 
 from openbrain.base.errors import InvalidInputError
-from openbrain.base.folding import slug
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.routines import routine
@@ -16,12 +15,11 @@ from openbrain.domain.selection import Selection
 from openbrain.features.conflicts import audit
 from openbrain.features.filters import everything
 from openbrain.features.wiki import compile_page
-from openbrain.features.wiki_sources import FEWEST_SOURCES, Subject, staleness
-from openbrain.store import erasure, labels, memories, pages, usage
+from openbrain.features.wiki_sources import Subject, common_topics, staleness
+from openbrain.store import erasure, memories, pages, usage
 from openbrain.store.database import Connection
 
 _DAY, _WEEK = timedelta(days=1), timedelta(days=7)
-_PAGES_PER_RUN = 5
 _BATCH = 500
 _VITAL = 5
 _COLD_KINDS = ("note", "reference", "question")
@@ -29,7 +27,7 @@ _COLD_KINDS = ("note", "reference", "question")
 
 @routine("audit", _DAY)
 def _audit(context: Context) -> str:
-    done = audit.function(context)
+    done = audit.function(context, limit=context.settings.upkeep.audit_newest)
     return f"judged {count(done.judged, 'pair')}, opened {count(done.opened, 'conflict')}"
 
 
@@ -48,7 +46,8 @@ def _refresh_stale_pages(context: Context) -> str:
         ]
     due.sort(key=lambda each: -each[0].changed_sources - each[0].new_memories)
     stale = [Subject(page.namespace, page.project, page.slug) for _, page in due]
-    return f"refreshed {count(_compile_some(context, stale), 'page')}"
+    most = context.settings.upkeep.stale_pages_per_run
+    return f"refreshed {count(_compile_some(context, stale, most), 'page')}"
 
 
 @routine("consolidate", _WEEK)
@@ -57,12 +56,11 @@ def _give_topics_pages(context: Context) -> str:
         paged = {
             page.slug for page in pages.latest(connection, context.namespace) if not page.project
         }
-        tags = labels.counts(connection, Selection(namespaces=(context.namespace,)), ("tag",))
-    slugs = dict.fromkeys(slug(tag.name) for tag in tags if tag.memories >= FEWEST_SOURCES)
-    subjects = [
-        Subject(context.namespace, "", each) for each in slugs if each and each not in paged
-    ]
-    return f"compiled {count(_compile_some(context, subjects), 'page')}"
+        settings = context.settings.upkeep
+        slugs = common_topics(connection, context.namespace, settings.new_page_from)
+    subjects = [Subject(context.namespace, "", each) for each in slugs if each not in paged]
+    compiled = _compile_some(context, subjects, settings.new_pages_per_run)
+    return f"compiled {count(compiled, 'page')}"
 
 
 @routine("archive", _DAY)
@@ -124,10 +122,10 @@ def _is_spent(memory: Memory, was_used: bool) -> bool:
     return bool(items) if memory.kind == "action" else not was_used
 
 
-def _compile_some(context: Context, subjects: list[Subject]) -> int:
+def _compile_some(context: Context, subjects: list[Subject], most: int) -> int:
     compiled = 0
     for subject in subjects:
-        if compiled < _PAGES_PER_RUN:
+        if compiled < most:
             with suppress(InvalidInputError):  # It is denied, or has too few sources left.
                 compiled += compile_page(context, subject).status == "compiled"
     return compiled

@@ -50,6 +50,7 @@ class _Ruling(BaseModel):
 class Tally:
     checked: int = 0
     judged: int = 0
+    judged_before: int = 0
     by_llm: int = 0
     opened: int = 0
 
@@ -86,7 +87,7 @@ def check(context: Context, batch: Sequence[Memory], tally: Tally) -> None:
     """Verdicts are stored as they come, so that an interrupted audit loses little."""
     for start in range(0, len(batch), _BATCH):
         some = batch[start : start + _BATCH]
-        made = _judge(context, _unjudged_pairs(context, some))
+        made = _judge(context, _unjudged_pairs(context, some, tally))
         stored = _store(context, made) if made else []
         tally.checked += len(some)
         tally.judged += len(stored)
@@ -108,10 +109,11 @@ def _overlap_in_time(first: Memory, second: Memory) -> bool:
     )
 
 
-def _unjudged_pairs(context: Context, batch: Sequence[Memory]) -> list[Pair]:
+def _unjudged_pairs(context: Context, batch: Sequence[Memory], tally: Tally) -> list[Pair]:
     pairs = []
     with context.reading() as connection:
         seen = judgements.judged(connection, [memory.number for memory in batch])
+        tally.judged_before += len(seen)
         for memory in (each for each in batch if _can_conflict(context, each)):
             vector = stored_vector(context, connection, memory)
             similar = alike(context, connection, memory, vector, own_lens(memory), _LOOKED_AT)

@@ -23,6 +23,7 @@ from openbrain.features.drafting import (
 from openbrain.features.editing import archive, unarchive
 from openbrain.features.lookup import IfVersion, find_to_change
 from openbrain.features.views import Changed, changed, summary
+from openbrain.store import memories
 from openbrain.vault import frontmatter as yaml_header
 from openbrain.vault import sections
 from openbrain.vault.layout import clean_path, file_name
@@ -31,6 +32,10 @@ from openbrain.vault.notes import body_of
 NoteName = Annotated[Id, "Its title, path or id."]
 Heading = Annotated[Title | None, "Append under this heading, added if missing."]
 Frontmatter = Annotated[Object | None, "Keys to set; null removes one."]
+
+
+class Edited(Changed):
+    replaced: int
 
 
 @operation(Right.WRITE, "editing")
@@ -44,8 +49,9 @@ def note_create(
     template: Annotated[Title | None, "A name in the templates folder."] = None,
     tags: Annotated[Tags | None, "Topics."] = None,
     frontmatter: Frontmatter = None,
+    overwrite: Annotated[bool, "If it exists, replace its body and set these keys."] = False,
 ) -> Changed:
-    """Make a note. It never replaces one."""
+    """Make a note."""
     name, properties = str(title), frontmatter or {}
     if name.lower().endswith(".md"):
         within, _, name = clean_path(name)[:-3].rpartition("/")
@@ -55,17 +61,32 @@ def note_create(
     with writing(context, "create") as writer:
         path = path_for(context, writer.secrets.mask_text(name), kind or "note", folder)
         kind = kind or (writer.filing.layout.kind_of(path) if path else "note")
-        note = new_note(
-            context,
-            writer,
-            name,
-            kind,
-            path,
-            text=text,
-            template=template,
-            tags=tags or (),
-            properties=properties,
+        at_path = (
+            memories.having(writer.connection, (context.namespace,), "path", [path])
+            if path and overwrite
+            else []
         )
+        if old := next(
+            (e for e in at_path if e.standing == "kept" and e.status != "deleted"), None
+        ):
+            new = (
+                with_properties(with_body(old, text), properties)
+                if properties
+                else with_body(old, text)
+            )
+            note = writer.update(old, new if tags is None else replace(new, tags=tuple(tags)))
+        else:
+            note = new_note(
+                context,
+                writer,
+                name,
+                kind,
+                path,
+                text=text,
+                template=template,
+                tags=tags or (),
+                properties=properties,
+            )
     embed_written(context, writer)
     if not path:
         context.notice("No vault is attached, so the note is in the database.")
@@ -94,23 +115,20 @@ def note_edit(
     replace_all: Annotated[bool, "Every occurrence, where one is expected."] = False,
     in_code: Annotated[bool, "Also inside code blocks."] = False,
     if_version: IfVersion = None,
-) -> Changed:
+) -> Edited:
     """Replace one passage of a note's body."""
     if not old_text.strip():
         raise InvalidInputError("old_text is empty. Give the passage to replace.")
 
-    def edited(old: Memory) -> Memory:
-        passage = (
-            old_text if old_text in body_of(old) else old_text.rstrip()
-        )  # The body is trimmed.
-        return with_body(
-            old,
-            sections.with_passage(
-                body_of(old), passage, new_text, everywhere=replace_all, in_code=in_code
-            ),
-        )
+    places: list[int] = []
 
-    return _edit(context, "edit", note, if_version, edited)
+    def edited(old: Memory) -> Memory:
+        body = body_of(old)
+        passage = old_text if old_text in body else old_text.rstrip()  # The body is trimmed.
+        places[:] = sections.places_of(body, passage, everywhere=replace_all, in_code=in_code)
+        return with_body(old, sections.with_passage(body, places, passage, new_text))
+
+    return Edited(**dict(_edit(context, "edit", note, if_version, edited)), replaced=len(places))
 
 
 @operation(Right.WRITE, "editing", destructive=True)
@@ -156,7 +174,7 @@ def note_write(
     if_version: Annotated[int | None, "The version that you read; replace needs it."] = None,
 ) -> Changed:
     """Create a markdown note, append to it, edit a passage, replace its body or set frontmatter."""
-    chosen: dict[str, Operation[..., Changed]] = {
+    chosen: dict[str, Operation[..., Any]] = {
         "create": note_create,
         "append": note_append,
         "edit": note_edit,
@@ -173,7 +191,8 @@ def note_write(
         "frontmatter": frontmatter,
         "if_version": if_version,
     }
-    return chosen[mode].within(context, {k: v for k, v in given.items() if v is not None})
+    done: Changed = chosen[mode].within(context, {k: v for k, v in given.items() if v is not None})
+    return done
 
 
 @operation(Right.WRITE, "notes", destructive=True)

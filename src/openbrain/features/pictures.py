@@ -14,6 +14,7 @@ from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.entities import entities
 from openbrain.features.entity_graph import EntityGraph
+from openbrain.features.views import Summary, summary
 from openbrain.store import chunks, judgements, memories, vectors
 from openbrain.store.database import Connection
 from openbrain.vault.links import links_of
@@ -32,6 +33,14 @@ class Edge(Value):
     source: str
     target: str
     weight: int
+
+
+class Embedded(Summary):
+    vector: list[int]  # Scaled to a byte each, so only its direction means anything.
+
+
+class Embeddings(Reply):
+    embeddings: list[Embedded]
 
 
 class Graph(Reply):
@@ -91,6 +100,36 @@ def map(
     """Place memories on a plane by their meaning, along the two main axes of their vectors."""
     import numpy as np
 
+    placed = _with_vectors(context, limit)
+    if len(placed) < 3:
+        return Map(points=[])
+    matrix = np.array([np.frombuffer(vector, "i1") for _, vector in placed], "f4")
+    matrix /= np.linalg.norm(matrix, axis=1, keepdims=True)
+    matrix -= matrix.mean(axis=0)
+    plane = matrix @ np.linalg.svd(matrix, full_matrices=False)[2][:2].T
+    plane = (plane - plane.min(axis=0)) / np.maximum(np.ptp(plane, axis=0), 1e-6)
+    return Map(
+        points=[
+            Point(id=m.id, title=m.display_title, kind=m.kind, x=round(x, 4), y=round(y, 4))
+            for (m, _), (x, y) in zip(placed, plane.tolist(), strict=True)
+        ]
+    )
+
+
+@operation(Right.READ, FOR_PEOPLE)
+def embeddings(
+    context: Context, *, limit: Annotated[int, Field(ge=1, le=5000), "The newest this many."] = 1000
+) -> Embeddings:
+    """List memories with the vectors of their opening passages, as they are stored."""
+    return Embeddings(
+        embeddings=[
+            Embedded(**summary(memory), vector=memoryview(vector).cast("b").tolist())
+            for memory, vector in _with_vectors(context, limit)
+        ]
+    )
+
+
+def _with_vectors(context: Context, limit: int) -> list[tuple[Memory, bytes]]:
     with context.reading() as connection:
         found = memories.page(
             connection,
@@ -112,19 +151,7 @@ def map(
         context.notice(f"These are the newest {limit:,}.")
     if len(placed) < len(found):
         context.notice(f"{len(found) - len(placed):,} have no vector yet, and are left out.")
-    if len(placed) < 3:
-        return Map(points=[])
-    matrix = np.array([np.frombuffer(stored[openings[each.number]], "i1") for each in placed], "f4")
-    matrix /= np.linalg.norm(matrix, axis=1, keepdims=True)
-    matrix -= matrix.mean(axis=0)
-    plane = matrix @ np.linalg.svd(matrix, full_matrices=False)[2][:2].T
-    plane = (plane - plane.min(axis=0)) / np.maximum(np.ptp(plane, axis=0), 1e-6)
-    return Map(
-        points=[
-            Point(id=m.id, title=m.display_title, kind=m.kind, x=round(x, 4), y=round(y, 4))
-            for m, (x, y) in zip(placed, plane.tolist(), strict=True)
-        ]
-    )
+    return [(each, stored[openings[each.number]]) for each in placed]
 
 
 def _of_entities(context: Context, limit: int) -> Graph:

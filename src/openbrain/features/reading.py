@@ -5,16 +5,16 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Literal, Unpack
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.core.context import Context
-from openbrain.core.operation import operation
+from openbrain.core.operation import FOR_PEOPLE, operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, estimate_tokens, fit_list, paged
 from openbrain.domain.details import PROBLEM, is_approved
-from openbrain.domain.fields import Title
-from openbrain.domain.memory import Status
+from openbrain.domain.fields import Id, Title, as_list
+from openbrain.domain.memory import Memory, Status
 from openbrain.features.filters import Filters, Limit, Offset, selected
 from openbrain.features.links import neighbours
 from openbrain.features.lookup import MemoryId, find
@@ -28,14 +28,24 @@ class LinkedMemory(Mention):
     direction: Literal["to", "from"]
 
 
-class Fetched(Summary, Reply):
+class Whole(Summary):
     namespace: str
     salience: int | None
     updated_at: datetime
     details: dict[str, Any]
     metadata: dict[str, Any]
-    links: list[LinkedMemory]
     uses: int
+    last_used_at: datetime | None
+
+
+class Several(Page):
+    ITEMS = "memories"
+
+    memories: list[Whole]
+
+
+class Fetched(Whole, Reply):
+    links: list[LinkedMemory]
     offset: int
     next_offset: int | None = None
 
@@ -90,15 +100,30 @@ def fetch(
         context.notice("No person has approved this rule yet.")
     context.runtime.usage.record([memory.number], context.now)
     return Fetched(
-        **summary(memory, memory.text[offset:]),
-        namespace=memory.namespace,
-        salience=memory.salience,
-        updated_at=memory.updated_at,
-        details=memory.details,
-        metadata=memory.metadata,
+        **_whole(memory, use, offset),
         links=[LinkedMemory(**mention(m), type=t, direction=d) for t, d, m in linked],
-        uses=use.times if use else 0,
         offset=offset,
+    )
+
+
+@operation(Right.READ, FOR_PEOPLE)
+def fetch_many(
+    context: Context,
+    ids: Annotated[list[Id], Field(max_length=1000), BeforeValidator(as_list), "Their ids."],
+) -> Several:
+    """Read several memories in full. That does not count as using them."""
+    with context.reading() as connection:
+        found = [find(context, connection, id) for id in ids]
+        uses = usage.uses_of(connection, [each.number for each in found])
+    return Several(memories=[Whole(**_whole(each, uses.get(each.number))) for each in found])
+
+
+def _whole(memory: Memory, use: usage.Use | None, offset: int = 0) -> dict[str, Any]:
+    copied = ("namespace", "salience", "updated_at", "details", "metadata")
+    return (
+        summary(memory, memory.text[offset:])
+        | {name: getattr(memory, name) for name in copied}
+        | {"uses": use.times if use else 0, "last_used_at": use and use.last_at}
     )
 
 

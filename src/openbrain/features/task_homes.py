@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from openbrain.base.errors import ConflictError
 from openbrain.base.folding import fold
@@ -118,9 +118,11 @@ def add_task(
     heading: str | None = None,
     tags: Sequence[str] = (),
     origin: Memory | None = None,
+    metadata: dict[str, Any] | None = None,
 ) -> Memory:
-    """With a vault it becomes a checkbox: in its holder, or else in today's note."""
-    if context.vault and not (holder and not holder.path):
+    """With a vault it becomes a checkbox: in its holder, or else in today's note. A line has no
+    room for metadata."""
+    if context.vault and metadata is None and not (holder and not holder.path):
         hashed = [f"#{'-'.join(tag.split())}" for tag in tags]
         text = " ".join([*task.text.split(), *(e for e in hashed if e not in task.text.split())])
         related = (*task.related, *([origin.id] if origin else []))
@@ -139,6 +141,7 @@ def add_task(
         text=task.text,
         kind="task",
         tags=tuple(tags or (origin.tags if origin else ())),
+        metadata=metadata or {},
         source=context.caller.source,
         author=context.author,
         links=(*links, *([Link("derived-from", origin.id)] if origin else [])),

@@ -15,11 +15,11 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.writer import embed_written, writing
 from openbrain.domain.details import names_in, properties_of
-from openbrain.domain.fields import Id, Name, Names, Tags, Text, Title, When
+from openbrain.domain.fields import Id, Name, Names, Object, Tags, Text, Title, When, as_list
 from openbrain.domain.memory import PART_OF, Memory
 from openbrain.domain.recurrence import next_instance
 from openbrain.domain.task import (
-    PRIORITIES,
+    NUMBERED,
     UNFINISHED,
     Priority,
     Task,
@@ -40,10 +40,9 @@ from openbrain.vault.links import names_of, stem_of
 
 _COMMENT = "comment"  # In a task's details: the reason for its last change.
 _LONGEST_SHOWN = 1000
-_NUMBERED = dict(zip("12345", (p for p in PRIORITIES if p != "normal"), strict=True))
 
 GivenPriority = Annotated[
-    Priority, BeforeValidator(lambda value: _NUMBERED.get(str(value), str(value).lower()))
+    Priority, BeforeValidator(lambda value: NUMBERED.get(str(value), str(value).lower()))
 ]
 GivenStatus = Annotated[
     TaskStatus,
@@ -70,6 +69,7 @@ class TaskView(Value):
     assignee: str | None
     tags: list[str]
     project: str | None
+    note: str | None  # The title of the one that holds it.
     path: str | None
     line: int | None
     links: list[str]
@@ -109,13 +109,22 @@ def task_list(
     tag: Annotated[Name | None, "Only with this tag."] = None,
     assignee: Annotated[Name | None, "Only theirs."] = None,
     due_by: Annotated[When | None, "Only due or scheduled by then."] = None,
+    statuses: Annotated[
+        Annotated[list[GivenStatus], BeforeValidator(as_list)] | None, "Exactly these, instead."
+    ] = None,
+    priority: Annotated[GivenPriority | None, "Only with this priority."] = None,
+    newest_first: Annotated[bool, "Instead of the most urgent first."] = False,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Tasks:
     """List tasks, the most urgent first; open stands for all that are unfinished."""
-    statuses = {"open": UNFINISHED, "all": get_args(TaskStatus)}.get(status, (status,))
+    meant = {"open": UNFINISHED, "all": get_args(TaskStatus)}.get(status, (status,))
     with context.reading() as connection:
-        found = tasks_with(connection, context.readable, statuses)
+        found = tasks_with(connection, context.readable, statuses or meant)
+    if newest_first:
+        found.sort(key=lambda each: (each.memory.created_at, each.memory.number), reverse=True)
+    if priority:
+        found = [each for each in found if each.task.priority == priority]
     if project:
         found = [each for each in found if fold(project) in _project_names(each)]
     elif status == "open":
@@ -169,6 +178,7 @@ def task_create(
     heading: Annotated[Title | None, "Instead of Tasks."] = None,
     tags: Annotated[Tags | None, "Topics."] = None,
     links: Related = None,
+    metadata: Annotated[Object | None, "With any, even {}, it is not made a checkbox."] = None,
 ) -> TaskChanged:
     """Add a task."""
     with writing(context, "add task") as writer:
@@ -185,7 +195,13 @@ def task_create(
         given = _given(context, connection, due, scheduled, priority, assignee, recurrence, links)
         task = _checked(context, Task(text=text, repo=None if is_placed else lens, **given))
         added = task_homes.add_task(
-            context, writer, task, holder=holder, heading=heading, tags=tags or ()
+            context,
+            writer,
+            task,
+            holder=holder,
+            heading=heading,
+            tags=tags or (),
+            metadata=metadata,
         )
         (own,) = placed(connection, context.readable, [added])
     embed_written(context, writer)
@@ -206,6 +222,7 @@ def task_update(
     assignee: Assignee = None,
     recurrence: Recurrence = None,
     links: Related = None,
+    metadata: Annotated[Object | None, "Replaces the metadata."] = None,
     if_version: Annotated[int | None, "Refuse if it has changed."] = None,
 ) -> TaskChanged:
     """Change a task; an empty value clears a field. Finishing a recurring one adds the next."""
@@ -214,7 +231,7 @@ def task_update(
         old = _find_task(context, connection, task)
         check_version(old.memory, if_version)
         given = _given(context, connection, due, scheduled, priority, assignee, recurrence, links)
-        if not (given or status or text or comment):
+        if not (given or status or text or comment or metadata is not None):
             raise InvalidInputError("Nothing to update. Give a field, such as status or due.")
         wanted = replace(old.task, text=text or old.task.text, **given).moved_to(
             status or old.task.status, context.today
@@ -223,6 +240,7 @@ def task_update(
         if comment or wanted.status != old.task.status:
             details = {name: value for name, value in memory.details.items() if name != _COMMENT}
             memory = replace(memory, details=details | ({_COMMENT: comment} if comment else {}))
+        memory = memory if metadata is None else replace(memory, metadata=metadata)
         memory = writer.update(old.memory, memory)
         successors = []
         if wanted.recurrence and wanted.status == "done" != old.task.status:
@@ -260,6 +278,7 @@ def view(each: Placed) -> dict[str, Any]:
         "done_on": task.done,
         "tags": memory.tags,
         "project": each.project.display_title if each.project else task.repo,
+        "note": each.holder and each.holder.display_title,
         "path": memory.path,
         "line": each.line,
         "links": [link.target for link in memory.links if link.type != PART_OF],

@@ -35,6 +35,7 @@ class StoreStatus(Reply):
     store: str
     location: str | None
     embedding_model: str | None
+    embedding_dimensions: int | None
     model_ready: bool
     pending_vectors: int
     open_conflicts: int
@@ -70,6 +71,7 @@ def status(context: Context) -> StoreStatus:
         )
         newest = memories.newest(connection, Selection(namespaces=context.readable))
         backlog = context.embedding.state(connection, context.readable)
+        model = context.embedding.stored_model(connection)
         conflicts = judgements.conflicts(connection, context.readable, status="open")
     for field, counts in by.items():
         if len(counts) > _MOST_LISTED:
@@ -91,6 +93,7 @@ def status(context: Context) -> StoreStatus:
         store=database.kind,
         location=database.location if is_admin else None,
         embedding_model=embedder.name if embedder else None,
+        embedding_dimensions=model and model.dimensions,
         model_ready=bool(embedder and embedder.is_prepared()),
         pending_vectors=backlog.waiting,
         open_conflicts=len(conflicts),

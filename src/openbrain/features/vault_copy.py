@@ -9,6 +9,7 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
+from openbrain.domain.details import action_items_of
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.vault_git import required_vault
@@ -33,6 +34,8 @@ class Copied(Reply):
 def vault_copy(
     context: Context,
     folder: Annotated[Path | None, "Instead of 'brain copy' in the vault."] = None,
+    *,
+    dry_run: Annotated[bool, "Only count what would change."] = False,
 ) -> Copied:
     """Write the wiki pages and the database's memories as markdown that is never indexed."""
     root = folder.expanduser().resolve() if folder else required_vault(context).root
@@ -53,9 +56,10 @@ def vault_copy(
                 f"{root / path} is not a copy, and would be replaced. Move it, or name another "
                 "folder."
             )
-    edits.apply()
+    if not dry_run:
+        edits.apply()
     vault = context.vault
-    if vault and not folder and edits.changed:
+    if vault and not folder and edits.changed and not dry_run:
         for message in vault.courier.saved(edits.changed, "copy"):
             context.notice(message)
     return Copied(folder=str(root / prefix), files=len(wanted), changed=len(edits.changed))
@@ -79,10 +83,12 @@ def _files(context: Context) -> Iterator[tuple[str, str]]:
                 "id": memory.id,
                 **{
                     name: getattr(memory, name)
-                    for name in ("title", "kind", "status", "project", "author")
+                    for name in ("title", "kind", "status", "project", "author", "source")
                 },
                 "created": memory.created_at.astimezone().isoformat(timespec="seconds"),
                 "tags": list(memory.tags),
+                "people": [f"[[{each}]]" for each in memory.people],
+                "action_items": [each.text for each in action_items_of(memory)],
                 "links": links,
             }
             yield f"memories/{names[memory.id]}.md", _marked(values, memory.text)

@@ -14,7 +14,7 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.core.writer import writing
-from openbrain.domain.fields import Id
+from openbrain.domain.fields import Id, Name
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.drafting import path_for
@@ -82,7 +82,7 @@ def vault(context: Context) -> VaultStatus:
 def vault_attach(context: Context, folder: Folder = None) -> VaultStatus:
     """Use a folder as this namespace's vault. Nothing is written into it."""
     runtime = context.runtime
-    runtime.vaults.attach(context.namespace, folder or _nearest(), runtime.database)
+    runtime.vaults.attach(context.namespace, folder or nearest_vault(), runtime.database)
     return _indexed(context)
 
 
@@ -90,6 +90,8 @@ def vault_attach(context: Context, folder: Folder = None) -> VaultStatus:
 def vault_init(
     context: Context,
     folder: Annotated[Path | None, "A folder; without one, the attached vault."] = None,
+    *,
+    name: Annotated[Name, "What its settings call it."] = "Brain",
 ) -> VaultStatus:
     """Attach a folder, and give it the usual folders, templates and settings that it lacks."""
     runtime = context.runtime
@@ -98,7 +100,7 @@ def vault_init(
     required_vault(context)
     with writing(context, "init") as writer:
         layout, edits = writer.filing.layout, writer.filing.edits
-        for path, text in starter_files(layout).items():
+        for path, text in starter_files(layout, name).items():
             if edits.read(path) is None:
                 edits.write(path, text.encode())
     return _indexed(context)
@@ -198,7 +200,7 @@ def _indexed(context: Context) -> VaultStatus:
     return status
 
 
-def _nearest() -> Path:
+def nearest_vault() -> Path:
     for folder in (Path.cwd(), *Path.cwd().parents):
         if (folder / CONFIG_FILE).is_file():
             return folder

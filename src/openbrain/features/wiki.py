@@ -3,7 +3,13 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError
+from openbrain.base.errors import (
+    ConflictError,
+    DeniedTopicError,
+    InvalidInputError,
+    NotFoundError,
+    TooFewSourcesError,
+)
 from openbrain.base.folding import slug
 from openbrain.core.assistance import Level
 from openbrain.core.context import Context
@@ -11,7 +17,7 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, fit_list, paged
 from openbrain.core.writer import Secrets
-from openbrain.domain.fields import Name, Title
+from openbrain.domain.fields import Name, Title, When
 from openbrain.domain.memory import Memory
 from openbrain.features import prose
 from openbrain.features.filters import Limit, Offset
@@ -21,6 +27,7 @@ from openbrain.features.wiki_sources import (
     MOST_SOURCES,
     Staleness,
     Subject,
+    common_topics,
     sources_of,
     staleness,
     without_rejected,
@@ -45,6 +52,7 @@ class PageEntry(Value):
     level: str
     compiled_at: datetime
     staleness: Staleness
+    source_count: int
 
 
 class WikiPage(PageEntry, Reply):
@@ -77,6 +85,13 @@ class Refreshed(Reply):
             self.notices.append(f"The {left_out} oldest sources were left out.")
 
 
+class Compiled(Reply):
+    compiled: list[str]
+    unchanged: list[str]
+    would_compile: list[str]
+    refused: list[str]
+
+
 @operation(Right.READ, "wiki")
 def wiki_get(
     context: Context,
@@ -91,10 +106,18 @@ def wiki_get(
 
 
 @operation(Right.READ, "directory")
-def wiki_list(context: Context, *, limit: Limit = 50, offset: Offset = 0) -> WikiPages:
+def wiki_list(
+    context: Context,
+    *,
+    since: Annotated[When | None, "Only those compiled since then."] = None,
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> WikiPages:
     """List the wiki pages, newest first."""
     with context.reading() as connection:
-        shown, position = paged(pages.latest(connection, context.namespace)[offset:], offset, limit)
+        found, start = pages.latest(connection, context.namespace), context.start_of(since)
+        recent = [each for each in found if not start or each.compiled_at >= start]
+        shown, position = paged(recent[offset:], offset, limit)
         return WikiPages(pages=[_entry(context, connection, each) for each in shown], **position)
 
 
@@ -112,6 +135,32 @@ def wiki_refresh(
     """Compile a new version of a wiki page. To write it yourself, get the sources with dry_run,
     then hand in a draft."""
     return compile_page(context, _subject(context, topic, project), dry_run, draft)
+
+
+@operation(Right.WRITE, "directory")
+def wiki_compile(
+    context: Context,
+    *,
+    top: Annotated[Limit, "How many topics."] = 25,
+    dry_run: Annotated[bool, "Only say which would be compiled."] = False,
+) -> Compiled:
+    """Refresh the pages of the commonest topics."""
+    with context.reading() as connection:
+        topics = common_topics(connection, context.namespace, FEWEST_SOURCES)[:top]
+    done: dict[str, list[str]] = {
+        "compiled": [],
+        "unchanged": [],
+        "would_compile": [],
+        "refused": [],
+    }
+    for topic in topics:
+        try:
+            done[compile_page(context, _subject(context, topic, None), dry_run).status].append(
+                topic
+            )
+        except (DeniedTopicError, TooFewSourcesError):
+            done["refused"].append(topic)
+    return Compiled(**done)
 
 
 @operation(Right.WRITE, "directory")
@@ -141,7 +190,7 @@ def compile_page(
     draft: list[prose.Drafted] | None = None,
 ) -> Refreshed:
     if context.assistance.denies(subject.title):
-        raise InvalidInputError(
+        raise DeniedTopicError(
             f"{subject.title!r} is on the denylist. Take it off to give it a page."
         )
     with context.reading() as connection:
@@ -156,7 +205,7 @@ def compile_page(
         sources = without_rejected(sources_of(context, connection, subject), reasons)
         sources, conflicts = prose.with_conflicts(context, connection, sources)
     if len(sources) < (1 if earlier else FEWEST_SOURCES):
-        raise InvalidInputError(
+        raise TooFewSourcesError(
             f"A page needs {FEWEST_SOURCES} active memories, and {subject.title!r} has "
             f"{len(sources)}. `brain topics` and `brain entities` show what has enough."
         )
@@ -261,6 +310,7 @@ def _entry(context: Context, connection: Connection, page: pages.WikiPage) -> Pa
         level=page.level,
         compiled_at=page.compiled_at,
         staleness=staleness(context, connection, page),
+        source_count=len(page.sources),
     )
 
 

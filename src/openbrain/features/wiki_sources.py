@@ -60,6 +60,13 @@ def sources_of(context: Context, connection: Connection, subject: Subject) -> li
     return [memory for memory in holding if not context.assistance.is_denied(memory)][:MOST_SOURCES]
 
 
+def common_topics(connection: Connection, namespace: str, fewest: int) -> list[str]:
+    """As slugs, the commonest first."""
+    tags = labels.counts(connection, Selection(namespaces=(namespace,)), ("tag",))
+    slugs = (slug(tag.name) for tag in tags if tag.memories >= fewest)
+    return list(dict.fromkeys(filter(None, slugs)))
+
+
 def without_rejected(sources: list[Memory], reasons: list[str]) -> list[Memory]:
     """A reason that names a memory by its short id keeps it off the page."""
     named = {id for reason in reasons for id in _ID.findall(reason)}

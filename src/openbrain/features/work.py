@@ -45,6 +45,7 @@ class Jobs(Reply):
     jobs: list[JobQueue]
     routines: list[Scheduled]
     runs: list[RunView]
+    llm_calls_per_job: int  # The most.
     llm_calls: int  # These three are of the last 90 days.
     llm_tokens: int
     failures: int
@@ -95,6 +96,7 @@ def jobs(context: Context) -> Jobs:
             for name, each in routines.ROUTINES.items()
         ],
         runs=[RunView(**each._asdict()) for each in recent[:_RUNS_SHOWN]],
+        llm_calls_per_job=context.settings.llm.calls_per_job,
         llm_calls=sum(each.calls for each in recent),
         llm_tokens=sum(each.tokens for each in recent),
         failures=sum(each.error is not None for each in recent),

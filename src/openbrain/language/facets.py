@@ -1,7 +1,13 @@
 """The labels under which a memory is filed. They are derived, so `brain reindex` renews them."""
 
 from openbrain.base.folding import fold
-from openbrain.domain.details import ABOUT_FILE, action_items_of, entities_of
+from openbrain.domain.details import (
+    ABOUT_FILE,
+    action_items_of,
+    entities_of,
+    names_in,
+    properties_of,
+)
 from openbrain.domain.memory import SUPERSEDES, Memory
 from openbrain.domain.task import task_of
 from openbrain.language.names import key_of, mentions
@@ -13,6 +19,7 @@ OPEN_ACTION = "open action"
 NAME = "name"  # What it can be called: its file name, title and aliases.
 LINKS_TO = "links to"  # A name that it links to.
 TASK = "task"  # The key is its status.
+NOTE_STATUS = "note status"  # The key is that in its frontmatter.
 ROLE = "role"  # So that these few are found without reading all the rest.
 
 _FEW_OF_THEM = ("project", "rule", "preference", "handoff", "session", "person")
@@ -38,6 +45,7 @@ def facets_of(memory: Memory) -> dict[tuple[str, str], str]:
         found[TASK, task_of(memory).status] = "yes"
     elif memory.kind in _FEW_OF_THEM:
         found[ROLE, memory.kind] = "yes"
+    found |= {(NOTE_STATUS, fold(e)): e for e in names_in(properties_of(memory).get("status"))}
     if ABOUT_FILE in memory.details:
         found[ROLE, ABOUT_FILE] = "yes"
     if memory.standing == "kept" and (memory.title or memory.path):

@@ -68,6 +68,10 @@ def add(connection: Connection, new: Credential) -> None:
     connection.execute(insert(credentials), asdict(new))
 
 
+def remove(connection: Connection, digest: str) -> None:
+    connection.execute(delete(credentials).where(credentials.c.digest == digest))
+
+
 def spend(connection: Connection, digest: str, now: datetime) -> None:
     connection.execute(
         update(credentials).where(credentials.c.digest == digest).values(ended_at=now)

@@ -16,6 +16,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from openbrain.base.errors import BrainError, SettingsError, StoreError, first_line
+from openbrain.base.extras import require_extra
 from openbrain.domain.selection import Selection
 from openbrain.store import schema
 from openbrain.store.database import Connection, Database
@@ -49,20 +50,18 @@ class PostgresDatabase(Database):
         self._schema = schema_name  # The settings allow only a plain identifier.
         self._lock = zlib.crc32(f"openbrain {schema_name}".encode())
         self.location = parsed.set(query={}).render_as_string(hide_password=True)
-        try:
-            self._engine = create_engine(
-                parsed.set(drivername="postgresql+psycopg"),
-                connect_args={} if "connect_timeout" in parsed.query else {"connect_timeout": 10},
-                # Transactions are begun by hand, together with their settings, in one round trip.
-                isolation_level="AUTOCOMMIT",
-                pool_pre_ping=True,
-                pool_use_lifo=True,
-                hide_parameters=True,
-            )
-        except ImportError as error:
-            raise SettingsError(
-                "PostgreSQL needs its driver. Install it with: pip install 'openbrain[postgres]'"
-            ) from error
+        require_extra("postgres")
+        patience = {} if "connect_timeout" in parsed.query else {"connect_timeout": 10}
+        self._engine = create_engine(
+            parsed.set(drivername="postgresql+psycopg"),
+            # A pooler gives each transaction any connection, which knows no prepared statement.
+            connect_args=patience | {"prepare_threshold": None},
+            # Transactions are begun by hand, together with their settings, in one round trip.
+            isolation_level="AUTOCOMMIT",
+            pool_pre_ping=True,
+            pool_use_lifo=True,
+            hide_parameters=True,
+        )
 
     def vector_index(self) -> "VectorIndex":
         return _IndexedVectors()

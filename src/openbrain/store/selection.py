@@ -96,6 +96,8 @@ def _described(table: Table, selection: Selection, of_few: bool) -> Iterator[Col
     for name in ("source", "session", "ref"):
         if value := getattr(selection, name):
             yield columns[name] == value
+    if selection.folder:
+        yield columns.path.istartswith(f"{selection.folder}/", autoescape=True)
     author = (selection.author,) if selection.author else ()
     named = {"tag": selection.tags, "person": selection.people, "author": author}
     wanted = [((facet,), tuple(map(fold, names))) for facet, names in named.items()]

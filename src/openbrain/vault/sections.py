@@ -1,6 +1,7 @@
 """Edits to a note's body that keep out of its code."""
 
 import re
+from bisect import bisect_left
 
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.base.wording import shorten
@@ -60,12 +61,12 @@ def with_section(body: str, title: str, text: str) -> str:
     return appended(body, text, title)
 
 
-def with_passage(body: str, old: str, new: str, *, everywhere: bool, in_code: bool) -> str:
+def places_of(body: str, old: str, *, everywhere: bool, in_code: bool) -> list[int]:
     old, code = with_lf(old), structure(body).code_lines
     found = [match.start() for match in re.finditer(re.escape(old), body)]
-    lines = {at: body.count("\n", 0, at) for at in found}
+    breaks = [match.start() for match in re.finditer("\n", body)]
     span = old.rstrip("\n").count("\n") + 1
-    chosen = [at for at in found if in_code or not _cuts_code(code, lines[at], span)]
+    chosen = [at for at in found if in_code or not _cuts_code(code, bisect_left(breaks, at), span)]
     if not chosen:
         raise ConflictError(
             f"{shorten(old, 60)!r} is only inside a code block. Pass in_code to edit code."
@@ -79,9 +80,12 @@ def with_passage(body: str, old: str, new: str, *, everywhere: bool, in_code: bo
         raise InvalidInputError(
             f"{shorten(old, 60)!r} occurs more than once. Give a longer passage, or replace_all."
         )
-    for at in reversed(chosen):
-        body = body[:at] + with_lf(new) + body[at + len(old) :]
-    return body
+    return chosen
+
+
+def with_passage(body: str, places: list[int], old: str, new: str) -> str:
+    kept = zip([0, *(at + len(with_lf(old)) for at in places)], [*places, len(body)], strict=True)
+    return with_lf(new).join(body[start:end] for start, end in kept)
 
 
 def _cuts_code(code: frozenset[int], first: int, span: int) -> bool:

@@ -6,7 +6,7 @@ from openbrain.vault.layout import CONFIG_FILE, FOLDERS, TRASH, Layout
 from openbrain.vault.notes import NOT_INDEXED
 from openbrain.vault.templates import BUILT_IN
 
-_CONFIG = {"name": "Brain", "git": {"autoCommit": False, "autoPush": False}}
+_CONFIG = {"git": {"autoCommit": False, "autoPush": False}}
 _GUIDE = f"""\
 ---
 {NOT_INDEXED}: false
@@ -29,9 +29,9 @@ under `supersedes` has replaced it, so trust the newer one. Leave `brain_id` as 
 """
 
 
-def starter_files(layout: Layout) -> dict[str, str]:
+def starter_files(layout: Layout, name: str) -> dict[str, str]:
     files = {
-        CONFIG_FILE: json.dumps(_CONFIG, indent=2) + "\n",
+        CONFIG_FILE: json.dumps({"name": name} | _CONFIG, indent=2) + "\n",
         ".gitignore": f"{TRASH}/\n.obsidian/workspace*.json\n",
         "BRAIN.md": _GUIDE.format(**{key: folder or "." for key, folder in layout.folders.items()}),
     }

@@ -1,7 +1,7 @@
 // Written by scripts/write_types.py. Do not edit.
 import type { OrSpooled } from "../replies.js";
 
-export type ErrorCode = "already_done" | "away" | "busy" | "conflict" | "error" | "incompatible" | "invalid_input" | "model_unavailable" | "not_allowed" | "not_found" | "not_signed_in" | "settings" | "store" | "too_large" | "too_many" | "vault";
+export type ErrorCode = "already_done" | "away" | "busy" | "conflict" | "denied_topic" | "error" | "incompatible" | "invalid_input" | "model_unavailable" | "not_allowed" | "not_found" | "not_signed_in" | "settings" | "store" | "too_few_sources" | "too_large" | "too_many" | "vault";
 
 export interface Methods {
   /** List the action items that are still open, newest first. */
@@ -46,6 +46,8 @@ export interface Methods {
   distil(): Promise<Distilled>;
   /** Check the store, the models and the vault. It fails if it finds an error. */
   doctor(given?: DoctorArguments): Promise<Health>;
+  /** List memories with the vectors of their opening passages, as they are stored. */
+  embeddings(given?: EmbeddingsArguments): Promise<Embeddings>;
   /** List the people, projects and things that memories name, commonest first. */
   entities(given?: EntitiesArguments): Promise<EntityList>;
   /** Say that two names are one entity. */
@@ -58,6 +60,8 @@ export interface Methods {
   factsVerify(given: FactsVerifyArguments): Promise<OrSpooled<Changed>>;
   /** Read a memory in full, with its links. */
   fetch(given: FetchArguments): Promise<Fetched>;
+  /** Read several memories in full. That does not count as using them. */
+  fetchMany(given: FetchManyArguments): Promise<Several>;
   /** Delete a memory; undo brings it back. */
   forget(given: ForgetArguments): Promise<OrSpooled<Changed>>;
   /** Get the contract's version, its hash and the schemas of every remote operation. */
@@ -86,10 +90,10 @@ export interface Methods {
   map(given?: MapArguments): Promise<Map>;
   /** Add to the end of a note, or of one of its sections. */
   noteAppend(given: NoteAppendArguments): Promise<OrSpooled<Changed>>;
-  /** Make a note. It never replaces one. */
+  /** Make a note. */
   noteCreate(given: NoteCreateArguments): Promise<OrSpooled<Changed>>;
   /** Replace one passage of a note's body. */
-  noteEdit(given: NoteEditArguments): Promise<OrSpooled<Changed>>;
+  noteEdit(given: NoteEditArguments): Promise<OrSpooled<Edited>>;
   /** List the links in a note, broken ones too, and the notes that link to it. */
   noteLinks(given: NoteLinksArguments): Promise<NoteLinks>;
   /** List the vault's notes, the last changed first. The archive is listed only as a folder. */
@@ -194,8 +198,12 @@ export interface Methods {
   userPassword(given: UserPasswordArguments): Promise<UserChanged>;
   /** Remove a user, and end their sessions, apps and tokens. Their memories stay. */
   userRemove(given: UserRemoveArguments): Promise<UserChanged>;
+  /** Run the doctor's checks of the vault alone. It needs no admin, and repairs nothing. */
+  vaultCheck(given?: VaultCheckArguments): Promise<Health>;
   /** Show who you are to the store, and what you may do. */
   whoami(): Promise<Identity>;
+  /** Refresh the pages of the commonest topics. */
+  wikiCompile(given?: WikiCompileArguments): Promise<Compiled>;
   /** Read the wiki page of a topic. Trust it less if it is stale. */
   wikiGet(given?: WikiGetArguments): Promise<WikiPage>;
   /** List the wiki pages, newest first. */
@@ -379,6 +387,8 @@ export interface ConflictsListArguments {
   status?: "open" | "resolved" | "both_true" | "ignored" | "all";
   /** Only those found since then. */
   since?: string | null;
+  /** Only this one. */
+  id?: string | null;
   /** How many to return. */
   limit?: number;
   /** How many to skip; a reply gives next_offset. */
@@ -468,6 +478,10 @@ export interface DoctorArguments {
   /** How many to skip; a reply gives next_offset. */
   offset?: number;
 }
+export interface EmbeddingsArguments {
+  /** The newest this many. */
+  limit?: number;
+}
 export interface EntitiesArguments {
   /** Part of a name. */
   query?: string | null;
@@ -511,6 +525,10 @@ export interface FetchArguments {
   version?: number | null;
   /** The character of a long text to start at. */
   offset?: number;
+}
+export interface FetchManyArguments {
+  /** Their ids. */
+  ids: string[];
 }
 export interface ForgetArguments {
   /** An id, its start, or a note's name. */
@@ -629,6 +647,8 @@ export interface NoteCreateArguments {
   tags?: string[] | null;
   /** Keys to set; null removes one. */
   frontmatter?: { [key: string]: unknown } | null;
+  /** If it exists, replace its body and set these keys. */
+  overwrite?: boolean;
 }
 export interface NoteEditArguments {
   /** Its title, path or id. */
@@ -835,6 +855,14 @@ export interface SearchArguments extends Filters {
   explain?: boolean;
   /** Also list memories one entity away from the hits. */
   expand?: boolean;
+  /** Only notes in this folder of the vault. */
+  folder?: string | null;
+  /** Only with this status in the frontmatter. */
+  note_status?: string | null;
+  /** Halve a result's odds at this age, or twice that for a decision or an insight. */
+  half_life_days?: number | null;
+  /** Do not put the newer of two that conflict first. */
+  as_ranked?: boolean;
 }
 export interface SearchHistoryArguments {
   /** How many to return. */
@@ -941,6 +969,8 @@ export interface TaskCreateArguments {
   tags?: string[] | null;
   /** Ids of related memories. */
   links?: string[] | null;
+  /** With any, even {}, it is not made a checkbox. */
+  metadata?: { [key: string]: unknown } | null;
 }
 export interface TaskDoneArguments {
   /** Its id, or words from its text. */
@@ -957,6 +987,12 @@ export interface TaskListArguments {
   assignee?: string | null;
   /** Only due or scheduled by then. */
   due_by?: string | null;
+  /** Exactly these, instead. */
+  statuses?: ("open" | "in_progress" | "blocked" | "done" | "cancelled")[] | null;
+  /** Only with this priority. */
+  priority?: "highest" | "high" | "medium" | "normal" | "low" | "lowest" | null;
+  /** Instead of the most urgent first. */
+  newest_first?: boolean;
   /** How many to return. */
   limit?: number;
   /** How many to skip; a reply gives next_offset. */
@@ -987,6 +1023,8 @@ export interface TaskUpdateArguments {
   recurrence?: string | null;
   /** Ids of related memories. */
   links?: string[] | null;
+  /** Replaces the metadata. */
+  metadata?: { [key: string]: unknown } | null;
   /** Refuse if it has changed. */
   if_version?: number | null;
 }
@@ -1138,6 +1176,18 @@ export interface UserRemoveArguments {
   /** Their name or email. */
   name: string;
 }
+export interface VaultCheckArguments {
+  /** How many to return. */
+  limit?: number;
+  /** How many to skip; a reply gives next_offset. */
+  offset?: number;
+}
+export interface WikiCompileArguments {
+  /** How many topics. */
+  top?: number;
+  /** Only say which would be compiled. */
+  dry_run?: boolean;
+}
 export interface WikiGetArguments {
   /** A tag or a name; without it, the project's own page. */
   topic?: string | null;
@@ -1147,6 +1197,8 @@ export interface WikiGetArguments {
   version?: number | null;
 }
 export interface WikiListArguments {
+  /** Only those compiled since then. */
+  since?: string | null;
   /** How many to return. */
   limit?: number;
   /** How many to skip; a reply gives next_offset. */
@@ -1175,14 +1227,15 @@ export type Actions = { notices: string[]; offset: number; next_offset: number |
 export type Activity = { notices: string[]; offset: number; next_offset: number | null; activity: Stint[] };
 export type Answer = { notices: string[]; answer: string; sources: Quote[]; gaps: string[]; conflicts: Conflict[]; level: "local" | "assistant" | "llm" };
 export type Appended = { notices: string[]; id: string; type: string; text: string; author: string | null; at: string; duplicate: boolean };
-export type Audit = { notices: string[]; checked: number; judged: number; judged_by_llm: number; opened: number; open: number };
+export type Audit = { notices: string[]; checked: number; judged: number; judged_before: number; judged_by_llm: number; opened: number; open: number };
 export type Candidate = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; occurrences: number; sessions: number; level: string; advice: "promote" | "unsure"; turns: TurnAround[]; may_end: Quote[] };
 export type Candidates = { notices: string[]; offset: number; next_offset: number | null; candidates: Candidate[]; total: number };
 export type Captured = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; salience: number | null; action_items: string[]; inferred: { [key: string]: string }; duplicate: boolean; near_duplicate: Twin | null; may_end: Quote[]; masked: string[]; pending_vectors: number; change: string | null };
 export type Changed = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; change: string | null };
 export type Citation = { id: string; ref: string | null; kind: string; section: string; cites: string[]; remark: string | null };
 export type Cleared = { notices: string[]; removed: number };
-export type Conflict = { id: string; status: "open" | "resolved" | "both_true" | "ignored"; older: Quote; newer: Quote; reason: string; severity: number; confidence: number; level: string; detected_at: string; note: string | null };
+export type Compiled = { notices: string[]; compiled: string[]; unchanged: string[]; would_compile: string[]; refused: string[] };
+export type Conflict = { id: string; status: "open" | "resolved" | "both_true" | "ignored"; older: Quote; newer: Quote; reason: string; severity: number; confidence: number; level: string; detected_at: string; settled_at: string | null; note: string | null };
 export type Conflicts = { notices: string[]; offset: number; next_offset: number | null; conflicts: Conflict[]; total: number };
 export type Contact = { id: string; name: string; relationship: string | null; email: string | null; phone: string | null; warmth: string | null; last_contact: string | null; path: string | null };
 export type ContactSaved = { notices: string[]; id: string; name: string; relationship: string | null; email: string | null; phone: string | null; warmth: string | null; last_contact: string | null; path: string | null; change: string };
@@ -1194,6 +1247,9 @@ export type Dispute = { id: string; other: string };
 export type Distilled = { notices: string[]; turns: number; candidates: number; repeated: number; merged: number; known: number; promoted: number; waiting: number };
 export type Drafted = { text: string; citations: string[] };
 export type Edge = { source: string; target: string; weight: number };
+export type Edited = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; change: string | null; replaced: number };
+export type Embedded = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; vector: number[] };
+export type Embeddings = { notices: string[]; embeddings: Embedded[] };
 export type Entity = { name: string; type?: "person" | "project" | "technology" | "organization" | "concept" | "event" | "resource"; description?: string; aliases?: string[] };
 export type EntityList = { notices: string[]; offset: number; next_offset: number | null; entities: EntityView[] };
 export type EntityView = { name: string; type: "person" | "project" | "technology" | "organization" | "concept" | "event" | "resource"; description: string; aliases: string[]; memories: number; shared: number | null; last_at: string; recent: string[] };
@@ -1201,7 +1257,7 @@ export type Event = { id: string; type: string; text: string; author: string | n
 export type ExportedRows = { notices: string[]; lines: string[]; next: number | null; total: number };
 export type Fact = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; text: string; file: string; source: "current" | "changed" | "gone" | "unchecked" };
 export type Facts = { notices: string[]; offset: number; next_offset: number | null; facts: Fact[] };
-export type Fetched = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; namespace: string; salience: number | null; updated_at: string; details: { [key: string]: unknown }; metadata: { [key: string]: unknown }; links: LinkedMemory[]; uses: number; offset: number; next_offset: number | null };
+export type Fetched = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; namespace: string; salience: number | null; updated_at: string; details: { [key: string]: unknown }; metadata: { [key: string]: unknown }; uses: number; last_used_at: string | null; links: LinkedMemory[]; offset: number; next_offset: number | null };
 export type FindingView = { severity: "error" | "warning" | "info"; rule: string; message: string; path: string | null; fixable: boolean };
 export type Graded = { notices: string[]; grade: "promoted" | "rejected" | "inconclusive" | "duplicate"; memories: Summary[]; change: string };
 export type GradedBatch = { notices: string[]; graded: number; change: string };
@@ -1209,11 +1265,11 @@ export type Graph = { notices: string[]; nodes: Node[]; edges: Edge[] };
 export type Health = { notices: string[]; offset: number; next_offset: number | null; findings: FindingView[]; errors: number; warnings: number; by_rule: { [key: string]: number }; fixed: number };
 export type History = { notices: string[]; offset: number; next_offset: number | null; history: HistoryEntry[] };
 export type HistoryEntry = { id: string; version: number; title: string; action: string; at: string; actor: string; change: string; session: string | null; batch: string | null; before: { [key: string]: unknown }; after: { [key: string]: unknown } };
-export type Hit = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; heading: string | null; score: number; matched: string[]; superseded_by: string[]; conflicts: Dispute[]; signals: { [key: string]: number } };
+export type Hit = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; heading: string | null; score: number; similarity: number | null; matched: string[]; superseded_by: string[]; conflicts: Dispute[]; signals: { [key: string]: number } };
 export type Identity = { notices: string[]; name: string; namespace: string; reads: string[]; rights: string[]; is_person: boolean };
 export type Imported = { notices: string[]; imported: number; skipped: number; failed: number; errors: RowError[]; format: string; dry_run: boolean; batch: string | null; masked: string[]; pending_vectors: number };
 export type JobQueue = { kind: string; waiting: number; last_error: string | null };
-export type Jobs = { notices: string[]; jobs: JobQueue[]; routines: Scheduled[]; runs: RunView[]; llm_calls: number; llm_tokens: number; failures: number };
+export type Jobs = { notices: string[]; jobs: JobQueue[]; routines: Scheduled[]; runs: RunView[]; llm_calls_per_job: number; llm_calls: number; llm_tokens: number; failures: number };
 export type Kind = { name: string; colour: string; description: string | null; built_in: boolean; count: number };
 export type Kinds = { notices: string[]; offset: number; next_offset: number | null; kinds: Kind[] };
 export type Label = { name: string; count: number; last_at: string };
@@ -1235,7 +1291,7 @@ export type Notes = { notices: string[]; offset: number; next_offset: number | n
 export type OpenAction = { id: string; item: number; text: string; created_at: string };
 export type Overview = { notices: string[]; text: string; open_tasks: number; overdue: number; active_projects: number; inbox: number };
 export type Pack = { notices: string[]; text: string; tokens: number; budget: number; project: string | null; citations: Citation[]; cut: { [key: string]: number } };
-export type PageEntry = { topic: string; project: string | null; version: number; level: string; compiled_at: string; staleness: Staleness };
+export type PageEntry = { topic: string; project: string | null; version: number; level: string; compiled_at: string; staleness: Staleness; source_count: number };
 export type PastSearch = { query: string; at: string; actor: string; source: string | null; project: string | null; results: string[] };
 export type People = { notices: string[]; offset: number; next_offset: number | null; people: Label[] };
 export type Point = { id: string; title: string; kind: string; x: number; y: number };
@@ -1244,13 +1300,13 @@ export type ProjectView = { id: string; title: string; status: string; goal: str
 export type Projects = { notices: string[]; offset: number; next_offset: number | null; projects: ProjectView[] };
 export type Purged = { notices: string[]; matched: number; purged: number; preview: Mention[]; out_of_reach: string[] };
 export type Quote = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; text: string };
-export type Reached = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; text: string; via: string[] };
+export type Reached = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; text: string; via: string[]; score: number };
 export type Recorded = { notices: string[]; stored: number; skipped: number };
 export type Refreshed = { notices: string[]; status: "compiled" | "unchanged" | "would_compile"; topic: string; version: number | null; level: "local" | "assistant" | "llm" | null; rejections: string[]; sources: Quote[] };
 export type Reindexed = { notices: string[]; embedded: number; pending_vectors: number; memories: number };
 export type Related = { notices: string[]; offset: number; next_offset: number | null; id: string; related: RelatedMemory[] };
 export type RelatedMemory = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; reasons: string[] };
-export type Resolved = { notices: string[]; id: string; status: "open" | "resolved" | "both_true" | "ignored"; older: Quote; newer: Quote; reason: string; severity: number; confidence: number; level: string; detected_at: string; note: string | null; change: string };
+export type Resolved = { notices: string[]; id: string; status: "open" | "resolved" | "both_true" | "ignored"; older: Quote; newer: Quote; reason: string; severity: number; confidence: number; level: string; detected_at: string; settled_at: string | null; note: string | null; change: string };
 export type Results = { notices: string[]; offset: number; next_offset: number | null; results: Hit[]; expanded: Reached[]; mode: "hybrid" | "keyword" | "semantic"; reranked: boolean; degraded: boolean; project: string | null; elsewhere: number; corrections: { [key: string]: string }; pending_vectors: number };
 export type Review = { notices: string[]; since: string; until: string; memories: number; by_kind: { [key: string]: number }; by_source: { [key: string]: number }; people: { [key: string]: number }; topics: { [key: string]: number }; summary: string; level: "local" | "assistant" | "llm"; open_actions: OpenAction[]; open_conflicts: number };
 export type Revoked = { notices: string[]; id: string; name: string; kind: "token" | "app"; role: string; namespace: string; source: string | null; state: "live" | "expired" | "revoked"; expires_at: string | null };
@@ -1262,16 +1318,17 @@ export type Scheduled = { name: string; every_days: number; next_at: string | nu
 export type SearchHistory = { notices: string[]; offset: number; next_offset: number | null; searches: PastSearch[] };
 export type Session = { notices: string[]; offset: number; next_offset: number | null; session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null; events: Event[] };
 export type Settled = { notices: string[]; id: string; resolved: string[]; tasks: string[]; change: string };
+export type Several = { notices: string[]; offset: number; next_offset: number | null; memories: Whole[] };
 export type Staged = { id: string; verdict: "promote" | "reject" | "unsure" | "duplicate"; text?: string | null; note?: string | null };
 export type Staleness = { new_memories: number; changed_sources: number; open_conflicts: number; age_days: number; rejected: boolean; stale: boolean };
 export type StatusChange = { status: "open" | "in_progress" | "blocked" | "done" | "cancelled"; at: string; actor: string; comment: string | null };
 export type Stint = { actor: string; session: string | null; batch: string | null; last_at: string; actions: { [key: string]: number }; latest: Mention[] };
-export type StoreStatus = { notices: string[]; memories: number; by_status: { [key: string]: number }; by_kind: { [key: string]: number }; by_source: { [key: string]: number }; by_project: { [key: string]: number }; conversation_turns: number; candidates: number; newest_at: string | null; namespace: string; project: string | null; store: string; location: string | null; embedding_model: string | null; model_ready: boolean; pending_vectors: number; open_conflicts: number; vault: string | null; vault_problems: string[] };
+export type StoreStatus = { notices: string[]; memories: number; by_status: { [key: string]: number }; by_kind: { [key: string]: number }; by_source: { [key: string]: number }; by_project: { [key: string]: number }; conversation_turns: number; candidates: number; newest_at: string | null; namespace: string; project: string | null; store: string; location: string | null; embedding_model: string | null; embedding_dimensions: number | null; model_ready: boolean; pending_vectors: number; open_conflicts: number; vault: string | null; vault_problems: string[] };
 export type Suggestion = { notices: string[]; kind: string; tags: string[]; people: string[]; action_items: string[]; salience: number; entities: Entity[]; level: "local" | "assistant" | "llm" };
 export type Summary = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number };
-export type TaskChanged = { notices: string[]; id: string; text: string; status: "open" | "in_progress" | "blocked" | "done" | "cancelled"; priority: "highest" | "high" | "medium" | "normal" | "low" | "lowest"; due: string | null; scheduled: string | null; done_on: string | null; recurrence: string | null; assignee: string | null; tags: string[]; project: string | null; path: string | null; line: number | null; links: string[]; version: number; next: TaskView | null; change: string | null };
-export type TaskShown = { notices: string[]; id: string; text: string; status: "open" | "in_progress" | "blocked" | "done" | "cancelled"; priority: "highest" | "high" | "medium" | "normal" | "low" | "lowest"; due: string | null; scheduled: string | null; done_on: string | null; recurrence: string | null; assignee: string | null; tags: string[]; project: string | null; path: string | null; line: number | null; links: string[]; version: number; history: StatusChange[]; linked: Mention[] };
-export type TaskView = { id: string; text: string; status: "open" | "in_progress" | "blocked" | "done" | "cancelled"; priority: "highest" | "high" | "medium" | "normal" | "low" | "lowest"; due: string | null; scheduled: string | null; done_on: string | null; recurrence: string | null; assignee: string | null; tags: string[]; project: string | null; path: string | null; line: number | null; links: string[]; version: number };
+export type TaskChanged = { notices: string[]; id: string; text: string; status: "open" | "in_progress" | "blocked" | "done" | "cancelled"; priority: "highest" | "high" | "medium" | "normal" | "low" | "lowest"; due: string | null; scheduled: string | null; done_on: string | null; recurrence: string | null; assignee: string | null; tags: string[]; project: string | null; note: string | null; path: string | null; line: number | null; links: string[]; version: number; next: TaskView | null; change: string | null };
+export type TaskShown = { notices: string[]; id: string; text: string; status: "open" | "in_progress" | "blocked" | "done" | "cancelled"; priority: "highest" | "high" | "medium" | "normal" | "low" | "lowest"; due: string | null; scheduled: string | null; done_on: string | null; recurrence: string | null; assignee: string | null; tags: string[]; project: string | null; note: string | null; path: string | null; line: number | null; links: string[]; version: number; history: StatusChange[]; linked: Mention[] };
+export type TaskView = { id: string; text: string; status: "open" | "in_progress" | "blocked" | "done" | "cancelled"; priority: "highest" | "high" | "medium" | "normal" | "low" | "lowest"; due: string | null; scheduled: string | null; done_on: string | null; recurrence: string | null; assignee: string | null; tags: string[]; project: string | null; note: string | null; path: string | null; line: number | null; links: string[]; version: number };
 export type Tasks = { notices: string[]; offset: number; next_offset: number | null; tasks: TaskView[]; total: number };
 export type Timeline = { notices: string[]; offset: number; next_offset: number | null; memories: Summary[] };
 export type TokenView = { id: string; name: string; kind: "token" | "app"; role: string; namespace: string; source: string | null; state: "live" | "expired" | "revoked"; expires_at: string | null };
@@ -1286,7 +1343,8 @@ export type Undone = { notices: string[]; undone: number; skipped: number; actio
 export type UserChanged = { notices: string[]; name: string; email: string | null; role: string; namespace: string; has_password: boolean };
 export type UserView = { name: string; email: string | null; role: string; namespace: string; has_password: boolean };
 export type Users = { notices: string[]; offset: number; next_offset: number | null; users: UserView[] };
-export type WikiPage = { notices: string[]; topic: string; project: string | null; version: number; level: string; compiled_at: string; staleness: Staleness; markdown: string; rejection: string | null; sources: Quote[] };
+export type Whole = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; namespace: string; salience: number | null; updated_at: string; details: { [key: string]: unknown }; metadata: { [key: string]: unknown }; uses: number; last_used_at: string | null };
+export type WikiPage = { notices: string[]; topic: string; project: string | null; version: number; level: string; compiled_at: string; staleness: Staleness; source_count: number; markdown: string; rejection: string | null; sources: Quote[] };
 export type WikiPages = { notices: string[]; offset: number; next_offset: number | null; pages: PageEntry[] };
 export type WorkDone = { notices: string[]; embedded: number; pending_vectors: number; followed_up: number; runs: RunView[] };
 export type Wrapped = { notices: string[]; session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null; handoff: string | null; change: string };

@@ -9,7 +9,9 @@ import typer
 
 import openbrain
 from openbrain.core.operation import REGISTRY as OPERATIONS
+from openbrain.domain.settings import ToolsetName
 from openbrain.doors.cli.commands import NOT_AN_OPTION, JsonFlag, command_for
+from openbrain.doors.compat.command_lines import in_our_words
 
 _HELP = """One long-term memory for you and your AI assistants.
 
@@ -56,6 +58,7 @@ _LIKE_AN_OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?|--?", re.DOTALL)
 
 
 def run(arguments: list[str]) -> None:
+    arguments = in_our_words(arguments)
     # A space tells a thought from a mistyped command.
     if arguments and len(arguments[0].split()) > 1 and not _LIKE_AN_OPTION.fullmatch(arguments[0]):
         arguments = ["capture", *arguments]
@@ -146,6 +149,9 @@ def _options(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
     vault: _VaultFolder = None,
+    toolset: Annotated[
+        str | None, typer.Option(metavar="vault", help="Read the line as big-brain would.")
+    ] = None,
 ) -> None:
     """Options that come before any command."""
 
@@ -158,9 +164,19 @@ def demo(json: JsonFlag = False) -> None:
 
 
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8765,
-    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
-    toolset: Annotated[Literal["default", "all"], typer.Option(help="As for mcp.")] = "default",
+    port: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            max=65535,
+            envvar=["OPENBRAIN_PORT", "BIG_BRAIN_MCP_PORT"],
+            help="Instead of 8765; 0 takes any that is free.",
+        ),
+    ] = None,
+    host: Annotated[
+        str, typer.Option(envvar="BIG_BRAIN_MCP_HOST", help="0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    toolset: Annotated[ToolsetName | None, typer.Option(help="The one at /mcp.")] = None,
     vault: _VaultFolder = None,
     json: JsonFlag = False,
 ) -> None:
@@ -193,8 +209,8 @@ def hook(
 
 def mcp(
     toolset: Annotated[
-        Literal["default", "all"],
-        typer.Option(help="all adds the families that are off by default."),
+        ToolsetName,
+        typer.Option(help="all adds the families that are off; the rest are other systems' names."),
     ] = "default",
     vault: _VaultFolder = None,
     json: Annotated[bool, typer.Option("--json", hidden=True)] = False,

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def slack(json: JsonFlag = False) -> None:
     """Remember what is said in Slack's channels, by Socket Mode."""
-    require_extra("slack", "slack_sdk")
+    require_extra("slack")
     from openbrain.doors.slack.socket_mode import listen
 
     with _running() as runtime:
@@ -26,7 +26,7 @@ def slack(json: JsonFlag = False) -> None:
 
 def nats(json: JsonFlag = False) -> None:
     """Answer operations on a NATS bus."""
-    require_extra("nats", "nats")
+    require_extra("nats")
     import asyncio
 
     from openbrain.doors.nats.responder import Responder

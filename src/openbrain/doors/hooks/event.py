@@ -6,7 +6,7 @@ import os
 import zlib
 
 from openbrain.base.home import home_folder
-from openbrain.base.project import detect_project
+from openbrain.base.project import PROJECT_VARIABLES, detect_project
 from openbrain.base.spool import FOLDER, read_or_none, write_private
 
 TYPE_CHECKING = False
@@ -35,7 +35,8 @@ class Event:
         return value if isinstance(value, str) else ""
 
     def setting(self, name: str) -> Any:
-        return os.environ.get(f"OPENBRAIN_{name.upper()}") or self._settings.get(name)
+        variables = PROJECT_VARIABLES if name == "project" else [f"OPENBRAIN_{name.upper()}"]
+        return next(filter(None, map(os.environ.get, variables)), self._settings.get(name))
 
     @property
     def masks(self) -> bool:

@@ -1,8 +1,9 @@
 """The routes, behind the gate."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from typing import get_args
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -11,9 +12,12 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from openbrain.base.errors import BrainError
 from openbrain.core.runtime import Runtime
+from openbrain.domain.settings import ToolsetName
+from openbrain.doors.compat import agents_routes, openbrain_mcp_routes, thoughts_routes
 from openbrain.doors.http.calling import Switchboard
 from openbrain.doors.http.gate import Gate
 from openbrain.doors.http.mcp_endpoint import McpEndpoint
@@ -26,9 +30,14 @@ from openbrain.doors.web.site import Site, static_files
 _STYLE = Path(__file__).with_name("templates") / "entrance.css"
 
 
-def build_app(runtime: Runtime, *, toolset: str = "default", is_exposed: bool = False) -> Starlette:
+def build_app(
+    runtime: Runtime, *, toolset: str | None = None, is_exposed: bool = False
+) -> Starlette:
     switchboard, oauth = Switchboard(runtime), OAuth(runtime)
-    mcp, for_machines = McpEndpoint(switchboard, toolset), oauth.machine_routes()
+    toolset, for_machines = toolset or runtime.settings.server.toolset, oauth.machine_routes()
+    endpoints = {name: McpEndpoint(switchboard, name) for name in get_args(ToolsetName)}
+    apps: dict[str, ASGIApp] = {**endpoints}
+    apps["openbrain-mcp"] = openbrain_mcp_routes.WithShortForm(switchboard, apps["openbrain-mcp"])
     slack = Webhook(runtime)
     entrance = [
         *for_machines,
@@ -38,9 +47,11 @@ def build_app(runtime: Runtime, *, toolset: str = "default", is_exposed: bool = 
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        async with mcp.sessions.run():
-            with slack.working():
-                yield
+        async with AsyncExitStack() as running:
+            for each in endpoints.values():
+                await running.enter_async_context(each.sessions.run())
+            running.enter_context(slack.working())
+            yield
 
     rest = Rest(switchboard)
     pages = Site(switchboard, rest).routes()
@@ -65,11 +76,15 @@ def build_app(runtime: Runtime, *, toolset: str = "default", is_exposed: bool = 
         # A stateless server has nothing to stream, so /mcp takes no GET.
         routes=[
             *entrance,
+            *thoughts_routes.routes(switchboard),
+            *openbrain_mcp_routes.routes(switchboard, rest),
+            *agents_routes.routes(switchboard),
             *rest.routes(),
             slack.route,
             *pages,
             static_files(),
-            Route("/mcp", mcp, methods=["POST"]),
+            Route("/mcp", apps[toolset], methods=["POST"]),
+            *(Route(f"/mcp/{name}", each, methods=["POST"]) for name, each in apps.items()),
         ],
         middleware=[cors, gate] if origins else [gate],
         exception_handlers={

@@ -71,7 +71,7 @@ class Gate:
             if isinstance(passed, Response):
                 await passed(scope, receive, send)
             else:
-                await self._app(scope, _replaying(passed, receive), send)
+                await self._app(scope, replaying(passed, receive), send)
         except ClientDisconnect:
             return
         finally:
@@ -124,6 +124,10 @@ class Gate:
             kinds: tuple[Kind, ...] = ("token", "access")
             if request.scope["path"] in self._page_paths:
                 secret, kinds = request.cookies.get(cookie_name(request), ""), ("session",)
+            elif key := request.headers.get("x-brain-key") or (
+                settings.key_in_query and request.query_params.get("key")
+            ):
+                secret = key
             elif scheme.lower() != "bearer":
                 raise NotSignedInError(
                     "This needs a token. Send it as `Authorization: Bearer TOKEN`."
@@ -189,7 +193,7 @@ async def _body(request: Request) -> Response | bytes:
     )
 
 
-def _replaying(body: bytes, receive: Receive) -> Receive:
+def replaying(body: bytes, receive: Receive) -> Receive:
     waiting: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
 
     async def next_message() -> Message:

@@ -9,17 +9,17 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from openbrain.base.errors import BrainError
-from openbrain.core.operation import Operation
 from openbrain.core.reply import Reply
 from openbrain.doors.http.calling import Switchboard, check_contract
 from openbrain.doors.http.replies import for_outsiders
-from openbrain.doors.mcp.answering import REPLY_TOKENS, Answer, Answerer
-from openbrain.doors.mcp.tools import offered
+from openbrain.doors.mcp.answering import Answer, Answerer
+from openbrain.doors.mcp.tools import Offered, offered
 from openbrain.features.access import principal_of
 
 
 class McpEndpoint(Answerer):
     def __init__(self, switchboard: Switchboard, toolset: str) -> None:
+        super().__init__(toolset)
         self._switchboard = switchboard
         self._tools = offered(toolset, switchboard.runtime.settings.mcp)
         # The gate has checked Host and Origin, for every route alike.
@@ -31,16 +31,16 @@ class McpEndpoint(Answerer):
         check_contract(Request(scope).headers)
         await self.sessions.handle_request(scope, receive, send)
 
-    def tools(self, request: Any) -> dict[str, Operation[..., Any]]:
+    def tools(self, request: Any) -> Offered:
         return self._tools
 
-    def listed_tools(self, request: Any) -> dict[str, Operation[..., Any]]:
+    def listed_tools(self, request: Any) -> Offered:
         principal = principal_of(self._switchboard.runtime, request.request.state.credential)
         return {name: each for name, each in self._tools.items() if principal.has(each.right)}
 
     def call(self, request: Any, name: str, arguments: dict[str, Any]) -> Reply:
         caller = replace(
-            self._switchboard.caller(request.request, "mcp"), reply_tokens=REPLY_TOKENS
+            self._switchboard.caller(request.request, "mcp"), reply_tokens=self.reply_tokens
         )
         try:
             return self._switchboard.call(caller, name, arguments)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -147,7 +148,9 @@ class OAuth(
                 303,
             )
 
-        if asked.resource and asked.resource.rstrip("/").removesuffix("/mcp") != base_url(request):
+        if asked.resource and re.sub(r"(/mcp(/[\w-]+)?)?/*$", "", asked.resource) != base_url(
+            request
+        ):
             return back(error="invalid_target")
         app = (client.client_name or "An app")[:80]
         shown = partial(

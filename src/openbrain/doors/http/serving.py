@@ -17,22 +17,27 @@ from openbrain.base.errors import SettingsError
 from openbrain.base.paths import find_home
 from openbrain.client.brain import Brain
 from openbrain.domain.settings import load_settings
+from openbrain.doors.compat import PORTS
 from openbrain.doors.http.app import build_app
+from openbrain.features.preset_tokens import adopt_presets
 from openbrain.features.tokens import first_token
 from openbrain.features.web_sessions import owners_link
 
+_USUAL_PORT = 8765
 _MOST_CONNECTIONS = 2000
 
 
-def serve_http(host: str, port: int, toolset: str, *, as_json: bool = False) -> None:
+def serve_http(host: str, port: int | None, toolset: str | None, *, as_json: bool = False) -> None:
     def announce(brain: Brain, url: str) -> None:
+        adopt_presets(brain.runtime)
         token = first_token(brain.runtime)
         lines = [f"Serving {url}, with MCP at /mcp."]
         if token:
             lines += ["This first token is an admin's, and is not shown again:", token]
         print(json.dumps({"url": url, "token": token}) if as_json else "\n".join(lines), flush=True)
 
-    _serve(host, port, toolset, announce)
+    chosen = toolset or load_settings(find_home()).server.toolset
+    _serve(host, PORTS.get(chosen, _USUAL_PORT) if port is None else port, chosen, announce)
 
 
 def serve_ui(port: int, *, opens_browser: bool, as_json: bool) -> None:

@@ -1,5 +1,6 @@
 """Answering MCP requests, over stdio and over HTTP alike."""
 
+import json
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -11,13 +12,14 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 
 import openbrain
-from openbrain.base.errors import BrainError, InvalidInputError
+from openbrain.base.errors import BrainError, InvalidInputError, SpooledError
 from openbrain.base.wording import did_you_mean
+from openbrain.doors.compat import FOREIGN, foreign
 from openbrain.doors.mcp import prompts
 
 if TYPE_CHECKING:
-    from openbrain.core.operation import Operation
     from openbrain.core.reply import Reply
+    from openbrain.doors.mcp.tools import Offered
 
 INSTRUCTIONS = """\
 Open Brain is the user's long-term memory, shared by all of their assistants.
@@ -52,13 +54,19 @@ Answer = TypeVar("Answer")
 
 
 class Answerer(ABC):
+    def __init__(self, toolset: str) -> None:
+        self.toolset = toolset
+        self._foreign = foreign(toolset) if toolset in FOREIGN else None
+        # Another system's tools cannot ask for what a cut list leaves out.
+        self.reply_tokens = None if self._foreign else REPLY_TOKENS
+
     @abstractmethod
-    def tools(self, request: Any) -> "dict[str, Operation[..., Any]]": ...
+    def tools(self, request: Any) -> "Offered": ...
 
     @abstractmethod
     def call(self, request: Any, name: str, arguments: dict[str, Any]) -> "Reply": ...
 
-    def listed_tools(self, request: Any) -> "dict[str, Operation[..., Any]]":
+    def listed_tools(self, request: Any) -> "Offered":
         return self.tools(request)
 
     async def in_thread(self, work: Callable[[], Answer]) -> Answer:
@@ -86,7 +94,7 @@ class Answerer(ABC):
         return Server(
             "openbrain",
             version=openbrain.__version__,
-            instructions=INSTRUCTIONS,
+            instructions=self._foreign.instructions if self._foreign else INSTRUCTIONS,
             on_list_tools=threaded(self._list_tools),
             on_call_tool=threaded(self._call_tool),
             on_list_prompts=threaded(lambda *_: types.ListPromptsResult(prompts=prompts.listed())),
@@ -114,21 +122,33 @@ class Answerer(ABC):
                     f"There is no tool {name[:60]!r}.{did_you_mean(name, tools)} The tools "
                     f"are: {', '.join(tools)}."
                 )
-            reply = self.call(request, name, asked.arguments or {})
+            return self._result(request, name, asked.arguments or {})
         except BrainError as error:
-            return _only_text(str(error))
+            message = str(error)
         except Exception as error:
             _log.exception("%s failed", name)
-            return _only_text(
+            message = (
                 f"{name} failed with an internal error ({type(error).__name__}). "
                 "The server's log has the details; please report it."
             )
-        if reply.is_spooled:  # A client refuses any success that lacks the tool's own fields.
-            return _only_text(
-                f"No result yet, but the write is safe: do not repeat it. {reply.notices[0]}"
+        failure = self._foreign.failure(message) if self._foreign else message
+        return types.CallToolResult(content=[_as_text(failure)], is_error=True)
+
+    def _result(self, request: Any, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        if self._foreign:
+            from openbrain.doors.compat.toolset import Call
+
+            call = Call(partial(self.call, request))
+            result = self._foreign.tools[name].run(call, arguments)
+            return types.CallToolResult(
+                content=[_as_text(each) for each in (result, *call.notices)],
+                structured_content=result if isinstance(result, dict) else None,
             )
+        reply = self.call(request, name, arguments)
+        if reply.is_spooled:  # A client refuses any success that lacks the tool's own fields.
+            raise SpooledError(reply.notices[0])
         return types.CallToolResult(
-            content=[types.TextContent(type="text", text=reply.model_dump_json())],
+            content=[_as_text(reply.model_dump_json())],
             structured_content=reply.model_dump(mode="json"),
         )
 
@@ -148,7 +168,6 @@ class Answerer(ABC):
         )
 
 
-def _only_text(message: str) -> types.CallToolResult:
-    return types.CallToolResult(
-        content=[types.TextContent(type="text", text=message)], is_error=True
-    )
+def _as_text(value: Any) -> types.TextContent:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return types.TextContent(type="text", text=text)

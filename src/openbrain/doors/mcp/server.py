@@ -15,12 +15,12 @@ from openbrain.base.agents import agent_name
 from openbrain.base.errors import BrainError, SettingsError
 from openbrain.base.paths import find_home, named_vault
 from openbrain.base.project import detect_project
-from openbrain.doors.mcp.answering import DOWNLOAD_PATIENCE_SECONDS, REPLY_TOKENS, Answerer
+from openbrain.doors.mcp.answering import DOWNLOAD_PATIENCE_SECONDS, Answerer
 
 if TYPE_CHECKING:
     from openbrain.client.brain import Brain
-    from openbrain.core.operation import Operation
     from openbrain.core.reply import Reply
+    from openbrain.doors.mcp.tools import Offered
 
 _WARM_UP_AFTER_SECONDS = 1.0
 
@@ -35,12 +35,12 @@ class Door(Answerer):
         project: str | None = None,
         folder: str | None = None,
     ) -> None:
+        super().__init__(toolset)
         self._home = home
-        self._toolset = toolset
         self._project = project
         self._folder = folder
         self._brain: Brain | None = None
-        self._operations: dict[str, Operation[..., Any]] | None = None
+        self._operations: Offered | None = None
         # Two locks, so that listing the tools never waits for the database.
         self._importing, self._opening = threading.Lock(), threading.Lock()
 
@@ -53,23 +53,23 @@ class Door(Answerer):
         if self._brain:
             self._brain.close()
 
-    def tools(self, request: Any) -> "dict[str, Operation[..., Any]]":
+    def tools(self, request: Any) -> "Offered":
         with self._importing:
             if self._operations is None:
                 from openbrain.domain.settings import load_settings
                 from openbrain.doors.mcp.tools import offered
 
-                self._operations = offered(self._toolset, load_settings(self._home).mcp)
+                self._operations = offered(self.toolset, load_settings(self._home).mcp)
             return self._operations
 
-    def listed_tools(self, request: Any) -> "dict[str, Operation[..., Any]]":
+    def listed_tools(self, request: Any) -> "Offered":
         try:
             return self.tools(request)
         except SettingsError:  # Clients hide a failed listing; a failed call reaches the user.
             from openbrain.domain.settings import McpSettings
             from openbrain.doors.mcp.tools import offered
 
-            return offered("default", McpSettings())
+            return offered(self.toolset, McpSettings())
 
     def call(self, request: Any, name: str, arguments: dict[str, Any]) -> "Reply":
         client = request.session.client_params
@@ -90,7 +90,7 @@ class Door(Answerer):
                     folder=self._folder,
                     vault=named_vault(),
                     session=f"mcp-{secrets.token_hex(4)}",
-                    reply_tokens=REPLY_TOKENS,
+                    reply_tokens=self.reply_tokens,
                     download_patience=DOWNLOAD_PATIENCE_SECONDS,
                 )
                 self._brain = Brain(open_target(self._home), caller)

@@ -1,5 +1,6 @@
 """Operations as MCP tools."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from mcp import types
@@ -9,6 +10,8 @@ from openbrain.base.wording import did_you_mean
 from openbrain.core.operation import FOR_PEOPLE, Operation
 from openbrain.core.schemas import input_schema, output_schema
 from openbrain.domain.settings import McpSettings
+from openbrain.doors.compat import FOREIGN, foreign
+from openbrain.doors.compat.toolset import Tool
 from openbrain.features.catalogue import OPERATIONS
 
 DEFAULT_FAMILIES = frozenset(
@@ -25,27 +28,43 @@ _SELF_EXPLAINING = frozenset(
     | {"decisions", "next_steps", "blockers", "scheduled", "summary"}
 )
 # These are accepted, but too rarely wanted to be worth their room.
-_UNLISTED = frozenset({"actor"})
+_UNLISTED = {
+    "conflicts_list": ("id",),
+    "search": ("folder", "note_status", "half_life_days", "as_ranked"),
+    "task_create": ("metadata",),
+    "task_list": ("statuses", "priority", "newest_first"),
+    "task_update": ("metadata",),
+    "undo": ("actor",),
+}
 _BOUNDS = ("minimum", "maximum", "minItems", "maxItems")
 
 
-def offered(toolset: str, settings: McpSettings) -> dict[str, Operation[..., Any]]:
+Offered = Mapping[str, Operation[..., Any] | Tool]
+
+
+def offered(toolset: str, settings: McpSettings) -> Offered:
     for name in {*settings.enable, *settings.disable} - FAMILIES:
         raise SettingsError(
             f"[mcp] in config.toml names the family {name!r}.{did_you_mean(name, FAMILIES)} "
             f"Use one of {', '.join(sorted(FAMILIES))}."
         )
+    if toolset in FOREIGN:
+        tools = foreign(toolset).tools.items()
+        return {name: each for name, each in tools if each.family not in settings.disable}
     chosen = FAMILIES if toolset == "all" else DEFAULT_FAMILIES | set(settings.enable)
     families = chosen - set(settings.disable)
     return {name: each for name, each in OPERATIONS.items() if each.family in families}
 
 
-def describe(operation: Operation[..., Any]) -> types.Tool:
+def describe(operation: Operation[..., Any] | Tool) -> types.Tool:
+    schema, output = input_schema(operation.input), None
+    if isinstance(operation, Operation):
+        schema, output = _lean(operation.name, schema), output_schema(operation.output)
     return types.Tool(
         name=operation.name,
         description=operation.description,
-        input_schema=_lean(input_schema(operation.input)),
-        output_schema=output_schema(operation.output),
+        input_schema=schema,
+        output_schema=output,
         annotations=types.ToolAnnotations(
             read_only_hint=operation.read_only,
             destructive_hint=operation.destructive,
@@ -54,10 +73,10 @@ def describe(operation: Operation[..., Any]) -> types.Tool:
     )
 
 
-def _lean(schema: dict[str, Any]) -> dict[str, Any]:
-    for name, argument in list(schema.get("properties", {}).items()):
-        if name in _UNLISTED:
-            del schema["properties"][name]
+def _lean(tool: str, schema: dict[str, Any]) -> dict[str, Any]:
+    for name in _UNLISTED.get(tool, ()):
+        del schema["properties"][name]
+    for name, argument in schema.get("properties", {}).items():
         for key in (*_BOUNDS, *["description"] * (name in _SELF_EXPLAINING)):
             argument.pop(key, None)
     return schema

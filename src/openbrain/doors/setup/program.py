@@ -11,6 +11,7 @@ from pathlib import Path
 
 import openbrain
 from openbrain.base.errors import SettingsError
+from openbrain.base.extras import EXTRAS
 
 _SCRIPT = "brain.exe" if sys.platform == "win32" else "brain"
 
@@ -48,7 +49,8 @@ def install_durably(home: Path) -> list[str]:
 
 def _requirement() -> str:
     """The very program that is running, from wherever it came."""
-    name = "openbrain[postgres]" if util.find_spec("psycopg") else "openbrain"
+    extras = ",".join(extra for extra, module in EXTRAS.items() if util.find_spec(module))
+    name = f"openbrain[{extras}]" if extras else "openbrain"
     origin = json.loads(metadata.distribution("openbrain").read_text("direct_url.json") or "{}")
     if vcs := origin.get("vcs_info"):
         return f"{name} @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
@@ -64,5 +66,5 @@ def _run(*command: str) -> str:
         cause = " ".join(str(getattr(error, "stderr", None) or error).split())[-300:]
         raise SettingsError(
             f"This copy of Open Brain is temporary, and could not install itself: {cause} "
-            "Install it with `uv tool install` or pipx, and run `brain setup` from there."
+            "Install it with `uv tool install` or pipx, and run this again from there."
         ) from error

@@ -18,7 +18,7 @@ class Webhook:
         self.route = Route("/slack/events", self._event, methods=["POST"])
         self._listener = None
         if secret := (runtime.settings.slack.signing_secret or "").strip():
-            require_extra("slack", "slack_sdk")
+            require_extra("slack")
             from slack_sdk.signature import SignatureVerifier
 
             from openbrain.doors.slack.listener import Listener

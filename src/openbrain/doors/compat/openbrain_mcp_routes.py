@@ -1,0 +1,72 @@
+"""The HTTP routes of openbrain-mcp, and its short form of a request."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from openbrain.base.errors import InvalidInputError, NotFoundError
+from openbrain.doors.compat.openbrain_mcp import TOOLS
+from openbrain.doors.compat.routes import answered
+from openbrain.doors.compat.toolset import Call, Row, renamed
+from openbrain.doors.http.calling import Switchboard
+from openbrain.doors.http.gate import replaying
+from openbrain.doors.http.rest import Rest, arguments_in
+
+_PRIVATE = {"cache-control": "no-store"}
+
+
+class WithShortForm:
+    """Takes `{"tool": NAME, ...}`, and leaves JSON-RPC to the MCP endpoint."""
+
+    def __init__(self, switchboard: Switchboard, mcp: ASGIApp) -> None:
+        self._switchboard, self._mcp = switchboard, mcp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, given = Request(scope, receive), {}
+        with suppress(InvalidInputError):
+            given = arguments_in(await request.body())
+        if "tool" in given and "jsonrpc" not in given:
+            result = await _run(self._switchboard, request, str(given.pop("tool")), given)
+            await JSONResponse(result, headers=_PRIVATE)(scope, receive, send)
+        else:
+            await self._mcp(scope, replaying(await request.body(), receive), send)
+
+
+def routes(switchboard: Switchboard, rest: Rest) -> list[Route]:
+    async def stream(request: Request) -> Response:
+        given = request.query_params
+        arguments = arguments_in(given.get("args", "").encode())
+        result = await _run(switchboard, request, given.get("tool", ""), arguments)
+        return Response(f"data: {json.dumps(result)}\n\n", 200, _PRIVATE, "text/event-stream")
+
+    async def export(request: Request) -> Response:
+        return JSONResponse(
+            await _run(switchboard, request, "export_thoughts", {}), headers=_PRIVATE
+        )
+
+    async def embeddings(request: Request) -> Response:
+        return JSONResponse(await answered(switchboard, request, _embeddings, {}), headers=_PRIVATE)
+
+    return [
+        Route("/mcp/sse", stream),
+        Route("/export", export),
+        Route("/backup", rest.backup),
+        Route("/api/embeddings", embeddings),
+    ]
+
+
+async def _run(switchboard: Switchboard, request: Request, name: str, arguments: Row) -> Any:
+    if name not in TOOLS.tools:
+        raise NotFoundError(f"There is no tool {name[:60]!r}. Use one of {', '.join(TOOLS.tools)}.")
+    return await answered(switchboard, request, TOOLS.tools[name].run, arguments)
+
+
+def _embeddings(call: Call, _: Mapping[str, Any]) -> list[Row]:
+    named = {"id": "number", "content": "text", "task_type": "kind", "embedding": "vector"}
+    return [renamed(each, "tags", **named) for each in call("embeddings").embeddings]
