@@ -2,6 +2,8 @@
 
 from typing import Annotated, Unpack
 
+from pydantic import Field
+
 from openbrain.core.assistance import Level
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
@@ -13,6 +15,7 @@ from openbrain.features import prose
 from openbrain.features.conflicts import Conflict
 from openbrain.features.filters import Filters, Limit, selected
 from openbrain.features.search import Hit, search
+from openbrain.features.sharing import OnlyIn, read_only_in
 from openbrain.features.views import Quote, quote
 from openbrain.search.analyse import query_terms, terms
 from openbrain.store import memories
@@ -35,6 +38,7 @@ class Answer(Reply):
     gaps: list[str]
     conflicts: list[Conflict]
     level: Level
+    stale: list[str] = Field(default_factory=list)  # The sources older than max_age_days.
 
     def fit(self, tokens: int) -> None:
         self.cut_text(
@@ -52,6 +56,11 @@ def ask(
     project: Annotated[Name | None, "Instead of the current project."] = None,
     all_projects: Annotated[bool, "See every project."] = False,
     as_of: Annotated[When | None, "What was true then."] = None,
+    limit: Annotated[Limit, "How many memories to draw on."] = _READ,
+    max_age_days: Annotated[
+        Annotated[int, Field(ge=1)] | None, "Name any older source as stale."
+    ] = None,
+    namespace: OnlyIn = None,
 ) -> Answer:
     """Answer a question from memory, with citations, and with any gaps and conflicts."""
     filters: Filters = {
@@ -59,7 +68,8 @@ def ask(
         "project": project or "",
         "as_of": as_of or "",
     }
-    hits = _hits(context, question, _READ, filters)
+    read_only_in(context, namespace)
+    hits = _hits(context, question, limit, filters)
     sources, conflicts = _read(context, hits)
     if not hits:
         return _reply([], [], [], ["Nothing stored bears on this."], "local")
@@ -82,9 +92,12 @@ def ask(
         each for each in paragraphs if level == "llm" or not disputed.issuperset(each.citations)
     ]
     used = [memory for memory in sources if memory.id in cited | disputed]
-    return _reply(
+    reply = _reply(
         prose.disputes(conflicts) + undisputed, used, conflicts, _gaps(question, used), level
     )
+    if max_age_days:
+        reply.stale = [e.id for e in used if (context.now - e.created_at).days >= max_age_days]
+    return reply
 
 
 @operation(Right.READ, "reports")

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from openbrain.base.wording import shorten
 from openbrain.core.reply import Reply, Value, most_tokens
@@ -13,6 +14,7 @@ _OPENING = (
 )
 _SHORTEST_QUOTE = 60
 _SIGNATURE = 40
+_FRAME = 250  # Characters of JSON around an entry's text: its id, kind, time and their names.
 
 
 class Citation(Value):
@@ -31,6 +33,21 @@ class Pack(Reply):
     project: str | None
     citations: list[Citation]
     cut: dict[str, int]  # By section, how many items were left out or shortened.
+
+
+class Entry(Value):
+    id: str
+    kind: str
+    namespace: str
+    text: str
+    remark: str | None
+    created_at: datetime
+
+
+class Part(Value):
+    name: str
+    entries: list[Entry]
+    left_out: int
 
 
 @dataclass(frozen=True)
@@ -119,6 +136,27 @@ def packed(sections: list[Section], budget: int, project: str | None, footnote: 
         citations=citations,
         cut=cut,
     )
+
+
+def as_parts(sections: dict[str, list[Item]], most_characters: int | None) -> list[Part]:
+    """The sections take turns, so that none starves another. Each loses its last items."""
+    kept: dict[str, list[Entry]] = {name: [] for name in sections}
+    room = float("inf") if most_characters is None else most_characters
+    for position in range(max(map(len, sections.values()), default=0)):
+        for name, items in sections.items():
+            if len(kept[name]) == position < len(items):
+                item, memory = items[position], items[position].memory
+                size = len(json.dumps(item.text + item.remark, ensure_ascii=False)) + _FRAME
+                if size <= room:
+                    room -= size
+                    copied = {
+                        e: getattr(memory, e) for e in ("id", "kind", "namespace", "created_at")
+                    }
+                    kept[name].append(Entry(**copied, text=item.text, remark=item.remark or None))
+    return [
+        Part(name=name, entries=own, left_out=len(sections[name]) - len(own))
+        for name, own in kept.items()
+    ]
 
 
 def _fitted(section: Section, item: Item, room: int, longest: int | None = None) -> str | None:

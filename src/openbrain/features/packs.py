@@ -3,26 +3,30 @@
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from openbrain.base.errors import NotAllowedError
 from openbrain.base.folding import fold
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.filing.naming import called
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
+from openbrain.core.reply import Reply
 from openbrain.domain.details import ABOUT_FILE, is_approved
-from openbrain.domain.fields import Name, Names, Query, Scope
+from openbrain.domain.fields import Name, Names, Query, Scope, as_list
 from openbrain.domain.memory import Memory, short_id
 from openbrain.domain.selection import Selection
 from openbrain.domain.task import UNFINISHED
 from openbrain.features.filters import selected
 from openbrain.features.finder import Finder
-from openbrain.features.packing import Item, Pack, Section, packed
+from openbrain.features.packing import Item, Pack, Part, Section, as_parts, packed
+from openbrain.features.records import is_due
 from openbrain.features.roles import in_role
 from openbrain.features.sessions import ANYONE, events_of, lane_of
+from openbrain.features.sharing import OnlyIn, read_only_in
 from openbrain.features.sources import file_of, source_state
 from openbrain.features.task_homes import (
     Placed,
@@ -47,6 +51,15 @@ _CLEARLY_RELEVANT_FROM = 0.0  # The reranker's score.
 _SAYS_THE_SAME_FROM = 0.8  # The share of the prompt's words, where there is no reranker.
 _SHOWN_ELSEWHERE = ("rule", "handoff", "task", "daily", "project")
 _WEIGHTIER = ("decision", "correction", "insight")
+_PAGE, _MOST_POINTERS = 10, 20
+
+PartName = Literal["rules", "preferences", "session", "memories", "facts", "pointers"]
+
+
+class Parts(Reply):
+    parts: list[Part]
+    next_offset: int | None  # Of the memories.
+    refusal: str | None  # Why the session was withheld.
 
 
 @operation(Right.READ, "context")
@@ -65,15 +78,7 @@ def context(
         budget = min(budget, most // 2)
     hits = _search(context, query, lens) if query else []
     with context.reading() as connection:
-        standing = in_role(
-            connection, context.readable, "rule", "preference", "handoff", ABOUT_FILE
-        )
-        # Outside a project, what holds only inside one is not to be acted on.
-        standing = [
-            each
-            for each in standing
-            if each.project in (lens.project, None) and _holds(context, each)
-        ]
+        standing = _standing(context, connection, lens)
         rules = [each for each in standing if each.kind == "rule"]
         parts = [
             Section(
@@ -120,6 +125,68 @@ def context(
 
 
 @operation(Right.READ, "sessions")
+def context_parts(
+    context: Context,
+    query: Annotated[Query | None, "The task at hand."] = None,
+    *,
+    parts: Annotated[
+        Annotated[list[PartName], BeforeValidator(as_list)] | None,
+        "Only these; pointers are further hits, with no text.",
+    ] = None,
+    max_chars: Annotated[Annotated[int, Field(ge=0)] | None, "Of all the entries, as JSON."] = None,
+    project: Annotated[Name | None, "Whose rules and facts, instead of the current one's."] = None,
+    session: Annotated[Name | None, "Add this session's events."] = None,
+    scope: Annotated[Scope | None, "That session's, if it has one."] = None,
+    exclude: Annotated[
+        Annotated[list[Name], BeforeValidator(as_list)] | None,
+        "Ids that the assistant has seen already.",
+    ] = None,
+    offset: Annotated[int, Field(ge=0, le=1000), "How many of the memories to skip."] = 0,
+    namespace: OnlyIn = None,
+) -> Parts:
+    """Get a context as data, for an agent that writes its own prompt. Memories come from every
+    project."""
+    read_only_in(context, namespace)
+    wanted = [each for each in get_args(PartName) if parts is None or each in parts]
+    lens, seen = selected(context, {"project": project} if project else {}), set(exclude or ())
+    hits, refusal = [], None
+    if query and {"memories", "pointers"} & {*wanted}:
+        depth = offset + len(seen) + _PAGE + _MOST_POINTERS
+        hits = (
+            Finder(context, query, "hybrid", "best").find(replace(lens, project=None), depth).found
+        )
+    found = [
+        Item(e.memory, e.passage)
+        for e in hits
+        if e.memory.id not in seen and e.memory.kind != "rule" and _is_for(context, e.memory)
+    ][offset:]
+    page = found[:_PAGE] if "memories" in wanted else []
+    with context.reading() as connection:
+        standing = _standing(context, connection, lens)
+        has_session = "session" in wanted
+        if has_session and context.namespace not in context.readable:
+            has_session, refusal = False, "Only the sessions of your own namespace can be read."
+        try:
+            events = _session(context, connection, session if has_session else None, scope, True)
+        except NotAllowedError as error:
+            events, refusal = [], str(error)
+        sections = {
+            "rules": [Item(e, e.text) for e in standing if e.kind == "rule" and is_approved(e)],
+            "preferences": [Item(e, e.text) for e in standing if e.kind == "preference"],
+            "session": events,
+            "memories": _with_doubts(connection, page),
+            "facts": _facts(context, [e for e in standing if e.project == lens.project], hits),
+            "pointers": [replace(e, text="") for e in found[len(page) :][:_MOST_POINTERS]],
+        }
+    fitted = as_parts({name: sections[name] for name in wanted}, max_chars)
+    served = sum(len(each.entries) for each in fitted if each.name == "memories")
+    if context.caller.leaves_traces:
+        context.runtime.usage.record([each.memory.number for each in page[:served]], context.now)
+    next_offset = offset + served if 0 < served < len(found) else None
+    return Parts(parts=fitted, next_offset=next_offset, refusal=refusal)
+
+
+@operation(Right.READ, "sessions")
 def recall(
     context: Context,
     query: Annotated[Query, "A prompt."],
@@ -151,6 +218,14 @@ def _search(context: Context, query: str, lens: Selection) -> list[Found]:
     return Finder(context, query, "hybrid", "best").find(lens, _SEARCHED).found
 
 
+def _standing(context: Context, connection: Connection, lens: Selection) -> list[Memory]:
+    """Outside a project, what holds only inside one is not to be acted on."""
+    found = in_role(connection, context.readable, "rule", "preference", "handoff", ABOUT_FILE)
+    return [
+        each for each in found if each.project in (lens.project, None) and _holds(context, each)
+    ]
+
+
 def _holds(context: Context, memory: Memory) -> bool:
     return not (memory.valid_until and memory.valid_until < context.now)
 
@@ -174,9 +249,13 @@ def _handoff(context: Context, standing: list[Memory], lens: Selection) -> list[
 
 
 def _session(
-    context: Context, connection: Connection, session: str | None, scope: str | None
+    context: Context,
+    connection: Connection,
+    session: str | None,
+    scope: str | None,
+    any_project: bool = False,
 ) -> list[Item]:
-    if not (lane := lane_of(context, connection, session, scope) if session else None):
+    if not (lane := lane_of(context, connection, session, scope, any_project) if session else None):
         return []
     summary = [Item(lane, lane.text, "summary", is_signed=False)] * bool(
         lane.details.get("summarised")
@@ -285,7 +364,9 @@ def _facts(context: Context, standing: list[Memory], hits: list[Found]) -> list[
         Item(
             each,
             each.text,
-            file_of(each)["path"] + warnings.get(source_state(context, each) or "", ""),
+            file_of(each)["path"]
+            + warnings.get(source_state(context, each) or "", "")
+            + ", due to be verified again" * is_due(context, each),
         )
         for each in sorted(own, key=lambda each: rank.get(each.id, len(rank)))[:_MOST_ITEMS]
     ]

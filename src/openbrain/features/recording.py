@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from openbrain.base.transcripts import _HARNESS
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
@@ -18,6 +19,7 @@ Turns = Annotated[list[Turn], BeforeValidator(as_list)]
 class Recorded(Reply):
     stored: int
     skipped: int
+    noise: int  # Of those skipped.
 
 
 @operation(Right.CAPTURE, "sessions")
@@ -28,8 +30,10 @@ def record(
     session: Annotated[Id, "The conversation."],
     agent: Annotated[Name | None, "The assistant, if not you."] = None,
     project: Annotated[Name | None, "Instead of the current project."] = None,
+    skip_noise: Annotated[bool, "Leave out what a client's harness wrote."] = False,
 ) -> Recorded:
     """Store raw turns, to be searched as conversations and distilled. A repeat stores nothing."""
     source = agent or context.caller.agent or context.caller.source
-    stored = store_turns(context, turns, str(session), source, project or context.project)
-    return Recorded(stored=stored, skipped=len(turns) - stored)
+    said = [each for each in turns if not (skip_noise and each.text.startswith(_HARNESS))]
+    stored = store_turns(context, said, str(session), source, project or context.project)
+    return Recorded(stored=stored, skipped=len(turns) - stored, noise=len(turns) - len(said))

@@ -1,5 +1,6 @@
 """Sessions: a lane of events under an exact scope, wrapped up and handed on."""
 
+import json
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -13,16 +14,19 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.writer import Writer, embed_written, new_id, writing
-from openbrain.domain.fields import Id, Name, Scope, Text, Title, as_list
+from openbrain.domain.fields import Id, Name, Names, Object, Scope, Text, Title, When, as_list
 from openbrain.domain.memory import Memory, digest
 from openbrain.domain.selection import Selection
-from openbrain.features.filters import Limit, Offset
+from openbrain.features.filters import Limit, Offset, everything
 from openbrain.features.links import end_with
 from openbrain.features.roles import in_role
+from openbrain.language.facets import ROLE
 from openbrain.store import memories
 from openbrain.store.database import Connection
 
 ANYONE = "anyone"
+
+_LONGEST_SHOWN = 5000
 
 EventType = Literal[
     "fact",
@@ -37,6 +41,8 @@ EventType = Literal[
 ]
 SessionKey = Annotated[Id, "Your own name for the session."]
 GivenScope = Annotated[Scope | None, "Such as agent=a,channel=c; it must match exactly."]
+AnyProject = Annotated[bool, "Find the session by its name alone, in whichever project."]
+NewIn = Annotated[Name | None, "For a new session, instead of the current project."]
 # A sentence may hold a comma, so one string is one item.
 Points = Annotated[
     list[Title], BeforeValidator(lambda v: as_list(v) if str(v).startswith("[") else [v])
@@ -44,6 +50,7 @@ Points = Annotated[
 
 
 class Lane(Value):
+    id: str
     session: str
     topic: str | None
     status: Literal["active", "wrapped"]
@@ -58,6 +65,9 @@ class Event(Value):
     text: str
     author: str | None
     at: datetime
+    happened_at: datetime
+    source: str | None
+    metadata: dict[str, Any] | None  # Only where it is asked for whole.
 
 
 class Lanes(Page):
@@ -72,12 +82,20 @@ class Session(Lane, Page):
     events: list[Event]  # Newest first.
 
 
+class Started(Session):
+    is_new: bool
+
+
 class Appended(Event, Reply):
     duplicate: bool
+    session_id: str
+    started_session: bool
 
 
 class Wrapped(Lane, Reply):
     handoff: str | None  # Its id, unless the summary stays in its scope.
+    duplicate: bool  # The summary was this one already.
+    event_count: int
     change: str
 
 
@@ -101,15 +119,27 @@ def session_start(
     *,
     scope: GivenScope = None,
     topic: Annotated[Title | None, "What it is about."] = None,
-) -> Session:
+    project: NewIn = None,
+    any_project: AnyProject = False,
+    narrow: Annotated[
+        bool, "Let the scope add to the session's own; it can change none of it."
+    ] = False,
+    whole: Annotated[bool, "Uncut texts, and the events' metadata."] = False,
+) -> Started:
     """Start a session, or resume it and get its latest events. Its scope is fixed from now on."""
+    context.project = project or context.project
     with writing(context, "start") as writer:
-        lane = _opened(context, writer, str(session), scope, topic)
+        known = _named(context, writer.connection, str(session), any_project)
+        if known and scope and narrow:
+            _narrow(writer, known, scope)
+        lane = _opened(context, writer, str(session), scope, topic, any_project)
+        _note_unused(context, lane, project)
         writer.update(
             lane,
             replace(lane, title=topic or lane.title, details=lane.details | {"status": "active"}),
         )
-    return session_get.function(context, session, scope=scope)
+    read = session_get.function(context, session, scope=scope, any_project=any_project, whole=whole)
+    return Started(**dict(read), is_new=known is None)
 
 
 @operation(Right.READ, "sessions")
@@ -118,15 +148,25 @@ def session_get(
     session: SessionKey,
     *,
     scope: GivenScope = None,
+    any_project: AnyProject = False,
+    types: Annotated[Names | None, "Only events of these types."] = None,
+    whole: Annotated[bool, "Uncut texts, and the events' metadata."] = False,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Session:
     """Read a session's last summary and its events."""
     with context.reading() as connection:
-        if not (lane := lane_of(context, connection, str(session), scope)):
-            raise NotFoundError(f"There is no session {session!r}. Start it with session_start.")
-        shown, position = paged(events_of(connection, lane, offset, limit + 1), offset, limit)
-    return Session(**_lane(lane), events=[Event(**_event(each)) for each in shown], **position)
+        if not (lane := lane_of(context, connection, str(session), scope, any_project)):
+            raise _missing(str(session))
+        if types:  # The type is in the details, which no query reads.
+            every = events_of(connection, lane, 0, memories.count(connection, _events_in(lane)))
+            events = [each for each in every if _event(each)["type"] in types][offset:]
+        else:
+            events = events_of(connection, lane, offset, limit + 1)
+    shown, position = paged(events, offset, limit)
+    return Session(
+        **_lane(lane, whole), events=[Event(**_event(each, whole)) for each in shown], **position
+    )
 
 
 @operation(Right.WRITE, "sessions")
@@ -137,16 +177,34 @@ def session_event(
     *,
     type: Annotated[EventType, "What sort of event."] = "fact",
     scope: GivenScope = None,
+    any_project: AnyProject = False,
+    must_exist: Annotated[bool, "Refuse rather than start the session."] = False,
+    happened_at: Annotated[When | None, "When, if not now."] = None,
+    source: Annotated[Name | None, "Through what."] = None,
+    metadata: Annotated[Object | None, "Any JSON object."] = None,
 ) -> Appended:
     """Add an event to a session, which is started if it is new."""
     with writing(context, "event") as writer:
-        lane = _opened(context, writer, str(session), scope, None)
-        draft = writer.secrets.mask(_draft(context, lane, text, "event", details={"type": type}))
+        is_new = not _named(context, writer.connection, str(session), any_project)
+        if is_new and must_exist:
+            raise _missing(str(session))
+        lane = _opened(context, writer, str(session), scope, None, any_project)
+        given = replace(
+            _draft(context, lane, text, "event", details={"type": type}),
+            valid_from=context.start_of(happened_at) or context.now,
+            source=source or context.caller.source,
+            metadata=metadata or {},
+        )
+        draft = writer.secrets.mask(given)
         last = next(iter(events_of(writer.connection, lane, 0, 1)), None)
-        is_repeat = bool(last and (last.text, last.details) == (draft.text, draft.details))
+        is_repeat = bool(
+            last and {"text", "details", "metadata"}.isdisjoint(last.differences(draft))
+        )
         event = last if last and is_repeat else writer.create([draft])[0]
     embed_written(context, writer)
-    return Appended(**_event(event), duplicate=is_repeat)
+    return Appended(
+        **_event(event), duplicate=is_repeat, session_id=lane.id, started_session=is_new
+    )
 
 
 @operation(Right.WRITE, "context")
@@ -160,9 +218,13 @@ def session_wrap(
     to: Annotated[Name | None, "One agent, or anyone."] = None,
     session: Annotated[Name | None, "If not this one."] = None,
     scope: Annotated[Scope | None, "The session's, if it has one."] = None,
+    project: NewIn = None,
+    any_project: AnyProject = False,
+    keep_open: Annotated[bool, "A checkpoint: the session stays active."] = False,
 ) -> Wrapped:
     """Wrap up, and hand the work to the project's next session. With a scope, only `to` lets it
     out."""
+    context.project = project or context.project
     lists = {"Decided": decisions, "Next": next_steps, "Blocked by": blockers}
     text = "\n".join(
         [summary, *(f"{label}: {'; '.join(items)}" for label, items in lists.items() if items)]
@@ -173,39 +235,51 @@ def session_wrap(
         or f"{context.actor} {context.project or 'global'} {context.today}"
     )
     with writing(context, "wrap") as writer:
-        lane = _opened(context, writer, key, scope, None)
-        lane = writer.update(
-            lane,
-            replace(
-                lane, text=text, details=lane.details | {"status": "wrapped", "summarised": True}
-            ),
-        )
+        before = _opened(context, writer, key, scope, None, any_project)
+        _note_unused(context, before, project)
+        state = {"status": "active" if keep_open else "wrapped", "summarised": True}
+        lane = writer.update(before, replace(before, text=text, details=before.details | state))
+        event_count = memories.count(writer.connection, _events_in(lane))
         handoff = (
             _hand_off(context, writer, lane, agent_name(to or ANYONE)) if to or not scope else None
         )
     embed_written(context, writer)
-    return Wrapped(**_lane(lane), handoff=handoff.id if handoff else None, change=writer.change.id)
+    return Wrapped(
+        **_lane(lane),
+        handoff=handoff.id if handoff else None,
+        duplicate=_lane(before, True)["summary"] == lane.text,
+        event_count=event_count,
+        change=writer.change.id,
+    )
 
 
 def lane_of(
-    context: Context, connection: Connection, session: str, scope: str | None
+    context: Context,
+    connection: Connection,
+    session: str,
+    scope: str | None,
+    any_project: bool = False,
 ) -> Memory | None:
     """Every read and write of a session comes through here."""
-    found = memories.having(
-        connection, (context.namespace,), "idempotency_key", [_key(context, session)]
-    )
-    if found and found[0].scope != (scope or None):
+    lane = _named(context, connection, session, any_project)
+    if lane and lane.scope != (scope or None):
         raise NotAllowedError(
             f"The session {session!r} has another scope. Give exactly the one that it was started "
             "with, or use another session."
         )
-    if found and found[0].status == "deleted":
+    if lane and lane.status == "deleted":
         raise ConflictError(f"The session {session!r} was forgotten. Use another name.")
-    return next(iter(found), None)
+    return lane
 
 
 def events_of(connection: Connection, lane: Memory, offset: int, limit: int) -> list[Memory]:
-    own = Selection(
+    return memories.page(
+        connection, _events_in(lane), oldest_first=False, offset=offset, limit=limit
+    )
+
+
+def _events_in(lane: Memory) -> Selection:
+    return Selection(
         namespaces=(lane.namespace,),
         standings=("raw",),
         kinds=("event",),
@@ -214,13 +288,49 @@ def events_of(connection: Connection, lane: Memory, offset: int, limit: int) -> 
         session=lane.session,
         scope=lane.scope,
     )
-    return memories.page(connection, own, oldest_first=False, offset=offset, limit=limit)
+
+
+def _named(
+    context: Context, connection: Connection, session: str, any_project: bool
+) -> Memory | None:
+    """Whatever its scope. The project's own comes before the newest of another's."""
+    own = (context.namespace,)
+    found = memories.having(connection, own, "idempotency_key", [_key(context, session)])
+    if any_project and not found:
+        lanes = replace(
+            everything(own), standings=("raw",), session=session, labelled=((ROLE,), ("session",))
+        )
+        found = memories.page(connection, lanes, oldest_first=False, offset=0, limit=1)
+    return next(iter(found), None)
+
+
+def _note_unused(context: Context, lane: Memory, project: str | None) -> None:
+    if project and project != lane.project:
+        context.notice("The session stays in the project that it was started in.")
+
+
+def _missing(session: str) -> NotFoundError:
+    return NotFoundError(f"There is no session {session!r}. Start it with session_start.")
+
+
+def _narrow(writer: Writer, lane: Memory, scope: str) -> None:
+    """Only a caller who knows all of its scope can add to it. The events go with it."""
+    if json.loads(lane.scope or "{}").items() < json.loads(scope).items():
+        own = replace(_events_in(lane), statuses=everything(()).statuses)
+        total = memories.count(writer.connection, own)
+        events = memories.page(writer.connection, own, oldest_first=True, offset=0, limit=total)
+        writer.update_all([(each, replace(each, scope=scope)) for each in (lane, *events)])
 
 
 def _opened(
-    context: Context, writer: Writer, session: str, scope: str | None, topic: str | None
+    context: Context,
+    writer: Writer,
+    session: str,
+    scope: str | None,
+    topic: str | None,
+    any_project: bool,
 ) -> Memory:
-    if lane := lane_of(context, writer.connection, session, scope):
+    if lane := lane_of(context, writer.connection, session, scope, any_project):
         return lane
     draft = Memory(
         id=new_id(),
@@ -248,6 +358,9 @@ def _hand_off(context: Context, writer: Writer, lane: Memory, to: str) -> Memory
     draft = replace(
         _draft(context, lane, lane.text, "handoff", details={"to": to}), standing="kept", scope=None
     )
+    for old in earlier:
+        if {"text", "details", "project", "session"}.isdisjoint(old.differences(draft)):
+            return old
     (handoff,) = writer.restore([[writer.first_revision(draft)]])
     for old in earlier:
         if (old.project, old.details) == (handoff.project, handoff.details):
@@ -280,23 +393,29 @@ def _key(context: Context, session: str) -> str:
     return digest(f"session {context.project} {session}")
 
 
-def _lane(lane: Memory) -> dict[str, Any]:
+def _lane(lane: Memory, whole: bool = False) -> dict[str, Any]:
     return {
+        "id": lane.id,
         "session": lane.session or "",
         "topic": lane.title,
         "status": "wrapped" if lane.details.get("status") == "wrapped" else "active",
         "project": lane.project,
         "started_at": lane.created_at,
-        "summary": lane.text[:5000] if lane.details.get("summarised") else None,
+        "summary": lane.text[: None if whole else _LONGEST_SHOWN]
+        if lane.details.get("summarised")
+        else None,
     }
 
 
-def _event(event: Memory) -> dict[str, Any]:
+def _event(event: Memory, whole: bool = False) -> dict[str, Any]:
     kind = str(event.details.get("type", "action"))
     return {
         "id": event.id,
         "type": kind,
-        "text": event.text[:5000],
+        "text": event.text[: None if whole else _LONGEST_SHOWN],
         "author": event.author,
         "at": event.created_at,
+        "happened_at": event.valid_from,
+        "source": event.source,
+        "metadata": event.metadata if whole else None,
     }

@@ -1,9 +1,9 @@
 """Promoting a memory into the namespace that everyone reads."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
-from openbrain.base.errors import InvalidInputError
+from openbrain.base.errors import InvalidInputError, NotAllowedError
 from openbrain.base.folding import fold
 from openbrain.base.masking import find_secrets
 from openbrain.core.context import Context
@@ -18,7 +18,7 @@ from openbrain.domain.details import (
     PROPERTIES,
     is_approved,
 )
-from openbrain.domain.fields import Title
+from openbrain.domain.fields import Name, Title
 from openbrain.domain.memory import Memory, digest
 from openbrain.features.links import end_with
 from openbrain.features.lookup import MemoryId, find_to_change
@@ -30,6 +30,15 @@ SHARED_FROM = "shared_from"  # In the copy's details.
 _NOT_SHARED = (*IN_DATABASE_ONLY, ABOUT_FILE, PROPERTIES, FRONTMATTER, PROBLEM)
 _PRIVATE_TAGS = frozenset({"private", "personal", "secret", "confidential"})
 
+OnlyIn = Annotated[Name | None, "Only from this one of the namespaces that you read."]
+
+
+class Shared(Changed):
+    """In a dry run, the memory shown is the original, unless it is shared already."""
+
+    duplicate: bool
+    provenance: dict[str, Any]
+
 
 @operation(Right.PROMOTE, "sharing")
 def share(
@@ -37,10 +46,17 @@ def share(
     id: MemoryId,
     *,
     reason: Annotated[Title | None, "Why everyone should know it."] = None,
-) -> Changed:
+    to: Annotated[Name | None, "Refuse unless this is the shared namespace."] = None,
+    dry_run: Annotated[bool, "Only check that it can be shared."] = False,
+) -> Shared:
     """Copy a memory into the shared namespace, with where it came from. Sharing it again after a
     change supersedes the old copy."""
     shared = _in_shared(context)
+    if to and to != shared.namespace:
+        raise InvalidInputError(
+            f"Memories are shared into {shared.namespace!r}, not {to!r}. Name that, or change "
+            "the shared_namespace setting."
+        )
     with writing(shared, "share") as writer:
         original = find_to_change(context, writer.connection, id)
         _check_fit(shared, original)
@@ -48,10 +64,8 @@ def share(
         earlier = memories.having(writer.connection, (shared.namespace,), "idempotency_key", [key])
         if earlier and (earlier[0].text, earlier[0].status) == (original.text, "active"):
             context.notice("It is shared already.")
-            return Changed(**summary(earlier[0]), change=None)
-        earlier = writer.update_all(
-            [(each, replace(each, idempotency_key=None)) for each in earlier]
-        )
+            known = earlier[0].details.get(SHARED_FROM, {})
+            return Shared(**summary(earlier[0]), change=None, duplicate=True, provenance=known)
         provenance = {
             "namespace": original.namespace,
             "id": original.id,
@@ -59,6 +73,11 @@ def share(
             "by": context.actor,
             "reason": reason,
         }
+        if dry_run:
+            return Shared(**summary(original), change=None, duplicate=False, provenance=provenance)
+        earlier = writer.update_all(
+            [(each, replace(each, idempotency_key=None)) for each in earlier]
+        )
         typed = {k: v for k, v in original.details.items() if k not in _NOT_SHARED}
         draft = replace(
             original,
@@ -76,7 +95,12 @@ def share(
         for old in earlier:
             copy = end_with(writer, copy, old)[0] if old.status == "active" else copy
     embed_written(shared, writer)
-    return Changed(**summary(copy), change=writer.change.id)
+    return Shared(
+        **summary(copy),
+        change=writer.change.id,
+        duplicate=False,
+        provenance=copy.details[SHARED_FROM],
+    )
 
 
 @operation(Right.PROMOTE, "sharing", destructive=True)
@@ -87,6 +111,15 @@ def unshare(context: Context, id: MemoryId) -> Changed:
         before = find_to_change(shared, writer.connection, id)
         after = writer.update(before, replace(before, status="deleted"))
     return changed(before, after, writer.change.id)
+
+
+def read_only_in(context: Context, namespace: str | None) -> None:
+    """For the rest of this call."""
+    if namespace and namespace not in context.readable:
+        raise NotAllowedError(
+            f"You do not read {namespace!r}. Name one of {', '.join(context.readable)}."
+        )
+    context.readable = (namespace,) if namespace else context.readable
 
 
 def _in_shared(context: Context) -> Context:

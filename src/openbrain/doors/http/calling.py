@@ -42,6 +42,7 @@ from openbrain.features.work import backlogs
 
 REMOTE = {name: each for name, each in OPERATIONS.items() if each.family}
 
+_ACT_AS = "x-namespace"  # As the clients of rodaddy/open-brain name a namespace.
 _THREADS = 8  # More would only queue for the cores and the write lock.
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 
@@ -86,19 +87,24 @@ class Switchboard:
                 wire.AGENT,
                 wire.SOURCE,
                 wire.NAMESPACE,
+                _ACT_AS,
                 wire.ASKED_AT,
                 wire.REPLY_TOKENS,
             )
         }
         principal = principal_of(self.runtime, credential)
-        if (namespace := given[wire.NAMESPACE]) not in ("", principal.namespace):
+        if (namespace := given[wire.NAMESPACE] or given[_ACT_AS]) not in ("", principal.namespace):
             if not principal.has(Right.ADMIN):
                 raise NotAllowedError("Only an admin can act in another namespace. Leave it out.")
             if not re.fullmatch(NAMESPACE_PATTERN, namespace):
                 raise InvalidInputError(
                     f"{namespace!r} cannot name a namespace. Check its spelling."
                 )
-            principal = principal_of(self.runtime, replace(credential, namespace=namespace))
+            # X-Namespace asks to see what that namespace's own agent would, and no more.
+            others = credential.also_reads if given[wire.NAMESPACE] else []
+            principal = principal_of(
+                self.runtime, replace(credential, namespace=namespace, also_reads=others)
+            )
         device = self.runtime.settings.server.devices.get(address)
         app = credential.source if credential.kind == "access" else None
         agent = app or given[wire.AGENT]

@@ -7,6 +7,7 @@ import re
 import signal
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from nats.aio.client import Client
@@ -23,11 +24,14 @@ from openbrain.base.errors import (
 )
 from openbrain.client import wire
 from openbrain.core.runtime import Runtime
+from openbrain.doors.compat.toolset import Call
 from openbrain.doors.http.calling import REMOTE, Switchboard, check_contract
 from openbrain.doors.http.rates import Rates
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import arguments_in
-from openbrain.features.access import authenticate
+from openbrain.doors.nats.envelope import Exchange, envelope_subject
+from openbrain.features.access import Credential, authenticate
+from openbrain.features.preset_tokens import adopt_presets
 
 _FIRST_CONNECTION_SECONDS = 5
 
@@ -40,20 +44,26 @@ class Responder:
         self._bus, self._rates = Client(), Rates()
         self._under_way: set[asyncio.Task[None]] = set()
         self._last_error = "no answer"
+        self._envelope_subject = envelope_subject(runtime.settings)
 
     async def run(self, announce: Callable[[list[str]], None]) -> None:
         """Until SIGTERM or Ctrl+C; what it has taken on by then is still answered."""
         stop, prefix = asyncio.Event(), self._runtime.settings.nats.prefix
+        await self._switchboard.in_thread(lambda: adopt_presets(self._runtime, "nats"))
         await self._connect()
         with suppress(NotImplementedError):  # On Windows.
             for number in (signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        subscription = await self._bus.subscribe(f"{prefix}.*", queue=prefix, cb=self._accept)
+        subjects = list(filter(None, (f"{prefix}.*", self._envelope_subject)))
+        subscriptions = [
+            await self._bus.subscribe(e, queue=prefix, cb=self._accept) for e in subjects
+        ]
         await self._bus.flush()
-        announce([subscription.subject])
+        announce(subjects)
         await stop.wait()
-        with suppress(NatsError, TimeoutError):
-            await subscription.drain()  # type: ignore[no-untyped-call]
+        for subscription in subscriptions:
+            with suppress(NatsError, TimeoutError):
+                await subscription.drain()  # type: ignore[no-untyped-call]
         await asyncio.gather(*self._under_way)
         await self._bus.close()
 
@@ -101,16 +111,26 @@ class Responder:
                 f"An internal error ({type(error).__name__}). Please report it.",
             )
 
-    async def _result(self, message: Msg) -> bytes:
-        switchboard, name = self._switchboard, message.subject.rpartition(".")[2]
-        headers = {key.lower(): value for key, value in (message.headers or {}).items()}
+    async def _credential(self, headers: dict[str, str]) -> Credential:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise NotSignedInError("This needs a token. Send it as `Authorization: Bearer TOKEN`.")
-        credential = await switchboard.in_thread(
+        credential = await self._switchboard.in_thread(
             lambda: authenticate(self._runtime, secret.strip(), "token")
         )
         self._rates.take(credential.id, self._runtime.settings.server.rate)
+        return credential
+
+    async def _result(self, message: Msg) -> bytes:
+        switchboard, name = self._switchboard, message.subject.rpartition(".")[2]
+        headers = {key.lower(): value for key, value in (message.headers or {}).items()}
+        credential = await self._credential(headers)
+        if message.subject == self._envelope_subject:
+            call = Call(
+                partial(switchboard.call, switchboard.caller_with(credential, headers, "nats"))
+            )
+            answer = partial(Exchange(message.data).answer, call)
+            return self._checked(await switchboard.in_thread(answer), has_written=False)
         if len(message.data) > wire.LARGEST_BODY:
             raise InvalidInputError("The request is larger than 1 MiB. Split it.")
         if name != "get_contract":
@@ -118,9 +138,13 @@ class Responder:
         caller = switchboard.caller_with(credential, headers, "nats")
         arguments = arguments_in(message.data)
         reply = await switchboard.in_thread(lambda: switchboard.call(caller, name, arguments))
-        body = reply.model_dump_json().encode()
+        return self._checked(
+            reply.model_dump_json().encode(), has_written=not REMOTE[name].read_only
+        )
+
+    def _checked(self, body: bytes, *, has_written: bool) -> bytes:
         if len(body) > self._bus.max_payload:
-            done = "" if REMOTE[name].read_only else " The write itself was carried out."
+            done = " The write itself was carried out." * has_written
             raise ReplyTooLargeError(
                 f"The reply has {len(body):,} bytes, and the bus takes {self._bus.max_payload:,}."
                 f"{done} Ask for less, or use HTTP."
@@ -132,7 +156,11 @@ class Responder:
             "Nats-Service-Error": code,
             "Nats-Service-Error-Code": str(wire.STATUS.get(code, 500)),
         }
-        await self._send(message, json.dumps(wire.error_body(code, text[:1000])).encode(), headers)
+        if message.subject == self._envelope_subject:
+            body = Exchange(message.data).refusal(code, text[:1000])
+        else:
+            body = json.dumps(wire.error_body(code, text[:1000])).encode()
+        await self._send(message, body, headers)
 
     async def _send(self, to: Msg, body: bytes, headers: dict[str, Any] | None = None) -> None:
         """Not by `Msg.respond`, which would send the request's headers back, token and all."""

@@ -1,0 +1,133 @@
+"""The REST routes of rodaddy/open-brain."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from openbrain.base.errors import BrainError
+from openbrain.client import wire
+from openbrain.core.principal import Right
+from openbrain.doors.compat import agents_entries as entries
+from openbrain.doors.compat.agents_terms import (
+    SHARED,
+    Limit,
+    Table,
+    Tier,
+    entry_in,
+    only_in,
+    table_of,
+    writer,
+)
+from openbrain.doors.compat.routes import answered
+from openbrain.doors.compat.toolset import Call, Row, Tool, renamed
+from openbrain.doors.http.calling import Switchboard
+from openbrain.doors.http.replies import for_outsiders
+from openbrain.doors.http.rest import arguments_in
+
+_NOMINATED = "share-candidate"
+
+
+def routes(switchboard: Switchboard) -> list[Route]:
+    """Each takes one method, so POST /api/v1/search goes on to our own operation."""
+
+    def route(method: str, path: str, function: Callable[..., Row], status: int = 200) -> Route:
+        tool = Tool(function, Right.NONE)
+
+        def work(call: Call, arguments: Mapping[str, Any]) -> Any:
+            return tool.run(call, arguments) | ({"notices": call.notices} if call.notices else {})
+
+        async def handle(request: Request) -> Response:
+            try:
+                given = arguments_in(await request.body()) if method == "POST" else {}
+                given = {**request.query_params, **given, **request.path_params}
+                return JSONResponse(await answered(switchboard, request, work, given), status)
+            except BrainError as error:
+                failure = {"error": str(for_outsiders(error))}
+                return JSONResponse(failure, wire.STATUS.get(error.code, 500))
+
+        return Route(f"{wire.API}/{path}", handle, methods=[method])
+
+    return [
+        route("POST", "thoughts", entries.log_thought, 201),
+        route("POST", "decisions", entries.log_decision, 201),
+        route("POST", "persons", entries.upsert_person, 201),
+        route("POST", "sessions", save_session, 201),
+        route("POST", "promote", promote),
+        route("POST", "demote", demote),
+        route("GET", "search", search),
+        route("GET", "entries/{table}/{id}", entries.get_entry),
+        route("GET", "namespaces", namespaces),
+        route("GET", "scan/{namespace}", scan),
+        route("GET", "operator/doctor", doctor),
+    ]
+
+
+def save_session(
+    call: Call,
+    summary: str,
+    project: str | None = None,
+    key_decisions: list[str] | None = None,
+    next_steps: list[str] | None = None,
+    blockers: list[str] | None = None,
+    tags: list[str] | None = None,
+    namespace: str | None = None,
+) -> Row:
+    own = writer(call, namespace)
+    lists = {"decisions": key_decisions, "next_steps": next_steps, "blockers": blockers}
+    done = call("session_wrap", summary=summary, project=project, **lists)
+    if tags:
+        call("update", id=done.handoff, add_tags=tags)
+    return {"id": done.handoff, "namespace": own.namespace}
+
+
+def promote(
+    call: Call,
+    table: Table,
+    id: str,
+    target_namespace: str = SHARED,
+    reason: str | None = None,
+    dry_run: bool = False,
+) -> Row:
+    return entries.promote_entry(call, table, id, target_namespace, reason, dry_run)
+
+
+def demote(call: Call, table: Table, id: str) -> Row:
+    return {"status": "demoted", "archived_id": call("unshare", id=entry_in(call, table, id).id).id}
+
+
+def search(
+    call: Call,
+    q: str,
+    table: Table | None = None,
+    limit: Limit = 10,
+    offset: entries.Offset = 0,
+    mode: entries.SearchMode = "hybrid",
+    tier: Tier | None = None,
+    namespace: str | None = None,
+) -> Row:
+    results = entries.search_brain(call, q, table, limit, offset, mode, tier, namespace)
+    return {"results": results, "count": len(results)}
+
+
+def namespaces(call: Call) -> Row:
+    return {"namespaces": [{"namespace": each} for each in call("whoami").reads]}
+
+
+def scan(call: Call, namespace: str, limit: Limit = 20) -> Row:
+    wanted = only_in(call, namespace)
+    tagged = call.whole(call.every("browse", tags=[_NOMINATED], all_projects=True))
+    nominees = [
+        renamed(each, "id", "created_at", content_preview="title") | {"table": table_of(each.kind)}
+        for each in tagged
+        if wanted in (None, each.namespace)
+    ]
+    return {"namespace": namespace, "candidates": nominees[:limit]}
+
+
+def doctor(call: Call) -> Row:
+    found = call("doctor")
+    status = "unhealthy" if found.errors else "degraded" if found.warnings else "healthy"
+    return {"status": status} | renamed(found, "findings", "errors", "warnings")

@@ -1,0 +1,89 @@
+"""The subject and the envelope in which the agents of rodaddy/open-brain ask for a context pack."""
+
+import json
+import os
+import re
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from openbrain.base.errors import InvalidInputError, SettingsError
+from openbrain.core.writer import new_id
+from openbrain.domain.settings import Settings
+from openbrain.domain.validation import describe
+from openbrain.doors.compat.agents import TOOLS
+from openbrain.doors.compat.toolset import Call, Row
+from openbrain.doors.http.rest import arguments_in
+
+_LARGEST = 64 * 1024
+_OPERATION = "agent_context_pack"
+_THEIR_CODES = {
+    "invalid_input": "bad_request",
+    "not_signed_in": "permission_denied",
+    "not_allowed": "permission_denied",
+}
+
+
+class _Payload(BaseModel):
+    operation: Literal["agent_context_pack"]
+    identity: Row
+    body: Row = {}
+    namespace: str | None = None
+
+
+class _Request(BaseModel):
+    id: str
+    kind: Literal["context_pack_request"]
+    version: Literal[1] = 1
+    payload: _Payload
+
+
+def envelope_subject(settings: Settings) -> str | None:
+    """None for someone who never used that system: a bus may have its server on it too."""
+    usual = "dev" if settings.server.toolset == "agents" else ""
+    name = re.sub(r"[\s.]+", "-", os.environ.get("OPENBRAIN_NATS_ENV", "").strip().lower()) or usual
+    if not re.fullmatch(r"[\w-]*", name):
+        raise SettingsError("OPENBRAIN_NATS_ENV cannot start a subject. Use a word, such as prod.")
+    return f"{name}.ob.memory.context_pack" if name else None
+
+
+class Exchange:
+    def __init__(self, request: bytes) -> None:
+        self._request = request
+
+    def answer(self, call: Call) -> bytes:
+        try:
+            payload = _Request.model_validate(self._fields()).payload
+        except ValidationError as error:
+            raise InvalidInputError(f"The envelope: {describe(error, [])}") from None
+        arguments = payload.body | payload.identity | {"namespace": payload.namespace}
+        pack = TOOLS.tools[_OPERATION].run(call, arguments)
+        return self._reply(status="ok", namespace_source="token", body=pack)
+
+    def refusal(self, code: str, message: str) -> bytes:
+        error = {"code": _THEIR_CODES.get(code, code), "message": message}
+        is_denied = error["code"] == "permission_denied"
+        source = "rejected" if is_denied else None
+        return self._reply(status="error", namespace_source=source, error=error)
+
+    def _fields(self) -> Row:
+        if len(self._request) > _LARGEST:
+            raise InvalidInputError("The request is larger than 64 KiB. Send less.")
+        return arguments_in(self._request)
+
+    def _reply(self, **payload: Any) -> bytes:
+        try:
+            asked = self._fields().get("id")
+        except InvalidInputError:
+            asked = None
+        envelope = {
+            "id": new_id(),
+            "ts": datetime.now(UTC).isoformat(),
+            "from": "open-brain",
+            "kind": "context_pack_response",
+            "correlation_id": asked if isinstance(asked, str) else None,
+            "version": 1,
+            "payload": {"operation": _OPERATION, **payload},
+        }
+        return json.dumps(envelope).encode()
