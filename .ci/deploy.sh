@@ -79,7 +79,7 @@ for program in "$awkward/brain" "$OPENBRAIN_HOME/brain"; do
     python - "$program" >"$work/openbrain-serve.service" <<'PYTHON'
 import sys
 from openbrain.base.paths import find_home
-from openbrain.doors.setup.service import Systemd
+from openbrain.doors.setup.service_managers import Systemd
 
 sys.stdout.buffer.write(Systemd("serve", find_home()).definition([sys.argv[1], "serve"]))
 PYTHON
@@ -98,7 +98,7 @@ echo "OPENBRAIN_EMBEDDING_MODEL=none" >"$OPENBRAIN_HOME/service-serve.env"
 python - "$awkward/brain" serve "--port=$port" >/dev/null <<'PYTHON' &
 import os, plistlib, sys
 from openbrain.base.paths import find_home
-from openbrain.doors.setup.service import Launchd
+from openbrain.doors.setup.service_managers import Launchd
 
 agent = plistlib.loads(Launchd("serve", find_home()).definition(sys.argv[1:]))
 os.execve(agent["ProgramArguments"][0], agent["ProgramArguments"], agent["EnvironmentVariables"])

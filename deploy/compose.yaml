@@ -13,6 +13,8 @@ services:
       # Outside the URL, it needs no escaping.
       PGPASSWORD: &password ${POSTGRES_PASSWORD:?put POSTGRES_PASSWORD in deploy/.env}
       OPENBRAIN_PUBLIC_URL: ${OPENBRAIN_PUBLIC_URL:-}
+      SLACK_SIGNING_SECRET: ${SLACK_SIGNING_SECRET:-}
+      SLACK_BOT_TOKEN: ${SLACK_BOT_TOKEN:-}
     ports:
       # It speaks plain HTTP, and Docker's published ports pass the host's firewall.
       - 127.0.0.1:8765:8765

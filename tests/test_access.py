@@ -98,6 +98,7 @@ def blurred(response):
 
 @on_sqlite
 @pytest.mark.parametrize("role", get_args(Role))
+@pytest.mark.slow
 def test_no_operation_tells_any_role_anything_of_another_namespace(server, role, tmp_path, clock):
     """Every reply must be the one that a server without the other namespace gives."""
     victim = server.brain.acting_as(principal=Principal("victim", "victim"))

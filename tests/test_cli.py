@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from openbrain.features.catalogue import OPERATIONS
 
 
@@ -13,6 +15,7 @@ def test_a_sentence_is_captured_and_a_mistyped_command_is_not(cli):
     assert cli("status")["memories"] == 1
 
 
+@pytest.mark.slow
 def test_a_day_of_commands(store, cli, tmp_path):
     old = cli(
         "capture", "-", "-t", "a,b", "--tag", "c", stdin="We meet at the café".encode("utf-16")
@@ -46,6 +49,7 @@ def test_a_day_of_commands(store, cli, tmp_path):
     assert cli("import", "-", stdin=b"One line\nAnother\n")["imported"] == 2
 
 
+@pytest.mark.slow
 def test_every_command_prints_for_a_person(capsys, cli, write_rows):
     from openbrain.doors.cli.app import run
 

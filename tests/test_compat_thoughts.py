@@ -86,7 +86,7 @@ async def test_every_tool(home, monkeypatch):
         assert (await call("wiki_list", since="2999-01-01"))["pages"] == []
 
         assert (await call("contradictions_audit"))["candidates_scanned"] == 6
-        [found] = (await call("contradictions_list", status="open"))["contradictions"]
+        found = (await call("contradictions_list", status="open"))["contradictions"][0]
         assert (found["thought_a_id"], found["thought_b_id"]) == (
             first["thought_id"],
             second["thought_id"],

@@ -31,6 +31,7 @@ def turns(home):
         return texts(brain.browse(within="conversations", oldest_first=True, limit=100))
 
 
+@pytest.mark.slow
 def test_a_decision_travels_from_claude_code_to_codex(store, cli, tmp_path, monkeypatch, home):
     shop, other = (
         repository(tmp_path / "shop", "acme/shop"),

@@ -126,6 +126,7 @@ def test_rows_are_keyed_whole_and_kept_in_order(brain, write_rows):
     assert brain.fetch(3).metadata == {"mood": "glad"}
 
 
+@pytest.mark.slow
 def test_an_interrupted_import_is_resumed_by_repeating_it(brain, write_rows):
     def interrupt(activity, done, total):
         raise KeyboardInterrupt

@@ -206,6 +206,7 @@ def test_stdout_carries_protocol_only_even_if_a_library_prints():
     assert "noise" in log
 
 
+@pytest.mark.slow
 async def test_three_servers_and_the_cli_share_one_home(store, cli):
     facts = {
         "The dog needs his rabies shot": "puppy vaccination",
@@ -234,6 +235,7 @@ async def test_three_servers_and_the_cli_share_one_home(store, cli):
 
 
 @pytest.mark.skipif(not shutil.which("mcp-inspector"), reason="mcp-inspector is not on PATH")
+@pytest.mark.slow
 def test_the_inspector_accepts_the_server_in_strict_mode(cli):
     cli("capture", "The dog needs his rabies shot")
     passed_on = [

@@ -23,6 +23,7 @@ def unit_vectors(**settings):
 
 
 @pytest.mark.parametrize("name", EMBEDDERS)
+@pytest.mark.slow
 def test_our_int8_graph_matches_the_reference_implementation(name):
     expected = np.array(REFERENCE["vectors"][name])
     # Values are about 0.05 in size; int8 moves them by a tenth of that.
@@ -60,6 +61,7 @@ def test_choosing_a_model_keeps_the_rest_of_the_settings(brain, configure, home)
     assert brain.status().embedding_model == "multilingual-MiniLM-L12-v2"
 
 
+@pytest.mark.slow
 def test_offline_saves_says_so_and_catches_up(store, cli, offline, write_rows):
     saved = cli("capture", DOG)
     assert saved["pending_vectors"] == 1
@@ -77,6 +79,7 @@ def test_offline_saves_says_so_and_catches_up(store, cli, offline, write_rows):
     )
 
 
+@pytest.mark.slow
 def test_a_failed_download_is_not_tried_again_at_once(cli, offline, endpoint, monkeypatch):
     monkeypatch.delenv("HF_HUB_OFFLINE")
     monkeypatch.setenv("HF_ENDPOINT", endpoint.url)
@@ -89,6 +92,7 @@ def test_a_failed_download_is_not_tried_again_at_once(cli, offline, endpoint, mo
     assert len(endpoint.requests) > asked
 
 
+@pytest.mark.slow
 def test_processes_that_fetch_at_once_share_one_model(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENBRAIN_MODELS", str(tmp_path / "models"))
     with ThreadPoolExecutor() as pool:
@@ -97,6 +101,7 @@ def test_processes_that_fetch_at_once_share_one_model(cli, tmp_path, monkeypatch
     assert len([path for path in (tmp_path / "models").iterdir() if path.is_dir()]) == 1
 
 
+@pytest.mark.slow
 def test_a_machine_without_a_network_takes_models_from_a_folder(cli, request):
     cli("models", "fetch")
     request.getfixturevalue("offline")
@@ -105,6 +110,7 @@ def test_a_machine_without_a_network_takes_models_from_a_folder(cli, request):
     assert cli("search", "puppy vaccination")["notices"] == []
 
 
+@pytest.mark.slow
 def test_a_damaged_model_is_prepared_again(home, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENBRAIN_MODELS", str(tmp_path / "models"))
     with Brain.open(home) as brain:

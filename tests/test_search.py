@@ -224,6 +224,7 @@ def test_people_topics_and_kinds_are_counted(brain):
     assert (recipe.colour, recipe.count, recipe.built_in) == ("#ff8800", 1, False)
 
 
+@pytest.mark.slow
 def test_the_right_turn_of_a_real_conversation_comes_first(brain, recall_sets):
     assert brain.import_(recall_sets / "locomo-0" / "memories.jsonl").imported == 419
     assert refs(brain.search("When did Caroline go to the support group?"))[0] == "D1:3"

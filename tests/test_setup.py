@@ -46,6 +46,7 @@ def outcomes(report):
     return {each["name"]: each["outcome"] for each in report["steps"]}
 
 
+@pytest.mark.slow
 def test_setup_connects_everything_once_and_can_be_undone(cli, user, tmp_path):
     before = user.snapshot()
     assert set(outcomes(cli("setup", "--dry-run")).values()) == {"planned", "kept"}
@@ -171,6 +172,7 @@ def agents(user, vault, monkeypatch):
     return vault
 
 
+@pytest.mark.slow
 def test_profiles_merge_three_ways_and_a_pulled_hook_waits(cli, user, agents):
     user[".claude/CLAUDE.md"], user[".claude/hooks/done.sh"] = "Be brief", "echo one"
     cli("agents", "save", "claude")
@@ -204,6 +206,7 @@ def test_profiles_merge_three_ways_and_a_pulled_hook_waits(cli, user, agents):
     assert json.loads(user[".claude/settings.json"])["model"] == "haiku"
 
 
+@pytest.mark.slow
 def test_a_profile_takes_no_secret(cli, user, agents):
     user[".claude/notes.md"], user[".claude/.credentials.json"] = f"key {TOKEN}", "{}"
     user[".claude/settings.json"] = json.dumps({"env": {"MY_API_KEY": "abc123def456"}})
@@ -212,6 +215,7 @@ def test_a_profile_takes_no_secret(cli, user, agents):
     assert agents.snapshot() == {}
 
 
+@pytest.mark.slow
 def test_one_skill_is_rendered_for_each_agent(cli, agents):
     agents["agents/skills/ship/SKILL.md"] = (
         "---\nname: ship\nagents: [claude, codex]\ninvocation: explicit\n---\n"

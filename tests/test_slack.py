@@ -104,6 +104,7 @@ def test_a_message_is_on_disk_when_acknowledged_and_survives_a_restart(slack, ho
         assert team_of(server.brain).status().memories == 2
 
 
+@pytest.mark.slow
 def test_socket_mode_acknowledges_reconnects_and_stops(slack, cli, home, monkeypatch):
     monkeypatch.setenv("SLACK_APP_TOKEN", "xapp-wrong")
     assert "invalid_auth. Check SLACK_APP_TOKEN" in cli.run("slack").stderr
@@ -126,5 +127,26 @@ def test_socket_mode_acknowledges_reconnects_and_stops(slack, cli, home, monkeyp
 
 
 def test_slacks_markup_becomes_markdown():
-    said = "<#C1|db> <!here> <https://a.example|docs> <https://b.example|b.example> &amp;lt;"
-    assert as_markdown(said, str) == "#db @here [docs](https://a.example) b.example &lt;"
+    said = "<#C1|db> <!here> <https://a.example/docs|docs> <https://b.example|b.example> &amp;lt;"
+    assert as_markdown(said) == "#db @here [docs](https://a.example/docs) b.example &lt;"
+
+
+def test_an_absent_vault_a_hand_edit_and_a_purge_are_respected(slack, home, clock, vault):
+    with LiveServer(home, clock) as server:
+        team = team_of(server.brain)
+        team.vault_attach(vault.root)
+        away = vault.root.rename(vault.root.with_name("away"))
+        send(server, event(1, "Retro is on Thursday"))
+        send(server, event(2, "In another namespace", "C2"))
+        assert slack.posts.get(timeout=30)["channel"] == "C2"
+        away.rename(vault.root)
+        send(server, event(3, "Bo earns 90000 a yaer"))
+        assert [slack.posts.get(timeout=30)["text"][:5] for _ in range(2)] == ["Saved"] * 2
+
+        team.purge("slack:C1:1750000003.000100", confirm=True)
+        send(server, edit(3, "Bo earns 90000 a year", at=1))
+        path = team.fetch("slack:C1:1750000001.000100").path
+        vault[path] += "By hand\n"
+        send(server, edit(1, "Retro is on Friday <@UBOT>", at=2))
+        assert slack.posts.get(timeout=30)["text"].startswith("That did not work")
+        assert texts(team.browse()) == ["Retro is on Thursday\nBy hand"]

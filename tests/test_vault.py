@@ -31,6 +31,7 @@ def changed_lines(before, after):
 
 @on_sqlite
 @pytest.mark.parametrize(("name", "note"), [("kepano", "Minimal Theme"), ("tasks-demo", "ACME")])
+@pytest.mark.slow
 def test_a_real_vault_is_read_as_it_is_and_edited_by_the_line(notes, vault, name, note):
     archive = SHARED_DATA / "vaults" / f"{name}.tar.gz"
     if not archive.exists():
@@ -235,6 +236,7 @@ def test_a_capture_is_a_file_and_all_of_it_travels(notes, vault, tmp_path, clock
         assert clone.fetch(old.id).status == "active"
 
 
+@pytest.mark.slow
 def test_deleting_the_database_loses_nothing_of_the_vault(no_models, cli, home, vault):
     vault["New.md"] = '---\nsupersedes: "[[Old]]"\n---\nThe office is in Munich\n'
     cli("vault", "attach", vault.root)

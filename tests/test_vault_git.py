@@ -103,6 +103,7 @@ def test_only_touched_files_are_committed_and_hand_edits_are_never_overwritten(m
     )
 
 
+@pytest.mark.slow
 def test_commands_push_and_pull_by_themselves_and_report_failures(
     machine, cli, tmp_path, monkeypatch
 ):

@@ -301,6 +301,7 @@ def test_settings_make_kinds_tokens_and_backups(page, site):
     expect(page).to_have_url(f"{site.url}/sign-in")
 
 
+@pytest.mark.slow
 def test_every_page_is_accessible_fits_a_phone_and_keeps_scripts_inert(page, site, vault, axe):
     brain = site.brain
     links = "[a](javascript:alert(3)) ![b](http://pictures.invalid/b.png) [[x|<script>]]"

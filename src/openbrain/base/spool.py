@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FOLDER = "spool"
+SLACK = "slack"  # The door that has a spool of its own.
 _REFUSED = ".refused"
 
 

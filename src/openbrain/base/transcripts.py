@@ -19,7 +19,7 @@ _UUID_LENGTH = 36
 _LONGEST_TURN = 100_000
 _WORTH_PARSING = (b'"user"', b'"assistant"', b"_message", b"Message", b"session_meta")
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage")
-_HARNESS = (
+HARNESS = (
     *("<command-", "<local-command-", "<bash-", "<task-notification", "[Request interrupted"),
     *("<environment_context", "<user_instructions", "<ide_", "<turn_aborted"),
 )
@@ -60,7 +60,7 @@ class Transcript:
         if "<system-reminder>" in text:
             text = re.sub(r"(?s)<system-reminder>.*?</system-reminder>", "", text)
         text = text.encode(errors="replace").decode().replace("\0", " ").strip()
-        if not text or text.startswith(_HARNESS):
+        if not text or text.startswith(HARNESS):
             return []
         said = self.state.setdefault("said", {})
         turns = []
@@ -125,7 +125,7 @@ def _text_of(content: Any) -> str:
     if isinstance(content, str):
         return content
     texts = (block["text"] for block in content if block.get("type") in ("text", "Text"))
-    return "\n\n".join(text for text in texts if not text.lstrip().startswith(_HARNESS))
+    return "\n\n".join(text for text in texts if not text.lstrip().startswith(HARNESS))
 
 
 def _mark(role: str, text: str) -> str:

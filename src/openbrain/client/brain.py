@@ -203,6 +203,7 @@ class Brain:
     doctor = _method(features.doctor.doctor)
 
     context = _method(features.packs.context)
+    context_parts = _method(features.packs.context_parts)
     recall = _method(features.packs.recall)
     session_list = _method(features.sessions.session_list)
     session_start = _method(features.sessions.session_start)
@@ -216,6 +217,7 @@ class Brain:
     contacts = _method(features.records.contacts)
     contacts_save = _method(features.records.contacts_save)
     facts = _method(features.records.facts)
+    facts_save = _method(features.records.facts_save)
     facts_verify = _method(features.records.facts_verify)
     activity = _method(features.activity.activity)
     distil = _method(features.distilling.distil)

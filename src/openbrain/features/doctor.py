@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Annotated
 
 from openbrain.base.errors import BrainError, VaultError
-from openbrain.base.spool import Spool
+from openbrain.base.spool import SLACK, Spool
 from openbrain.base.wording import count
 from openbrain.core import routines
 from openbrain.core.context import Context
@@ -128,12 +128,9 @@ def _check_store(context: Context) -> Iterator[Finding]:
     for name, error in (failures | {kind: each.error for kind, each in backlogs.items()}).items():
         if error:
             yield Finding("warning", "jobs", f"The last {name} job failed: {error}")
-    spool = Spool(str(runtime.home))
-    if refused := spool.refused():
-        message = (
-            f"{count(len(refused), 'recording')} in {spool.folder} cannot be read, and was set "
-            "aside."
-        )
+    home = str(runtime.home)
+    if refused := Spool(home).refused() + Spool(home, door=SLACK).refused():
+        message = f"{count(len(refused), 'spooled write')} had to be set aside; see `brain spool`."
         yield Finding("warning", "spool", message)
     with suppress(OSError):
         if sys.platform != "win32" and runtime.home.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):

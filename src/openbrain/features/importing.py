@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, WithJsonSchema
 
 from openbrain.base.encoding import FALLBACK
 from openbrain.base.errors import InvalidInputError
@@ -38,6 +38,7 @@ def import_(
     context: Context,
     path: Annotated[
         Path | str,
+        WithJsonSchema({"type": "string"}),
         "A JSONL, JSON, CSV or text file, an export, chats in a zip or folder, or another "
         "system's tables: a folder of dumps or a postgresql:// URL.",
     ],

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from openbrain.base.transcripts import _HARNESS
+from openbrain.base.transcripts import HARNESS
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
@@ -34,6 +34,6 @@ def record(
 ) -> Recorded:
     """Store raw turns, to be searched as conversations and distilled. A repeat stores nothing."""
     source = agent or context.caller.agent or context.caller.source
-    said = [each for each in turns if not (skip_noise and each.text.startswith(_HARNESS))]
+    said = [each for each in turns if not (skip_noise and each.text.startswith(HARNESS))]
     stored = store_turns(context, said, str(session), source, project or context.project)
     return Recorded(stored=stored, skipped=len(turns) - stored, noise=len(turns) - len(said))

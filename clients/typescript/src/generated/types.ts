@@ -34,6 +34,8 @@ export interface Methods {
   contactsSave(given: ContactsSaveArguments): Promise<OrSpooled<ContactSaved>>;
   /** Get what to know before starting: rules, the last hand-off, projects, tasks and memories. */
   context(given?: ContextArguments): Promise<Pack>;
+  /** Get a context as data, for an agent that writes its own prompt. Memories come from every project. */
+  contextParts(given?: ContextPartsArguments): Promise<Parts>;
   /** Count what there is and what waits; memories and candidates only up to 1,000. */
   counts(): Promise<Counts>;
   /** Add a line to the day's log; with no text, show the daily note. */
@@ -56,6 +58,8 @@ export interface Methods {
   exportRows(given?: ExportRowsArguments): Promise<ExportedRows>;
   /** List what was captured about this repository's files, and whether those have changed. */
   facts(given?: FactsArguments): Promise<Facts>;
+  /** Save a fact about a file, in place of the one with the same subject and type. */
+  factsSave(given: FactsSaveArguments): Promise<OrSpooled<FactSaved>>;
   /** Say that a fact still holds for its file as that is now. */
   factsVerify(given: FactsVerifyArguments): Promise<OrSpooled<Changed>>;
   /** Read a memory in full, with its links. */
@@ -143,11 +147,11 @@ export interface Methods {
   /** List the sessions of one scope, newest first. */
   sessionList(given?: SessionListArguments): Promise<Lanes>;
   /** Start a session, or resume it and get its latest events. Its scope is fixed from now on. */
-  sessionStart(given: SessionStartArguments): Promise<Session>;
+  sessionStart(given: SessionStartArguments): Promise<Started>;
   /** Wrap up, and hand the work to the project's next session. With a scope, only `to` lets it out. */
   sessionWrap(given: SessionWrapArguments): Promise<OrSpooled<Wrapped>>;
   /** Copy a memory into the shared namespace, with where it came from. Sharing it again after a change supersedes the old copy. */
-  share(given: ShareArguments): Promise<Changed>;
+  share(given: ShareArguments): Promise<Shared>;
   /** Show how many memories there are, and whether the store and the model are well. */
   status(): Promise<StoreStatus>;
   /** Show the kind, tags, people and action items that a capture would get, and save nothing. */
@@ -307,6 +311,12 @@ export interface AskArguments {
   all_projects?: boolean;
   /** What was true then. */
   as_of?: string | null;
+  /** How many memories to draw on. */
+  limit?: number;
+  /** Name any older source as stale. */
+  max_age_days?: number | null;
+  /** Only from this one of the namespaces that you read. */
+  namespace?: string | null;
 }
 export interface AuditArguments {
   /** Check only this memory. */
@@ -407,6 +417,10 @@ export interface ConflictsResolveArguments {
 export interface ContactsArguments {
   /** Part of a name, an address or a note. */
   query?: string | null;
+  /** Part of the name alone. */
+  name?: string | null;
+  /** Only from this one of the namespaces that you read. */
+  namespace?: string | null;
   /** How many to return. */
   limit?: number;
   /** How many to skip; a reply gives next_offset. */
@@ -427,6 +441,12 @@ export interface ContactsSaveArguments {
   last_contact?: string | null;
   /** Something to add to what is known. */
   note?: string | null;
+  /** How you know them. */
+  background?: string | null;
+  /** Replaces the tags. */
+  tags?: string[] | null;
+  /** Replaces the metadata. */
+  metadata?: { [key: string]: unknown } | null;
 }
 export interface ContextArguments {
   /** The task at hand. */
@@ -439,6 +459,26 @@ export interface ContextArguments {
   session?: string | null;
   /** That session's, if it has one. */
   scope?: string | null;
+}
+export interface ContextPartsArguments {
+  /** The task at hand. */
+  query?: string | null;
+  /** Only these; pointers are further hits, with no text. */
+  parts?: ("rules" | "preferences" | "session" | "memories" | "facts" | "pointers")[] | null;
+  /** Of all the entries, as JSON. */
+  max_chars?: number | null;
+  /** Whose rules and facts, instead of the current one's. */
+  project?: string | null;
+  /** Add this session's events. */
+  session?: string | null;
+  /** That session's, if it has one. */
+  scope?: string | null;
+  /** Ids that the assistant has seen already. */
+  exclude?: string[] | null;
+  /** How many of the memories to skip. */
+  offset?: number;
+  /** Only from this one of the namespaces that you read. */
+  namespace?: string | null;
 }
 export interface DailyLogArguments {
   /** What happened. */
@@ -453,6 +493,10 @@ export interface DecideArguments {
   why?: string | null;
   /** The alternatives that were turned down. */
   instead_of?: string[] | null;
+  /** The circumstances. */
+  background?: string | null;
+  /** Any JSON object. */
+  metadata?: { [key: string]: unknown } | null;
   /** Topics. */
   tags?: string[] | null;
   /** Instead of the current project. */
@@ -507,10 +551,40 @@ export interface ExportRowsArguments {
   after?: number;
 }
 export interface FactsArguments {
+  /** Instead of the current project. */
+  project?: string | null;
+  /** Of every repository. */
+  all_projects?: boolean;
+  /** Only about this file. */
+  file?: string | null;
+  /** Only with these values in the metadata. */
+  having?: { [key: string]: unknown } | null;
+  /** Only from this one of the namespaces that you read. */
+  namespace?: string | null;
   /** How many to return. */
   limit?: number;
   /** How many to skip; a reply gives next_offset. */
   offset?: number;
+}
+export interface FactsSaveArguments {
+  /** The fact. */
+  text: string;
+  /** The repository, as owner/name. */
+  project: string;
+  /** The file that it is about. */
+  file: string;
+  /** What in that file, such as a symbol. */
+  subject: string;
+  /** What sort of fact, such as gotcha. */
+  type: string;
+  /** The commit at which it was verified. */
+  commit?: string | null;
+  /** Where to see the file at that commit. */
+  url?: string | null;
+  /** When, if not now. */
+  verified_at?: string | null;
+  /** With staleness_policy refresh_required, it is due after 30 days. */
+  metadata?: { [key: string]: unknown } | null;
 }
 export interface FactsVerifyArguments {
   /** An id, its start, or a note's name. */
@@ -809,6 +883,8 @@ export interface RecordArguments {
   agent?: string | null;
   /** Instead of the current project. */
   project?: string | null;
+  /** Leave out what a client's harness wrote. */
+  skip_noise?: boolean;
 }
 export interface RelatedArguments {
   /** An id, its start, or a note's name. */
@@ -879,12 +955,28 @@ export interface SessionEventArguments {
   type?: "fact" | "decision" | "blocker" | "action" | "artifact" | "receipt" | "question" | "correction" | "handoff";
   /** Such as agent=a,channel=c; it must match exactly. */
   scope?: string | null;
+  /** Find the session by its name alone, in whichever project. */
+  any_project?: boolean;
+  /** Refuse rather than start the session. */
+  must_exist?: boolean;
+  /** When, if not now. */
+  happened_at?: string | null;
+  /** Through what. */
+  source?: string | null;
+  /** Any JSON object. */
+  metadata?: { [key: string]: unknown } | null;
 }
 export interface SessionGetArguments {
   /** Your own name for the session. */
   session: string;
   /** Such as agent=a,channel=c; it must match exactly. */
   scope?: string | null;
+  /** Find the session by its name alone, in whichever project. */
+  any_project?: boolean;
+  /** Only events of these types. */
+  types?: string[] | null;
+  /** Uncut texts, and the events' metadata. */
+  whole?: boolean;
   /** How many to return. */
   limit?: number;
   /** How many to skip; a reply gives next_offset. */
@@ -905,6 +997,14 @@ export interface SessionStartArguments {
   scope?: string | null;
   /** What it is about. */
   topic?: string | null;
+  /** For a new session, instead of the current project. */
+  project?: string | null;
+  /** Find the session by its name alone, in whichever project. */
+  any_project?: boolean;
+  /** Let the scope add to the session's own; it can change none of it. */
+  narrow?: boolean;
+  /** Uncut texts, and the events' metadata. */
+  whole?: boolean;
 }
 export interface SessionWrapArguments {
   /** Where the work stands. */
@@ -921,12 +1021,22 @@ export interface SessionWrapArguments {
   session?: string | null;
   /** The session's, if it has one. */
   scope?: string | null;
+  /** For a new session, instead of the current project. */
+  project?: string | null;
+  /** Find the session by its name alone, in whichever project. */
+  any_project?: boolean;
+  /** A checkpoint: the session stays active. */
+  keep_open?: boolean;
 }
 export interface ShareArguments {
   /** An id, its start, or a note's name. */
   id: string;
   /** Why everyone should know it. */
   reason?: string | null;
+  /** Refuse unless this is the shared namespace. */
+  to?: string | null;
+  /** Only check that it can be shared. */
+  dry_run?: boolean;
 }
 export interface SuggestTagsArguments {
   /** A text that you might capture. */
@@ -1225,8 +1335,8 @@ export interface WikiRejectArguments {
 
 export type Actions = { notices: string[]; offset: number; next_offset: number | null; actions: OpenAction[] };
 export type Activity = { notices: string[]; offset: number; next_offset: number | null; activity: Stint[] };
-export type Answer = { notices: string[]; answer: string; sources: Quote[]; gaps: string[]; conflicts: Conflict[]; level: "local" | "assistant" | "llm" };
-export type Appended = { notices: string[]; id: string; type: string; text: string; author: string | null; at: string; duplicate: boolean };
+export type Answer = { notices: string[]; answer: string; sources: Quote[]; gaps: string[]; conflicts: Conflict[]; level: "local" | "assistant" | "llm"; stale: string[] };
+export type Appended = { notices: string[]; id: string; type: string; text: string; author: string | null; at: string; happened_at: string; source: string | null; metadata: { [key: string]: unknown } | null; duplicate: boolean; session_id: string; started_session: boolean };
 export type Audit = { notices: string[]; checked: number; judged: number; judged_before: number; judged_by_llm: number; opened: number; open: number };
 export type Candidate = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; occurrences: number; sessions: number; level: string; advice: "promote" | "unsure"; turns: TurnAround[]; may_end: Quote[] };
 export type Candidates = { notices: string[]; offset: number; next_offset: number | null; candidates: Candidate[]; total: number };
@@ -1237,8 +1347,8 @@ export type Cleared = { notices: string[]; removed: number };
 export type Compiled = { notices: string[]; compiled: string[]; unchanged: string[]; would_compile: string[]; refused: string[] };
 export type Conflict = { id: string; status: "open" | "resolved" | "both_true" | "ignored"; older: Quote; newer: Quote; reason: string; severity: number; confidence: number; level: string; detected_at: string; settled_at: string | null; note: string | null };
 export type Conflicts = { notices: string[]; offset: number; next_offset: number | null; conflicts: Conflict[]; total: number };
-export type Contact = { id: string; name: string; relationship: string | null; email: string | null; phone: string | null; warmth: string | null; last_contact: string | null; path: string | null };
-export type ContactSaved = { notices: string[]; id: string; name: string; relationship: string | null; email: string | null; phone: string | null; warmth: string | null; last_contact: string | null; path: string | null; change: string };
+export type Contact = { id: string; name: string; relationship: string | null; email: string | null; phone: string | null; warmth: string | null; last_contact: string | null; context: string | null; path: string | null };
+export type ContactSaved = { notices: string[]; id: string; name: string; relationship: string | null; email: string | null; phone: string | null; warmth: string | null; last_contact: string | null; context: string | null; path: string | null; is_new: boolean; change: string };
 export type Contacts = { notices: string[]; offset: number; next_offset: number | null; contacts: Contact[] };
 export type Contract = { notices: string[]; version: string; hash: string; operations: { [key: string]: unknown }; shapes: { [key: string]: unknown }; differences: string[] };
 export type Counts = { notices: string[]; memories: number; tasks: number; projects: number; pages: number; conflicts: number; candidates: number; rules_waiting: number; colours: { [key: string]: string } };
@@ -1253,9 +1363,11 @@ export type Embeddings = { notices: string[]; embeddings: Embedded[] };
 export type Entity = { name: string; type?: "person" | "project" | "technology" | "organization" | "concept" | "event" | "resource"; description?: string; aliases?: string[] };
 export type EntityList = { notices: string[]; offset: number; next_offset: number | null; entities: EntityView[] };
 export type EntityView = { name: string; type: "person" | "project" | "technology" | "organization" | "concept" | "event" | "resource"; description: string; aliases: string[]; memories: number; shared: number | null; last_at: string; recent: string[] };
-export type Event = { id: string; type: string; text: string; author: string | null; at: string };
+export type Entry = { id: string; kind: string; namespace: string; text: string; remark: string | null; created_at: string };
+export type Event = { id: string; type: string; text: string; author: string | null; at: string; happened_at: string; source: string | null; metadata: { [key: string]: unknown } | null };
 export type ExportedRows = { notices: string[]; lines: string[]; next: number | null; total: number };
-export type Fact = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; text: string; file: string; source: "current" | "changed" | "gone" | "unchecked" };
+export type Fact = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; text: string; file: string; source: "current" | "changed" | "gone" | "unchecked"; is_due: boolean };
+export type FactSaved = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; change: string | null; is_new: boolean };
 export type Facts = { notices: string[]; offset: number; next_offset: number | null; facts: Fact[] };
 export type Fetched = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; namespace: string; salience: number | null; updated_at: string; details: { [key: string]: unknown }; metadata: { [key: string]: unknown }; uses: number; last_used_at: string | null; links: LinkedMemory[]; offset: number; next_offset: number | null };
 export type FindingView = { severity: "error" | "warning" | "info"; rule: string; message: string; path: string | null; fixable: boolean };
@@ -1273,7 +1385,7 @@ export type Jobs = { notices: string[]; jobs: JobQueue[]; routines: Scheduled[];
 export type Kind = { name: string; colour: string; description: string | null; built_in: boolean; count: number };
 export type Kinds = { notices: string[]; offset: number; next_offset: number | null; kinds: Kind[] };
 export type Label = { name: string; count: number; last_at: string };
-export type Lane = { session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null };
+export type Lane = { id: string; session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null };
 export type Lanes = { notices: string[]; offset: number; next_offset: number | null; sessions: Lane[] };
 export type LinkEnd = { name: string; path: string | null };
 export type Linked = { notices: string[]; source: Mention; type: string; target: Mention; removed: boolean; change: string | null };
@@ -1292,6 +1404,8 @@ export type OpenAction = { id: string; item: number; text: string; created_at: s
 export type Overview = { notices: string[]; text: string; open_tasks: number; overdue: number; active_projects: number; inbox: number };
 export type Pack = { notices: string[]; text: string; tokens: number; budget: number; project: string | null; citations: Citation[]; cut: { [key: string]: number } };
 export type PageEntry = { topic: string; project: string | null; version: number; level: string; compiled_at: string; staleness: Staleness; source_count: number };
+export type Part = { name: string; entries: Entry[]; left_out: number };
+export type Parts = { notices: string[]; parts: Part[]; next_offset: number | null; refusal: string | null };
 export type PastSearch = { query: string; at: string; actor: string; source: string | null; project: string | null; results: string[] };
 export type People = { notices: string[]; offset: number; next_offset: number | null; people: Label[] };
 export type Point = { id: string; title: string; kind: string; x: number; y: number };
@@ -1301,7 +1415,7 @@ export type Projects = { notices: string[]; offset: number; next_offset: number 
 export type Purged = { notices: string[]; matched: number; purged: number; preview: Mention[]; out_of_reach: string[] };
 export type Quote = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; text: string };
 export type Reached = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; text: string; via: string[]; score: number };
-export type Recorded = { notices: string[]; stored: number; skipped: number };
+export type Recorded = { notices: string[]; stored: number; skipped: number; noise: number };
 export type Refreshed = { notices: string[]; status: "compiled" | "unchanged" | "would_compile"; topic: string; version: number | null; level: "local" | "assistant" | "llm" | null; rejections: string[]; sources: Quote[] };
 export type Reindexed = { notices: string[]; embedded: number; pending_vectors: number; memories: number };
 export type Related = { notices: string[]; offset: number; next_offset: number | null; id: string; related: RelatedMemory[] };
@@ -1316,11 +1430,13 @@ export type Rules = { notices: string[]; offset: number; next_offset: number | n
 export type RunView = { name: string; at: string; outcome: string; error: string | null; calls: number; tokens: number };
 export type Scheduled = { name: string; every_days: number; next_at: string | null };
 export type SearchHistory = { notices: string[]; offset: number; next_offset: number | null; searches: PastSearch[] };
-export type Session = { notices: string[]; offset: number; next_offset: number | null; session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null; events: Event[] };
+export type Session = { notices: string[]; offset: number; next_offset: number | null; id: string; session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null; events: Event[] };
 export type Settled = { notices: string[]; id: string; resolved: string[]; tasks: string[]; change: string };
 export type Several = { notices: string[]; offset: number; next_offset: number | null; memories: Whole[] };
+export type Shared = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; change: string | null; duplicate: boolean; provenance: { [key: string]: unknown } };
 export type Staged = { id: string; verdict: "promote" | "reject" | "unsure" | "duplicate"; text?: string | null; note?: string | null };
 export type Staleness = { new_memories: number; changed_sources: number; open_conflicts: number; age_days: number; rejected: boolean; stale: boolean };
+export type Started = { notices: string[]; offset: number; next_offset: number | null; id: string; session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null; events: Event[]; is_new: boolean };
 export type StatusChange = { status: "open" | "in_progress" | "blocked" | "done" | "cancelled"; at: string; actor: string; comment: string | null };
 export type Stint = { actor: string; session: string | null; batch: string | null; last_at: string; actions: { [key: string]: number }; latest: Mention[] };
 export type StoreStatus = { notices: string[]; memories: number; by_status: { [key: string]: number }; by_kind: { [key: string]: number }; by_source: { [key: string]: number }; by_project: { [key: string]: number }; conversation_turns: number; candidates: number; newest_at: string | null; namespace: string; project: string | null; store: string; location: string | null; embedding_model: string | null; embedding_dimensions: number | null; model_ready: boolean; pending_vectors: number; open_conflicts: number; vault: string | null; vault_problems: string[] };
@@ -1347,4 +1463,4 @@ export type Whole = { id: string; ref: string | null; title: string; status: "ac
 export type WikiPage = { notices: string[]; topic: string; project: string | null; version: number; level: string; compiled_at: string; staleness: Staleness; source_count: number; markdown: string; rejection: string | null; sources: Quote[] };
 export type WikiPages = { notices: string[]; offset: number; next_offset: number | null; pages: PageEntry[] };
 export type WorkDone = { notices: string[]; embedded: number; pending_vectors: number; followed_up: number; runs: RunView[] };
-export type Wrapped = { notices: string[]; session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null; handoff: string | null; change: string };
+export type Wrapped = { notices: string[]; id: string; session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null; handoff: string | null; duplicate: boolean; event_count: number; change: string };

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from openbrain.base.paths import find_home
-from openbrain.base.spool import Spool
+from openbrain.base.spool import FOLDER, SLACK, Spool
 from openbrain.core.reply import Reply
 from openbrain.domain.settings import load_settings
 from openbrain.doors.cli.commands import JsonFlag, show
@@ -28,14 +28,15 @@ def spool(
     """Count the writes that wait on this machine. The next command sends them."""
     settings = load_settings(home := find_home())
     own = Spool(str(home), settings.url, settings.token)
-    if retry:
-        own.retry_refused()
+    both = own, Spool(str(home), door=SLACK)
+    for each in both if retry else ():
+        each.retry_refused()
     if adopt:
         own.adopt()
     found = Waiting(
-        waiting=len(own.waiting()),
-        refused=len(own.refused()),
+        waiting=sum(len(each.waiting()) for each in both),
+        refused=sum(len(each.refused()) for each in both),
         of_other_tokens=len(own.of_other_tokens()),
-        folder=own.folder,
+        folder=str(home / FOLDER),
     )
     show(found, json)

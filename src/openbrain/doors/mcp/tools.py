@@ -29,6 +29,8 @@ _SELF_EXPLAINING = frozenset(
 )
 # These are accepted, but too rarely wanted to be worth their room.
 _UNLISTED = {
+    "ask": ("limit", "max_age_days", "namespace"),
+    "session_wrap": ("project", "any_project", "keep_open"),
     "conflicts_list": ("id",),
     "search": ("folder", "note_status", "half_life_days", "as_ranked"),
     "task_create": ("metadata",),

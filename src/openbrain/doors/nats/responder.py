@@ -65,7 +65,8 @@ class Responder:
             with suppress(NatsError, TimeoutError):
                 await subscription.drain()  # type: ignore[no-untyped-call]
         await asyncio.gather(*self._under_way)
-        await self._bus.close()
+        with suppress(NatsError, OSError):
+            await self._bus.close()
 
     async def _connect(self) -> None:
         async def note(error: Exception) -> None:

@@ -18,12 +18,17 @@ class Message(BaseModel):
     thread_ts: str | None = None
     edited_ts: str | None = Field(default=None, pattern=_TIME)
     user: str
-    text: str = Field(pattern=r"\S")
+    text: str  # Markdown, but people are still ids in angle brackets.
     is_question: bool
 
     @property
     def ref(self) -> str:
         return f"slack:{self.channel}:{self.ts}"
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        names = ("channel", "ts", "thread_ts", "edited_ts")
+        return {f"slack_{name}": value for name in names if (value := getattr(self, name))}
 
 
 def message_in(payload: Any) -> Message | None:
@@ -43,29 +48,35 @@ def message_in(payload: Any) -> Message | None:
         for each in payload.get("authorizations") or ():
             if each.get("is_bot"):
                 text = re.sub(rf"<@{re.escape(each['user_id'])}(\|[^<>]*)?>", "", text)
-        return Message(
+        message = Message(
             channel=event["channel"],
             ts=said["ts"],
             thread_ts=said.get("thread_ts"),
             edited_ts=said.get("edited", {}).get("ts"),
             user=said["user"],
-            text=text.strip(),
+            text=as_markdown(text).strip(),
             is_question=event["type"] == "app_mention" or text != said["text"],
         )
     except (LookupError, TypeError, AttributeError, ValidationError):
         return None
+    return message if message.text or message.is_question else None
 
 
-def as_markdown(text: str, name_of: Callable[[str], str]) -> str:
+def with_names(text: str, name_of: Callable[[str], str]) -> str:
+    return re.sub(r"<@(\w+)>", lambda match: f"@{name_of(match[1])}", text)
+
+
+def as_markdown(text: str) -> str:
     def plainly(match: re.Match[str]) -> str:
         target, label = match[1], match[2]
         if target.startswith("@"):
-            return f"@{label or name_of(target[1:])}"
+            return f"@{label}" if label else match[0]
         if target.startswith("#"):
             return f"#{label or target[1:]}"
         if target.startswith("!"):
             return label or f"@{target[1:]}"
-        return f"[{label}]({target})" if label and not target.endswith(label) else label or target
+        is_spelled_out = re.sub(r"^(https?://|mailto:)", "", target) == label
+        return f"[{label}]({target})" if label and not is_spelled_out else label or target
 
     text = _BRACKETED.sub(plainly, text)
     for sign, entity in reversed(_ESCAPES.items()):

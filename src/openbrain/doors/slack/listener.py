@@ -4,20 +4,21 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from openbrain.base.errors import (
     AlreadyDoneError,
+    ConflictError,
     InvalidInputError,
     NotAllowedError,
     NotFoundError,
     SettingsError,
     StoreError,
+    VaultError,
 )
 from openbrain.base.masking import Masker
-from openbrain.base.spool import Spool
+from openbrain.base.spool import SLACK, Spool
 from openbrain.client.brain import Brain
 from openbrain.core import trail
 from openbrain.core.context import Context
@@ -25,13 +26,11 @@ from openbrain.core.principal import Caller, Right
 from openbrain.core.runtime import Runtime
 from openbrain.domain.memory import short_id
 from openbrain.doors.mcp.answering import DOWNLOAD_PATIENCE_SECONDS
-from openbrain.doors.slack.events import Message, as_markdown, message_in
+from openbrain.doors.slack.events import Message, message_in, with_names
 from openbrain.doors.slack.workspace import Workspace
 from openbrain.features.access import principal_with
 from openbrain.features.capture import Captured
 from openbrain.features.reading import Fetched
-
-SLACK = "slack"
 
 _RETRY_SECONDS = 5
 
@@ -57,7 +56,6 @@ class Listener:
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        self._spool.retry_refused()
         thread = threading.Thread(target=self._work, name=SLACK, daemon=True)
         thread.start()
         try:
@@ -71,15 +69,17 @@ class Listener:
         while not self._closing.is_set():
             self._arrived.clear()
             try:
+                held_up: set[str] = set()
                 for file in self._spool.waiting():
                     if not self._closing.is_set():
-                        self._handle(file)
+                        self._handle(file, held_up)
             except (StoreError, SettingsError, OSError) as error:
                 _log.warning("Slack's messages wait in the spool. %s", error)
             self._arrived.wait(_RETRY_SECONDS)
 
-    def _handle(self, file: str) -> None:
-        if (entry := self._spool.read(file)) is None:
+    def _handle(self, file: str, held_up: set[str]) -> None:
+        """The messages of a namespace whose vault is away keep waiting, in their order."""
+        if (entry := self._spool.read(file)) is None or entry.get("namespace") in held_up:
             return
         try:
             message = Message(**entry["arguments"])
@@ -87,63 +87,58 @@ class Listener:
                 self.workspace.reply(message, reply)
         except (StoreError, SettingsError):
             raise
+        except VaultError as error:
+            _log.warning("Slack's messages wait in the spool. %s", error)
+            held_up.add(entry["namespace"])
         except Exception:
-            _log.exception("A message was set aside until the next start: %s", file)
+            _log.exception("A message was set aside for `brain spool --retry`: %s", file)
             self._spool.refuse(file)
-        self._spool.finish(file)
+        else:
+            self._spool.finish(file)
 
     def _outcome(self, message: Message, namespace: str) -> str | None:
-        principal = principal_with(
-            self._runtime, SLACK, self._runtime.settings.slack.role, namespace
-        )
+        role = self._runtime.settings.slack.role
         caller = Caller(
             source=SLACK,
-            principal=principal,
+            principal=(principal := principal_with(self._runtime, SLACK, role, namespace)),
             is_remote=True,
             request=f"{message.ref} {message.edited_ts}",
             download_patience=DOWNLOAD_PATIENCE_SECONDS,
         )
-        brain, text = (
-            Brain(self._runtime, caller),
-            as_markdown(message.text, self.workspace.name_of),
-        )
-        with suppress(AlreadyDoneError):
-            try:
-                if not message.is_question:
-                    return (
-                        self._remember(brain, message, text)
-                        if principal.has(Right.CAPTURE)
-                        else None
-                    )
-                reply = _answer(brain, text)
-            except (InvalidInputError, NotAllowedError) as error:
-                reply = f"That did not work. {error}"
-            # Reading leaves no receipt, and Slack sends a mention twice.
-            trail.claim(Context(self._runtime, replace(caller, request=message.ref)), "slack_reply")
+        brain, text = Brain(self._runtime, caller), with_names(message.text, self.workspace.name_of)
+        try:
+            if message.edited_ts and (stored := _stored(brain, message)):
+                _correct(brain, stored, message, text)
+                return None
+            if not message.is_question:
+                return (
+                    self._remember(brain, message, text) if principal.has(Right.CAPTURE) else None
+                )
+            reply = _answer(brain, text)
+        except AlreadyDoneError:
+            return None
+        except (InvalidInputError, NotAllowedError, ConflictError) as error:
+            reply = f"That did not work. {error}"
+        with suppress(AlreadyDoneError):  # Those left no receipt, and Slack sends a mention twice.
+            trail.claim(Context(self._runtime, caller), "slack_reply")
             return reply
         return None
 
-    def _remember(self, brain: Brain, message: Message, text: str) -> str | None:
-        known = {
-            "slack_channel": message.channel,
-            "slack_ts": message.ts,
-            "slack_thread_ts": message.thread_ts,
-            "slack_edited_ts": message.edited_ts,
-        }
-        metadata = {name: value for name, value in known.items() if value}
-        if message.edited_ts and (stored := _stored(brain, message)):
-            if float(message.edited_ts) > float(stored.metadata.get("slack_edited_ts", 0)):
-                brain.update(stored.id, text=text, metadata=stored.metadata | metadata)
-            return None
-        saved = brain.capture(
+    def _remember(self, brain: Brain, message: Message, text: str) -> str:
+        """Under one key for all its wordings, so that no edit brings a purged message back."""
+        saved = brain.acting_as(request=message.ref).capture(
             text,
             ref=message.ref,
-            idempotency_key=message.ref,
             author=self.workspace.name_of(message.user),
             created_at=datetime.fromtimestamp(float(message.ts), UTC),
-            metadata=metadata,
+            metadata=message.metadata,
         )
-        return None if saved.duplicate and saved.ref == message.ref else _classification(saved)
+        return _classification(saved)
+
+
+def _correct(brain: Brain, stored: Fetched, message: Message, text: str) -> None:
+    if float(message.edited_ts or 0) > float(stored.metadata.get("slack_edited_ts", 0)):
+        brain.update(stored.id, text=text, metadata=stored.metadata | message.metadata)
 
 
 def _stored(brain: Brain, message: Message) -> Fetched | None:

@@ -7,6 +7,7 @@ from openbrain.base.wording import shorten
 from openbrain.domain.details import ACTION_ITEMS
 from openbrain.domain.fields import LONGEST_TITLE
 from openbrain.domain.memory import SUPERSEDES
+from openbrain.domain.task import NUMBERED
 from openbrain.formats.systems.cells import Cells
 from openbrain.formats.systems.mapping import (
     Draft,
@@ -19,8 +20,6 @@ from openbrain.formats.systems.mapping import (
     present,
     uses,
 )
-
-_PRIORITIES = {1: "highest", 2: "high", 3: "medium", 4: "low", 5: "lowest"}
 
 
 def _thought(cells: Cells) -> Draft:
@@ -48,7 +47,7 @@ def _thought(cells: Cells) -> Draft:
 def _task(cells: Cells) -> Draft:
     status, priority = (
         cells.word("status") or "open",
-        _PRIORITIES.get(cells.number("priority") or 0),
+        NUMBERED.get(str(cells.number("priority"))),
     )
 
     def details(status: str | None, since: datetime | None, note: str | None) -> dict[str, Any]:
