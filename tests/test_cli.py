@@ -169,6 +169,8 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "embeddings --limit 1": "Shared",
         "spool": "waiting",
         "trail": "token_create",
+        "context-parts": "rules",
+        "facts save Rounded --project p --file f --subject s --type gotcha": "Rounded",
         "get-contract": "Contract 1",
         "backup b.zip": "b.zip",
         "verify b.zip": "sqlite",
@@ -257,3 +259,8 @@ def test_heavy_libraries_load_only_when_needed(cli):
     assert not imported_by("import openbrain.doors.mcp.server") & (heavy | {"sqlalchemy", "typer"})
     base = "from openbrain.base import encoding, errors, files, masking, paths, project"
     assert imported_by(base) - imported_by("pass") - sys.stdlib_module_names == {"openbrain"}
+
+
+def test_likely_guesses_do_what_was_meant(no_models, command):
+    command(f"delete {command('add Hello')['id']}")
+    assert command("list --status deleted")["total"] == 1

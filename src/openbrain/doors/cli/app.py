@@ -15,8 +15,14 @@ from openbrain.doors.compat.command_lines import in_our_words
 
 _HELP = """One long-term memory for you and your AI assistants.
 
-Save with brain "some text", find with brain search, and connect an assistant to brain mcp.
-Every command takes --json."""
+\b
+brain setup          connect your assistants
+brain "some text"    save a memory
+brain search WORDS   find it again
+brain overview       what you are working on
+brain ui             all of that in a browser
+
+Every command takes --json and --help."""
 
 # The order of the help; any other operation follows.
 _FIRST = (
@@ -53,12 +59,20 @@ _OTHER_NAMES = {
     "daily": "daily_log",
     "tags": "topics",
 }
+_LIKELY_GUESSES = {"delete": "forget", "list": "browse", "add": "capture", "get": "fetch"}
+# They serve other programs, so the help leaves them out.
+_PLUMBING = (
+    *("context_parts", "counts", "embeddings", "export_rows", "fetch_many", "get_contract"),
+    *("grade_batch", "graph", "import_rows", "map", "recall", "record", "timeline"),
+)
 _OTHER_VERBS = {"task_create": "add", "note_create": "new", "project_create": "new"}
 _LIKE_AN_OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?|--?", re.DOTALL)
 
 
 def run(arguments: list[str]) -> None:
-    arguments = in_our_words(arguments)
+    arguments = list(in_our_words(arguments))
+    if arguments:
+        arguments[0] = _LIKELY_GUESSES.get(arguments[0], arguments[0])
     # A space tells a thought from a mistyped command.
     if arguments and len(arguments[0].split()) > 1 and not _LIKE_AN_OPTION.fullmatch(arguments[0]):
         arguments = ["capture", *arguments]
@@ -109,7 +123,7 @@ def _add(app: typer.Typer, name: str) -> None:
     operation = OPERATIONS.get(_OTHER_NAMES.get(name, name)) or OPERATIONS[f"{name}_list"]
     described: dict[str, Any] = {"help": operation.description, "short_help": operation.summary}
     if name not in _GROUPS:
-        app.command(_dashed(name), **described)(command_for(operation))
+        app.command(_dashed(name), hidden=name in _PLUMBING, **described)(command_for(operation))
         return
     group = typer.Typer(rich_markup_mode=None)
     group.callback(invoke_without_command=True)(command_for(operation))

@@ -73,7 +73,7 @@ def setup(
         run = Setup(
             find_home(),
             dry_run,
-            [e.strip() for each in client or () for e in as_list(each)],
+            [_CLIENTS.get(e.strip(), e.strip()) for each in client or () for e in as_list(each)],
             progress,
         )
         report = (

@@ -14,7 +14,8 @@ def laid_out(graph: Graph) -> dict[str, tuple[int, int]]:
 
     network = networkx.Graph()  # type: ignore[var-annotated]
     network.add_nodes_from(each.id for each in graph.nodes)
-    network.add_edges_from((each.source, each.target) for each in graph.edges)
+    # Slack springs leave room for the labels.
+    network.add_weighted_edges_from((each.source, each.target, 0.3) for each in graph.edges)
     # Parts that are not connected would push each other to the edges, so all hang on one point.
     network.add_weighted_edges_from(((), each.id, 0.12) for each in graph.nodes)
     places = networkx.spring_layout(

@@ -20,7 +20,9 @@ _CITATION = re.compile(r"#[0-9a-f]{8}")
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _BOX = re.compile(r"\[(.)\] ")
 _HEADING = re.compile(r"#{1,6} ")
-_SIGNS = re.compile(r"^[#> -]*(?:\[.\] )?|\*\*|`|[🔺⏫🔼🔽⏬]|[📅⏳🛫➕✅] ?\d{4}-\d\d-\d\d")
+_SIGNS = re.compile(
+    r"^[#> -]*(?:\[.\] )?| #{1,6}(?= )|\*\*|`|[🔺⏫🔼🔽⏬]|[📅⏳🛫➕✅] ?\d{4}-\d\d-\d\d"
+)
 _WORDS = re.compile(r"\w+|\W")
 _LONGEST_COMPARED = 3000
 
