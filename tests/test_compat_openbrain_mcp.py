@@ -7,8 +7,9 @@ import zipfile
 
 import httpx
 import pytest
-from helpers import foreign_tools
+from helpers import call, foreign_tools, mcp_process
 
+from openbrain import Brain
 from openbrain.base.errors import NotSignedInError, SettingsError
 from openbrain.domain.settings import load_settings
 from openbrain.features.access import authenticate
@@ -59,6 +60,7 @@ async def test_every_tool():
         assert await call("delete_thought", id=2) == {"id": 2, "deleted": True}
         digest = await call("generate_digest")
         assert (digest["thought_count"], digest["id"], "Monday" in digest["digest"]) == (2, 4, True)
+        assert await call("generate_digest") == digest
         stats = await call("stats")
         assert (stats["total"], stats["by_type"]["digest"], stats["oldest"]) == (
             3,
@@ -140,3 +142,16 @@ def test_a_key_ends_when_its_variable_changes(no_models, brain, monkeypatch):
     monkeypatch.setenv("OPENBRAIN_BRAIN_KEY", "short")
     with pytest.raises(SettingsError, match="too short"):
         adopt_presets(brain.runtime)
+
+
+@pytest.mark.anyio
+async def test_an_old_id_never_reaches_another_thought(no_models, home, tmp_path):
+    rows = [{"id": n, "content": f"Old {n}", "task_type": "note", "tags": []} for n in (1, 2, 9)]
+    (export := tmp_path / "export.json").write_text(json.dumps(rows))
+    with Brain.open(home) as brain:
+        brain.capture("Trying it out first")
+        brain.import_(export)
+    async with mcp_process("--toolset", "openbrain-mcp") as client:
+        refused = await client.call_tool("delete_thought", {"id": 1})
+        assert (refused.is_error, "fits several" in refused.content[0].text) == (True, True)
+        assert (await call(client, "get_thought_links", id=9))["thought"]["content"] == "Old 9"

@@ -62,6 +62,7 @@ async def test_every_tool_and_prompt(vault, monkeypatch):
         assert re.fullmatch(
             r"Captured to inbox/[\d-]+ Idea.md", await call("capture", text="A bowl", title="Idea")
         )
+        assert len(await call("list_notes", type="inbox")) == 1
         assert re.fullmatch(
             r"Logged at \d\d:\d\d in daily/[\d-]+.md", await call("daily_log", text="Fired")
         )

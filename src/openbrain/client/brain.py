@@ -166,6 +166,7 @@ class Brain:
     summarize = _method(features.answers.summarize)
     review = _method(features.reviews.review)
     digest = _method(features.reviews.digest)
+    digest_save = _method(features.reviews.digest_save)
     wiki_get = _method(features.wiki.wiki_get)
     wiki_list = _method(features.wiki.wiki_list)
     wiki_refresh = _method(features.wiki.wiki_refresh)

@@ -39,6 +39,10 @@ def adopt_presets(runtime: Runtime, command: str = "serve") -> None:
     is ended only when every command that had it has started without it."""
     wanted, now = _by_digest(), runtime.clock()
     identities = sorted({each.identity for each in wanted.values() if each.identity})
+    if (shared := runtime.settings.shared_namespace) in identities:
+        raise SettingsError(
+            f"An AUTH_TOKEN_ variable is named after {shared!r}, which everyone reads. Rename it."
+        )
     with runtime.database.writing() as connection:
         for old in credentials.of_kinds(connection, "token"):
             if command in _holders(old) and old.digest not in wanted:

@@ -8,19 +8,22 @@ from pydantic import Field
 
 from openbrain.core.assistance import Level
 from openbrain.core.context import Context
-from openbrain.core.operation import operation
+from openbrain.core.operation import FOR_PEOPLE, operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply, fit_list
 from openbrain.domain.fields import When
 from openbrain.domain.selection import Selection
 from openbrain.features import prose
 from openbrain.features.actions import OpenAction, open_actions
+from openbrain.features.capture import capture
+from openbrain.features.editing import update
 from openbrain.features.filters import selected
 from openbrain.store import judgements, labels, memories
 
 _HIGHLIGHTS = 20
 _CONSIDERED = 500
 _LISTED = 10
+_DIGEST = "digest"  # The kind of a saved one, which no later one reads.
 _TASK = (
     "Review this period for its author: what was decided, what was learned, and what is still open."
 )
@@ -45,6 +48,10 @@ class Review(Reply):
             self.notices.append(f"{left_out} open actions were left out.")
 
 
+class Digest(Review):
+    saved: str | None  # Its id.
+
+
 @operation(Right.READ, "answers")
 def review(
     context: Context,
@@ -65,14 +72,35 @@ def digest(
     all_projects: Annotated[bool, "See every project."] = False,
 ) -> Review:
     """Review one day."""
-    return _review(
-        context, selected(context, {"all_projects": all_projects}), *context.period(day or "today")
+    lens = selected(context, {"all_projects": all_projects})
+    return _review(context, lens, *context.period(day or "today"))
+
+
+@operation(Right.WRITE, FOR_PEOPLE)
+def digest_save(context: Context, day: Annotated[When, "Such as yesterday."] = "today") -> Digest:
+    """Keep a day's digest as a memory, in place of an earlier one."""
+    done = digest.function(context, day)
+    return Digest(**dict(done), saved=_saved(context, done) if done.summary else None)
+
+
+def _saved(context: Context, done: Review) -> str:
+    title = f"Digest of {done.since.astimezone():%Y-%m-%d}"
+    own = replace(
+        selected(context, {}), namespaces=(context.namespace,), kinds=(_DIGEST,), ref=title
     )
+    with context.reading() as connection:
+        earlier = memories.page(connection, own, oldest_first=False, offset=0, limit=1)
+    if earlier:
+        return update.within(context, {"id": earlier[0].id, "text": done.summary}).id
+    given = {"text": done.summary, "title": title, "ref": title, "kind": _DIGEST}
+    return capture.within(context, given).id
 
 
 def _review(context: Context, lens: Selection, since: datetime, until: datetime) -> Review:
     period = replace(lens, since=since, until=until)
     with context.reading() as connection:
+        if _DIGEST in (kinds := memories.count_by(connection, period, "kind")):
+            period = replace(period, kinds=tuple(kinds.keys() - {_DIGEST}) or ("note",))
         by_kind, by_source = (memories.count_by(connection, period, f) for f in ("kind", "source"))
         people, topics = (
             {

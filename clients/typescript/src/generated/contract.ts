@@ -1,6 +1,6 @@
 // Written by scripts/write_types.py. Do not edit.
 export const VERSION = "1";
-export const HASH = "78e361fe406ca91c6924737a0109fca4cbcd0603c9734fbad1f7a6ea8ed4ca6f";
+export const HASH = "57389a1126e8ce216032691f09838334a88d5924023c3538025c3438a21df17a";
 export const API = "/api/v1";
 export const LARGEST_BODY = 1048576;
 export const HEADERS = {"project": "x-brain-project", "session": "x-brain-session", "agent": "x-brain-agent", "source": "x-brain-source", "namespace": "x-brain-namespace", "askedAt": "x-brain-at", "contract": "x-brain-contract", "request": "idempotency-key"};
@@ -29,6 +29,7 @@ export const OPERATIONS = {
   daily_log: { method: "dailyLog", kind: "can wait", gives: "Changed" },
   decide: { method: "decide", kind: "can wait", gives: "Captured" },
   digest: { method: "digest", kind: "read", gives: "Review" },
+  digest_save: { method: "digestSave", kind: "write", gives: "Digest" },
   distil: { method: "distil", kind: "write", gives: "Distilled" },
   doctor: { method: "doctor", kind: "write", gives: "Health" },
   embeddings: { method: "embeddings", kind: "read", gives: "Embeddings" },
@@ -139,6 +140,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Contract": {"notices":"string[]","version":"string","hash":"string","operations":"object","shapes":"object","differences":"string[]"},
   "Counts": {"notices":"string[]","memories":"integer","tasks":"integer","projects":"integer","pages":"integer","conflicts":"integer","candidates":"integer","rules_waiting":"integer","colours":"object"},
   "DefinedKind": {"notices":"string[]","name":"string","colour":"string","description":"string?","built_in":"boolean","count":"integer"},
+  "Digest": {"notices":"string[]","since":"string","until":"string","memories":"integer","by_kind":"object","by_source":"object","people":"object","topics":"object","summary":"string","level":"string:assistant|llm|local","open_actions":"object[]@OpenAction","open_conflicts":"integer","saved":"string?"},
   "Dispute": {"id":"string","other":"string"},
   "Distilled": {"notices":"string[]","turns":"integer","candidates":"integer","repeated":"integer","merged":"integer","known":"integer","promoted":"integer","waiting":"integer"},
   "DraftedGiven": {"text":"string!","citations":"string[]!"},
@@ -271,6 +273,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "daily_log": {"text":"string","day":"string"},
   "decide": {"text":"string!","why":"string","instead_of":"string[]","background":"string","metadata":"object","tags":"string[]","project":"string","global":"boolean","supersedes":"string"},
   "digest": {"day":"string","all_projects":"boolean"},
+  "digest_save": {"day":"string"},
   "distil": {},
   "doctor": {"fix":"boolean","rule":"string","limit":"integer","offset":"integer"},
   "embeddings": {"limit":"integer"},

@@ -44,6 +44,8 @@ export interface Methods {
   decide(given: DecideArguments): Promise<OrSpooled<Captured>>;
   /** Review one day. */
   digest(given?: DigestArguments): Promise<Review>;
+  /** Keep a day's digest as a memory, in place of an earlier one. */
+  digestSave(given?: DigestSaveArguments): Promise<Digest>;
   /** Find candidates for memory in the turns that are new, and promote those that a rule allows. */
   distil(): Promise<Distilled>;
   /** Check the store, the models and the vault. It fails if it finds an error. */
@@ -511,6 +513,10 @@ export interface DigestArguments {
   day?: string;
   /** See every project. */
   all_projects?: boolean;
+}
+export interface DigestSaveArguments {
+  /** Such as yesterday. */
+  day?: string;
 }
 export interface DoctorArguments {
   /** Repair what can be repaired safely. */
@@ -1353,6 +1359,7 @@ export type Contacts = { notices: string[]; offset: number; next_offset: number 
 export type Contract = { notices: string[]; version: string; hash: string; operations: { [key: string]: unknown }; shapes: { [key: string]: unknown }; differences: string[] };
 export type Counts = { notices: string[]; memories: number; tasks: number; projects: number; pages: number; conflicts: number; candidates: number; rules_waiting: number; colours: { [key: string]: string } };
 export type DefinedKind = { notices: string[]; name: string; colour: string; description: string | null; built_in: boolean; count: number };
+export type Digest = { notices: string[]; since: string; until: string; memories: number; by_kind: { [key: string]: number }; by_source: { [key: string]: number }; people: { [key: string]: number }; topics: { [key: string]: number }; summary: string; level: "local" | "assistant" | "llm"; open_actions: OpenAction[]; open_conflicts: number; saved: string | null };
 export type Dispute = { id: string; other: string };
 export type Distilled = { notices: string[]; turns: number; candidates: number; repeated: number; merged: number; known: number; promoted: number; waiting: number };
 export type Drafted = { text: string; citations: string[] };

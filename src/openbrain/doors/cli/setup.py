@@ -24,6 +24,8 @@ def _flag(help: str, *names: str) -> Any:
     return typer.Option(*names, help=help, show_default=False)
 
 
+_CLIENTS = {"claude": "claude-code", "agy": "antigravity"}  # As `brain agents` calls them.
+
 _DryRun = Annotated[bool, _flag("Only show what would change.", "--dry-run", "-n")]
 _Replace = Annotated[bool, _flag("Back up and replace what was edited by hand.", "--replace")]
 _Prune = Annotated[bool, _flag("Remove unedited copies of what is gone.", "--prune")]

@@ -57,6 +57,7 @@ _RULES = {
 # These mean something else to us, so they need `--toolset vault` first.
 _OF_BIG_BRAIN_ONLY = {
     "status": _Rule("overview"),
+    "capture": _Rule("capture --kind inbox"),
     "mcp": _Rule("mcp --toolset vault"),
     "search": _RULES["search"]._replace(with_value=_SEARCH | _KIND),
     "task add": _Rule("task add", _DUE | {"-n": "--note", "-p": "--priority"}),
@@ -98,6 +99,8 @@ def _reshaped(arguments: list[str]) -> list[str]:
     match arguments:
         case ["project", "status", project, status, *rest]:
             return ["project", "update", project, "--status", status, *rest]
+        case ["--project", project, text, *rest] if " " in text:
+            return ["capture", text, "--project", project, *rest]
         case ["audit", *_]:
             return [re.sub(r"now-(\d+)([hd])$", _ago, each) for each in arguments]
         case ["mcp-http", *_]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BeforeValidator, Field
+from pydantic import AliasChoices, BeforeValidator, Field, WithJsonSchema
 
 from openbrain.core.principal import Right
 from openbrain.domain.fields import Tags, as_list
@@ -16,8 +16,11 @@ TOOLS = Toolset(
 )
 tool = TOOLS.tool
 
+# As text, an id also finds an imported thought that had to take another number, and one that
+# could mean two thoughts is refused.
+Id = Annotated[str, BeforeValidator(str), WithJsonSchema({"type": "integer"})]
 # That system's page names few arguments, so each likely spelling is taken.
-Number = Annotated[int, Field(validation_alias=AliasChoices("id", "thought_id"))]
+Number = Annotated[Id, Field(validation_alias=AliasChoices("id", "thought_id"))]
 Topic = Annotated[str | None, Field(validation_alias=AliasChoices("query", "topic"))]
 
 
@@ -38,7 +41,7 @@ def capture_thought(
     task_type: str | None = None,
     tags: Tags | None = None,
     source: str | None = None,
-    linked_to: Annotated[list[int] | None, BeforeValidator(as_list)] = None,
+    linked_to: Annotated[list[Id] | None, BeforeValidator(as_list)] = None,
 ) -> Row:
     """Save a thought, and link it to others if you name them."""
     targets = [call("fetch_many", ids=[each]).memories[0] for each in linked_to or ()]
@@ -117,12 +120,11 @@ def related_thoughts(call: Call, id: Number, limit: int = 5) -> list[Row]:
 
 
 @tool(Right.WRITE)
-def link_thoughts(
-    call: Call, source_id: int, target_id: int, relation_type: str = "related"
-) -> Row:
+def link_thoughts(call: Call, source_id: Id, target_id: Id, relation_type: str = "related") -> Row:
     """Give two thoughts a named relationship."""
     linked = call("link", id=source_id, to=target_id, type=relation_type)
-    return {"source_id": source_id, "target_id": target_id, "relation_type": linked.type}
+    source, target = call.whole([linked.source, linked.target])
+    return {"source_id": source.number, "target_id": target.number, "relation_type": linked.type}
 
 
 @tool(Right.READ)
@@ -156,13 +158,10 @@ def summarize(
 @tool(Right.WRITE)
 def generate_digest(call: Call, date: str = "today") -> Row:
     """Summarise a day's thoughts, and save that as a thought of the type digest."""
-    day = call("digest", day=date)
-    label = f"{day.since.astimezone():%Y-%m-%d}"
-    saved = day.summary and call(
-        "capture", text=day.summary, title=f"Digest of {label}", kind="digest"
-    )
+    day = call("digest_save", day=date)
+    saved = call("fetch_many", ids=[day.saved]).memories[0].number if day.saved else None
     result = renamed(day, digest="summary", thought_count="memories")
-    return result | {"date": label, "id": saved.number if saved else None}
+    return result | {"date": day.since.astimezone().date(), "id": saved}
 
 
 @tool(Right.READ)
@@ -208,9 +207,9 @@ def export_thoughts(call: Call) -> list[Row]:
 
 
 @tool(Right.ADMIN)
-def create_user(call: Call, name: str) -> Row:
+def create_user(call: Call, name: str, namespace: str | None = None) -> Row:
     """Add a user with thoughts of their own. Their brain key is shown only now."""
-    user = call("user_create", name=name)
+    user = call("user_create", name=name, namespace=namespace)
     return _user(user) | {"brain_key": call("token_create", name=user.name, user=user.name).token}
 
 

@@ -1,6 +1,7 @@
 """The tools of dagonet/open-brain."""
 
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any, Literal
 
 from openbrain.base.errors import ConflictError, DeniedTopicError, NotFoundError, TooFewSourcesError
@@ -418,7 +419,9 @@ def entities_search(
 @tool(Right.READ, "entities")
 def entities_graph(call: Call, entity: str, max_nodes: int = 50) -> Row:
     """List the entities that share thoughts with this one, the closest first."""
-    key, found = entity.strip().lower(), call("entities", around=entity, limit=max_nodes).entities
+    key, found = entity.strip().lower(), []
+    with suppress(NotFoundError):
+        found = call("entities", around=entity, limit=max_nodes).entities
     neighbours = [
         _entity(each) | {"source_key": key, "target_key": each.name.lower(), "weight": each.shared}
         for each in found

@@ -144,7 +144,7 @@ def archive_note(call: Call, ref: str) -> str:
 @tool(Right.CAPTURE)
 def capture(call: Call, text: str, title: str | None = None) -> str:
     """Put a thought in the inbox."""
-    return _said("Captured to", call("capture", text=text, title=title))
+    return _said("Captured to", call("capture", text=text, title=title, kind="inbox"))
 
 
 @tool(Right.WRITE)

@@ -93,6 +93,8 @@ class Switchboard:
             )
         }
         principal = principal_of(self.runtime, credential)
+        if given[_ACT_AS] == "shared-kb":  # As the system that has this header calls it.
+            given[_ACT_AS] = self.runtime.settings.shared_namespace
         if (namespace := given[wire.NAMESPACE] or given[_ACT_AS]) not in ("", principal.namespace):
             if not principal.has(Right.ADMIN):
                 raise NotAllowedError("Only an admin can act in another namespace. Leave it out.")

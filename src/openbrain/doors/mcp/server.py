@@ -15,6 +15,7 @@ from openbrain.base.agents import agent_name
 from openbrain.base.errors import BrainError, SettingsError
 from openbrain.base.paths import find_home, named_vault
 from openbrain.base.project import detect_project
+from openbrain.doors.compat import FOREIGN
 from openbrain.doors.mcp.answering import DOWNLOAD_PATIENCE_SECONDS, Answerer
 
 if TYPE_CHECKING:
@@ -101,7 +102,9 @@ class Door(Answerer):
 def serve_stdio(toolset: str = "default") -> None:
     # Claude Code names the project's folder; other clients start the server inside it.
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
-    door = Door(find_home(), toolset, detect_project(folder), str(folder))
+    # The other systems take no project from git, so it would hide what was imported from them.
+    project = None if toolset in FOREIGN else detect_project(folder)
+    door = Door(find_home(), toolset, project, str(folder))
     warm_up = threading.Timer(_WARM_UP_AFTER_SECONDS, door.warm_up)
     warm_up.daemon = True
 
