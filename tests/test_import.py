@@ -1,10 +1,16 @@
 import json
+import zipfile
+from datetime import timedelta, timezone
 
 import pytest
-from helpers import texts
+import zstandard
+from helpers import claude_turn, texts
 
 from openbrain import Brain, InvalidInputError
+from openbrain.base.errors import SettingsError
 from openbrain.core.principal import Principal
+from openbrain.domain.settings import load_settings
+from openbrain.vault.layout import Layout
 
 CAFE = "Café at 5 €, “maybe”"
 CSV = 'text,created_at,tags\n"Café at 5 €, “maybe”",2024-03-13,"a,b"\nSecond,2024-03-14,\n'
@@ -29,6 +35,16 @@ SAVED_AS = {
     "list.jsonl": json.dumps(ROWS).encode(),
     "wrapped.json": json.dumps({"version": [1], "memories": ROWS[:1], "notes": ROWS[1:]}).encode(),
     "one-after-another.json": "".join(json.dumps(row, indent=1) for row in ROWS).encode(),
+    "from-a-chat.json": f"```json\n{json.dumps(ROWS, indent=2)}\n```\n".encode(),
+    "commented.jsonl": f"// Exported on Monday\n{JSONL}# The end\n".encode(),
+    "pandas.jsonl": JSONL.replace("}", ', "title": NaN, "score": NaN}').encode(),
+}
+ENCODINGS = ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+OTHER_FORMATS = {
+    "notes.txt": f"{CAFE}\n",
+    "thoughts.csv": f'id,raw_text,thought_type,topics,created_at\n1,"{CAFE}",note,{{}},2024-03-13\n',
+    "conversations.json": f'```\n[{{"chat_messages": [{{"sender": "human", "text": "{CAFE}"}}]}}]\n```',
+    "session.jsonl": claude_turn("user", "TEXT").replace("TEXT", CAFE),
 }
 
 
@@ -56,6 +72,67 @@ def test_a_file_is_read_however_it_was_saved(local, tmp_path, name):
     assert days(local) == [(CAFE, "2024-03-13"), ("Second", "2024-03-14")]
     assert texts(local.browse(tags="b")) == [CAFE]
     assert any("Windows-1252" in notice for notice in reply.notices) == (name == "windows.csv")
+
+
+@pytest.mark.parametrize("name", OTHER_FORMATS)
+def test_every_format_is_read_in_every_encoding(no_models, local, tmp_path, name):
+    for encoding in ENCODINGS:
+        data = OTHER_FORMATS[name].replace("\n", "\r\n").encode(encoding)
+        assert local.import_(saved(tmp_path, name, data), keep=True).errors == []
+        assert texts(local.browse()) == [CAFE], encoding
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_settings_are_read_in_every_encoding(tmp_path, encoding):
+    saved(tmp_path, "config.toml", f'author = "{CAFE}"\r\n'.encode(encoding))
+    saved(tmp_path, "brain.config.json", f'{{"name": "{CAFE}"}}\r\n'.encode(encoding))
+    assert load_settings(tmp_path).author == Layout(tmp_path).config.name == CAFE
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ('author =\xa0"Zoe"\n', "no-break space"),
+        ("author = “Zoe”\r\n", "curly quotes"),
+        ('[hooks]\r\noff = ["C:\\Users"]\r\n', "single quotes"),
+        ('author = "Zoe"\renrich = false\r', "line endings"),
+        ('author = "Zoe"'.encode("utf-16")[:-1], "not valid TOML"),
+        ("a = " + "[" * 2000, "not valid TOML"),
+    ],
+    ids=lambda value: ascii(value)[:30],
+)
+def test_a_slip_in_the_settings_is_named(tmp_path, data, message):
+    saved(tmp_path, "config.toml", data)
+    with pytest.raises(SettingsError, match=message):
+        load_settings(tmp_path)
+
+
+def test_a_spreadsheets_numbers_are_read(no_models, local, tmp_path):
+    local.import_(saved(tmp_path, "a.csv", "text,salience\na,2.00\nb,4E+00\nc,1.000\n"))
+    assert [local.fetch(number).salience for number in (1, 2, 3)] == [2, 4, None]
+
+
+def test_the_ends_of_the_calendar_can_be_shown_in_any_zone(no_models, local, write_rows):
+    ends = {"created_at": "0001-01-01T00:00+14:00", "valid_until": "9999-12-31T23:59-12:00"}
+    local.import_(write_rows({"text": "Always", **ends}))
+    version = {"change": {"id": "c", "action": "capture", "actor": "a"}, **ends}
+    times = dict.fromkeys(("valid_from", "updated_at"), ends["created_at"])
+    line = {"id": "1" * 32, "text": "Too", "history": [version], "openbrain": 1, **times}
+    local.import_(write_rows(line))
+    for held in map(local.fetch, (1, 2)):
+        assert held.created_at.astimezone(timezone(timedelta(hours=-12))).year == 1
+        assert held.valid_until.astimezone(timezone(timedelta(hours=14))).year == 9999
+
+
+def test_a_damaged_archive_is_an_error(no_models, local, tmp_path):
+    turns = "".join(claude_turn("user", f"Turn {n**9}") for n in range(2000)).encode()
+    packed = zstandard.ZstdCompressor(write_checksum=True).compress(turns)
+    reply = local.import_(saved(tmp_path, "a.jsonl.zst", packed[:-4] + b"oops"), dry_run=True)
+    assert "checksum" in reply.errors[0].message
+    with zipfile.ZipFile(tmp_path / "A.ZIP", "w") as archive:
+        archive.writestr("inner.zip", "Cut short")
+    with pytest.raises(InvalidInputError, match="not a whole zip file"):
+        local.import_(tmp_path / "A.ZIP")
 
 
 def test_plain_text_has_a_thought_per_line_and_may_start_with_a_date(local, tmp_path):
@@ -99,6 +176,7 @@ def test_a_bad_row_is_reported_by_line_and_the_rest_goes_in(local, tmp_path, nam
         ("a.xlsx", b"PK\x03\x04rest", "not a text file"),
         ("a.jsonl", '{"words": "x"}', "line 1: The row has no text .it has words"),
         ("a.csv", "text,date\nx,01/02/2024\n", "--date-order"),
+        ("a.csv", "text,date\nx,45364\n", "spreadsheet's number for a date"),
     ],
 )
 def test_an_unusable_file_is_an_error(local, tmp_path, name, data, message):

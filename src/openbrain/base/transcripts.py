@@ -6,7 +6,6 @@ Neither format is stable, so whatever is not recognised is passed over.
 from __future__ import annotations
 
 import json
-import re
 import zlib
 
 TYPE_CHECKING = False
@@ -57,8 +56,7 @@ class Transcript:
         self, role: str, text: str, at: object = None, *, counts: bool = True
     ) -> list[dict[str, Any]]:
         """Usually one; none for the harness's own text, and several for a very long one."""
-        if "<system-reminder>" in text:
-            text = re.sub(r"(?s)<system-reminder>.*?</system-reminder>", "", text)
+        text = _without_reminders(text)
         text = text.encode(errors="replace").decode().replace("\0", " ").strip()
         if not text or text.startswith(HARNESS):
             return []
@@ -119,6 +117,12 @@ class Transcript:
 
 def paragraph_marks(text: str) -> list[str]:
     return [_mark("", line) for line in text.split("\n") if line.strip()]
+
+
+def _without_reminders(text: str) -> str:
+    *closed, rest = text.split("</system-reminder>")
+    parts = (each.partition("<system-reminder>") for each in closed)
+    return "".join(said + "</system-reminder>" * (not opened) for said, opened, _ in parts) + rest
 
 
 def _text_of(content: Any) -> str:

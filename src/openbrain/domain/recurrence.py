@@ -15,7 +15,7 @@ from openbrain.domain.time import MONTHS, weekday_named
 _UNITS = {"day": rrule.DAILY, "week": rrule.WEEKLY, "month": rrule.MONTHLY, "year": rrule.YEARLY}
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
 _FILLERS = frozenset({"every", "on", "the", "and", "of", "in"})
-_WHEN_DONE = re.compile(r"\s*when done$")
+_WHEN_DONE = re.compile(r"when done$")
 
 
 def next_instance(task: Task, today: date) -> Task:

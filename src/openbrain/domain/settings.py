@@ -1,6 +1,7 @@
 """The settings: config.toml in the home, overridden by the environment."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -61,6 +62,12 @@ ENVIRONMENT = {
 }
 
 
+_SLIPS = {
+    "\r": "Save the file with Unix or Windows line endings.",
+    "\xa0": "That line has a no-break space; type a plain one.",
+    "“”‘’": "That line has curly quotes; type straight ones.",
+    "\\": "Put a Windows path in single quotes, as in 'C:\\Users'.",
+}
 _OF_OLLAMA = {"OPENBRAIN_EMBED_MODEL", "OPENBRAIN_OLLAMA_URL"}
 
 
@@ -296,10 +303,13 @@ class Settings(Section):
 
 def load_settings(home: Path) -> Settings:
     path = home / CONFIG_FILE
+    text = _read(path)
     try:
-        values = tomllib.loads(_read(path))
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}. Correct that line.") from error
+        values = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(
+            f"{path} is not valid TOML: {error}. {_advice(text, str(error))}"
+        ) from None
     origins = _apply_environment(values)
     try:
         return Settings.model_validate(values)
@@ -331,6 +341,16 @@ def save_settings(home: Path, values: dict[str, Any]) -> None:
     document.update(values)
     with replacing(path) as file:
         file.write(tomlkit.dumps(document).encode(errors="surrogateescape"))
+
+
+def _advice(text: str, problem: str) -> str:
+    """Names the mistakes that an editor does not show. The line may hold a secret."""
+    place = re.search(r"at line (\d+)", problem)
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
+    fitting = (
+        advice for signs, advice in _SLIPS.items() if any(e in line.rstrip("\r") for e in signs)
+    )
+    return next(fitting, "Correct that line.")
 
 
 def _read(path: Path) -> str:

@@ -16,11 +16,13 @@ _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 _QUARTER = re.compile(r"[qQ]([1-4]) (\d{4})")
 _YEAR_FIRST = re.compile(r"\d{4}[./-](\d\d?)[./-]")
 _UNIX_TIME = re.compile(r"\d{9,13}(?:\.\d+)?")
+_DAY_NUMBER = re.compile(r"[2-5]\d{4}(?:[.,]\d+)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(?:\d{4}|\d\d)\b")
 _BEFORE_A_WEEKDAY = re.compile(r"^(last|on|this) (?=(?:mon|tue|wed|thu|fri|sat|sun)(?!th))")
 _A_CLOCK_READING = re.compile(r"now|hour|minute|second|noon|midnight|\d ?[ap]m|\d:\d")
 _SAYS_WHICH_YEAR = re.compile(r"\d{4}|\d[./-]\d\d?[./-]\d|ago|last|yesterday")
 _LONGEST_DATE = 80
+_CALENDAR = (datetime(1, 1, 3, tzinfo=UTC), datetime(9999, 12, 29, tzinfo=UTC))
 
 # Not from `calendar`, whose names follow the locale.
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -81,6 +83,12 @@ def parse_day_ahead(value: str | datetime, now: datetime) -> date:
     return day
 
 
+def in_calendar(moment: datetime) -> datetime:
+    """In UTC. Databases write "never" as 9999-12-31, which in some zone is past the last day."""
+    first, last = (each.replace(tzinfo=moment.tzinfo) for each in _CALENDAR)
+    return min(max(moment, first), last).astimezone(UTC)
+
+
 def weekday_named(word: str) -> int | None:
     fits = (len(word) >= 3 and name.startswith(word.lower()) for name in WEEKDAYS)
     return next((number for number, is_it in enumerate(fits) if is_it), None)
@@ -90,11 +98,16 @@ def parse_recorded(value: object, order: DateOrder | None = None) -> Period:
     """A date from a file. "Yesterday" is refused, as nobody knows when that was written."""
     text = str(value).strip()
     try:
-        if moment := _written_moment(text, order):
+        if not _DAY_NUMBER.fullmatch(text) and (moment := _written_moment(text, order)):
             return _written_period(text, moment)
     except (ValueError, OverflowError, OSError) as error:
         if isinstance(error, InvalidInputError):
             raise
+    if _DAY_NUMBER.fullmatch(text):
+        raise InvalidInputError(
+            f"{text!r} looks like a spreadsheet's number for a date. Format the column as "
+            "YYYY-MM-DD, and save the file again."
+        )
     raise InvalidInputError(
         f"Cannot read {shorten(text, 40)!r} as a date. Write it as 2024-03-01 or 2024-03-01T09:30Z."
     )
@@ -195,4 +208,4 @@ def _period(moment: datetime, unit: str) -> Period:
         elif unit == "year":
             start, days = start.replace(month=1, day=1), 365 + calendar.isleap(start.year)
         end = start + timedelta(days=days, microseconds=-1)
-    return Period(start.astimezone(UTC), end.astimezone(UTC))
+    return Period(in_calendar(start), in_calendar(end))

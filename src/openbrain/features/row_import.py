@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from openbrain.base.errors import BrainError, ConflictError, InvalidInputError
 from openbrain.base.wording import count
@@ -49,7 +49,7 @@ class Imported(Reply):
 class _Origin(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
-    session: Name
+    session: Annotated[Name, Field(min_length=1)]
     source: Name
     project: Name | None
     metadata: Object
@@ -239,7 +239,8 @@ class RowImport:
     def _fail(self, line: int, error: BrainError) -> None:
         self.failed += 1
         if len(self.errors) < _MOST_ERRORS:
-            self.errors.append(RowError(line=line, message=str(error)))
+            message = str(error).encode(errors="replace").decode()  # It may quote the row.
+            self.errors.append(RowError(line=line, message=message))
 
 
 def _versions(entry: _Entry) -> list[Memory]:

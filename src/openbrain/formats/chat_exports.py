@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any, NamedTuple
 
 from openbrain.base.errors import InvalidInputError
+from openbrain.formats.record import REMARK
 
 _CITATION = re.compile("\ue200[^\ue201]{0,2000}\ue201|【\\d+(?::\\d+)?†[^】]{0,200}】")
 _BLOCK = 1 << 20
-_LARGEST_CONVERSATION = 200 * _BLOCK
-_GAP = re.compile(r"[\s,\[\ufeff]*")
+LARGEST_CONVERSATION = 200_000_000
+_GAP = re.compile(rf"(?:[\s,\[\ufeff]++|{REMARK})*+")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -34,15 +35,16 @@ def stream_array(file: IO[str]) -> Iterator[Any]:
             value, position = _DECODER.raw_decode(text, position)
         except (ValueError, RecursionError) as error:
             text, position = text[position:], 0
-            is_cut_short = (
-                getattr(error, "msg", "").startswith("Unterminated")
-                or len(getattr(error, "doc", "")) - getattr(error, "pos", 0) < 16
+            is_cut_short = isinstance(error, json.JSONDecodeError) and (
+                error.msg.startswith("Unterminated") or len(error.doc) - error.pos < 16
             )
-            more = (
-                file.read(max(_BLOCK, len(text)))
-                if is_cut_short and len(text) < _LARGEST_CONVERSATION
-                else ""
-            )
+            room = LARGEST_CONVERSATION - len(text)
+            if not room:
+                raise InvalidInputError(
+                    f"A conversation has more than {LARGEST_CONVERSATION:,} characters, so the "
+                    "rest was not read. Remove it from the file."
+                ) from None
+            more = file.read(min(max(_BLOCK, len(text)), room)) if is_cut_short else ""
             if not (more or text):
                 return
             if not more:

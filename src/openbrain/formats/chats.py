@@ -4,19 +4,20 @@ import io
 import os
 import re
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any, NamedTuple, cast
 
-from openbrain.base.encoding import detect_encoding
+from openbrain.base.encoding import OR_FALLBACK, detect_encoding
 from openbrain.base.errors import InvalidInputError, first_line
 from openbrain.base.project import detect_project
 from openbrain.base.transcripts import Transcript
+from openbrain.formats.archives import DAMAGE, File, json_files_in_zip, open_zstandard
 from openbrain.formats.chat_exports import Conversation, conversation_in, stream_array
-from openbrain.formats.record import BadRecord, Record
+from openbrain.formats.lines import LONGEST_JSON_LINE, lines_of
+from openbrain.formats.record import BadRecord, Record, without_opening_remarks
 
 _HEAD = 1 << 18
 _IS_EXPORT = re.compile(
@@ -36,12 +37,6 @@ _TURNS_AT_ONCE = 500
 class ChatTurn(NamedTuple):
     turn: dict[str, Any]
     fields: dict[str, Any]  # Of its memory.
-
-
-class _File(NamedTuple):
-    name: str
-    size: int
-    open: Callable[[], IO[bytes]]
 
 
 class Chats:
@@ -85,14 +80,7 @@ class Chats:
                         if str(turn["text"]).strip():
                             messages += 1
                             yield Record(number, ChatTurn(turn, fields))
-            except (
-                InvalidInputError,
-                OSError,
-                EOFError,
-                RuntimeError,
-                zipfile.BadZipFile,
-                zlib.error,
-            ) as error:
+            except (InvalidInputError, *DAMAGE) as error:
                 if not messages and len(files) == 1:
                     raise InvalidInputError(
                         f"Cannot read {file.name}: {first_line(error)}."
@@ -102,8 +90,8 @@ class Chats:
         if not messages:
             raise InvalidInputError(_why_empty(self._path))
 
-    def _conversations(self, file: _File, *, is_alone: bool) -> Iterator[Conversation | str]:
-        if file.name.endswith(".zip"):
+    def _conversations(self, file: File, *, is_alone: bool) -> Iterator[Conversation | str]:
+        if file.name.lower().endswith(".zip"):
             raise InvalidInputError("It is not a whole zip file. Download it again")
         with _text(file) as text:
             head = text.read(_HEAD)
@@ -128,7 +116,7 @@ def _project_of(folder: str | None) -> str | None:
     """What was said in a folder that is gone must not come to hold everywhere."""
     if not folder or (project := detect_project(folder)):
         return project if folder else None
-    is_there = os.access(folder, os.F_OK)
+    is_there = os.path.exists(folder)  # noqa: PTH110 - the method raises for a name too long.
     return None if is_there else _name_of(folder)
 
 
@@ -138,18 +126,18 @@ def _name_of(folder: str | None) -> str | None:
 
 def holds_chats(path: Path) -> bool:
     """A zip, or a folder without dumps, can hold nothing else that we import."""
-    if path.is_dir() or path.suffix in (".zst", ".zip"):
+    if path.is_dir() or path.suffix.lower() in (".zst", ".zip"):
         return True
     if not path.is_file():
         return False
     try:
         if zipfile.is_zipfile(path) and path.suffix.lower() not in (".xlsx", ".docx", ".ods"):
             return True
-        with _text(_File(path.name, 0, partial(io.FileIO, path))) as text:
+        with _text(File(path.name, 0, partial(io.FileIO, path))) as text:
             head = text.read(_HEAD)
     except OSError:
         return False
-    is_json = head.lstrip("\ufeff \r\n\t")[:1] in ("[", "{") and '"openbrain": ' not in head
+    is_json = without_opening_remarks(head)[:1] in ("[", "{") and '"openbrain": ' not in head
     if path.name.startswith("conversations") and "".join(head.split()) == "[]":
         return True
     return is_json and bool(_IS_EXPORT.search(head) or _is_transcript(head) or _is_manifest(path))
@@ -177,54 +165,33 @@ def _why_empty(path: Path) -> str:
     )
 
 
-def _transcript(file: _File, side_chains: bool) -> Iterator[Conversation]:
+def _transcript(file: File, side_chains: bool) -> Iterator[Conversation]:
     transcript = Transcript(side_chains=side_chains)
     with _text(file) as text:
-        turns = (turn for line in text for turn in transcript.read(line.encode()))
+        lines = lines_of(text, LONGEST_JSON_LINE)
+        turns = (turn for line in lines for turn in transcript.read(line.encode()))
         while some := list(islice(turns, _TURNS_AT_ONCE)):
             state = transcript.state
             session = state.get("session") or Path(file.name).stem
             yield Conversation(state["client"], session, None, some, state.get("folder"))
 
 
-def _files(path: Path) -> Iterator[_File]:
+def _files(path: Path) -> Iterator[File]:
     for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
-        is_named = each == path
-        if not each.is_file() or (not is_named and each.parent.name in ("subagents", "__MACOSX")):
+        is_named, name = each == path, each.name.lower()
+        is_aside = each.parent.name in ("subagents", "__MACOSX") or name.startswith("._")
+        if not each.is_file() or (is_aside and not is_named):
             continue
-        if (is_named or each.suffix == ".zip") and zipfile.is_zipfile(each):
-            yield from _members(each)
-        elif is_named or each.name.endswith((".json", ".jsonl", ".jsonl.zst", ".zip")):
-            yield _File(str(each), each.stat().st_size, partial(io.FileIO, each))
+        if (is_named or name.endswith(".zip")) and zipfile.is_zipfile(each):
+            yield from json_files_in_zip(each)
+        elif is_named or name.endswith((".json", ".jsonl", ".jsonl.zst", ".zip")):
+            opener = open_zstandard if name.endswith(".zst") else io.FileIO
+            yield File(str(each), each.stat().st_size, partial(opener, each))
 
 
-def _members(source: Path | IO[bytes], levels: int = 1) -> Iterator[_File]:
-    try:
-        archive = zipfile.ZipFile(source)
-    except (zipfile.BadZipFile, OSError) as error:
-        raise InvalidInputError(f"{source} is not a whole zip file. Download it again.") from error
-    for member in sorted(archive.infolist(), key=lambda each: each.filename):
-        if "__MACOSX" in member.filename:
-            continue
-        if member.filename.endswith((".json", ".jsonl")):
-            yield _File(member.filename, member.file_size, partial(archive.open, member))
-        elif member.filename.endswith(".zip") and levels:
-            yield from _members(archive.open(member), levels - 1)
-
-
-def _text(file: _File) -> io.TextIOWrapper:
-    def opened() -> IO[bytes]:
-        if not file.name.endswith(".zst"):
-            return file.open()
-        import zstandard
-
-        return zstandard.ZstdDecompressor().stream_reader(file.open(), read_across_frames=True)
-
-    try:
-        with opened() as start:
-            encoding = detect_encoding(io.BytesIO(start.read(4096)))
-    except Exception as error:
-        raise OSError(first_line(error)) from error
-    return io.TextIOWrapper(
-        opened(), encoding if encoding.startswith("utf") else "utf-8", "replace"
-    )
+def _text(file: File) -> io.TextIOWrapper:
+    with file.open() as start:
+        encoding = detect_encoding(io.BytesIO(start.read(4096)))
+    if encoding.startswith(("utf-16", "utf-32")):
+        return io.TextIOWrapper(file.open(), encoding, "replace")
+    return io.TextIOWrapper(file.open(), "utf-8-sig", OR_FALLBACK)

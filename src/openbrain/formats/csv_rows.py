@@ -8,10 +8,14 @@ from typing import IO, NamedTuple
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.domain.fields import LONGEST_TEXT
+from openbrain.formats.lines import LONGEST_LINE, lines_of
 from openbrain.formats.record import BadRecord, Record, names_a_text, recognise
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 30
+LONGEST_HEADER = 100_000
+
+_MOST_READINGS = 10  # Of the average line, in a file that is full of stray quotes.
 
 
 class Header(NamedTuple):
@@ -25,7 +29,7 @@ def find_header(lines: list[str]) -> Header | None:
     best, most_known = None, 0
     for separator in SEPARATORS:
         widest_above = 0
-        for position, line in enumerate(lines):
+        for position, line in enumerate(each[:LONGEST_HEADER] for each in lines):
             try:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             except csv.Error:
@@ -43,7 +47,10 @@ def read_csv(
     file: IO[str], find_header: Callable[[list[str]], Header | None] = find_header
 ) -> Iterator[Record | BadRecord]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_TEXT))
-    opening = list(islice(file, HEADER_WITHIN_LINES))
+    remaining = lines_of(file)
+    opening = list(islice(remaining, HEADER_WITHIN_LINES))
+    if len(opening) < HEADER_WITHIN_LINES and not any(map(str.strip, opening)):
+        return
     found = find_header(opening)
     if not found:
         raise InvalidInputError(
@@ -51,7 +58,7 @@ def read_csv(
         )
     position, separator, header = found
     names = _unique(header)
-    lines = enumerate(chain(opening[position + 1 :], file), start=position + 2)
+    lines = enumerate(chain(opening[position + 1 :], remaining), start=position + 2)
     for row in _rows(lines, separator):
         if isinstance(row, BadRecord):
             yield row
@@ -73,8 +80,10 @@ def read_csv(
 
 def _unique(header: list[str]) -> list[str]:
     names: list[str] = []
+    seen = {""}
     for position, cell in enumerate(map(str.strip, header), start=1):
-        names.append(cell if cell and cell not in names else f"{cell or 'column'} {position}")
+        names.append(f"{cell or 'column'} {position}" if cell in seen else cell)
+        seen.add(cell)
     return names
 
 
@@ -83,10 +92,14 @@ def _rows(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[Record |
     source = iter(lines)
     again: deque[tuple[int, str]] = deque()
     used: list[tuple[int, str]] = []
+    read_again = 0
 
     def feed() -> Iterator[str]:
+        length = 0
         while line := again.popleft() if again else next(source, None):
             used.append(line)
+            if (length := length + len(line[1])) > LONGEST_LINE:
+                raise csv.Error(f"a row of more than {LONGEST_LINE:,} characters")
             yield line[1]
 
     while True:
@@ -98,10 +111,13 @@ def _rows(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[Record |
         except StopIteration:
             return
         except csv.Error as error:
-            again.extendleft(reversed(used[1:]))
-            yield BadRecord(
-                used[0][0],
-                f"Not valid CSV ({error}). Close the quote, or double one inside a text.",
-            )
+            (first, _), (last, _) = used[0], used[-1]
+            advice = "Close the quote, or double one inside a text."
+            if read_again > _MOST_READINGS * last:
+                yield BadRecord(first, f"Not valid CSV up to line {last} ({error}). {advice}")
+            else:
+                read_again += last - first
+                again.extendleft(reversed(used[1:]))
+                yield BadRecord(first, f"Not valid CSV ({error}). {advice}")
         else:
             yield Record(used[0][0], cells)

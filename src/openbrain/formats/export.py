@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Annotated, Any, NamedTuple
 from uuid import UUID
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.domain.fields import Colour, Name, Title, Word
@@ -20,6 +20,7 @@ from openbrain.domain.memory import (
     Standing,
     Status,
 )
+from openbrain.domain.time import in_calendar
 from openbrain.domain.validation import describe
 from openbrain.formats.row import Content
 from openbrain.store.kinds import KindStyle
@@ -29,6 +30,8 @@ MARK = "openbrain"
 FORMAT = 1
 
 _LARGEST_KEPT_NUMBER = 5_000_000  # One odd row must not use up the short numbers.
+
+_Moment = Annotated[AwareDatetime, AfterValidator(in_calendar)]
 
 
 class Exported(NamedTuple):
@@ -75,7 +78,7 @@ def is_exported(value: Any) -> bool:
 
 
 def read_line(value: dict[str, Any], namespace: str, batch: str) -> Exported | KindStyle:
-    if value[MARK] != FORMAT:
+    if value[MARK] not in (FORMAT, str(FORMAT)):
         raise InvalidInputError(
             f"This row has export format {value[MARK]!r}, and this program reads {FORMAT}. "
             "Upgrade Open Brain."
@@ -131,7 +134,7 @@ class _Kind(_Part):
 
 class _Uses(_Part):
     times: Annotated[int, Field(ge=0, lt=2**30)]
-    last_at: AwareDatetime
+    last_at: _Moment
 
 
 class _Change(_Part):
@@ -158,7 +161,7 @@ class _Version(Content):
     standing: Standing = "kept"
     status: Status = "active"
     idempotency_key: Name | None = None
-    created_at: AwareDatetime
-    valid_from: AwareDatetime
-    valid_until: AwareDatetime | None = None
-    updated_at: AwareDatetime
+    created_at: _Moment
+    valid_from: _Moment
+    valid_until: _Moment | None = None
+    updated_at: _Moment

@@ -1,21 +1,29 @@
 """JSON Lines, and JSON: a list of rows, an object that holds one, or rows one after another."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
 from typing import IO, Any
 
-from openbrain.formats.record import BadRecord, Record, names_a_text
+from openbrain.base.errors import InvalidInputError
+from openbrain.formats.lines import LONGEST_JSON_LINE, lines_of
+from openbrain.formats.record import REMARK, BadRecord, Record, names_a_text
 
+LARGEST_DOCUMENT = 1_000_000_000  # Bytes. It is read into memory whole.
+
+_MOST_BROKEN_ROWS = 100  # Each costs a pass over the document.
 _DECODER = json.JSONDecoder(strict=False)  # People paste tabs into strings.
 _FIRST_KEY = re.compile(r'\{\s*("[^"]{0,100}")')
-_GAP = re.compile(r"[\s,:\ufeff]*")
+_GAP = re.compile(rf"(?:[\s,:\ufeff\x1a]++|{REMARK})*+")
+_REMARK = re.compile(REMARK)
 
 
 def read_json_lines(file: IO[str]) -> Iterator[Record | BadRecord]:
-    for number, line in enumerate(file, start=1):
+    for number, line in enumerate(lines_of(file, LONGEST_JSON_LINE), start=1):
         # Files that were joined end to end have a byte order mark in the middle.
-        if row := line.lstrip("\ufeff").strip().rstrip(",\x1a"):
+        row = line.lstrip("\ufeff").strip().rstrip(",\x1a")
+        if row and not _REMARK.fullmatch(row):
             try:
                 yield Record(number, _DECODER.decode(row))
             except (ValueError, RecursionError) as error:
@@ -23,7 +31,7 @@ def read_json_lines(file: IO[str]) -> Iterator[Record | BadRecord]:
 
 
 def read_json(file: IO[str]) -> Iterator[Record | BadRecord]:
-    cursor = _Cursor(file.read())
+    cursor = _Cursor(whole_document(file))
     try:
         while start := cursor.peek():
             yield from _items(cursor) if start == "[" else _object(cursor)
@@ -35,6 +43,16 @@ def read_json(file: IO[str]) -> Iterator[Record | BadRecord]:
         )
 
 
+def whole_document(file: IO[str]) -> str:
+    if file.seek(0, io.SEEK_END) > LARGEST_DOCUMENT:
+        raise InvalidInputError(
+            f"The file has more than {LARGEST_DOCUMENT:,} bytes, which is too much for one JSON "
+            "document. Save it as JSONL or CSV, which may have any size."
+        )
+    file.seek(0)
+    return file.read()
+
+
 class _Cursor:
     """Walks a document value by value, because `json.load` forgets the lines."""
 
@@ -42,6 +60,7 @@ class _Cursor:
         self.text = text
         self.position = 0
         self.line = line
+        self.broken_rows = 0
 
     def peek(self) -> str:
         gap = _GAP.match(self.text, self.position)
@@ -70,7 +89,8 @@ def _items(cursor: _Cursor) -> Iterator[Record | BadRecord]:
             opening = _FIRST_KEY.match(cursor.text, cursor.position)
             key = re.escape(opening[1]) if opening else '"'
             following = re.compile(rf",\s*(?=\{{\s*{key})").search(cursor.text, cursor.position)
-            if not following:
+            cursor.broken_rows += 1
+            if not following or cursor.broken_rows > _MOST_BROKEN_ROWS:
                 raise
             cursor.move_to(following.end())
             yield BadRecord(line, f"Not valid JSON ({_cause(error)}). Correct the row.")
@@ -80,7 +100,7 @@ def _items(cursor: _Cursor) -> Iterator[Record | BadRecord]:
 def _object(cursor: _Cursor) -> Iterator[Record | BadRecord]:
     start, line = cursor.position, cursor.line
     value = cursor.take()
-    holders = keys_with_rows(value)
+    holders = set(keys_with_rows(value))
     if not holders:
         yield Record(line, value)
         return

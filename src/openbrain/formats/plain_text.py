@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
+from openbrain.formats.lines import lines_of
 from openbrain.formats.record import Record
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -21,7 +22,7 @@ _LEADING_DATE = re.compile(
 
 
 def read_plain_text(file: IO[str]) -> Iterator[Record]:
-    for number, line in enumerate(file, start=1):
+    for number, line in enumerate(lines_of(file), start=1):
         if text := line.strip().strip("\ufeff\x1a"):
             if dated := _LEADING_DATE.match(text):
                 yield Record(number, {"created_at": dated["date"], "text": text[dated.end() :]})

@@ -6,6 +6,10 @@ from typing import Any, NamedTuple
 
 from openbrain.base.folding import fold
 
+# A line that people leave around JSON: the fence of an answer in a chat, or a comment.
+REMARK = r"(?:```\w{0,10}+|(?://|#(?!\w))[^\n]*+)"
+_OPENING_REMARKS = re.compile(rf"(?:[\s\ufeff]++|{REMARK})*+")
+
 # A field's own name comes first; the others are used only where it is absent.
 _SPELLINGS = {
     "text": (
@@ -42,6 +46,20 @@ class Record(NamedTuple):
 class BadRecord(NamedTuple):
     line: int
     message: str
+
+
+def without_opening_remarks(text: str) -> str:
+    remarks = _OPENING_REMARKS.match(text)
+    return text[remarks.end() :] if remarks else text
+
+
+def whole_number(value: object) -> int | None:
+    """Spreadsheets write 3 as 3.0 and as 3E+00 too. "1.000" may be a thousand, and is none."""
+    text = str(value).strip()
+    if plain := re.fullmatch(r"(\d{1,18})(?:\.0{1,2}|\.0{4,20})?", text):
+        return int(plain[1])
+    is_scientific = re.fullmatch(r"\d(?:\.\d{1,14})?[eE]\+0?\d", text)
+    return int(float(text)) if is_scientific and float(text).is_integer() else None
 
 
 @lru_cache(maxsize=1024)

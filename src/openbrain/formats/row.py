@@ -1,6 +1,7 @@
 """From a record in someone's file to a memory."""
 
 import json
+import math
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -11,7 +12,7 @@ from openbrain.domain.fields import Name, Names, Object, Tags, Text, Title, Word
 from openbrain.domain.memory import Memory, digest
 from openbrain.domain.time import DateOrder, parse_recorded
 from openbrain.domain.validation import describe
-from openbrain.formats.record import recognise
+from openbrain.formats.record import recognise, whole_number
 
 _DATES = ("created_at", "valid_from", "valid_until")
 
@@ -58,11 +59,15 @@ def read_row(
     if "text" not in known:
         had = shorten(", ".join(given), 100) or "nothing"
         raise InvalidInputError(f"The row has no text (it has {had}). Give it a 'text'.")
+    if "salience" in known:
+        known["salience"] = whole_number(known["salience"])
     others = {name: item for name, item in given.items() if name not in fields}
     try:
         row = _Row.model_validate(known | {"other_columns": others})
     except ValidationError as error:
-        raise InvalidInputError(describe(error, list(known))) from None
+        raise InvalidInputError(
+            describe(error, list(known)).replace("'other_columns'", "Its other columns")
+        ) from None
 
     periods = {name: parse_recorded(known[name], date_order) for name in _DATES if name in known}
     dates = {name: p.end if name == "valid_until" else p.start for name, p in periods.items()}
@@ -89,8 +94,10 @@ def read_row(
 
 def _suits(field: str, value: Any) -> bool:
     """Another tool's salience, such as 0.8 or "N/A", is kept as metadata and costs no row."""
-    return field != "salience" or str(value).strip().removesuffix(".0") in ("1", "2", "3", "4", "5")
+    return field != "salience" or whole_number(value) in (1, 2, 3, 4, 5)
 
 
 def _is_blank(value: Any) -> bool:
+    if isinstance(value, float):  # How pandas writes an empty cell.
+        return math.isnan(value)
     return value is None or (isinstance(value, str) and not value.strip())

@@ -80,7 +80,7 @@ def kind_of(text: str) -> str:
     parts = sentences(opening)
     if len(parts) <= 2 and opening.endswith(("?", "？")):
         return "question"
-    if action_items(parts[0]):
+    if parts and action_items(parts[0]):
         return "action"
     return next((kind for kind, rule in _KINDS.items() if rule.search(opening)), "note")
 

@@ -23,7 +23,7 @@ def _rule(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
-_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|<(\w[\w-]*)[^>\n]*>.*?</\1>", re.DOTALL)
+_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|<(\w[\w-]*+)[^<>\n]*+>.{0,6000}?</\1>", re.DOTALL)
 _NOISE_LINE = re.compile(
     r"^(?:\s{2,}(?![\s*+-]|\d)|\s{4}|\t|[>|$#]|\+\+\+|---|@@|\+\S|-\S|\[?\d{2,4}[-:]\d\d"
     r"|Traceback|File \"|at \S+\("
@@ -93,7 +93,7 @@ _USER_SAYS: dict[StatementKind, re.Pattern[str]] = {
 _ASSISTANT_SAYS: dict[StatementKind, re.Pattern[str]] = {
     "decision": _rule(
         r"\b(?:we(?:'ve| have)? (?:decided|agreed|settled on)|decision:|i (?:went with|chose"
-        r"|picked)\b.*\bbecause)"
+        r"|picked)\b.{0,500}\bbecause)"
     ),
     "fact": _rule(
         r"\b(?:root cause|the (?:real |actual |underlying )?(?:cause|culprit|bug|problem) (?:is"

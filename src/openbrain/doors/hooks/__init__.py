@@ -31,7 +31,8 @@ def run_hook(arguments: list[str]) -> NoReturn:
         if not (client := _CLIENTS.get("".join(arguments[:1]))):
             raise ValueError("name the client, as in `brain hook claude` or `brain hook codex`")
         home = arguments[arguments.index("--home") + 1] if "--home" in arguments else None
-        given = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"))
+        data = sys.stdin.buffer.read()
+        given = json.loads(data.decode(json.detect_encoding(data), errors="replace"))
         _handle(Event(client, given, home))
     except BaseException as error:
         _leave(f"did nothing: {first_line(error)}")

@@ -7,10 +7,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from openbrain.base.errors import InvalidInputError
+from openbrain.base.wording import shorten
 from openbrain.domain.fields import as_list
 from openbrain.domain.time import DateOrder, parse_recorded
+from openbrain.formats.record import whole_number
 
-_ARRAY_ITEM = re.compile(r'"((?:[^"\\]|\\.)*)"|([^,\s"][^,]*)', re.DOTALL)
+_ARRAY_ITEM = re.compile(r'"((?:[^"\\]++|\\.)*+)"?|([^,\s"][^,]*)', re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 
 
@@ -39,9 +41,14 @@ class Cells:
         return (self.word(column) or "").lower() in ("t", "true", "1", "yes")
 
     def number(self, column: str) -> int | None:
-        if (word := self.word(column)) and not re.fullmatch(r"\d{1,18}(\.0+)?", word):
-            raise InvalidInputError(f"{column} must be a whole number. Correct the row.")
-        return int(word.partition(".")[0]) if word else None
+        word = self.word(column)
+        number = whole_number(word)
+        if word and number is None:
+            raise InvalidInputError(
+                f"{column} must be a whole number in plain digits, not {shorten(word, 40)!r}. "
+                "Correct the row."
+            )
+        return number
 
     def moment(self, column: str) -> datetime | None:
         word = self.word(column)

@@ -55,7 +55,8 @@ def _task(cells: Cells) -> Draft:
         return present(status=status, priority=priority, comment=note) | ended
 
     history = cells.document("status_history")
-    moves = [Cells(e, None) for e in history if isinstance(e, dict)] if history else []
+    listed = history if isinstance(history, list) else []
+    moves = [Cells(each, None) for each in listed if isinstance(each, dict)]
     past: list[dict[str, Any]] = [
         {"updated_at": at, "details": details(move.word("status"), at, move.word("note"))}
         for move in moves

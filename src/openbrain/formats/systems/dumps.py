@@ -11,9 +11,16 @@ from pathlib import Path
 from typing import IO, Any
 
 from openbrain.base.errors import InvalidInputError
-from openbrain.formats.csv_rows import HEADER_WITHIN_LINES, SEPARATORS, Header, read_csv
+from openbrain.formats.csv_rows import (
+    HEADER_WITHIN_LINES,
+    LONGEST_HEADER,
+    SEPARATORS,
+    Header,
+    read_csv,
+)
 from openbrain.formats.detect import Source, open_source
-from openbrain.formats.json_rows import read_json, read_json_lines
+from openbrain.formats.json_rows import read_json, read_json_lines, whole_document
+from openbrain.formats.lines import LONGEST_JSON_LINE
 from openbrain.formats.record import BadRecord, Record, spelling_of
 from openbrain.formats.systems.recognition import Found, is_known
 
@@ -52,7 +59,7 @@ def tables_in_file(source: Source, name: str) -> list[Found]:
         # Other files, such as years of chats, are not parsed only to learn that they are no dump.
         if not is_known({spelling_of(key) for key in set(_KEY.findall(head))}):
             return []
-        if head.lstrip().startswith("{") and (tables := _tables_in_object(file)):
+        if head.lstrip().startswith("{") and (tables := _tables_in_object(source)):
             return tables
         read = partial(_from_start, file, read_json if source.format == "json" else read_json_lines)
         values = (each.value for each in read() if isinstance(each, Record))
@@ -62,7 +69,7 @@ def tables_in_file(source: Source, name: str) -> list[Found]:
 
 
 def _header(lines: list[str]) -> Header | None:
-    for position, line in enumerate(lines):
+    for position, line in enumerate(each[:LONGEST_HEADER] for each in lines):
         for separator in SEPARATORS:
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
@@ -71,15 +78,13 @@ def _header(lines: list[str]) -> Header | None:
     return None
 
 
-def _tables_in_object(file: IO[str]) -> list[Found]:
+def _tables_in_object(source: Source) -> list[Found]:
     """Such as {"thoughts": [...], "thought_links": [...]}. Its lines are the rows' positions."""
-    file.seek(0)
-    try:
-        first = file.readline()
-        whole = _object_in(first) or json.loads(first + file.read(), strict=False)
-    except (ValueError, RecursionError):
-        return []
-    if "id" in whole:  # One row, whose lists are cells.
+    source.file.seek(0)
+    whole = _object_in(source.file.readline(LONGEST_JSON_LINE))
+    if not whole and source.format == "json":
+        whole = _object_in(whole_document(source.file))
+    if not whole or "id" in whole:  # One row, whose lists are cells.
         return []
     return [
         _found(name, _columns(rows), partial(_numbered, rows))
@@ -88,9 +93,9 @@ def _tables_in_object(file: IO[str]) -> list[Found]:
     ]
 
 
-def _object_in(line: str) -> Any:
-    with suppress(ValueError):
-        return json.loads(line, strict=False)
+def _object_in(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, strict=False)
     return None
 
 

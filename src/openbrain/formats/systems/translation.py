@@ -262,7 +262,8 @@ class Translation:
             return str(uuid.UUID(ref))
         except ValueError:
             second = created_at and created_at.replace(microsecond=0)
-            return str(uuid.uuid5(uuid.NAMESPACE_URL, f"{self._system.name} {ref} {second}"))
+            name = f"{self._system.name} {ref} {second}".encode(errors="replace").decode()
+            return str(uuid.uuid5(uuid.NAMESPACE_URL, name))
 
     def _connected(self, line: dict[str, Any]) -> dict[str, Any]:
         ref = line["ref"]
