@@ -18,5 +18,10 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_WITHOUT_DECOMPOSITION)
 
 
+def caseless(name: str) -> str:
+    """What the names have in common that macOS takes for one: it also composes their accents."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def slug(text: str) -> str:
     return re.sub(r"[^\w+#]+|_", "-", fold(text)).strip("-")

@@ -13,7 +13,8 @@ from openbrain.domain.details import FRONTMATTER, PROPERTIES, properties_of
 from openbrain.domain.memory import Memory
 from openbrain.vault import frontmatter, notes, sections, templates
 from openbrain.vault.document import with_lf
-from openbrain.vault.layout import KINDS, clean_path, file_name
+from openbrain.vault.file_names import file_name, portable
+from openbrain.vault.layout import KINDS, clean_path
 
 
 def path_for(context: Context, title: str, kind: str, folder: str | None) -> str | None:
@@ -21,7 +22,7 @@ def path_for(context: Context, title: str, kind: str, folder: str | None) -> str
         return None
     name = f"{file_name(title)}.md"
     if folder is not None:
-        return clean_path(f"{folder or '.'}/{name}")
+        return portable(context.vault.root, clean_path(f"{folder or '.'}/{name}"))
     usual = next((key for key, own in KINDS.items() if own == kind != "note"), "notes")
     return context.vault.layout.place(usual, name)
 

@@ -20,13 +20,13 @@ _DAY, _ID = r"\d{4}-\d\d-\d\d", r"[\w-]+"
 # The first four are ours. They go before the others, as the plugin reads a line from its end.
 _FIELDS = {
     "status": ("", "status", "blocked"),
-    "assignee": ("", "assignee", r"(?:\[\[[^\]]+\]\]|[^\[\]()])+?"),
-    "repo": ("", "repo", r"[^\[\]]+?"),
+    "assignee": ("", "assignee", r"(?:\[\[[^\]]{1,200}+\]\]|[^\[\]() ]| ++(?![\])])){1,200}+"),
+    "repo": ("", "repo", r"(?:[^\[\] ]| ++(?![\])])){1,200}?"),
     "related": ("", "related", r"[0-9a-f-]{36}(?:, [0-9a-f-]{36})*"),
     "id": ("🆔", "id", _ID),
     "depends_on": ("⛔", "dependsOn", rf"{_ID}(?: *, *{_ID})*"),
     "priority": ("", "priority", "|".join(PRIORITIES)),
-    "recurrence": ("🔁", "repeat", r"[a-zA-Z0-9, !]*[a-zA-Z0-9]"),
+    "recurrence": ("🔁", "repeat", r"[a-zA-Z0-9, !]{0,200}[a-zA-Z0-9]"),
     "on_completion": ("🏁", "onCompletion", "[a-zA-Z]+"),
     "created": ("➕", "created", _DAY),
     "start": ("🛫", "start", _DAY),
@@ -39,11 +39,11 @@ _OURS = list(_FIELDS)[:4]
 _ORDER = [*_FIELDS, "block"]
 _PATTERNS = [
     *(
-        (name, True, re.compile(rf"[\[(] *{key}:: *(?P<value>{value}) *[\])],?"))
+        (name, True, re.compile(rf"[\[(] *+{key}:: *+(?P<value>{value}) *+[\])],?"))
         for name, (_, key, value) in _FIELDS.items()
     ),
     *(
-        (name, False, re.compile(rf"[{signs}]\ufe0f?\s*(?P<value>{value})"))
+        (name, False, re.compile(rf"[{signs}]\ufe0f?\s*+(?P<value>{value})"))
         for name, (signs, _, value) in _FIELDS.items()
         if signs
     ),
@@ -173,10 +173,12 @@ def _fields_in(line: str) -> list[_Field]:
 
 
 def _without(line: str, going: list[_Field]) -> str:
-    for each in reversed(going):
-        head = line[: each.match.start()]
-        line = head[: max(len(head.rstrip()), _box(line).end() + 1)] + line[each.match.end() :]
-    return line
+    position = _box(line).end() + 1
+    pieces = [line[:position]]
+    for each in going:
+        pieces.append(line[position : each.match.start()].rstrip())
+        position = max(position, each.match.end())
+    return "".join([*pieces, line[position:]])
 
 
 def _box(line: str) -> re.Match[str]:

@@ -167,7 +167,7 @@ def _with_value(source: str, root: _Node, key: str, value: Any) -> str:
     if old.is_block or old.start == old.end:
         colon = source.index(":", name.end) + 1
         line_end = source.index("\n", colon)
-        comment = re.search(r"\s+#.*|$", source[colon:line_end])
+        comment = re.search(r"(?<!\s)\s++#.*|$", source[colon:line_end])
         end = max(len(source[: old.end].rstrip("\n")), line_end)
         first, newline, rest = _below(value, indent).partition("\n")
         return (

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import unicodedata
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -81,7 +82,8 @@ class Repository:
     def commit(self, paths: Collection[str], message: str) -> list[str]:
         """Whatever else the user has changed or staged stays as it is."""
         self.branch()
-        changed = [path for path in self.uncommitted() if path in paths]
+        wanted = set(map(_composed, paths))
+        changed = [path for path in self.uncommitted() if _composed(path) in wanted]
         if changed:
             self.run(
                 "update-index", "--add", "--remove", "-z", "--stdin", feed=self._listed(changed)
@@ -173,6 +175,11 @@ class Repository:
             cause = shorten(" ".join(lines), 300).rstrip(".") or "it did not finish"
             raise GitError(f"git {arguments[0]} failed: {cause}")
         return output
+
+
+def _composed(path: str) -> str:
+    """As git on macOS spells a name, whatever the disk does."""
+    return unicodedata.normalize("NFC", path)
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:

@@ -6,12 +6,16 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 
 from openbrain.base.encoding import decode
 from openbrain.base.errors import InvalidInputError, VaultError
+from openbrain.base.folding import caseless
+from openbrain.vault.file_names import as_on_disk
+from openbrain.vault.file_names import file_name as file_name
 from openbrain.vault.moments import formatted
 
 CONFIG_FILE = "brain.config.json"
@@ -29,10 +33,6 @@ KINDS = {
     "inbox": "note",
     "notes": "note",
 }
-
-_NOT_IN_NAMES = re.compile(r'[\\/:*?"<>|#^\[\]\x00-\x1f\x7f]|%%')
-_RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)")
-_LONGEST_NAME, _LONGEST_NAME_BYTES = 120, 200
 
 
 class _Section(BaseModel):
@@ -107,14 +107,14 @@ class Layout:
             name.startswith(".")
             or name == "node_modules"
             or folder == self.folders["agents"]  # In this case only: "Agents" may be a topic.
-            or folder.casefold() == self.folders["templates"].casefold()
-            or bool(self._ignored.fullmatch(folder))
+            or caseless(folder) == caseless(self.folders["templates"])
+            or bool(self._ignored.fullmatch(normalize("NFC", folder)))
         )
 
     def skips_file(self, path: str, name: str) -> bool:
         if name[-3:].lower() != ".md" or name[0] == "." or path[:-3] == self.daily_template:
             return True
-        return bool(self.config.ignore and self._ignored.fullmatch(path))
+        return bool(self.config.ignore and self._ignored.fullmatch(normalize("NFC", path)))
 
     def is_note(self, path: str) -> bool:
         *folders, name = path.split("/")
@@ -124,8 +124,8 @@ class Layout:
     def within(self, key: str, path: str) -> str | None:
         """The rest of the path, if it lies in that folder."""
         folder = self.folders[key]
-        is_inside = folder and path[: len(folder) + 1].casefold() == f"{folder}/".casefold()
-        return path[len(folder) + 1 :] if is_inside else None
+        *above, rest = path.split("/", folder.count("/") + 1)
+        return rest if folder and caseless("/".join(above)) == caseless(folder) else None
 
     def kind_of(self, path: str) -> str:
         path = self.within("archive", path) or path
@@ -135,21 +135,11 @@ class Layout:
     def place(self, key: str, rest: str) -> str:
         """A path in one of the folders, spelled as the disk spells it: "Projects" will do."""
         folder = self.folders[key]
-        if folder and "/" not in folder:
-            names = sorted(each.name for each in self.root.iterdir() if each.is_dir())
-            if folder not in names and key != "agents":
-                folder = next((n for n in names if n.casefold() == folder.casefold()), folder)
-        return f"{folder}/{rest}" if folder else rest
+        path = f"{folder}/{rest}" if folder else rest
+        return path if key == "agents" else as_on_disk(self.root, path)
 
     def daily_path(self, day: date) -> str:
-        return clean_path(self.place("daily", formatted(day, self.daily_format))) + ".md"
-
-
-def file_name(title: str) -> str:
-    """Without the characters that some system, or a link, cannot take."""
-    name = " ".join(_NOT_IN_NAMES.sub(" ", title).split())[:_LONGEST_NAME]
-    name = name.encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore").strip(". ") or "Untitled"
-    return f"{name} note" if _RESERVED_ON_WINDOWS.fullmatch(name) else name
+        return clean_path(self.place("daily", f"{formatted(day, self.daily_format)}.md"))
 
 
 def clean_path(path: str) -> str:
@@ -180,12 +170,13 @@ def _obsidian(path: Path) -> dict[str, str]:
     try:
         values: dict[str, Any] = dict(json.loads(decode(path.read_bytes())))
         return {k: clean_path(v.strip("/ ")) for k, v in values.items() if isinstance(v, str)}
-    except (OSError, ValueError, TypeError):
+    except (OSError, ValueError, TypeError, RecursionError):
         return {}
 
 
 def _as_pattern(glob: str) -> str:
     """As in .gitignore, a pattern with no slash inside matches at any depth."""
+    glob = normalize("NFC", glob).replace("\\", "/")
     glob = (
         glob.removeprefix("./").removesuffix("/**").removesuffix("/")
         if "/" in glob

@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from openbrain.base.folding import caseless
 from openbrain.domain.details import FRONTMATTER, names_in, properties_of
 from openbrain.domain.memory import SUPERSEDES, Memory
 from openbrain.vault.markdown import structure
@@ -17,7 +17,7 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LINK = re.compile(
     r"\[\[(?P<wiki>[^\[\]|#\n\0]{1,500}?)(?:\\?[|#][^\[\]\n]{0,500})?\]\]"
     r"|\]\((?:<(?P<angled>[^<>#\n\0]{1,500})(?:#[^<>\n]*)?>"
-    r"|(?P<url>(?:[^\s()#\0]|\([^\s()]*\)){1,1000}+)(?:#[^\s)]*)?)(?: +\"[^\"\n]*\")?\)"
+    r"|(?P<url>(?:[^\s()#\0]|\([^\s()]*\)){1,1000}+)(?:#[^\s)]{0,1000}+)?)(?: +\"[^\"\n]*\")?\)"
     r"|(?m:^) {0,3}\[[^\]^\n]{1,200}\]: +(?P<defined>[^\s#<\0]{1,1000}\.md)\b"
 )
 _HAS_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//")
@@ -44,14 +44,15 @@ def links_of(note: Memory) -> list[Link]:
 
 
 def relinked(text: str, new_target: Callable[[Link], str | None], *, is_header: bool) -> str:
-    for link in reversed(_found(text) if is_header else links_in(text)):
+    pieces, position = [], 0
+    for link in _found(text) if is_header else links_in(text):
         if target := new_target(link):
             written = quote(target, safe="/,!&+@") if link.form in ("url", "defined") else target
-            line = text[text.rfind("\n", 0, link.start) + 1 : link.start]
-            if is_header and line.removesuffix("[[").endswith("'"):
+            if is_header and text.endswith(("'", "'[["), 0, link.start):
                 written = written.replace("'", "''")
-            text = text[: link.start] + written + text[link.end :]
-    return text
+            pieces += [text[position : link.start], written]
+            position = link.end
+    return "".join([*pieces, text[position:]])
 
 
 def name_key(name: str) -> str:
@@ -116,4 +117,4 @@ def _found(text: str) -> list[Link]:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold().strip().removesuffix(".md")
+    return caseless(name).strip().removesuffix(".md")

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 _NEEDS_THE_PARSER = re.compile(r"```|~~~|^(?: {4}| *\t| {0,3}(?:=+|-+) *$)", re.MULTILINE)
 _ATX_HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]+(.*)", re.MULTILINE)
 _CODE_SPAN = r"(?<![`\\])(`++)(?:[^\n]{1,1000}?(?<!`)\1(?!`))"
-_NOT_PROSE = re.compile(rf"{_CODE_SPAN}|%%.*?%%|<!--.{{0,20000}}?-->|\$\$.*?\$\$", re.DOTALL)
+_COMMENT = r"<!--(?:(?!<!--).){0,20000}?-->"
+_NOT_PROSE = re.compile(rf"{_CODE_SPAN}|%%.*?%%|{_COMMENT}|\$\$.*?\$\$", re.DOTALL)
 _SYMBOLS = "\u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff\u0300-\u036f\u0900-\u0dff"
 _TAG = re.compile(rf"(?<!\S)#([\w/{_SYMBOLS}-]+)")
 _HIDDEN = "\0"

@@ -5,7 +5,9 @@ from datetime import date, datetime, time, timedelta
 
 from openbrain.domain.time import MONTHS, WEEKDAYS
 
-_TOKEN = re.compile(r"\[([^\]]*)\]|YYYY|YY|GGGG|gggg|Q|M{1,4}|Do|D{1,4}|d{1,4}|[wWhHms]{1,2}|[AaE]")
+_TOKEN = re.compile(
+    r"\[([^\[\]]*)\]|YYYY|YY|GGGG|gggg|Q|M{1,4}|Do|D{1,4}|d{1,4}|[wWhHms]{1,2}|[AaE]"
+)
 
 
 def formatted(day: date, pattern: str) -> str:

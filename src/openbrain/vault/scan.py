@@ -9,6 +9,7 @@ from hashlib import blake2b
 
 from openbrain.vault.layout import Layout
 
+LARGEST_NOTE = 50_000_000  # Bytes. A note is read whole, though only its start is indexed.
 UNSETTLED = 0  # The stamp of a file that has to be read again, whatever its times say.
 
 _TICK_NS = 20_000_000
@@ -19,7 +20,13 @@ _COARSE_TICK_NS = 2_000_000_000  # FAT keeps times to two seconds.
 class Scan:
     stamps: dict[str, int] = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)  # Folders.
-    passed_over: list[str] = field(default_factory=list)  # Links, and names that are not text.
+    passed_over: list[str] = field(default_factory=list)  # Links, odd names, and huge files.
+
+    def add(self, path: str, status: os.stat_result, salt: str) -> None:
+        if status.st_size > LARGEST_NOTE:
+            self.passed_over.append(path)
+        else:
+            self.stamps[path] = stamp(path, status, salt)
 
 
 def scan(layout: Layout, salt: str, entering: Callable[[str], None] | None = None) -> Scan:
@@ -45,7 +52,7 @@ def scan(layout: Layout, salt: str, entering: Callable[[str], None] | None = Non
                     waiting.append(f"{path}/")
                 elif entry.is_file():
                     try:  # Not `suppress`, which would cost a tenth of the scan.
-                        found.stamps[path] = stamp(path, entry.stat(), salt)
+                        found.add(path, entry.stat(), salt)
                     except FileNotFoundError:
                         continue
         except OSError as error:
@@ -65,7 +72,7 @@ def scan_only(layout: Layout, salt: str, paths: Iterable[str]) -> Scan:
             found.unreadable.append(path)
             continue
         if stat.S_ISREG(status.st_mode):
-            found.stamps[path] = stamp(path, status, salt)
+            found.add(path, status, salt)
     return found
 
 
@@ -78,7 +85,9 @@ def stamp(path: str, status: os.stat_result, salt: str) -> int:
 def is_settled(status: os.stat_result) -> bool:
     """Within one tick of the file system's clock, a second edit would get the same times."""
     tick = _TICK_NS if status.st_mtime_ns % 1_000_000_000 else _COARSE_TICK_NS
-    return abs(time.time_ns() - status.st_ctime_ns) > tick
+    now = time.time_ns()
+    # On Windows, `st_ctime` is when the file was made.
+    return min(abs(now - status.st_ctime_ns), abs(now - status.st_mtime_ns)) > tick
 
 
 def _is_text(name: str) -> bool:

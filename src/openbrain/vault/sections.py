@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 
 from openbrain.base.errors import ConflictError, InvalidInputError
+from openbrain.base.folding import caseless
 from openbrain.base.wording import shorten
 from openbrain.vault.checkboxes import is_checkbox
 from openbrain.vault.document import with_lf
@@ -34,7 +35,7 @@ def appended(body: str, text: str, heading: str | None = None) -> str:
 def section(body: str, *titles: str) -> range | None:
     """The lines under the first heading with any of these titles, subheadings included."""
     headings = structure(body).headings
-    own = next((each for each in headings if each.title.casefold() in titles), None)
+    own = next((each for each in headings if caseless(each.title) in titles), None)
     if own is None:
         return None
     later = (each.line for each in headings if each.line > own.line and each.level <= own.level)
@@ -113,13 +114,13 @@ def _parts(heading: str) -> list[str]:
 
 
 def _named(headings: list[Heading], heading: str) -> Heading | None:
-    wanted = " > ".join(_parts(heading)).casefold()
+    wanted = caseless(" > ".join(_parts(heading)))
     above: list[Heading] = []
     fitting = []
     for each in headings:
         above = [*(parent for parent in above if parent.level < each.level), each]
         trail = " > ".join(parent.title for parent in above)
-        if f" > {trail.casefold()}".endswith(f" > {wanted}"):
+        if f" > {caseless(trail)}".endswith(f" > {wanted}"):
             fitting.append((each, trail))
     if len(fitting) > 1:
         choices = "; ".join(repr(trail) for _, trail in fitting[:5])

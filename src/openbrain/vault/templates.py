@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
+from openbrain.base.folding import caseless
 from openbrain.vault import frontmatter
 from openbrain.vault.document import Document
 from openbrain.vault.edits import inside
@@ -15,9 +16,9 @@ BUILT_IN = {
     "daily": "# {{title}}\n\n## Focus\n\n## Log\n\n## Tasks\n\n## Notes\n",
 }
 
-_PLACEHOLDER = re.compile(r"\{\{ *(date|time|title|goal) *(?::([^}]*))?\}\}", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\{\{ *(date|time|title|goal) *(?::([^}]{0,200}))?\}\}", re.IGNORECASE)
 _TEMPLATER_TITLE = re.compile(r"<% *tp\.file\.title *%>")
-_TEMPLATER = re.compile(r"<%.*?%>", re.DOTALL)
+_TEMPLATER = re.compile(r"<%(?:(?!<%).)*?%>", re.DOTALL)
 _BY_DEFAULT = {"date": "YYYY-MM-DD", "time": "HH:mm"}
 
 
@@ -30,11 +31,11 @@ class Filled(NamedTuple):
 def find(layout: Layout, name: str) -> str | None:
     """By its name in the templates folder, in any case, with or without " Template"."""
     paths = [f"{layout.daily_template}.md"] * (name == "daily" and bool(layout.daily_template))
-    wanted = name.casefold().removesuffix(".md")
+    wanted = caseless(name).removesuffix(".md")
     paths += [
         each.relative_to(layout.root).as_posix()
         for each in sorted((layout.root / layout.place("templates", "")).glob("*.md"))
-        if each.stem.casefold() in (wanted, f"{wanted} template")
+        if caseless(each.stem) in (wanted, f"{wanted} template")
     ]
     files = (inside(layout.root, path) for path in paths)
     return next((Document(name, each.read_bytes()).text for each in files if each.is_file()), None)
