@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from openbrain.base.errors import SettingsError
+from openbrain.base.files import cause_and_cure
 from openbrain.base.home import home_folder, platform_folder
 
 
@@ -22,14 +23,12 @@ def make_home(home: Path) -> None:
     try:
         is_new = not home.is_dir() or not any(home.iterdir())
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A folder that already holds files, or is someone else's, keeps the mode that it has.
+        if is_new and (sys.platform == "win32" or home.stat().st_uid == os.getuid()):
+            home.chmod(0o700)
     except OSError as error:
-        raise SettingsError(
-            f"Cannot use {home} as the home: {error.strerror}. "
-            "Set OPENBRAIN_HOME to a folder that you can write to."
-        ) from error
-    # A folder that already holds files, or is someone else's, keeps the mode that it was given.
-    if is_new and (sys.platform == "win32" or home.stat().st_uid == os.getuid()):
-        home.chmod(0o700)
+        why = cause_and_cure(error, "Set OPENBRAIN_HOME to a folder that you can write to.")
+        raise SettingsError(f"Cannot use {home} as the home: {why}") from error
 
 
 def models_folder() -> Path:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 FOLDER = "spool"
 SLACK = "slack"  # The door that has a spool of its own.
 _REFUSED = ".refused"
+_DRAFT = ".tmp"
 
 
 class Spool:
@@ -31,7 +32,10 @@ class Spool:
         self.folder = os.path.join(home, FOLDER, name)
 
     def put(self, entry: dict[str, Any]) -> None:
-        name = f"{time.time_ns():020}-{os.urandom(4).hex()}.json"
+        """It goes after all that wait, even if the clock has been set back."""
+        stamps = (os.path.basename(file).partition("-")[0] for file in reversed(self.waiting()))
+        latest = next((int(stamp) for stamp in stamps if stamp.isdecimal()), 0)
+        name = f"{max(time.time_ns(), latest + 1):020}-{os.urandom(4).hex()}.json"
         write_private(os.path.join(self.folder, name), entry, durable=True)
 
     def waiting(self) -> list[str]:
@@ -98,14 +102,29 @@ def _listed(folder: str, suffix: str) -> list[str]:
 def erase(home: str, texts: Collection[str]) -> None:
     """Take these texts out of whatever still waits, for any destination."""
     for folder, _, names in os.walk(os.path.join(home, FOLDER)):
-        for file in (os.path.join(folder, name) for name in names if ".json" in name):
+        for file in (os.path.join(folder, name) for name in names):
             entry = read_or_none(file)
-            arguments = entry.get("arguments", {}) if isinstance(entry, dict) else {}
+            if file.endswith(_DRAFT) or not isinstance(entry, dict):
+                _erase_remnant(file, texts)
+                continue
+            arguments = entry.get("arguments", {})
             turns = arguments.get("turns", [])
             if arguments.get("text") in texts:
                 os.unlink(file)
             elif (staying := [each for each in turns if each.get("text") not in texts]) != turns:
-                write_private(file, entry | {"arguments": arguments | {"turns": staying}})
+                thinned = entry | {"arguments": arguments | {"turns": staying}}
+                write_private(file, thinned, durable=True)
+
+
+def _erase_remnant(file: str, texts: Collection[str]) -> None:
+    """A damaged file, or the draft of a writer that was killed."""
+    try:
+        with open(file, "rb") as opened:
+            held = opened.read()
+        if any(json.dumps(text).encode() in held for text in texts):
+            os.unlink(file)
+    except FileNotFoundError:
+        pass
 
 
 def read_or_none(file: str) -> Any:
@@ -120,7 +139,7 @@ def write_private(file: str, value: Any, *, durable: bool = False) -> None:
     """As JSON, all at once, and for its owner's eyes only."""
     folder = os.path.dirname(file)
     _make_private(folder)
-    draft = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
+    draft = os.path.join(folder, f".{os.urandom(6).hex()}{_DRAFT}")
     try:
         with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as opened:
             opened.write(json.dumps(value).encode())

@@ -20,7 +20,14 @@ from typing import (
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from openbrain.base.errors import BrainError, InvalidInputError, StaleFileError, VaultError
+from openbrain.base.errors import (
+    BrainError,
+    InvalidInputError,
+    StaleFileError,
+    StoreError,
+    VaultError,
+)
+from openbrain.base.files import cause_and_cure
 from openbrain.core import trail
 from openbrain.core.context import OWNER, Context
 from openbrain.core.principal import Caller, Right
@@ -134,6 +141,12 @@ class Operation(Generic[Arguments, Result]):
         except BrainError as error:
             trail.log_apart(context, error.code)
             raise
+        except OSError as error:
+            if isinstance(error, ConnectionError):  # A closed pipe is for the door to handle.
+                raise
+            # Where the server keeps its files is not every caller's business.
+            place = error.filename if error.filename and not caller.is_remote else "the disk"
+            raise StoreError(f"Cannot use {place}: {cause_and_cure(error)}") from error
         finally:
             context.assistance.close()
             record_spend(context, self.name)

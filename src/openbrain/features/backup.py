@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, Annotated
 
 from openbrain.base.errors import InvalidInputError
-from openbrain.base.files import replacing
+from openbrain.base.files import cause_and_cure, replacing
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
@@ -72,9 +72,8 @@ def write_backup(path: Path, fill: Callable[[IO[bytes]], None]) -> Backup:
         with replacing(path) as file:
             fill(file)
     except OSError as error:
-        raise InvalidInputError(
-            f"Cannot write {path}: {error.strerror}. Name a file in a folder that you can write to."
-        ) from error
+        why = cause_and_cure(error, "Name a file in a folder that you can write to.")
+        raise InvalidInputError(f"Cannot write {path}: {why}") from error
     return verified(path)
 
 

@@ -1,5 +1,6 @@
 """The health of the store, the models and the vault."""
 
+import shutil
 import stat
 import sys
 from collections import Counter
@@ -7,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Annotated
 
-from openbrain.base.errors import BrainError, VaultError
+from openbrain.base.errors import BrainError, StoreBusyError, StoreError, VaultError
 from openbrain.base.spool import SLACK, Spool
 from openbrain.base.wording import count
 from openbrain.core import routines
@@ -22,6 +23,8 @@ from openbrain.features.models import models_fetch
 from openbrain.features.upkeep import catch_up, reindex
 from openbrain.features.vault_checks import check_vault
 from openbrain.store import chunks, jobs, runs
+
+_LITTLE_ROOM = 20_000_000
 
 
 class FindingView(Value):
@@ -96,12 +99,16 @@ def _try(context: Context, repair: Callable[[], object]) -> None:
 
 
 def _findings(context: Context) -> list[Finding]:
-    found = [*_check_store(context), *_check_models(context)]
+    database = context.runtime.database
+    if damage := database.damage():  # The other checks would stumble over it.
+        message = f"The database is damaged: {damage[0][:200]}. {database.cure_for_damage}"
+        return [Finding("error", "database", message, repair=lambda: reindex.function(context))]
+    found = [*_check_disk(context), *_check_store(context), *_check_models(context)]
     if vault := context.vault:
         try:
             refresh(context.runtime, vault)
             found += check_vault(context, vault)
-        except VaultError as error:
+        except (VaultError, StoreError) as error:
             found.append(Finding("error", "vault", str(error)))
     # The first few of every rule come first, so that one page shows them all.
     seen: Counter[str] = Counter()
@@ -113,10 +120,21 @@ def _findings(context: Context) -> list[Finding]:
     return sorted(found, key=order)
 
 
+def _check_disk(context: Context) -> Iterator[Finding]:
+    """Reading works on a disk that is full or read-only, so no other check would notice."""
+    runtime = context.runtime
+    try:
+        with suppress(StoreBusyError), runtime.database.writing(patience=0):
+            pass
+    except StoreError as error:
+        yield Finding("error", "disk", f"Nothing can be saved. {error}")
+    if (free := shutil.disk_usage(runtime.home).free) < _LITTLE_ROOM:
+        message = f"The disk of {runtime.home} has {free // 1_000_000} MB left. Free some space."
+        yield Finding("warning", "disk", message)
+
+
 def _check_store(context: Context) -> Iterator[Finding]:
     runtime = context.runtime
-    for damage in runtime.database.damage():
-        yield Finding("error", "database", f"The database is damaged: {damage}. Restore a backup.")
     with context.reading() as connection:
         unindexed = chunks.count_unindexed(connection, context.namespace)
         backlogs = {k: jobs.backlog(connection, k, context.readable) for k in routines.FOLLOW_UPS}
@@ -141,7 +159,10 @@ def _check_store(context: Context) -> Iterator[Finding]:
 def _check_models(context: Context) -> Iterator[Finding]:
     runtime, embedder = context.runtime, context.embedding.embedder
     wanted = [model for model in (embedder, runtime.reranker) if model]
-    if missing := [model.name for model in wanted if not model.is_prepared()]:
+    if damaged := [model.name for model in runtime.local_models() if model.cached.is_damaged()]:
+        message = f"Damaged on disk: {', '.join(damaged)}. Run `brain models fetch`."
+        yield Finding("error", "models", message, repair=lambda: models_fetch.function(context))
+    elif missing := [model.name for model in wanted if not model.is_prepared()]:
         message = f"Not downloaded yet: {', '.join(missing)}. Run `brain models fetch`."
         yield Finding("warning", "models", message, repair=lambda: models_fetch.function(context))
     elif embedder:

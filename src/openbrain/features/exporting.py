@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from openbrain.base.errors import InvalidInputError
-from openbrain.base.files import replacing
+from openbrain.base.files import cause_and_cure, replacing
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.operation import FOR_PEOPLE, operation
@@ -82,9 +82,8 @@ def write_export(path: Path, lines: Iterable[bytes], total: int, *, overwrite: b
         with path.open("wb") if is_stream else replacing(path) as file:
             file.writelines(lines)
     except OSError as error:
-        raise InvalidInputError(
-            f"Cannot write {path}: {error.strerror}. Name a file in a folder that you can write to."
-        ) from error
+        why = cause_and_cure(error, "Name a file in a folder that you can write to.")
+        raise InvalidInputError(f"Cannot write {path}: {why}") from error
     return Exported(path=str(path), exported=total)
 
 

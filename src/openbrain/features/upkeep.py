@@ -106,24 +106,26 @@ def status(context: Context) -> StoreStatus:
 def reindex(context: Context) -> Reindexed:
     """Rebuild the keyword index and the vectors of every namespace, and read the vault anew."""
     database = context.runtime.database
+    with database.writing() as connection:
+        database.abandon_damaged_index(connection)
+        erasure.clear_index(connection)
+        context.embedding.forget_models(connection, keep_current=False)
+        indexer = Indexer(connection)
+        numbers = memories.all_numbers(connection)
+        for start in range(0, len(numbers), _REINDEX_BATCH):
+            lives = history.of_memories(connection, numbers[start : start + _REINDEX_BATCH])
+            indexer.replay([memory for memory, _ in life] for life in lives.values())
+            context.caller.progress("Indexing", start + len(lives), len(numbers))
     for vault in context.runtime.vaults.all():
         with database.writing() as connection:
             files.doubt_all(connection, vault.namespace)
         vault.is_behind = True
         refresh(context.runtime, vault, context.caller.progress)
-    with database.writing() as connection:
-        erasure.clear_index(connection)
-        context.embedding.forget_models(connection, keep_current=False)
-        indexer = Indexer(connection)
-        numbers = memories.all_numbers(connection)
+    database.scrub()
+    with context.reading() as connection:
         kept = memories.count(
             connection, replace(everything(context.readable), standings=("kept",))
         )
-        for start in range(0, len(numbers), _REINDEX_BATCH):
-            lives = history.of_memories(connection, numbers[start : start + _REINDEX_BATCH])
-            indexer.replay([memory for memory, _ in life] for life in lives.values())
-            context.caller.progress("Indexing", start + len(lives), len(numbers))
-    database.scrub()
     return Reindexed(memories=kept, **dict(catch_up(context)))
 
 

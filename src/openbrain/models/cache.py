@@ -3,24 +3,27 @@
 A model's folder appears by a rename, so it is either complete or absent.
 """
 
-import json
+import hashlib
 import logging
 import os
 import re
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from openbrain.base.errors import BrainError, ModelUnavailableError, first_line
+from openbrain.base.files import cause_and_cure
 from openbrain.base.paths import models_folder
 from openbrain.domain.memory import digest
+from openbrain.models import seal
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 
-_SIZES = "sizes.json"
 _GRAPH_FORMAT = 1  # Raise it when `convert` writes another graph.
 _REMEMBER_FAILURE_SECONDS = 600
 _ROUTE_VARIABLES = ("HF_ENDPOINT", "HF_HUB_OFFLINE", "HF_HOME", "HTTPS_PROXY", "https_proxy")
@@ -49,7 +52,11 @@ class CachedModel:
         self._failure = self._beside("failed")
 
     def is_ready(self) -> bool:
-        return _is_complete(self.folder)
+        return seal.looks_intact(self.folder)
+
+    def is_damaged(self) -> bool:
+        """It reads every byte."""
+        return self.folder.exists() and not seal.is_intact(self.folder)
 
     def prepare(self, *, retry: bool = False) -> None:
         def fetch(draft: Path) -> None:
@@ -57,20 +64,20 @@ class CachedModel:
                 raise ModelUnavailableError(reason)
             self._build(self._obtain(), draft)
 
-        self._install(fetch)
+        self._install(fetch, seal.is_intact if retry else seal.looks_intact)
 
     def copy_from(self, models: Path) -> None:
         """`models` is a copy of another machine's models folder."""
 
         def copy(draft: Path) -> None:
-            if not _is_complete(models / self.folder.name):
+            if not seal.is_intact(models / self.folder.name):
                 raise ModelUnavailableError(
                     f"{models} has no complete {self.folder.name}. Run `brain models fetch` on a "
                     "machine with a network, and copy the folder that `brain models` shows there."
                 )
             shutil.copytree(models / self.folder.name, draft)
 
-        self._install(copy)
+        self._install(copy, seal.is_intact)
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -91,13 +98,14 @@ class CachedModel:
         try:
             return _download(self.source)
         except Exception as error:  # The hub client's errors have no common root.
-            raise self._remembered(
-                f"Cannot download {self.source.location}: {first_line(error)}. "
-                "Run `brain models fetch` when the model hub can be reached."
-            ) from error
+            cure = "Run `brain models fetch` when the model hub can be reached."
+            why = f"{first_line(error)}. {cure}"
+            if isinstance(error, OSError) and error.strerror:
+                why = cause_and_cure(error, cure)
+            raise self._remembered(f"Cannot download {self.source.location}: {why}") from error
 
-    def _install(self, make: Callable[[Path], None]) -> None:
-        if self.is_ready():
+    def _install(self, make: Callable[[Path], None], is_good: Callable[[Path], bool]) -> None:
+        if is_good(self.folder):
             return
         from filelock import FileLock
 
@@ -105,17 +113,21 @@ class CachedModel:
         try:
             self.folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self._beside("lock")):
-                if self.is_ready():  # Another process fetched it while this one waited.
+                if is_good(self.folder):  # Another process fetched it while this one waited.
                     return
                 shutil.rmtree(draft, ignore_errors=True)
-                make(draft)
-                self.discard()
-                draft.rename(self.folder)
+                try:
+                    make(draft)
+                    seal.put_on(draft)
+                    self.discard()
+                    draft.rename(self.folder)
+                finally:
+                    shutil.rmtree(draft, ignore_errors=True)
                 self._failure.unlink(missing_ok=True)
         except OSError as error:
+            why = cause_and_cure(error, "Set OPENBRAIN_MODELS to a folder that you can write to.")
             raise ModelUnavailableError(
-                f"Cannot prepare {self.source.location} in {self.folder.parent}: "
-                f"{first_line(error)}. Set OPENBRAIN_MODELS to a folder that you can write to."
+                f"Cannot prepare {self.source.location} in {self.folder.parent}: {why}"
             ) from error
 
     def _build(self, origin: Path, draft: Path) -> None:
@@ -140,23 +152,14 @@ class CachedModel:
                     f"The weights in {origin} are damaged: {first_line(error)}. "
                     "Delete that folder, then run `brain models fetch`."
                 ) from error
-        sizes = {file.name: file.stat().st_size for file in draft.iterdir()}
-        (draft / _SIZES).write_text(json.dumps(sizes), encoding="utf-8")
 
     def _remembered(self, reason: str) -> ModelUnavailableError:
-        self._failure.write_text(f"{_route()}\n{reason}", encoding="utf-8")
+        with suppress(OSError):
+            self._failure.write_text(f"{_route()}\n{reason}", encoding="utf-8")
         return ModelUnavailableError(reason)
 
     def _beside(self, suffix: str) -> Path:
         return self.folder.with_name(f"{self.folder.name}.{suffix}")
-
-
-def _is_complete(folder: Path) -> bool:
-    try:
-        sizes = json.loads((folder / _SIZES).read_bytes())
-        return all((folder / name).stat().st_size == size for name, size in sizes.items())
-    except (OSError, ValueError):
-        return False
 
 
 def _route() -> str:
@@ -168,5 +171,20 @@ def _download(source: Source) -> Path:
     from huggingface_hub import hf_hub_download
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    paths = [hf_hub_download(source.location, f, revision=source.revision) for f in source.files]
-    return Path(str(paths[0])).parent
+    fetch = partial(hf_hub_download, source.location, revision=source.revision)
+    paths = {name: Path(str(fetch(name))) for name in source.files}
+    for name, path in paths.items():
+        if _belies_its_name(path.resolve()):
+            fetch(name, force_download=True)
+    return paths[TOKENIZER].parent
+
+
+def _belies_its_name(blob: Path) -> bool:
+    """The hub's cache names a file by its SHA-256, or a small one by git's hash, and trusts it."""
+    if re.fullmatch("[0-9a-f]{64}", blob.name):
+        with blob.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() != blob.name
+    if re.fullmatch("[0-9a-f]{40}", blob.name):
+        data = blob.read_bytes()
+        return hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest() != blob.name
+    return False

@@ -33,7 +33,7 @@ from sqlalchemy import (
 from sqlalchemy.types import NullType
 
 from openbrain.base.errors import ConflictError, InvalidInputError, StoreError, first_line
-from openbrain.base.files import replacing
+from openbrain.base.files import cause_and_cure, drafts_in, replacing
 from openbrain.domain.progress import Progress, silent
 from openbrain.store.schema import REVISION, metadata
 
@@ -83,21 +83,24 @@ def write(
     return manifest
 
 
-def write_before_migrating(connection: Connection, revision: str, home: Path) -> None:
+def write_before_migrating(connection: Connection, revision: str, home: Path) -> Path:
     path = home / _AUTOMATIC / f"format-{revision}-{time.strftime('%Y%m%d-%H%M%S')}.zip"
     try:
         path.parent.mkdir(mode=0o700, exist_ok=True)
+        for draft in drafts_in(path.parent):  # Of an upgrade that was killed.
+            draft.unlink()
         with replacing(path) as file:
             write(connection, revision, file)
     except OSError as error:
         raise StoreError(
-            f"Cannot write {path}: {error.strerror}. The database is not upgraded without that "
-            "backup; make room."
+            f"The database is upgraded only after a backup, and {path} cannot be written: "
+            f"{cause_and_cure(error)}"
         ) from error
+    return path
 
 
 def automatic_backups(home: Path) -> list[Path]:
-    return sorted((home / _AUTOMATIC).glob("format-*.zip"))
+    return sorted((home / _AUTOMATIC).glob("format-*.zip")) + drafts_in(home / _AUTOMATIC)
 
 
 def verify(path: Path) -> Manifest:

@@ -6,7 +6,7 @@ rule that reads and then writes is safe as it stands, and is written once for bo
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,9 +15,10 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from openbrain.base.errors import BrainError, StoreBusyError
+from openbrain.base.errors import BrainError, StoreBusyError, StoreError
 from openbrain.domain.settings import Settings
 from openbrain.store.schema import REVISION
+from openbrain.store.types import GarbledValueError
 
 if TYPE_CHECKING:
     from openbrain.store.vectors import VectorIndex
@@ -29,6 +30,7 @@ class Database(ABC):
     kind: str
     is_shared: bool  # Other homes may use it too.
     location: str  # For people; it holds no password.
+    cure_for_damage: str
     _engine: Engine
 
     @contextmanager
@@ -53,12 +55,16 @@ class Database(ABC):
                 return
         from openbrain.store import backups, migrations  # Alembic takes 0.2 s to import.
 
-        with self.writing() as connection:
+        with self.writing() as connection, ExitStack() as on_failure:
             self._before_migrating(connection)
             if (current := self._revision(connection)) not in (None, REVISION):
                 migrations.refuse_newer(str(current), self.location)
-                backups.write_before_migrating(connection, str(current), home)
+                backup = backups.write_before_migrating(connection, str(current), home)
+                # Or else each command would leave one more on a disk that is nearly full.
+                on_failure.callback(backup.unlink, missing_ok=True)
             migrations.upgrade(connection)
+            connection.commit()
+            on_failure.pop_all()
 
     def close(self) -> None:
         self._engine.dispose()
@@ -77,6 +83,10 @@ class Database(ABC):
     @abstractmethod
     def damage(self) -> list[str]:
         """What the database's own check of its files finds."""
+
+    @abstractmethod
+    def abandon_damaged_index(self, connection: Connection) -> None:
+        """If there is damage, start all that is derived anew, without reading it."""
 
     @abstractmethod
     def discard(self) -> None:
@@ -102,6 +112,9 @@ class Database(ABC):
     def _explain(self, error: BaseException) -> BrainError | None:
         """Our error for a driver's, or None if it shows a bug of ours."""
 
+    def _damaged(self, finding: str) -> StoreError:
+        return StoreError(f"{self.location} is damaged: {finding}. {self.cure_for_damage}")
+
     def _busy(self) -> StoreBusyError:
         return StoreBusyError(
             f"Another process has kept {self.location} busy for too long, so nothing was "
@@ -119,6 +132,8 @@ class Database(ABC):
             if error.orig and (explained := self._explain(error.orig)):
                 raise explained from error
             raise
+        except GarbledValueError as error:
+            raise self._damaged(str(error)) from error
 
 
 def open_database(home: Path, settings: Settings) -> Database:

@@ -5,7 +5,7 @@ due again.
 """
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
@@ -18,6 +18,9 @@ class Backlog(NamedTuple):
     waiting: int
     error: str | None
 
+
+# No lease or retry is this long, so a time further off was set by a clock that was wrong.
+_LONGEST_DELAY = timedelta(hours=1)
 
 _IS_KIND = jobs.c.kind == bindparam("of_kind")
 _ARE_THOSE = (_IS_KIND, among(jobs.c.subject, "subjects"))
@@ -46,7 +49,8 @@ def enqueue(connection: Connection, kind: str, subjects: Mapping[int, str], now:
 def waiting(connection: Connection, kind: str, limit: int, due_by: datetime | None) -> list[int]:
     statement = _NEWEST
     if due_by:  # One that nobody has tried is due whatever the clock says.
-        statement = statement.where((jobs.c.attempts == 0) | (jobs.c.due_at <= due_by))
+        is_put_off = (jobs.c.due_at > due_by) & (jobs.c.due_at <= due_by + _LONGEST_DELAY)
+        statement = statement.where((jobs.c.attempts == 0) | ~is_put_off)
     return list(connection.scalars(statement, {"of_kind": kind, "most": limit}))
 
 

@@ -31,11 +31,14 @@ _LARGEST_EXACT_SCAN = 20_000  # Below this an exact scan takes a few tens of mil
 _LOCK_NOT_AVAILABLE = "55P03"
 _INSUFFICIENT_PRIVILEGE = "42501"
 _READ_ONLY = "25006"
+_DISK_FULL = "53100"
+_CORRUPTED = ("XX001", "XX002")  # A table, and an index.
 
 
 class PostgresDatabase(Database):
     kind = "postgresql"
     is_shared = True
+    cure_for_damage = "Restore your latest backup into a new database."
 
     def __init__(self, url: str, schema_name: str) -> None:
         try:
@@ -85,6 +88,9 @@ class PostgresDatabase(Database):
     def damage(self) -> list[str]:
         """The server checks its pages as it reads them."""
         return []
+
+    def abandon_damaged_index(self, connection: Connection) -> None:
+        """The server's files are its administrator's to mend."""
 
     def discard(self) -> None:
         with self._connection() as connection:
@@ -146,7 +152,11 @@ class PostgresDatabase(Database):
         state = getattr(error, "sqlstate", None)
         if state == _LOCK_NOT_AVAILABLE:
             return self._busy()
-        if state in (_INSUFFICIENT_PRIVILEGE, _READ_ONLY):
+        if state in _CORRUPTED:
+            return self._damaged(first_line(error))
+        if state == _DISK_FULL:
+            advice = "Free some disk space on the server, and try again."
+        elif state in (_INSUFFICIENT_PRIVILEGE, _READ_ONLY):
             advice = f"Connect as a role that may create and write the schema {self._schema}."
         elif isinstance(error, psycopg.OperationalError | psycopg.InterfaceError):
             advice = "Check that the server is running and that OPENBRAIN_DB_URL is right."

@@ -69,7 +69,11 @@ def _in_time(table: Table, selection: Selection, of_few: bool) -> Iterator[Colum
         columns.status + "" if "active" in statuses or of_few else columns.status, statuses
     )
     if selection.now and "active" in statuses:
-        has_status |= (columns.status == "superseded") & (columns.valid_until > selection.now)
+        # An end that had come when it was recorded stays past, whatever the clock says now.
+        ends_later = and_(
+            columns.valid_until > selection.now, columns.valid_until > columns.updated_at
+        )
+        has_status |= (columns.status == "superseded") & ends_later
     yield has_status
     if selection.known_at:
         yield columns.updated_at <= selection.known_at

@@ -1,18 +1,20 @@
 """What is special to SQLite."""
 
-import os
 import shutil
 import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import QueuePool, create_engine
+from sqlalchemy import QueuePool, create_engine, event
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from openbrain.base.errors import BrainError, StoreError
+from openbrain.base.files import MAKE_ROOM, PRIVATE, cause_and_cure, new_draft
 from openbrain.store.database import PATIENCE_SECONDS, Connection, Database
 
 if TYPE_CHECKING:
@@ -22,25 +24,42 @@ DATABASE_FILE = "brain.db"
 
 # SQLite's own waiting backs off to 100 ms, and so starves behind a busy writer.
 _POLL_SECONDS = 0.002
-_ADVICE = {
-    sqlite3.SQLITE_FULL: "Free some disk space; nothing was changed.",
-    sqlite3.SQLITE_IOERR: "Check the disk and its free space.",
-    sqlite3.SQLITE_READONLY: "Make the folder and its files writable.",
-    sqlite3.SQLITE_CANTOPEN: "Make the folder and its files writable.",
-    sqlite3.SQLITE_PERM: "Make the folder and its files writable.",
-    sqlite3.SQLITE_CORRUPT: "Move the file aside, then restore your latest backup.",
-    sqlite3.SQLITE_NOTADB: "Move the file aside, then restore your latest backup.",
+_SMALLEST_PAGE = 512
+_MAKE_WRITABLE = "Make the folder and its files writable."
+_START_OVER = "Move the file aside, with any brain.db-wal, then `brain restore` your latest backup."
+_CANNOT_WRITE = {
+    sqlite3.SQLITE_FULL: MAKE_ROOM,
+    sqlite3.SQLITE_IOERR: f"The disk is full or failing. {MAKE_ROOM}",
+    sqlite3.SQLITE_READONLY: _MAKE_WRITABLE,
+    sqlite3.SQLITE_CANTOPEN: f"{_MAKE_WRITABLE[:-1]}, and see that the disk is not full.",
+    sqlite3.SQLITE_PERM: _MAKE_WRITABLE,
 }
+# The module or SQLite reports these kinds of damage with no code of their own.
+_SIGNS_OF_DAMAGE = (
+    *("Could not decode to UTF-8", "unsupported file format"),
+    *("no such table", "no such column", "no column named"),
+)
+_DERIVED = ("labels", "links", "corpora", "chunks", "postings", "models", "vectors", "jobs")
+
+
+class _Onlooker(sqlite3.Connection):
+    """Reads a database whose log cannot be made, so that one can still search and back up."""
+
+    obstacle: sqlite3.Error
 
 
 class SqliteDatabase(Database):
     kind = "sqlite"
     is_shared = False
+    cure_for_damage = (
+        f"Run `brain reindex`, which mends all but the memories. If that fails too: {_START_OVER}"
+    )
 
     def __init__(self, home: Path) -> None:
         self._home = home
         self._vector_folder = home / "vectors"
-        self.location = str(home / DATABASE_FILE)
+        self._file, self._log = home / DATABASE_FILE, home / f"{DATABASE_FILE}-wal"
+        self.location = str(self._file)
         self._engine = create_engine(
             "sqlite://",
             creator=self._connect,
@@ -49,6 +68,7 @@ class SqliteDatabase(Database):
             pool_use_lifo=True,
             hide_parameters=True,
         )
+        event.listen(self._engine, "checkin", _retire_onlooker)
 
     def vector_index(self) -> "VectorIndex":
         return self._scan
@@ -73,8 +93,29 @@ class SqliteDatabase(Database):
 
     def damage(self) -> list[str]:
         with self.reading() as connection:
-            findings = connection.exec_driver_sql("PRAGMA quick_check(5)").scalars()
-            return [each for each in findings if each != "ok"]
+            try:
+                findings = _driver_of(connection).execute("PRAGMA integrity_check(5)").fetchall()
+            except sqlite3.DatabaseError as error:
+                findings = [(str(error),)]
+        return [" ".join(each.split()) for (each,) in findings if each != "ok"]
+
+    def abandon_damaged_index(self, connection: Connection) -> None:
+        """DROP would walk the damaged pages. Struck from the catalogue, they go with `scrub`."""
+        if not self.damage():
+            return
+        ask = connection.exec_driver_sql
+        are_derived = f"tbl_name IN {_DERIVED} OR (type = 'index' AND sql IS NOT NULL)"
+        listed = ask(f"SELECT sql FROM sqlite_master WHERE {are_derived} ORDER BY type DESC")
+        definitions = list(filter(None, listed.scalars()))
+        version = ask("PRAGMA schema_version").scalar_one()
+        ask("PRAGMA writable_schema = ON")
+        try:
+            ask(f"DELETE FROM sqlite_master WHERE {are_derived}")
+            ask(f"PRAGMA schema_version = {version + 1}")  # Other processes then read it again.
+        finally:
+            ask("PRAGMA writable_schema = RESET")
+        for definition in definitions:
+            ask(definition)
 
     def discard(self) -> None:
         """The files go with the home."""
@@ -89,8 +130,28 @@ class SqliteDatabase(Database):
         return ScannedVectors(self._vector_folder)
 
     def _connect(self) -> sqlite3.Connection:
-        if not Path(self.location).exists():
-            self._create_privately()
+        try:
+            self._ensure_file()
+        except OSError as error:
+            why = cause_and_cure(error, _MAKE_WRITABLE)
+            raise StoreError(f"Cannot use {self.location}: {why}") from error
+        try:
+            return self._connect_with_log()
+        except sqlite3.Error as error:
+            # An onlooker is blind to the log, and would show less than was saved.
+            if _primary_code(error) not in _CANNOT_WRITE or _size(self._log):
+                raise
+            onlooker = sqlite3.connect(
+                f"{self._file.absolute().as_uri()}?immutable=1",
+                uri=True,
+                isolation_level=None,
+                check_same_thread=False,
+                factory=_Onlooker,
+            )
+            onlooker.obstacle = error
+            return onlooker
+
+    def _connect_with_log(self) -> sqlite3.Connection:
         driver = sqlite3.connect(
             self.location, timeout=PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
         )
@@ -99,27 +160,47 @@ class SqliteDatabase(Database):
             _retry_while_busy(lambda: driver.execute("PRAGMA journal_mode = WAL"), PATIENCE_SECONDS)
             driver.executescript(
                 "PRAGMA secure_delete = ON; PRAGMA fullfsync = ON; PRAGMA cache_size = -8000;"
-                "PRAGMA journal_size_limit = 33554432"
+                "PRAGMA journal_size_limit = 33554432; PRAGMA schema_version"  # This opens the log.
             )
         except sqlite3.Error:
             driver.close()
             raise
         return driver
 
-    def _create_privately(self) -> None:
-        """The log and its index copy this file's mode."""
+    def _ensure_file(self) -> None:
+        """SQLite would take an emptied file for a new one, and delete a log that has none."""
+        has_log = _size(self._log)  # First, as another process may be creating both.
+        if self._file.exists():
+            if _size(self._file) < _SMALLEST_PAGE:
+                raise StoreError(f"{self.location} has lost its contents. {_START_OVER}")
+        elif has_log:
+            raise StoreError(
+                f"{self._log} holds the latest changes to a {DATABASE_FILE} that is gone. Put that "
+                "file back, or move the log to where it is now; delete the log to start anew."
+            )
+        else:
+            self._create_file()
+
+    def _create_file(self) -> None:
+        """It appears with its header. The log and its index copy its mode."""
+        draft = new_draft(self._file)
+        draft.touch(PRIVATE)
         try:
-            os.mknod(self.location, 0o600)
-        except (OSError, AttributeError):  # Then SQLite creates it, or says why it cannot.
-            return
+            with closing(sqlite3.connect(draft)) as driver:
+                driver.execute("PRAGMA journal_mode = WAL")
+            with suppress(OSError):  # Another process was first; or, with no links, SQLite does it.
+                self._file.hardlink_to(draft)
+        finally:
+            draft.unlink()
 
     def _begin_reading(self, connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN")
 
     def _begin_writing(self, connection: Connection, patience: float, durable: bool) -> None:
-        driver = connection.connection.driver_connection
-        assert isinstance(driver, sqlite3.Connection)
+        driver = _driver_of(connection)
         try:
+            if isinstance(driver, _Onlooker):
+                raise driver.obstacle
             driver.executescript(
                 f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}; PRAGMA busy_timeout = 0"
             )
@@ -143,9 +224,33 @@ class SqliteDatabase(Database):
     def _explain(self, error: BaseException) -> BrainError | None:
         if _is_busy(error):
             return self._busy()
-        if advice := _ADVICE.get(_primary_code(error)):
+        code = _primary_code(error)
+        if code == sqlite3.SQLITE_CORRUPT:
+            return self._damaged(str(error))
+        if sign := next((each for each in _SIGNS_OF_DAMAGE if each in str(error)), None):
+            return self._damaged(sign.lower())  # The rest may quote a memory.
+        if advice := _START_OVER if code == sqlite3.SQLITE_NOTADB else _CANNOT_WRITE.get(code):
             return StoreError(f"Cannot use {self.location}: {error}. {advice}")
         return None
+
+
+def _driver_of(connection: Connection) -> sqlite3.Connection:
+    driver = connection.connection.driver_connection
+    assert isinstance(driver, sqlite3.Connection)
+    return driver
+
+
+def _retire_onlooker(driver: object, entry: ConnectionPoolEntry) -> None:
+    """It would never see a change, and the next transaction may find the disk in order."""
+    if isinstance(driver, _Onlooker):
+        entry.invalidate()
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except FileNotFoundError:
+        return 0
 
 
 def _primary_code(error: BaseException) -> int:

@@ -32,6 +32,10 @@ Number = BigInteger().with_variant(Integer(), "sqlite")
 Key = Text().with_variant(Text(collation="C"), "postgresql")
 
 
+class GarbledValueError(Exception):
+    """What a column holds is not what was written. SQLite has no checksums to notice."""
+
+
 class Moment(TypeDecorator[datetime]):
     """Microseconds since 1970, which no driver or session zone can reinterpret."""
 
@@ -42,7 +46,10 @@ class Moment(TypeDecorator[datetime]):
         return None if value is None else (value - _EPOCH) // _MICROSECOND
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
-        return None if value is None else _EPOCH + value * _MICROSECOND
+        try:
+            return None if value is None else _EPOCH + value * _MICROSECOND
+        except (OverflowError, TypeError) as error:
+            raise GarbledValueError("a time cannot be read") from error
 
 
 class Json(TypeDecorator[Any]):
@@ -57,7 +64,10 @@ class Json(TypeDecorator[Any]):
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         if value == "[]":  # Most values are empty, and a search reads hundreds.
             return []
-        return {} if value in (None, "{}") else json.loads(value or "")
+        try:
+            return {} if value in (None, "{}") else json.loads(value or "")
+        except (ValueError, TypeError) as error:
+            raise GarbledValueError("a field cannot be read") from error
 
 
 class _HalfVector(UserDefinedType[bytes]):

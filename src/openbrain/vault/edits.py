@@ -1,18 +1,23 @@
 """Changes to several files, made all together or not at all, and only inside the vault."""
 
+import errno
 import os
 import stat
 import sys
+import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from openbrain.base.errors import InvalidInputError, StaleFileError, VaultError
-from openbrain.base.files import ORDINARY, replacing
+from openbrain.base.files import DRAFT_PREFIX, ORDINARY, cause_and_cure, clear_draft, replacing
+from openbrain.base.spool import sync_folder
 from openbrain.vault.layout import clean_path
 
 _PATIENCE_SECONDS = 20
+_BLOCK = 4096
 
 
 def inside(root: Path, path: str) -> Path:
@@ -62,7 +67,9 @@ class Edits:
         self._found: dict[str, bytes | None] = {}  # None: there is no such file.
         self._wanted: dict[str, bytes | None] = {}
         self._modes: dict[str, int] = {}
-        self._applied: list[str] = []
+        self._moves: dict[str, str] = {}
+        self._undoing: list[tuple[str, Callable[[], None]]] = []
+        self._reserve = ExitStack()
 
     @property
     def changed(self) -> list[str]:
@@ -82,6 +89,7 @@ class Edits:
         data = self.read(old)
         self.write(old, None)
         self.write(new, data)
+        self._moves[old] = new
         if old in self._modes:
             self._modes[new] = self._modes[old]
 
@@ -90,19 +98,73 @@ class Edits:
         numbered = (f"{path[:-3]} {n}.md" if n > 1 else path for n in range(1, 100_000))
         return next(each for each in numbered if self.read(each) is None)
 
+    def reserve_room(self) -> None:
+        """For taking back, as a commit that fails on a full disk has used up all the rest."""
+        if old := {path: data for path in self.changed if (data := self._found[path])}:
+            file = inside(self._root, min(old))
+            with _explained(file, "write"):
+                reserve = self._reserve.enter_context(
+                    tempfile.TemporaryFile(buffering=0, dir=file.parent, prefix=DRAFT_PREFIX)  # noqa: SIM115
+                )
+                # Some disks compress zeros away.
+                filling = os.urandom(sum(len(data) + _BLOCK for data in old.values()))
+                while filling:
+                    filling = filling[reserve.write(filling) :]
+
     def apply(self) -> None:
-        """New files come first, so that a crash in between leaves a copy rather than nothing."""
+        """Renames and removals come last. So after a crash a note is in exactly one place, and
+        while anything is left to do, it is where the same command will find it again."""
         for path in self.changed:
             if self._on_disk(path) != self._found[path]:
                 raise StaleFileError(path)
-        for path in sorted(self.changed, key=lambda path: self._wanted[path] is None):
-            self._put(path, self._wanted[path])
-            self._applied.append(path)
+        going = [path for path in self.changed if self._wanted[path] is None]
+        coming = [path for path in self.changed if self._found[path] is None]
+        origins = {new: old for old, new in self._moves.items() if old in going and new in coming}
+        for path in self.changed:
+            if path not in going and path not in origins:
+                self._change(path, self._wanted[path])
+        for new, old in origins.items():
+            self._change(old, self._wanted[new])
+            self._rename(old, new)
+            self._undoing.append((new, partial(self._rename, new, old)))
+            going.remove(old)
+        for path in going:
+            self._change(path, None)
+
+    def release_room(self) -> None:
+        self._reserve.close()
 
     def take_back(self) -> None:
-        for path in reversed(self._applied):
-            with suppress(VaultError):
-                self._put(path, self._found[path])
+        self.release_room()
+        while self._undoing:
+            path, undo = self._undoing.pop()
+            try:
+                undo()
+            except VaultError as error:
+                raise VaultError(
+                    f"The change failed, but {path} could not be put back, so look at it before "
+                    f"you repeat anything. {error}"
+                ) from error
+
+    def _change(self, path: str, data: bytes | None) -> None:
+        if data != self._found[path]:
+            self._put(path, data)
+            self._undoing.append((path, partial(self._put, path, self._found[path])))
+
+    def _rename(self, old: str, new: str) -> None:
+        source, target = inside(self._root, old), inside(self._root, new)
+        with _explained(target, "write"):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            clear_draft(source)
+            try:
+                source.rename(target)
+            except OSError as error:
+                if error.errno != errno.EXDEV:  # A folder of the vault may be another drive.
+                    raise
+                self._put(new, source.read_bytes())
+                self._put(old, None)
+        for folder in {source.parent, target.parent}:
+            sync_folder(str(folder))
 
     def _on_disk(self, path: str) -> bytes | None:
         file = inside(self._root, path)
@@ -115,24 +177,16 @@ class Edits:
         file = inside(self._root, path)
         with _explained(file, "write"):
             if data is None:
+                clear_draft(file)
                 file.unlink(missing_ok=True)
+                sync_folder(str(file.parent))
                 return
             file.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(file, self._modes.get(path, ORDINARY)) as draft:
+            with replacing(file, self._modes.get(path, ORDINARY), is_locked=True) as draft:
                 draft.write(data)
             if path in self._modes:
                 with suppress(OSError):  # The umask may have taken some of it.
                     file.chmod(self._modes[path])
-            _make_durable(file.parent)
-
-
-def _make_durable(folder: Path) -> None:
-    with suppress(OSError):  # Not every system can.
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 @contextmanager
@@ -140,7 +194,5 @@ def _explained(file: Path, verb: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise VaultError(
-            f"Cannot {verb} {file}: {error.strerror}. Nothing was changed; check the name, the "
-            "folder's mode and the free space."
-        ) from error
+        why = cause_and_cure(error, "Check the name and the folder's mode.")
+        raise VaultError(f"Cannot {verb} {file}: {why}") from error

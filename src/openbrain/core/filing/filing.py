@@ -51,6 +51,7 @@ def filing(context: Context, writer: "Writer") -> Iterator["Filing"]:
         except BaseException:
             opened.edits.take_back()
             raise
+        opened.edits.release_room()
     if written := [path for path in opened.edits.changed if not path.startswith(f"{TRASH}/")]:
         for message in vault.courier.saved(written, writer.change.action):
             context.notice(message)
@@ -149,6 +150,7 @@ class Filing:
                 if (text := self._pinned(document.text, note)) != document.text:
                     self._save(note, note, document.with_text(text))
         self.rows.settle()
+        self.edits.reserve_room()
         self.edits.apply()
 
     def _update_note(

@@ -3,7 +3,7 @@
 import logging
 import time
 
-from openbrain.base.errors import StoreBusyError, VaultError
+from openbrain.base.errors import StoreBusyError, StoreError, VaultError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.filing.vault import Vault
@@ -28,6 +28,9 @@ def refresh_for_call(context: Context, vault: Vault) -> None:
         done, total = refresh(context.runtime, vault, context.caller.progress, seconds)
     except StoreBusyError:
         context.notice("The store is busy, so the latest edits to the vault may not show yet.")
+        return
+    except StoreError as error:  # What is indexed can still be read, and the index be mended.
+        context.notice(f"The latest edits to the vault may not show yet. {error}")
         return
     if done < total:
         context.notice(f"Indexing the vault: {count(total - done, 'note')} to go; newest first.")
