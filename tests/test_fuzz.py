@@ -13,7 +13,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 from helpers import claude_turn, codex_turn
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from openbrain import Brain
@@ -161,6 +161,7 @@ def local(no_models, home):
 
 @fuzzed
 @given(NOTES)
+@example("---\ntitle: ⦃9⦄\n---\n")
 def test_any_note_is_read_into_text_that_can_be_stored(tmp_path, source):
     text = Document("a.md", source.encode()).text
     times = dict.fromkeys(TIMES, NOW)

@@ -124,6 +124,13 @@ def test_the_ends_of_the_calendar_can_be_shown_in_any_zone(no_models, local, wri
         assert held.valid_until.astimezone(timezone(timedelta(hours=14))).year == 9999
 
 
+def test_a_damaged_line_of_a_transcript_is_reported(no_models, local, tmp_path):
+    turn = claude_turn("user", "Hello")
+    reply = local.import_(saved(tmp_path, "a.jsonl", f"{turn}{turn[:-5]}\n{turn[:-5]}"))
+    assert (reply.imported, reply.failed) == (1, 1)
+    assert "Left out 1 line" in reply.errors[0].message
+
+
 def test_a_damaged_archive_is_an_error(no_models, local, tmp_path):
     turns = "".join(claude_turn("user", f"Turn {n**9}") for n in range(2000)).encode()
     packed = zstandard.ZstdCompressor(write_checksum=True).compress(turns)

@@ -40,6 +40,7 @@ class Transcript:
     def __init__(self, state: dict[str, Any] | None = None, *, side_chains: bool = False) -> None:
         self.state: dict[str, Any] = state or {}
         self.folder: object = None  # Where the last record was made, if it says.
+        self.damaged_lines = 0
         self._side_chains = side_chains
 
     def read(self, line: bytes) -> list[dict[str, Any]]:
@@ -48,7 +49,10 @@ class Transcript:
         try:
             record = json.loads(line.decode(errors="replace").lstrip("\ufeff"), strict=False)
             role, text = self._codex(record) if "payload" in record else self._claude(record)
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        except (ValueError, RecursionError):
+            self.damaged_lines += line.endswith(b"\n")  # Else it is still being written.
+            return []
+        except (TypeError, LookupError, AttributeError):
             return []
         return self.turns(role, text, record.get("timestamp"))
 

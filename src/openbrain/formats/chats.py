@@ -14,6 +14,7 @@ from openbrain.base.encoding import OR_FALLBACK, detect_encoding
 from openbrain.base.errors import InvalidInputError, first_line
 from openbrain.base.project import detect_project
 from openbrain.base.transcripts import Transcript
+from openbrain.base.wording import count
 from openbrain.formats.archives import DAMAGE, File, json_files_in_zip, open_zstandard
 from openbrain.formats.chat_exports import Conversation, conversation_in, stream_array
 from openbrain.formats.lines import LONGEST_JSON_LINE, lines_of
@@ -100,7 +101,7 @@ class Chats:
             # A subagent's transcript is all side chain; it is read only when it is asked for.
             for side_chains in (False, True)[: 1 + is_alone]:
                 for each in () if found else _transcript(file, side_chains):
-                    found = True
+                    found = found or isinstance(each, Conversation)
                     yield each
         elif _IS_EXPORT.search(head) or Path(file.name).name.startswith("conversations"):
             with _text(file) as text:
@@ -165,7 +166,7 @@ def _why_empty(path: Path) -> str:
     )
 
 
-def _transcript(file: File, side_chains: bool) -> Iterator[Conversation]:
+def _transcript(file: File, side_chains: bool) -> Iterator[Conversation | str]:
     transcript = Transcript(side_chains=side_chains)
     with _text(file) as text:
         lines = lines_of(text, LONGEST_JSON_LINE)
@@ -174,6 +175,8 @@ def _transcript(file: File, side_chains: bool) -> Iterator[Conversation]:
             state = transcript.state
             session = state.get("session") or Path(file.name).stem
             yield Conversation(state["client"], session, None, some, state.get("folder"))
+    if transcript.damaged_lines:
+        yield f"Left out {count(transcript.damaged_lines, 'line')} of JSON that is not valid."
 
 
 def _files(path: Path) -> Iterator[File]:

@@ -52,17 +52,17 @@ def filled(template: str, moment: datetime, title: str, goal: str = "") -> Fille
         if isinstance(item, list):
             return [in_yaml(each) for each in item]
         if isinstance(item, str):
-            return re.sub("⦃(\\d+)⦄", lambda match: values[int(match[1])], item)
+            return re.sub("⦃\\d+⦄", lambda match: values.get(match[0], match[0]), item)
         return item
 
     def set_aside(match: re.Match[str]) -> str:
-        values.append(value(match))
-        return f"⦃{len(values) - 1}⦄"
+        values[mark := f"⦃{len(values)}⦄"] = value(match)
+        return mark
 
     template, scripts = _TEMPLATER.subn("", _TEMPLATER_TITLE.sub("{{title}}", template))
     header, body = frontmatter.split(template)
     # A title goes in as a value, so that a colon or a quote in it cannot break the YAML.
-    values: list[str] = []
+    values: dict[str, str] = {}
     header = _PLACEHOLDER.sub(set_aside, header)
     header = frontmatter.updated(
         header, {k: in_yaml(v) for k, v in frontmatter.read(header).items()}
