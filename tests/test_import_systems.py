@@ -241,7 +241,7 @@ def test_one_namespace_of_rodaddy(old, local, stored, form):
     has(local.import_(old.as_(form), owner=["rico"]), imported=9, errors=[])
     rows = stored(local)
     assert "Private" not in json.dumps(rows)
-    has(rows[A], status="superseded", author="bilby", tags=["ops"], metadata={"tier": "hot"})
+    has(rows[A], status="superseded", author="bilby", tags=["ops"], salience=4)
     has(
         rows[B],
         text="Deploy on Mondays\n\nWhy: Weekends\n\nInstead of: Never, ever",
@@ -249,12 +249,15 @@ def test_one_namespace_of_rodaddy(old, local, stored, form):
     )
     has(rows[C], text="Shipped\nNext: Tell Ann", project="shop", status="archived")
     has(rows[J], standing="raw", author="user", created_at="2024-02-01T00:00:00+00:00")
+    has(rows[C]["details"], next_steps=["Tell Ann"])
     has(local.project_list().projects[0], status="paused")
     has(local.contacts().contacts[0], name="Ann Lee", email="ann@example.com", warmth="4")
     has(local.facts().facts[0], text="Amounts are in cents", file="pay.py")
     session = local.session_get("main", scope="agent=bilby,channel_id=c1")
     assert session.summary == "Half done"
     assert [(each.type, each.text) for each in session.events] == [("blocker", "No disk")]
+    again = {"role": "user", "text": "Why is it slow?", "key": "t1", "thread": "uuid"}
+    assert local.record(turns=[again], session="later").stored == 0
     has(local.import_(old.url, owner=["rico"]), imported=0, skipped=9)
 
 

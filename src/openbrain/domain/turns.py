@@ -13,6 +13,9 @@ from openbrain.domain.memory import Memory, digest
 from openbrain.domain.settings import NAMESPACE_PATTERN
 from openbrain.domain.time import parse_recorded
 
+# For turns whose key is a UUID, which names them in whichever session they turn up.
+ANY_THREAD = "uuid"
+
 
 class Turn(BaseModel):
     model_config = ConfigDict(defer_build=True)
@@ -56,5 +59,14 @@ def as_memory(turn: Turn, now: datetime, **fields: Any) -> Memory:
 
 def keyed(masked: Memory) -> Memory:
     """With its final key, which is of the masked text: that is all that a hook passes on."""
-    parts = (masked.standing, masked.author, masked.idempotency_key, masked.text)
-    return replace(masked, idempotency_key=digest(f"turn {parts}"))
+    key = turn_key(masked.standing, masked.author, masked.idempotency_key, masked.text)
+    return replace(masked, idempotency_key=key)
+
+
+def turn_key(standing: str, author: str | None, place: str | None, text: str) -> str:
+    return digest(f"turn {(standing, author, place, text)}")
+
+
+def session_key(project: str | None, session: str) -> str:
+    """Two projects may each have a session called "main"."""
+    return digest(f"session {project} {session}")

@@ -97,6 +97,7 @@ def check_password(runtime: Runtime, name: str, password: str) -> User:
         user = credentials.user_called(connection, name)
         account = digest_of(user.name if user else name.strip().casefold())
         failed, last = credentials.failures(connection, account) or (0, now)
+        failed = failed if last <= now + _LONGEST_WAIT else 0  # The clock was set back.
         wait = last + min(_FIRST_WAIT * 2 ** min(failed - _FREE_ATTEMPTS, 10), _LONGEST_WAIT) - now
         if failed >= _FREE_ATTEMPTS and wait > timedelta(0):
             seconds = int(wait.total_seconds()) + 1

@@ -26,7 +26,8 @@ from openbrain.features.views import Changed, changed, summary
 from openbrain.store import memories
 from openbrain.vault import frontmatter as yaml_header
 from openbrain.vault import sections
-from openbrain.vault.layout import clean_path, file_name
+from openbrain.vault.file_names import file_name, portable
+from openbrain.vault.layout import clean_path
 from openbrain.vault.notes import body_of
 
 NoteName = Annotated[Id, "Its title, path or id."]
@@ -234,10 +235,13 @@ def _destination(context: Context, note: Memory, to: str) -> str:
     if to.endswith("/") or (
         not to.lower().endswith(".md") and (context.vault.root / place).is_dir()
     ):
-        return clean_path(f"./{place}/{own_name}")
-    folder, _, name = place.rpartition("/")
-    name = file_name(name[:-3] if name.lower().endswith(".md") else name)
-    return clean_path(f"./{folder if '/' in to else own_folder}/{name}.md")
+        path = clean_path(f"./{place}/{own_name}")
+    else:
+        folder, _, name = place.rpartition("/")
+        name = file_name(name[:-3] if name.lower().endswith(".md") else name)
+        path = clean_path(f"./{folder if '/' in to else own_folder}/{name}.md")
+    fitted = portable(context.vault.root, path)
+    return path if fitted == note.path else fitted  # Only the case of its own name may change.
 
 
 def _edit(

@@ -15,8 +15,9 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.writer import Writer, embed_written, new_id, writing
 from openbrain.domain.fields import Id, Name, Names, Object, Scope, Text, Title, When, as_list
-from openbrain.domain.memory import Memory, digest
+from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
+from openbrain.domain.turns import session_key
 from openbrain.features.filters import Limit, Offset, everything
 from openbrain.features.links import end_with
 from openbrain.features.roles import in_role
@@ -295,7 +296,9 @@ def _named(
 ) -> Memory | None:
     """Whatever its scope. The project's own comes before the newest of another's."""
     own = (context.namespace,)
-    found = memories.having(connection, own, "idempotency_key", [_key(context, session)])
+    found = memories.having(
+        connection, own, "idempotency_key", [session_key(context.project, session)]
+    )
     if any_project and not found:
         lanes = replace(
             everything(own), standings=("raw",), session=session, labelled=((ROLE,), ("session",))
@@ -344,7 +347,7 @@ def _opened(
         source=context.caller.source,
         session=session,
         scope=scope or None,
-        idempotency_key=_key(context, session),
+        idempotency_key=session_key(context.project, session),
         created_at=context.now,
         valid_from=context.now,
         updated_at=context.now,
@@ -386,11 +389,6 @@ def _draft(context: Context, lane: Memory, text: str, kind: str, details: dict[s
         author=context.actor,
         source=context.caller.source,
     )
-
-
-def _key(context: Context, session: str) -> str:
-    """Two projects may each have a session called "main"."""
-    return digest(f"session {context.project} {session}")
 
 
 def _lane(lane: Memory, whole: bool = False) -> dict[str, Any]:

@@ -65,7 +65,12 @@ def _files(shelf: _Shelf) -> Iterator[Finding]:
     with shelf.context.reading() as connection:
         read = files.stamps(connection, shelf.vault.namespace)
     for path in (*found.unreadable, *sorted(found.stamps.keys() - read.keys())):
-        yield Finding("error", "unreadable", "It cannot be read. Check its mode.", path)
+        yield Finding(
+            "error",
+            "unreadable",
+            "It cannot be read, or is over 50 MB. Check its mode and size.",
+            path,
+        )
     for path in found.passed_over:
         shown = path.encode(errors="replace").decode()
         yield Finding(

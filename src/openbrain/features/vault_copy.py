@@ -18,7 +18,7 @@ from openbrain.store import memories, pages
 from openbrain.vault import frontmatter, notes
 from openbrain.vault.document import Document
 from openbrain.vault.edits import Edits
-from openbrain.vault.layout import file_name
+from openbrain.vault.file_names import file_name
 
 _USUAL_FOLDER = "brain copy"
 _MARK = {notes.NOT_INDEXED: False, "brain_copy": "It is written anew each time; edits are lost."}

@@ -76,7 +76,8 @@ def _chatgpt(value: dict[str, Any]) -> Conversation:
         lambda node: (node.get("message") or {}).get("create_time") or 0,
     ):
         message = nodes[id].get("message") or {}
-        content, role = message.get("content") or {}, (message.get("author") or {}).get("role")
+        content = message.get("content") or {}
+        role = str((message.get("author") or {}).get("role")).strip().lower()
         is_said = (
             role in ("user", "assistant")
             and content.get("content_type") in ("text", "multimodal_text")
@@ -114,7 +115,7 @@ def _claude(value: dict[str, Any]) -> Conversation:
         text = "\n\n".join(filter(None, texts)) or (
             "" if len(blocks) > len(texts) else message.get("text") or ""
         )
-        role = "user" if message.get("sender") == "human" else "assistant"
+        role = "user" if str(message.get("sender")).strip().lower() == "human" else "assistant"
         turns.append(
             {
                 "role": role,

@@ -1,7 +1,7 @@
 """Numbers that are handed out once. With one writer at a time, their order is commit order."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import count as counting
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
@@ -29,10 +29,15 @@ def read(connection: Connection, name: str) -> int:
 
 
 def take_preferring(connection: Connection, name: str, wishes: Sequence[int]) -> Sequence[int]:
-    """A number for each wish: the one wished for, if the counter has not passed it."""
+    """A number for each wish: the one wished for, if the counter has not passed it. The others
+    come after all of those, so that one clash does not shift the rest."""
     if not any(wishes):
         return take(connection, name, len(wishes))
     start = read(connection, name)
-    _, *numbers = accumulate(wishes, lambda last, wish: max(last + 1, wish), initial=start)
-    take(connection, name, numbers[-1] - start)
+    free = {wish for wish in wishes if wish > start}
+    later, numbers = counting(max(free, default=start) + 1), []
+    for wish in wishes:
+        numbers.append(wish if wish in free else next(later))
+        free.discard(wish)
+    take(connection, name, max(numbers) - start)
     return numbers

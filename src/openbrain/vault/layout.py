@@ -15,7 +15,6 @@ from openbrain.base.encoding import decode
 from openbrain.base.errors import InvalidInputError, VaultError
 from openbrain.base.folding import caseless
 from openbrain.vault.file_names import as_on_disk
-from openbrain.vault.file_names import file_name as file_name
 from openbrain.vault.moments import formatted
 
 CONFIG_FILE = "brain.config.json"

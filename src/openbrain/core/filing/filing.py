@@ -25,7 +25,8 @@ from openbrain.store import files
 from openbrain.vault import checkboxes, notes, scan
 from openbrain.vault.document import Document
 from openbrain.vault.edits import Edits, locked
-from openbrain.vault.layout import TRASH, file_name
+from openbrain.vault.file_names import file_name
+from openbrain.vault.layout import TRASH
 from openbrain.vault.relinking import Move
 
 if TYPE_CHECKING:

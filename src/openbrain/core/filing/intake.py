@@ -31,7 +31,7 @@ _ALIKE = 0.6
 
 class Intake:
     def __init__(self, context: Context, vault: Vault, gone: list[str], *, is_first: bool) -> None:
-        self._context, self._vault, self._layout = context, vault, vault.layout
+        self._context, self._layout = context, vault.layout
         self._namespace = vault.namespace
         self._salt = vault.salt(context.settings.mask_secrets)
         self._is_first = is_first

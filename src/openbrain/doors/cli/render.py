@@ -23,6 +23,8 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8}")
 
 Lines = Iterator[RenderableType]
 
+_MOST_COLUMNS = 8
+
 
 def render(reply: Reply) -> None:
     if not isinstance(reply, search.Results):  # The others would import every feature.
@@ -41,9 +43,13 @@ def layout(reply: Reply) -> Lines:
         k: v for k, v in fields.items() if isinstance(v, list) and v and isinstance(v[0], Value)
     }
     for items in lists.values():
-        yield table(
-            [label_of(name) for name, _ in items[0]], [dict(item).values() for item in items]
-        )
+        # A narrow terminal has no room for empty columns or whole ids.
+        names = [name for name, _ in items[0] if any(e[name] not in (None, [], {}) for e in items)]
+        if len(names) > _MOST_COLUMNS:
+            yield from (table([], [(label_of(n), e[n]) for n in names]) for e in items)
+        else:
+            rows = [[short_id(e["id"]) if n == "id" else e[n] for n in names] for e in items]
+            yield table([label_of(name) for name in names], rows)
     if rest := [(label_of(k), v) for k, v in fields.items() if k not in lists and v != []]:
         yield table([], rest)
     elif not lists:

@@ -232,13 +232,16 @@ def _row(whole: Any) -> Row:
             "status": properties.get("status"),
             "description": whole.text,
         },
-        "sessions": renamed(whole, "project", summary="text"),
+        "sessions": renamed(whole, "project", summary="text")
+        # Only an imported one has these apart from its summary.
+        | {e: details[e] for e in ("key_decisions", "next_steps", "blockers") if e in details},
     }
+    archived_at = whole.metadata.get("archived_at", whole.updated_at)
     same = ("id", "namespace", "tags", "metadata", "created_at", "updated_at")
     return (
         renamed(whole, *same, created_by="author", access_count="uses")
         | {"tier": tier_of(whole), "source_refs": whole.metadata.get("source_refs", [])}
-        | {"archived_at": whole.updated_at if whole.status == "archived" else None}
+        | {"archived_at": archived_at if whole.status == "archived" else None}
         | {"promoted_from": details.get("shared_from")}
         | own.get(table_of(whole.kind), {"content": whole.text})
     )

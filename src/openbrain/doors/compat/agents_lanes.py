@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.core.principal import Right
+from openbrain.domain.turns import ANY_THREAD
 from openbrain.doors.compat.agents_terms import (
     Limit,
     Tier,
@@ -202,13 +203,12 @@ def ingest_raw_turn(
     ):
         done = call(
             "record",
-            # One thread for all, as the uuid names a turn in whichever session it turns up.
             turns=[
                 {
                     "role": e.role,
                     "text": e.content,
                     "key": e.turn_uuid,
-                    "thread": "uuid",
+                    "thread": ANY_THREAD,
                     "at": e.occurred_at,
                 }
                 for e in own

@@ -148,9 +148,9 @@ class OAuth(
                 303,
             )
 
-        if asked.resource and re.sub(r"(/mcp(/[\w-]+)?)?/*$", "", asked.resource) != base_url(
-            request
-        ):
+        if asked.resource and re.sub(
+            r"/mcp(/[\w-]{1,20})?$", "", asked.resource.rstrip("/")
+        ) != base_url(request):
             return back(error="invalid_target")
         app = (client.client_name or "An app")[:80]
         shown = partial(

@@ -86,7 +86,7 @@ class Responder:
         except (NatsError, OSError, ValueError) as error:
             cause = self._last_error if isinstance(error, TimeoutError) else first_line(error)
             raise SettingsError(
-                f"Cannot connect to {re.sub(r'[^/,]*@', '', settings.url)}: {cause}. "
+                f"Cannot connect to {re.sub(r'(?<![^/,])[^/,]*@', '', settings.url)}: {cause}. "
                 "Check OPENBRAIN_NATS_URL, and that the bus is running."
             ) from error
 

@@ -63,7 +63,9 @@ def _task(cells: Cells) -> Draft:
         if (at := move.moment("at"))
     ]
     is_on_record = past and past[-1]["details"].get("status") == status
-    current = past.pop()["details"] if is_on_record else None
+    current = past[-1]["details"] if is_on_record else None
+    if is_on_record and past[-1]["updated_at"] == cells.moment("updated_at"):
+        past.pop()  # It is the present version.
     fields = {
         "text": paragraphs(cells.required("title"), cells.text("description")),
         "kind": "task",

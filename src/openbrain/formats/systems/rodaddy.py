@@ -3,7 +3,9 @@
 import json
 from typing import Any
 
+from openbrain.base.masking import Masker
 from openbrain.domain.details import ABOUT_FILE, ENTITIES, PROPERTIES
+from openbrain.domain.turns import ANY_THREAD, turn_key
 from openbrain.formats.systems.cells import Cells
 from openbrain.formats.systems.mapping import (
     Draft,
@@ -18,6 +20,7 @@ from openbrain.formats.systems.mapping import (
     uses,
 )
 
+_SALIENCE = {"hot": 4, "cold": 2}
 _RELATIONS = {"relates_to": "related", "contradicts": "conflicts"}
 _SUMMARY_LISTS = {"Decided": "key_decisions", "Next": "next_steps", "Blocked by": "blockers"}
 
@@ -28,9 +31,11 @@ def _entry(cells: Cells, **own: Any) -> Draft:
         "author": cells.word("created_by"),
         "source": cells.word("source"),
         "status": "archived" if cells.moment("archived_at") else None,
+        "salience": _SALIENCE.get(cells.word("tier") or cells.word("importance") or ""),
         "uses": uses(cells, "access_count", "last_accessed_at"),
     }
-    return Draft(shared | own)
+    archived = present(archived_at=cells.word("archived_at"))
+    return Draft(shared | own | {"metadata": archived | own.get("metadata", {})})
 
 
 def _thought(cells: Cells) -> Draft | Omitted:
@@ -50,7 +55,7 @@ def _decision(cells: Cells) -> Draft:
             labelled("Instead of", alternatives),
             cells.text("context"),
         ),
-        details=present(rationale=why, alternatives=alternatives),
+        details=present(rationale=why, alternatives=alternatives, background=cells.text("context")),
     )
 
 
@@ -62,6 +67,7 @@ def _summary(cells: Cells) -> Draft:
         text="\n".join(filter(None, (cells.required("summary"), *lists))),
         project=cells.word("project"),
         session=cells.word("session_id"),
+        details=present(**{column: cells.items(column) for column in _SUMMARY_LISTS.values()}),
     )
 
 
@@ -82,6 +88,7 @@ def _contact(cells: Cells) -> Draft:
         relationship=cells.word("relationship_type"),
         email=cells.word("email"),
         phone=cells.word("phone"),
+        context=cells.text("context"),
         warmth=cells.number("warmth"),
         last_contact=cells.word("last_contact"),
     )
@@ -132,13 +139,16 @@ def _event(cells: Cells) -> Draft:
 
 
 def _turn(cells: Cells) -> Draft:
-    role = cells.word("role")
+    role, text = cells.word("role"), cells.required("content")
+    author = None if role == "tool" else role
+    place = f"{ANY_THREAD} {cells.word('turn_uuid')}"
     return _entry(
         cells,
         kind="event" if role == "tool" else "turn",
         standing="raw",
-        text=cells.required("content"),
-        author=None if role == "tool" else role,
+        text=text,
+        author=author,
+        idempotency_key=turn_key("raw", author, place, Masker().text(text.strip())),
         source=cells.word("runtime"),
         project=cells.word("repo"),
         session=cells.word("session_ref") or cells.word("lane_id"),

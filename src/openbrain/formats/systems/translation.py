@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.wording import count, shorten
 from openbrain.domain.details import ENTITIES
-from openbrain.domain.memory import SUPERSEDES, digest
+from openbrain.domain.memory import SUPERSEDES
 from openbrain.domain.time import DateOrder
+from openbrain.domain.turns import session_key
 from openbrain.formats import export
 from openbrain.formats.record import BadRecord, Record
 from openbrain.formats.systems.cells import Cells
@@ -247,8 +248,7 @@ class Translation:
         if line.get("kind") == "turn" and self._options.keep:
             line["standing"] = "kept"
         if (line.get("kind"), line.get("standing")) == ("session", "raw"):
-            # The key by which the session operations find it.
-            line["idempotency_key"] = digest(f"session {line.get('project')} {line['session']}")
+            line["idempotency_key"] = session_key(line.get("project"), line["session"])
         line["history"] = [
             {"change": {"id": str(uuid.uuid4()), "action": "import", "actor": self._system.name}}
             | version
