@@ -42,5 +42,5 @@ def page(chromium, site):
         page.on("dialog", lambda dialog: (page.dialogs.append(dialog.type), dialog.accept()))
         page.goto(f"/?key={owners_link(site.brain.runtime)}")
         yield page
-        assert page.errors == []
+        assert not page.errors, page.errors
         assert "alert" not in page.dialogs

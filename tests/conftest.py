@@ -1,5 +1,6 @@
 """Every test gets a scratch HOME and brain. Those that use `store` run on both databases."""
 
+import compileall
 import json
 import os
 import shlex
@@ -31,6 +32,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """Where Python may not cache bytecode, each command that a test starts would compile it."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=2)
+
+
 class Clock:
     """Moves a second at each reading, so that no two changes share a time."""
 
@@ -58,7 +65,7 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def store(request, monkeypatch):
     if request.param == "sqlite":
         yield "sqlite"

@@ -166,7 +166,7 @@ async def test_the_handshake_waits_for_no_lock_and_no_model(home, offline):
 
     home.mkdir()
     holder = sqlite3.connect(home / "brain.db", isolation_level=None)
-    holder.execute("BEGIN EXCLUSIVE")
+    holder.executescript("VACUUM; BEGIN EXCLUSIVE")  # An empty file would count as damaged.
     async with mcp_process() as client:
         assert len((await client.list_tools()).tools) == len(DEFAULT_TOOLS)
         holder.close()

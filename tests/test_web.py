@@ -95,6 +95,7 @@ def test_an_edit_never_overwrites_what_changed_meanwhile(page, site):
     site.brain.update(saved.id, text="Theirs")
     page.keyboard.press("Control+Enter")
     says(page, "Not saved")
+    assert "409" in page.errors.pop()  # The browser logs each refusal.
     expect(page.locator(".prose")).to_have_text("Theirs")
     expect(page.locator("#edit textarea")).to_have_value("My draft")
 

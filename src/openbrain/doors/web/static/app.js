@@ -70,7 +70,7 @@ addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button) return;
   const { dataset } = button;
-  const beside = button.parentElement.querySelector("[data-beside]");
+  const beside = button.parentElement?.querySelector("[data-beside]");
   if (dataset.do) act(button, beside?.value ? { [beside.name]: beside.value } : {});
   if (dataset.opens) {
     const panel = document.getElementById(dataset.opens);
