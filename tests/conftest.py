@@ -82,6 +82,14 @@ def store(request, monkeypatch):
         connection.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _keep_tokenizers():
+    """A brain that closes frees its tokenizers, and the next test would compile them again."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("openbrain.models.tokenizer.unload", lambda: None)
+        yield
+
+
 @pytest.fixture
 def clock():
     return Clock()

@@ -120,3 +120,18 @@ def test_the_tables_of_another_application_are_left_alone(no_models, brain, tmp_
     brain.restore(brain.backup(tmp_path / "b.zip").path)
     with brain.runtime.database.reading() as connection:
         assert connection.exec_driver_sql("SELECT total FROM invoices").scalar() == 7
+
+
+def test_a_lost_database_is_restored_beside_its_vault(no_models, home, vault, tmp_path, write_rows):
+    with Brain.open(home, vault=vault.root) as brain:
+        brain.import_(write_rows({"text": "Only in the database"}))
+        brain.capture("Before the backup")
+        brain.backup(tmp_path / "b.zip")
+        brain.capture("After the backup")
+        for file in home.glob("brain.db*"):
+            file.rename(tmp_path / file.name)
+        with Brain.open(home) as other:
+            other.restore(tmp_path / "b.zip")
+            assert other.status().memories == 3
+        with pytest.raises(StoreError, match="moved or replaced"):
+            brain.task_create("It would go to the old file")

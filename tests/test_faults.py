@@ -219,4 +219,5 @@ def test_each_kind_of_work_survives_a_kill():
     benchmark = Path(__file__).parents[1] / "benchmarks" / "faults.py"
     done = subprocess.run([sys.executable, benchmark, "--rounds", "7"], capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
-    assert json.loads(done.stdout)["all"]["survived"] == 7
+    rounds = json.loads(done.stdout)["all"]
+    assert (rounds["survived"], rounds["mid_work"] > 0) == (7, True)

@@ -1,12 +1,13 @@
 """Nothing is contacted but the model hub on first use, and what the user has configured."""
 
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-# Python reports every lookup and connection to this hook, whichever library makes it.
+# Python reports each lookup and connection of its own to this hook. Native code needs strace.
 WATCHED = """
 import json, sys
 seen = set()
@@ -51,6 +52,35 @@ def contacted(lines):
 def test_with_its_models_it_contacts_nobody(command):
     command("models fetch")
     assert contacted(DAY) == []
+
+
+@pytest.mark.slow
+def test_nor_does_native_code_in_a_process_that_lives_on(command, tmp_path, monkeypatch):
+    if not shutil.which("strace"):
+        pytest.skip("install strace to watch native code")
+    command("models fetch")
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")  # This process has set it; that one has to.
+    code = (
+        "import openbrain, time\n"
+        "with openbrain.Brain.open() as brain:\n"
+        "    brain.start_worker(), brain.capture('Hello there'), brain.search('hello')\n"
+        "    time.sleep(12)"
+    )
+    watch = [
+        "strace",
+        "-f",
+        "--seccomp-bpf",
+        "-o",
+        tmp_path / "calls",
+        "-e",
+        "trace=connect,sendto,sendmmsg",
+    ]
+    subprocess.run(
+        [*watch, "-e", "inject=connect:error=ENETUNREACH", sys.executable, "-c", code], check=True
+    )
+    calls = (tmp_path / "calls").read_text()
+    assert ("exited with 0" in calls, "AF_INET" in calls) == (True, False)
+    assert not (tmp_path / ".cache" / "Microsoft").exists()
 
 
 def test_it_contacts_only_the_llm_that_was_configured(no_models, llm):

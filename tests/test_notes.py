@@ -216,3 +216,8 @@ def test_a_move_makes_no_name_that_other_systems_would_confuse(notes, vault):
     with pytest.raises(InvalidInputError, match="Windows"):
         notes.note_move("Other", "aux/")
     assert notes.note_move("Plan", "plan").path == "plan.md"
+
+
+def test_a_purge_names_the_notes_that_link_to_it(notes, vault):
+    vault["Secret plan.md"], vault["Other.md"] = "Text", "See [[Secret plan]]"
+    assert "Other.md" in " ".join(notes.purge("Secret plan", confirm=True).notices)

@@ -13,6 +13,7 @@ from openbrain.doors.web.pages import PAGES
 
 # ruff: noqa: F811
 
+pytestmark = pytest.mark.slow
 expect.set_options(timeout=30_000)
 
 OLD, NEW = "Free shipping starts at 60 euros.", "Free shipping now starts at 80 euros."
@@ -302,7 +303,6 @@ def test_settings_make_kinds_tokens_and_backups(page, site):
     expect(page).to_have_url(f"{site.url}/sign-in")
 
 
-@pytest.mark.slow
 def test_every_page_is_accessible_fits_a_phone_and_keeps_scripts_inert(page, site, vault, axe):
     brain = site.brain
     links = "[a](javascript:alert(3)) ![b](http://pictures.invalid/b.png) [[x|<script>]]"

@@ -135,7 +135,8 @@ class Operation(Generic[Arguments, Result]):
             context.unlogged = self.name
         try:
             context.require(self.right, self.name)
-            replay_briefly(context)
+            if self.name != "restore":  # It needs the store empty; the spool can wait.
+                replay_briefly(context)
             reply = self._on_fresh_files(context, self.validated(arguments))
             trail.log_apart(context, "ok")
         except BrainError as error:

@@ -58,6 +58,8 @@ def restore(
             if model.dimensions:
                 database.index_model(connection, model.id, model.dimensions)
     database.scrub()
+    for vault in context.runtime.vaults.all():
+        vault.is_behind = True
     return checked
 
 

@@ -8,6 +8,7 @@ from openbrain.base import spool
 from openbrain.base.errors import ConflictError, InvalidInputError, NotAllowedError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
+from openbrain.core.filing.naming import backlinks
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.replay import replay
@@ -31,6 +32,7 @@ _BEYOND_ANY_STORE = [
     "the files that it was imported from, and any git history",
     "the transcripts that assistants keep",
     "copies in the shared namespace",
+    "lines that were deleted from another note, which that note's history keeps",
 ]
 
 
@@ -111,7 +113,10 @@ def _own(context: Context, connection: Connection, id: str | int) -> int:
     if memory.namespace != context.namespace:
         raise NotAllowedError(f"{memory.short_id} is in {memory.namespace!r}. Purge it from there.")
     if memory.standing == "checkbox" and memory.path:
-        raise InvalidInputError(f"{memory.short_id} is a line of {memory.path}. Purge that note.")
+        raise InvalidInputError(
+            f"{memory.short_id} is or was a line of {memory.path}, whose history holds it. Copy "
+            "what should stay to a new note, and purge that one."
+        )
     return memory.number
 
 
@@ -119,6 +124,15 @@ def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
     namespace, connection = context.namespace, writer.connection
     going = memories.having(connection, (namespace,), "number", numbers)
     notes = [memory for memory in going if memory.path]
+    linking = {
+        e.path or ""
+        for note in notes
+        for e in backlinks(connection, note)
+        if e.number not in numbers
+    }
+    if linking:
+        named = ", ".join(sorted(linking)[:10])
+        context.notice(f"These link to what was erased, and so still hold its name: {named}.")
     for note in notes:
         if context.vault or note.status != "deleted":
             writer.filing.erase(note)

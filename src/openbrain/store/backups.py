@@ -35,7 +35,7 @@ from sqlalchemy.types import NullType
 from openbrain.base.errors import ConflictError, InvalidInputError, StoreError, first_line
 from openbrain.base.files import cause_and_cure, drafts_in, replacing
 from openbrain.domain.progress import Progress, silent
-from openbrain.store.schema import REVISION, metadata
+from openbrain.store.schema import REVISION, memories, metadata
 
 MANIFEST = "manifest.json"
 FORMAT = 1
@@ -128,12 +128,14 @@ def restore(connection: Connection, path: Path, progress: Progress = silent) -> 
     """Into an empty store, and all or nothing. An older backup is upgraded on its way in."""
     from openbrain.store import migrations
 
+    # Any command reads a vault's notes into a new store. They stay in their files.
+    in_files = select(func.count()).where(memories.c.path.is_not(None))
     for name in _WHAT_PEOPLE_STORE:
-        if total := _count(connection, name):
+        spared = connection.scalar(in_files) if name == "memories" else 0
+        if total := _count(connection, name) - (spared or 0):
             raise ConflictError(
-                f"This store is not empty ({name}: {total:,}), so nothing was restored. "
-                "Restore into "
-                "a new OPENBRAIN_HOME or database; to merge two brains, export and import."
+                f"This store is not empty ({name}: {total:,}), so nothing was restored. Restore "
+                "into a new OPENBRAIN_HOME or database; to merge two brains, export and import."
             )
     with _opened(path) as (archive, manifest):
         for name in _table_names(connection):

@@ -1,5 +1,6 @@
 """What is special to SQLite."""
 
+import os
 import shutil
 import sqlite3
 import time
@@ -26,7 +27,10 @@ DATABASE_FILE = "brain.db"
 _POLL_SECONDS = 0.002
 _SMALLEST_PAGE = 512
 _MAKE_WRITABLE = "Make the folder and its files writable."
-_START_OVER = "Move the file aside, with any brain.db-wal, then `brain restore` your latest backup."
+_START_OVER = (
+    "Close your assistants and servers, move every brain.db* file aside, then `brain restore` "
+    "your latest backup."
+)
 _CANNOT_WRITE = {
     sqlite3.SQLITE_FULL: MAKE_ROOM,
     sqlite3.SQLITE_IOERR: f"The disk is full or failing. {MAKE_ROOM}",
@@ -60,6 +64,7 @@ class SqliteDatabase(Database):
         self._vector_folder = home / "vectors"
         self._file, self._log = home / DATABASE_FILE, home / f"{DATABASE_FILE}-wal"
         self.location = str(self._file)
+        self._opened: os.stat_result | None = None
         self._engine = create_engine(
             "sqlite://",
             creator=self._connect,
@@ -132,6 +137,7 @@ class SqliteDatabase(Database):
     def _connect(self) -> sqlite3.Connection:
         try:
             self._ensure_file()
+            self._opened = self._opened or self._file.stat()
         except OSError as error:
             why = cause_and_cure(error, _MAKE_WRITABLE)
             raise StoreError(f"Cannot use {self.location}: {why}") from error
@@ -193,10 +199,21 @@ class SqliteDatabase(Database):
         finally:
             draft.unlink()
 
+    def _refuse_if_replaced(self) -> None:
+        """An open connection would go on writing to the old file, wherever that is now."""
+        with suppress(FileNotFoundError):
+            if not self._opened or os.path.samestat(self._opened, self._file.stat()):
+                return
+        raise StoreError(
+            f"{self.location} was moved or replaced while this program had it open, so nothing "
+            "was saved. Restart this assistant or server."
+        )
+
     def _begin_reading(self, connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN")
 
     def _begin_writing(self, connection: Connection, patience: float, durable: bool) -> None:
+        self._refuse_if_replaced()
         driver = _driver_of(connection)
         try:
             if isinstance(driver, _Onlooker):
