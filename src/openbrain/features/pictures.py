@@ -150,7 +150,7 @@ def _with_vectors(context: Context, limit: int) -> list[tuple[Memory, bytes]]:
     if len(found) == limit:
         context.notice(f"These are the newest {limit:,}.")
     if len(placed) < len(found):
-        context.notice(f"{len(found) - len(placed):,} have no vector yet, and are left out.")
+        context.notice(f"Left out for having no vector yet: {len(found) - len(placed):,}.")
     return [(each, stored[openings[each.number]]) for each in placed]
 
 

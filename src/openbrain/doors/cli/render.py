@@ -48,12 +48,16 @@ def layout(reply: Reply) -> Lines:
         if len(names) > _MOST_COLUMNS:
             yield from (table([], [(label_of(n), e[n]) for n in names]) for e in items)
         else:
-            rows = [[short_id(e["id"]) if n == "id" else e[n] for n in names] for e in items]
+            rows = [[_brief(n, e[n]) for n in names] for e in items]
             yield table([label_of(name) for name in names], rows)
     if rest := [(label_of(k), v) for k, v in fields.items() if k not in lists and v != []]:
         yield table([], rest)
     elif not lists:
         yield "None yet."
+
+
+def _brief(name: str, value: object) -> object:
+    return re.sub(r"(?<=^[0-9a-f]{8})-[0-9a-f-]{27}$", "", str(value)) if name == "id" else value
 
 
 @layout.register
