@@ -218,6 +218,7 @@ def test_the_trail_has_every_write_and_no_text(server):
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_passwords_are_throttled_and_a_reset_ends_the_users_tokens(server, clock, cli):
     brain, runtime = server.brain, server.brain.runtime
     brain.user_create("Ana", email="Ana@Example.com")

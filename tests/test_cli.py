@@ -251,6 +251,7 @@ def imported_by(code):
     )
 
 
+@pytest.mark.slow
 def test_heavy_libraries_load_only_when_needed(cli):
     heavy = {"numpy", "onnxruntime", "alembic", "huggingface_hub", "httpx", "dateparser", "psycopg"}
     cli("status")

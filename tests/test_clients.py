@@ -116,6 +116,7 @@ def test_the_recorded_calls_get_the_recorded_replies(client):
         assert without_ids(client(each["operation"], **each["arguments"])) == each["reply"]
 
 
+@pytest.mark.slow
 def test_the_recorded_writes_outlast_a_lost_reply_and_an_outage(client, server, home, monkeypatch):
     # A task has no duplicate check, so only its key can keep it from being made twice.
     with monkeypatch.context() as broken:

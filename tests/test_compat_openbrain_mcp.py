@@ -72,6 +72,7 @@ async def test_every_tool():
         assert [each["name"] for each in await call("list_users")] == ["ana"]
 
 
+@pytest.mark.slow
 def test_its_server(cli, configure, monkeypatch):
     monkeypatch.setenv("OPENBRAIN_BRAIN_KEY", KEY)
     monkeypatch.setenv("OPENBRAIN_PORT", "0")

@@ -17,6 +17,7 @@ def raw(thoughts):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_every_tool(home, monkeypatch):
     monkeypatch.setenv("OPEN_BRAIN_DEFAULT_PROJECT", "shop")
     monkeypatch.setenv("WIKI_TOPIC_DENYLIST", "health, salary")
@@ -163,6 +164,7 @@ def test_its_functions(server):
     assert post("run-nightly-jobs", blind, job="archive").status_code == 403
 
 
+@pytest.mark.slow
 def test_its_commands(command, tmp_path):
     lines = [
         "[2024-03-01] - Free shipping starts at 60 euros.",

@@ -16,6 +16,7 @@ def paths(rows):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_every_tool_and_prompt(vault, monkeypatch):
     monkeypatch.setenv("BIG_BRAIN_VAULT", str(vault.root))
     vault["reference/2024.md"] = (

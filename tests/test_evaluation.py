@@ -43,6 +43,7 @@ def test_a_set_is_scored_by_category_without_touching_the_brain(brain, recall_se
     assert (brain.status().memories, brain.search_history().searches) == (0, [])
 
 
+@pytest.mark.slow
 def test_a_score_under_a_floor_fails_the_command(cli, recall_set):
     assert cli("eval", recall_set, "--min-recall", "0.75")["below_floor"] == []
     failed = cli.run("eval", recall_set, "--min-recall", "0.8", "--json")

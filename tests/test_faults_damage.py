@@ -77,7 +77,7 @@ def test_a_garbled_value_is_called_damage(database, home, old, new):
 @pytest.mark.parametrize("size", [0, 1, 100, 5000, 100_000])
 def test_a_database_that_was_cut_short_is_not_taken_for_a_new_one(database, home, size):
     os.truncate(database, size)
-    with pytest.raises(StoreError, match=r"Move the file aside.*brain restore"):
+    with pytest.raises(StoreError, match=r"move every brain.db. file aside.*brain restore"):
         Brain.open(home)
     assert database.stat().st_size == size
 

@@ -77,6 +77,7 @@ async def test_the_default_tools_are_few_plain_and_hinted(client):
     assert len(INSTRUCTIONS) < 2000
 
 
+@pytest.mark.slow
 async def test_families_are_switched_in_the_settings(configure):
     configure("[mcp]\nenable = ['lifecycle']")
     async with mcp_process() as client:
@@ -180,6 +181,7 @@ async def test_a_broken_setting_reaches_the_assistant_as_an_error(configure):
         assert "no such setting" in (await client.call_tool("status", {})).content[0].text
 
 
+@pytest.mark.slow
 def test_stdout_carries_protocol_only_even_if_a_library_prints():
     noisy = (
         "import os, openbrain.core.runtime as r, openbrain.doors.cli as cli\n"

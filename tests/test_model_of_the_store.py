@@ -4,6 +4,7 @@ import itertools
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
@@ -176,5 +177,6 @@ class Store(RuleBasedStateMachine):
             own.known.append((self.clock(), own.now("active")))
 
 
+@pytest.mark.slow
 def test_random_operations_do_what_the_model_does(no_models, brain, clock, home):
     run_state_machine_as_test(lambda: Store(brain, clock, home), settings=QUICK)

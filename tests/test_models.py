@@ -47,6 +47,7 @@ def test_a_change_of_model_is_noticed_and_never_mixed(brain, configure, write_ro
     assert texts(brain.search("puppy vaccination", mode="semantic"))[0] == DOG
 
 
+@pytest.mark.slow
 def test_choosing_a_model_keeps_the_rest_of_the_settings(brain, configure, home):
     configure("# Mine\nauthor = 'Ana'\n")
     brain.capture(TAX)

@@ -40,6 +40,7 @@ def bus_url(no_models, tmp_path, monkeypatch):
         yield url
 
 
+@pytest.mark.slow
 async def test_two_responders_answer_each_request_once_and_outlive_a_kill(bus_url, cli, home):
     with ExitStack() as stack:
         brain = stack.enter_context(Brain.open(home))

@@ -180,6 +180,7 @@ def test_an_exact_match_is_never_hidden(notes):
         ("налоги", "Taxes are due in April"),
     ],
 )
+@pytest.mark.slow
 def test_other_languages_are_not_judged_irrelevant(home, configure, write_rows, query, answer):
     configure("[embedding]\nmodel = 'multilingual-MiniLM-L12-v2'")
     with Brain.open(home) as brain:

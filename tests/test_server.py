@@ -29,6 +29,7 @@ FIXTURES = Path(__file__).with_name("contract")
 TOKEN = "ghp_" + "a1B2" * 9
 
 
+@pytest.mark.slow
 def test_the_first_start_prints_a_token_once_and_stops_cleanly(store, no_models, cli):
     printed = []
     for _ in range(2):
@@ -181,6 +182,7 @@ def test_rewording_keeps_the_hash_and_a_difference_is_named(server, monkeypatch)
         newer.ask("Anything?")
 
 
+@pytest.mark.slow
 def test_a_remote_brain_is_like_a_local_one(server, tmp_path, write_rows):
     with Brain.connect(server.url, server.token(role="admin"), project="acme/größe") as brain:
         saved = brain.capture("The kiln is hot", global_=False, tags=["pots"])
@@ -233,6 +235,7 @@ def test_writes_wait_out_an_outage_and_are_replayed_once(server, home, monkeypat
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_the_cli_the_hooks_and_the_stdio_server_use_a_server(
     server, cli, tmp_path, monkeypatch, home
 ):

@@ -98,6 +98,7 @@ def test_setup_connects_everything_once_and_can_be_undone(cli, user, tmp_path):
     assert user.snapshot() == before | {".claude.json": before[".claude.json"].replace(b"3", b"4")}
 
 
+@pytest.mark.slow
 def test_a_broken_config_or_a_wrong_folder_is_left_alone(cli, user, tmp_path):
     (tmp_path / "code").mkdir()
     (tmp_path / "code/package.json").write_text("{}")
@@ -110,6 +111,7 @@ def test_a_broken_config_or_a_wrong_folder_is_left_alone(cli, user, tmp_path):
     assert (user[".cursor/mcp.json"], user[".claude/skills/brain/SKILL.md"]) == ("{oops", "My own")
 
 
+@pytest.mark.slow
 def test_the_real_clients_read_what_setup_wrote(cli, user, monkeypatch):
     if not (shutil.which("claude") and shutil.which("codex")):
         pytest.skip("claude and codex are not installed")

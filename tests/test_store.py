@@ -37,7 +37,7 @@ def test_the_home_is_private(home):
 def test_a_damaged_database_is_named_and_left_as_it_is(home):
     home.mkdir()
     (home / "brain.db").write_text("not a database " * 100)
-    with pytest.raises(StoreError, match=r"brain\.db.*Move the file aside"):
+    with pytest.raises(StoreError, match=r"brain\.db.*move every brain.db. file aside"):
         Brain.open(home)
     assert (home / "brain.db").read_text().startswith("not a database")
 

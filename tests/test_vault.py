@@ -101,6 +101,7 @@ def test_a_watched_vault_is_not_scanned_again_until_its_time(notes, vault, monke
     assert scans == [1]
 
 
+@pytest.mark.slow
 def test_commands_rescan_and_remember_the_vault(no_models, cli, vault, tmp_path):
     vault["a.md"] = "# Kiln\n\n## Glaze\n\nCeladon wants reduction\n\n## Clay\n\nStoneware\n"
     (hit,) = cli("search", "celadon", "--vault", vault.root)["results"]
@@ -326,7 +327,7 @@ def test_a_purge_erases_the_file_and_its_tasks(notes, vault, home):
     vault["a.md"], vault["b.md"] = "Zeppelin\n- [ ] zeppelin task\n", "Zeppelin too"
     notes.forget("b")
     assert ".trash/b.md" in vault
-    with pytest.raises(InvalidInputError, match="Purge that note"):
+    with pytest.raises(InvalidInputError, match="purge that one"):
         notes.purge(notes.task_list().tasks[0].id, confirm=True)
     for name in "ab":
         notes.purge(name, confirm=True)
