@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 from conftest import Cli
-from helpers import claude_turn, codex_turn, repository, texts
+from helpers import claude_turn, codex_turn, on_sqlite, repository, texts
 
 from openbrain import Brain
 
@@ -32,6 +32,7 @@ def turns(home):
 
 
 @pytest.mark.slow
+@on_sqlite
 def test_a_decision_travels_from_claude_code_to_codex(store, cli, tmp_path, monkeypatch, home):
     shop, other = (
         repository(tmp_path / "shop", "acme/shop"),

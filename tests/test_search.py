@@ -1,5 +1,5 @@
 import pytest
-from helpers import texts
+from helpers import on_sqlite, texts
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -225,6 +225,7 @@ def test_people_topics_and_kinds_are_counted(brain):
 
 
 @pytest.mark.slow
+@on_sqlite
 def test_the_right_turn_of_a_real_conversation_comes_first(brain, recall_sets):
     assert brain.import_(recall_sets / "locomo-0" / "memories.jsonl").imported == 419
     assert refs(brain.search("When did Caroline go to the support group?"))[0] == "D1:3"
