@@ -16,7 +16,9 @@ from openbrain.vault import frontmatter
 from openbrain.vault.document import with_lf
 
 _RECORD = ".rendered.json"  # In the vault, so that every clone knows which copies are unedited.
-_ONLY = re.compile(r"<!-- *only:([\w, ]++)-->\n?(.*?)<!-- */only *-->\n?", re.DOTALL)
+_ONLY = re.compile(
+    r"<!-- *only:([\w, ]++)-->\n?((?:(?!<!-- *only:).)*?)<!-- */only *-->\n?", re.DOTALL
+)
 _COMMAND = re.compile(r"\{\{/([\w-]+)\}\}")
 _NOT_IMPLICIT = b"policy:\n  allow_implicit_invocation: false\n"
 
