@@ -57,7 +57,7 @@ def layout(reply: Reply) -> Lines:
 
 
 def _brief(name: str, value: object) -> object:
-    return re.sub(r"(?<=^[0-9a-f]{8})-[0-9a-f-]{27}$", "", str(value)) if name == "id" else value
+    return short_id(str(value)) if name == "id" and _UUID.fullmatch(str(value)) else value
 
 
 @layout.register
