@@ -43,21 +43,16 @@ def layout(reply: Reply) -> Lines:
         k: v for k, v in fields.items() if isinstance(v, list) and v and isinstance(v[0], Value)
     }
     for items in lists.values():
-        # A narrow terminal has no room for empty columns or whole ids.
+        # A narrow terminal has no room for empty columns.
         names = [name for name, _ in items[0] if any(e[name] not in (None, [], {}) for e in items)]
         if len(names) > _MOST_COLUMNS:
             yield from (table([], [(label_of(n), e[n]) for n in names]) for e in items)
         else:
-            rows = [[_brief(n, e[n]) for n in names] for e in items]
-            yield table([label_of(name) for name in names], rows)
+            yield table([label_of(n) for n in names], [[e[n] for n in names] for e in items])
     if rest := [(label_of(k), v) for k, v in fields.items() if k not in lists and v != []]:
         yield table([], rest)
     elif not lists:
         yield "None yet."
-
-
-def _brief(name: str, value: object) -> object:
-    return short_id(str(value)) if name == "id" and _UUID.fullmatch(str(value)) else value
 
 
 @layout.register
