@@ -365,13 +365,13 @@ def import_ahead() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # A fork keeps no threads.
     for name in (
         "core",
-        "core.filing",
+        "core.vault",
         "formats",
         "language",
         "models",
         "search",
         "store",
-        "vault",
+        "markdown",
     ):
         package = importlib.import_module(f"openbrain.{name}")
         for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):

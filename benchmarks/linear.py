@@ -34,8 +34,8 @@ from openbrain.formats.chat_exports import stream_array
 from openbrain.formats.csv_rows import read_csv
 from openbrain.formats.json_rows import read_json
 from openbrain.language import classify, names, statements
+from openbrain.markdown import checkboxes, links, merge, syntax, templates
 from openbrain.search import analyse, passages
-from openbrain.vault import checkboxes, links, markdown, merge, templates
 
 SOURCE = Path(openbrain.__file__).parent
 FIRST_LENGTH, LAST_LENGTH = 2_000, 128_000
@@ -176,7 +176,7 @@ def parsers() -> Iterator[Subject]:
     text = [Input("", each, "x") for each in (*marks, "<!--", "%%", "# a\n", "- a\n", "```\n")]
     tasks = [Input("- [ ] a", e, "é") for e in (" 📅 2024-01-01", " [repo:: ", " ", "🔁 a,", "`")]
     readers: dict[str, tuple[Callable[[str], object], list[Input]]] = {
-        "markdown": (markdown.structure, text),
+        "markdown": (syntax.structure, text),
         "links": (partial(links.relinked, new_target=lambda _: "b", is_header=False), text),
         "checkboxes": (checkboxes.checkboxes_in, [*tasks, Input("", "- [ ] a\n")]),
         "merging": (merging, [Input("", each) for each in ("1\n", "- [ ] 1\n\n", "# 1\n")]),
@@ -207,7 +207,7 @@ def parsers() -> Iterator[Subject]:
 
 
 def seconds(run: Callable[[str], object], text: str) -> float:
-    markdown.structure.cache_clear()
+    syntax.structure.cache_clear()
     checkboxes.read.cache_clear()
     gc.collect(0)
     signal.alarm(PATIENCE_SECONDS)

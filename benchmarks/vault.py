@@ -17,7 +17,7 @@ from server import BRAIN, Server, environment
 from speed import queries_of, rows_of, seconds
 
 from openbrain import Brain
-from openbrain.core.vaults import VAULTS_FILE
+from openbrain.core.vault.attachments import VAULTS_FILE
 
 NOTES, FOLDERS, COLD_STARTS = 10_000, 100, 11
 

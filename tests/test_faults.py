@@ -16,8 +16,8 @@ from helpers import on_sqlite, texts
 
 from openbrain import Brain, BrainError, StoreError, VaultError
 from openbrain.base import spool
+from openbrain.markdown.edits import Edits
 from openbrain.store import migrations
-from openbrain.vault.edits import Edits
 
 pytestmark = pytest.mark.usefixtures("no_models")
 
@@ -171,7 +171,7 @@ def test_a_log_that_cannot_be_read_is_not_passed_over(used_home, tmp_path):
 _KILLED_MOVE = """
 import os, signal, sys
 from pathlib import Path
-from openbrain.vault.edits import Edits
+from openbrain.markdown.edits import Edits
 
 steps = iter(range(int(sys.argv[2]), -1, -1))
 def count(event, arguments):

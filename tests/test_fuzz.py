@@ -26,12 +26,12 @@ from openbrain.domain.time import parse_day_ahead, parse_period, parse_recorded
 from openbrain.formats.csv_rows import read_csv
 from openbrain.formats.inputs import open_input
 from openbrain.formats.systems.translation import Options
+from openbrain.markdown import checkboxes, frontmatter, links, notes, sections, templates
+from openbrain.markdown.document import Document
+from openbrain.markdown.layout import Layout
+from openbrain.markdown.merge import merged
 from openbrain.search.analyse import query_terms
 from openbrain.search.periods import named_period
-from openbrain.vault import checkboxes, frontmatter, links, notes, sections, templates
-from openbrain.vault.document import Document
-from openbrain.vault.layout import Layout
-from openbrain.vault.merge import merged
 
 NOW = datetime(2025, 6, 18, 12, tzinfo=UTC)
 ID = "00000001-0000-4000-8000-000000000000"

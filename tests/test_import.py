@@ -10,7 +10,7 @@ from openbrain import Brain, InvalidInputError
 from openbrain.base.errors import SettingsError
 from openbrain.core.principal import Principal
 from openbrain.domain.settings import load_settings
-from openbrain.vault.layout import Layout
+from openbrain.markdown.layout import Layout
 
 CAFE = "Café at 5 €, “maybe”"
 CSV = 'text,created_at,tags\n"Café at 5 €, “maybe”",2024-03-13,"a,b"\nSecond,2024-03-14,\n'

@@ -16,7 +16,7 @@ from openbrain import Brain, InvalidInputError
 from openbrain.domain import fields
 from openbrain.formats import archives, chat_exports, json_rows, lines
 from openbrain.formats.csv_rows import read_csv
-from openbrain.vault import scan
+from openbrain.markdown import scan
 
 pytestmark = pytest.mark.usefixtures("no_models")
 

@@ -10,8 +10,8 @@ import pytest
 from helpers import call, claude_turn, mcp_process, texts
 
 from openbrain import Brain, ConflictError, InvalidInputError
-from openbrain.vault import scan, watch
-from openbrain.vault.file_names import file_name
+from openbrain.markdown import scan, watch
+from openbrain.markdown.file_names import file_name
 
 pytestmark = pytest.mark.usefixtures("no_models")
 
@@ -26,7 +26,8 @@ if "mcp" in sys.argv:
     import mcp.server.stdio
 sys.modules.update(fcntl=None, inotify_simple=None)
 from openbrain.base import paths
-from openbrain.vault import edits, watch
+from openbrain.markdown import edits
+from openbrain.markdown import watch
 for module in (paths, edits, watch):
     module.sys = types.SimpleNamespace(**vars(sys) | {"platform": "win32"})
 del os.symlink, os.getuid

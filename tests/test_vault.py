@@ -12,9 +12,9 @@ from conftest import SHARED_DATA, Folder
 from helpers import on_sqlite, texts
 
 from openbrain import Brain, ConflictError, InvalidInputError, NotFoundError, VaultError
-from openbrain.core.filing import refresh
-from openbrain.core.filing import vault as handle
+from openbrain.core import vault_refresh
 from openbrain.core.principal import Principal
+from openbrain.core.vault import folder as handle
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -283,7 +283,7 @@ def test_a_big_first_index_answers_from_the_newest_notes(notes, vault, monkeypat
     for number in range(450):
         vault[f"n{number}.md"] = f"word{number}"
         os.utime(vault.root / f"n{number}.md", (number, 1e9 + number))
-    monkeypatch.setattr(refresh, "_ASSISTANT_WAITS_SECONDS", 0)
+    monkeypatch.setattr(vault_refresh, "_ASSISTANT_WAITS_SECONDS", 0)
     reported = []
     assistant = notes.acting_as(download_patience=1, progress=lambda *step: reported.append(step))
     reply = assistant.search("word449")

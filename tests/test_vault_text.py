@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from openbrain import ConflictError, InvalidInputError
 from openbrain.domain.recurrence import next_instance
 from openbrain.domain.task import PRIORITIES, Task
-from openbrain.vault import checkboxes, frontmatter, markdown, sections
-from openbrain.vault.document import Document
-from openbrain.vault.links import links_in
-from openbrain.vault.merge import merged
-from openbrain.vault.moments import formatted
+from openbrain.markdown import checkboxes, frontmatter, sections, syntax
+from openbrain.markdown.document import Document
+from openbrain.markdown.links import links_in
+from openbrain.markdown.merge import merged
+from openbrain.markdown.moments import formatted
 
 TOKEN = "ghp_" + "a1B2" * 9
 LINES = st.sampled_from(
@@ -136,7 +136,7 @@ def test_an_append_never_lands_in_code_and_removes_nothing(blocks, heading):
     body = "\n\n".join(blocks)
     after = sections.appended(body, "- [ ] the new one", heading)
     (box,) = [e for e in checkboxes.checkboxes_in(after) if e.task.text == "the new one"]
-    over = [each.title for each in markdown.structure(after).headings if each.line < box.number]
+    over = [each.title for each in syntax.structure(after).headings if each.line < box.number]
     assert not heading or over[-1] == heading
     remaining = iter(after.split("\n"))
     assert all(line in remaining for line in body.split("\n") if body)
@@ -159,7 +159,7 @@ def test_tags_and_links_are_read_as_obsidian_reads_them():
         "[[A]] [[d/B.md|label]] ![[C#H#S]] | [[D\\|x]] | [[#own]] [t](My%20Note.md#h) "
         "[t](<E (1).md>) [web](https://example.com/x.md) `[[F]]`\n```\n[[G]] #fenced\n```"
     )
-    assert markdown.tags_in(body) == ["café", "a/b"]
+    assert syntax.tags_in(body) == ["café", "a/b"]
     assert [e.target for e in links_in(body)] == ["A", "d/B.md", "C", "D", "My Note.md", "E (1).md"]
 
 

@@ -12,7 +12,7 @@ from openbrain.domain.time import Period, parse_period
 from openbrain.store.database import Connection
 
 if TYPE_CHECKING:
-    from openbrain.core.filing.vault import Vault
+    from openbrain.core.vault.folder import Vault
 
 OWNER = "owner"
 

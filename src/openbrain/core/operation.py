@@ -223,7 +223,7 @@ def _look_at_vaults(context: Context) -> None:
     if context.caller.vault and context.principal.name == OWNER:
         vaults.attach(context.namespace, Path(context.caller.vault), context.runtime.database)
     for vault in filter(None, map(vaults.of, context.readable)):
-        from openbrain.core.filing.refresh import refresh_for_call
+        from openbrain.core.vault_refresh import refresh_for_call
 
         refresh_for_call(context, vault)
 

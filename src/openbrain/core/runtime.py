@@ -8,7 +8,7 @@ from pathlib import Path
 from openbrain.base.paths import make_home
 from openbrain.core.embedding import Embedding
 from openbrain.core.usage import UsageBuffer
-from openbrain.core.vaults import Vaults
+from openbrain.core.vault.attachments import Vaults
 from openbrain.domain.settings import CONFIG_FILE, Settings, load_settings
 from openbrain.domain.time import Clock, system_clock
 from openbrain.models.catalogue import choose_embedder

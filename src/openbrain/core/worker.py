@@ -64,7 +64,7 @@ class Worker:
         """Returns whether one is still being indexed."""
         if not (vaults := self._runtime.vaults.all()):
             return False
-        from openbrain.core.filing.refresh import tend
+        from openbrain.core.vault_refresh import tend
 
         return any([tend(self._runtime, vault) for vault in vaults])  # noqa: C419 - all are tended.
 

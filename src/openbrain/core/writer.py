@@ -26,7 +26,7 @@ from openbrain.store.chunks import Chunk
 from openbrain.store.database import PATIENCE_SECONDS, Connection
 
 if TYPE_CHECKING:
-    from openbrain.core.filing.filing import Filing
+    from openbrain.core.vault.filing import Filing
 
 # A memory that has been through `Secrets.mask`.
 Masked = NewType("Masked", Memory)
@@ -89,7 +89,7 @@ class Writer:
     def filing(self) -> "Filing":
         """The way to the vault's files, which stay locked until the transaction ends."""
         if self.opened_filing is None:
-            from openbrain.core.filing.filing import filing
+            from openbrain.core.vault.filing import filing
 
             self.opened_filing = self._files.enter_context(filing(self._context, self))
         return self.opened_filing

@@ -4,17 +4,17 @@ from datetime import datetime
 from typing import Annotated
 
 from openbrain.core.context import Context
-from openbrain.core.filing.naming import called
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
+from openbrain.core.vault.naming import called
 from openbrain.core.writer import Writer, embed_written, writing
 from openbrain.domain.fields import Text, When
 from openbrain.domain.memory import Memory
 from openbrain.domain.time import Period
 from openbrain.features.drafting import new_note, with_addition
 from openbrain.features.views import Changed, summary
+from openbrain.markdown.links import stem_of
 from openbrain.store import memories
-from openbrain.vault.links import stem_of
 
 
 @operation(Right.WRITE, "notes")

@@ -13,10 +13,10 @@ from openbrain.base.spool import SLACK, Spool
 from openbrain.base.wording import count
 from openbrain.core import routines
 from openbrain.core.context import Context
-from openbrain.core.filing.refresh import refresh
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Value, paged
+from openbrain.core.vault_refresh import refresh
 from openbrain.features.filters import Limit, Offset
 from openbrain.features.findings import SEVERITIES, Finding, Severity
 from openbrain.features.models import models_fetch

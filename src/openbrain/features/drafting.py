@@ -7,14 +7,14 @@ from typing import Any
 
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.core.context import Context
-from openbrain.core.filing.naming import called
+from openbrain.core.vault.naming import called
 from openbrain.core.writer import Writer, new_id
 from openbrain.domain.details import FRONTMATTER, PROPERTIES, properties_of
 from openbrain.domain.memory import Memory
-from openbrain.vault import frontmatter, notes, sections, templates
-from openbrain.vault.document import with_lf
-from openbrain.vault.file_names import file_name, portable
-from openbrain.vault.layout import KINDS, clean_path
+from openbrain.markdown import frontmatter, notes, sections, templates
+from openbrain.markdown.document import with_lf
+from openbrain.markdown.file_names import file_name, portable
+from openbrain.markdown.layout import KINDS, clean_path
 
 
 def path_for(context: Context, title: str, kind: str, folder: str | None) -> str | None:

@@ -103,7 +103,7 @@ def neighbours(context: Context, connection: Connection, memory: Memory) -> list
     typed = links.neighbours(connection, context.readable, memory)
     if not memory.path:
         return typed
-    from openbrain.core.filing.naming import wikilinks
+    from openbrain.core.vault.naming import wikilinks
 
     return typed + wikilinks(connection, memory)
 

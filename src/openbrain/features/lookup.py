@@ -68,7 +68,7 @@ def check_version(memory: Memory, expected: int | None) -> None:
 
 
 def _named(connection: Connection, namespaces: tuple[str, ...], text: str) -> list[Memory]:
-    from openbrain.core.filing.naming import called
+    from openbrain.core.vault.naming import called
 
     return called(connection, namespaces, text.removeprefix("[[").removesuffix("]]"))
 

@@ -6,18 +6,18 @@ from typing import Annotated
 from openbrain.base.folding import fold
 from openbrain.base.wording import shorten
 from openbrain.core.context import Context
-from openbrain.core.filing.naming import backlinks, resolved
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, fit_list, paged
+from openbrain.core.vault.naming import backlinks, resolved
 from openbrain.domain.fields import Name, Title, Word
 from openbrain.domain.selection import Selection
 from openbrain.features.filters import Limit, Offset
 from openbrain.features.lookup import find
 from openbrain.features.notes import NoteName
+from openbrain.markdown.links import links_of
+from openbrain.markdown.notes import body_of
 from openbrain.store import files, memories
-from openbrain.vault.links import links_of
-from openbrain.vault.notes import body_of
 
 _EXCERPT = 200
 

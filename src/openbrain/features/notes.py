@@ -23,12 +23,12 @@ from openbrain.features.drafting import (
 from openbrain.features.editing import archive, unarchive
 from openbrain.features.lookup import IfVersion, find_to_change
 from openbrain.features.views import Changed, changed, summary
+from openbrain.markdown import frontmatter as yaml_header
+from openbrain.markdown import sections
+from openbrain.markdown.file_names import file_name, portable
+from openbrain.markdown.layout import clean_path
+from openbrain.markdown.notes import body_of
 from openbrain.store import memories
-from openbrain.vault import frontmatter as yaml_header
-from openbrain.vault import sections
-from openbrain.vault.file_names import file_name, portable
-from openbrain.vault.layout import clean_path
-from openbrain.vault.notes import body_of
 
 NoteName = Annotated[Id, "Its title, path or id."]
 Heading = Annotated[Title | None, "Append under this heading, added if missing."]

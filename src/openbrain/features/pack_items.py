@@ -6,7 +6,7 @@ from pathlib import Path
 
 from openbrain.base.folding import fold
 from openbrain.core.context import Context
-from openbrain.core.filing.naming import called
+from openbrain.core.vault.naming import called
 from openbrain.domain.details import ABOUT_FILE
 from openbrain.domain.memory import Memory, short_id
 from openbrain.domain.selection import Selection
@@ -24,10 +24,10 @@ from openbrain.features.task_homes import (
     repos_of,
     tasks_with,
 )
+from openbrain.markdown import sections
 from openbrain.search.query import Found
 from openbrain.store import judgements, memories
 from openbrain.store.database import Connection
-from openbrain.vault import sections
 
 _RECENT = 100
 _SOON = timedelta(days=7)

@@ -6,18 +6,18 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from openbrain.core.context import Context
-from openbrain.core.filing.naming import resolver_of
 from openbrain.core.operation import FOR_PEOPLE, operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply, Value
+from openbrain.core.vault.naming import resolver_of
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.entities import entities
 from openbrain.features.entity_graph import EntityGraph
 from openbrain.features.views import Summary, summary
+from openbrain.markdown.links import links_of
 from openbrain.store import chunks, judgements, memories, vectors
 from openbrain.store.database import Connection
-from openbrain.vault.links import links_of
 
 _NEWEST = 2000
 

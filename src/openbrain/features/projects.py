@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.base.wording import did_you_mean, shorten
 from openbrain.core.context import Context
-from openbrain.core.filing.naming import called
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
+from openbrain.core.vault.naming import called
 from openbrain.core.writer import embed_written, writing
 from openbrain.domain.details import names_in, properties_of
 from openbrain.domain.fields import Id, Name, Names, Tags, Text, Title, When
@@ -37,8 +37,8 @@ from openbrain.features.task_homes import (
     repos_of,
     tasks_with,
 )
+from openbrain.markdown import sections
 from openbrain.store.database import Connection
-from openbrain.vault import sections
 
 ProjectStatus = Literal["active", "idea", "paused", "done", "dropped"]
 Goal = Annotated[Text | None, "What it is for."]

@@ -8,11 +8,11 @@ from openbrain.base import spool
 from openbrain.base.errors import ConflictError, InvalidInputError, NotAllowedError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
-from openbrain.core.filing.naming import backlinks
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.replay import replay
 from openbrain.core.reply import Reply
+from openbrain.core.vault.naming import backlinks
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.fields import Id, Name
 from openbrain.domain.memory import CITES, PART_OF, SUPERSEDES, Status, short_id

@@ -11,10 +11,10 @@ from pydantic import Field
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.folding import fold
 from openbrain.core.context import Context
-from openbrain.core.filing.naming import called
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
+from openbrain.core.vault.naming import called
 from openbrain.core.writer import embed_written, new_id, writing
 from openbrain.domain.details import ABOUT_FILE, properties_of
 from openbrain.domain.fields import Id, Name, Object, Tags, Text, Title, When

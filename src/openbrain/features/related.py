@@ -101,8 +101,8 @@ def _alike(
 def _through_the_vault(
     context: Context, connection: Connection, note: Memory, lens: Selection, wanted: int
 ) -> list[tuple[Memory, str]]:
-    from openbrain.core.filing.naming import linking_to
-    from openbrain.vault.links import links_of, name_key
+    from openbrain.core.vault.naming import linking_to
+    from openbrain.markdown.links import links_of, name_key
 
     own = {
         name_key(link.target): link.target for link in links_of(note) if not link.may_be_attachment

@@ -162,7 +162,7 @@ def _hit(found: Found, outcome: Outcome, explain: bool) -> Hit:
 def _heading(found: Found, matched: list[str]) -> str | None:
     if not (found.memory.path and any(sign in found.memory.text for sign in ("# ", "==", "--"))):
         return None
-    from openbrain.vault.markdown import heading_at
+    from openbrain.markdown.syntax import heading_at
 
     return heading_at(found.memory.text, found.passage, matched)
 

@@ -9,7 +9,7 @@ from openbrain.base.errors import ConflictError
 from openbrain.base.folding import fold
 from openbrain.base.project import name_from_url
 from openbrain.core.context import Context
-from openbrain.core.filing.checkbox_rows import LINE
+from openbrain.core.vault.checkbox_rows import LINE
 from openbrain.core.writer import Writer, new_id
 from openbrain.domain.details import names_in, properties_of
 from openbrain.domain.memory import PART_OF, Link, Memory
@@ -18,9 +18,9 @@ from openbrain.features.daily import daily_note
 from openbrain.features.drafting import with_addition, with_body
 from openbrain.features.roles import in_role
 from openbrain.language.facets import TASK
+from openbrain.markdown import checkboxes, sections
 from openbrain.store import files, labels, memories
 from openbrain.store.database import Connection
-from openbrain.vault import checkboxes, sections
 
 PROJECT_STATUSES = ("active", "idea", "paused", "done", "dropped")
 CLOSED = ("done", "dropped")

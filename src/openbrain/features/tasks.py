@@ -34,9 +34,9 @@ from openbrain.features.links import neighbours
 from openbrain.features.lookup import check_version, find, find_to_change
 from openbrain.features.task_homes import Placed, placed, project_of_repo, projects_in, tasks_with
 from openbrain.features.views import Mention, mention
+from openbrain.markdown.links import names_of, stem_of
 from openbrain.store import history
 from openbrain.store.database import Connection
-from openbrain.vault.links import names_of, stem_of
 
 _COMMENT = "comment"  # In a task's details: the reason for its last change.
 _LONGEST_SHOWN = 1000

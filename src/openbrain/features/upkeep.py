@@ -6,11 +6,11 @@ from datetime import datetime
 from openbrain.base.errors import ModelUnavailableError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
-from openbrain.core.filing.refresh import refresh
 from openbrain.core.indexing import Indexer
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
+from openbrain.core.vault_refresh import refresh
 from openbrain.domain.selection import Selection
 from openbrain.features.candidates import standing_candidates
 from openbrain.features.filters import everything

@@ -12,8 +12,8 @@ from itertools import combinations
 from openbrain.base.files import DRAFT_PREFIX
 from openbrain.base.wording import count, shorten
 from openbrain.core.context import Context
-from openbrain.core.filing.courier import holds_secret
-from openbrain.core.filing.vault import Vault
+from openbrain.core.vault.folder import Vault
+from openbrain.core.vault.git_sync import holds_secret
 from openbrain.core.writer import writing
 from openbrain.domain.details import FRONTMATTER, PROBLEM
 from openbrain.domain.memory import Memory
@@ -21,12 +21,12 @@ from openbrain.domain.task import UNFINISHED
 from openbrain.features.findings import Finding
 from openbrain.features.lookup import find_to_change
 from openbrain.features.task_homes import project_status, repos_of, tasks_with
+from openbrain.markdown import notes, sections, syntax
+from openbrain.markdown.exchange import CONFLICT_COPY
+from openbrain.markdown.git import GitError, Repository
+from openbrain.markdown.links import Resolver, links_of, name_key, names_of, relinked, stem_of
+from openbrain.markdown.scan import scan
 from openbrain.store import files, history, memories
-from openbrain.vault import markdown, notes, sections
-from openbrain.vault.exchange import CONFLICT_COPY
-from openbrain.vault.git import GitError, Repository
-from openbrain.vault.links import Resolver, links_of, name_key, names_of, relinked, stem_of
-from openbrain.vault.scan import scan
 
 _INBOX_PILEUP = 10
 _BLOATED_CHARACTERS, _BLOATED_LINES = 8000, 250
@@ -121,9 +121,9 @@ def _contents(shelf: _Shelf) -> Iterator[Finding]:
                 note.details.get(notes.CUT)
             )
             yield Finding("info", "bloated-note", f"It is long; consider splitting it.{cut}", path)
-        above: list[markdown.Heading] = []
+        above: list[syntax.Heading] = []
         siblings: Counter[tuple[object, str]] = Counter()
-        for heading in markdown.structure(note.text).headings:
+        for heading in syntax.structure(note.text).headings:
             above = [each for each in above if each.level < heading.level]
             siblings[key := (tuple(above[-1:]), heading.title.casefold())] += 1
             if siblings[key] == 2:

@@ -14,11 +14,11 @@ from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.vault_git import required_vault
 from openbrain.features.wiki import view_of
+from openbrain.markdown import frontmatter, notes
+from openbrain.markdown.document import Document
+from openbrain.markdown.edits import Edits
+from openbrain.markdown.file_names import file_name
 from openbrain.store import memories, pages
-from openbrain.vault import frontmatter, notes
-from openbrain.vault.document import Document
-from openbrain.vault.edits import Edits
-from openbrain.vault.file_names import file_name
 
 _USUAL_FOLDER = "brain copy"
 _MARK = {notes.NOT_INDEXED: False, "brain_copy": "It is written anew each time; edits are lost."}

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from openbrain.base.errors import VaultError
 from openbrain.core.context import Context
-from openbrain.core.filing.refresh import refresh
-from openbrain.core.filing.vault import Vault
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
+from openbrain.core.vault.folder import Vault
+from openbrain.core.vault_refresh import refresh
+from openbrain.markdown.exchange import CONFLICT_COPY
 from openbrain.store import files
-from openbrain.vault.exchange import CONFLICT_COPY
 
 _MOST_NAMED = 10
 

@@ -8,11 +8,11 @@ from typing import Annotated, Unpack
 from openbrain.base.errors import InvalidInputError, VaultError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
-from openbrain.core.filing.filing import Filing
-from openbrain.core.filing.refresh import refresh
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
+from openbrain.core.vault.filing import Filing
+from openbrain.core.vault_refresh import refresh
 from openbrain.core.writer import writing
 from openbrain.domain.fields import Id, Name
 from openbrain.domain.memory import Memory
@@ -22,9 +22,9 @@ from openbrain.features.filters import Description, described
 from openbrain.features.lookup import find_to_change
 from openbrain.features.upkeep import catch_up
 from openbrain.features.vault_git import required_vault, vault_problems
+from openbrain.markdown.layout import CONFIG_FILE
+from openbrain.markdown.starter import starter_files
 from openbrain.store import files, memories
-from openbrain.vault.layout import CONFIG_FILE
-from openbrain.vault.starter import starter_files
 
 _EMBEDDED_AT_ONCE = 1000  # About half a minute.
 _BATCH = 200

@@ -54,7 +54,7 @@ def facets_of(memory: Memory) -> dict[tuple[str, str], str]:
 
 
 def _names_and_links(memory: Memory) -> list[tuple[str, str]]:
-    from openbrain.vault.links import links_of, name_key, names_of, superseded_names
+    from openbrain.markdown.links import links_of, name_key, names_of, superseded_names
 
     names = [(NAME, name_key(name)) for name in (*names_of(memory), memory.path or "")]
     names += [(ROLE, SUPERSEDES)] * bool(superseded_names(memory))

@@ -10,7 +10,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from openbrain.base.errors import SettingsError
 from openbrain.doors.setup import jsonc
-from openbrain.vault.document import Document
+from openbrain.markdown.document import Document
 
 
 def bytes_of(path: Path) -> bytes | None:

@@ -12,8 +12,8 @@ from openbrain.domain.details import names_in
 from openbrain.doors.setup.changes import Changes, Outcome, Step, fingerprint
 from openbrain.doors.setup.config_files import bytes_of
 from openbrain.doors.setup.profiles import agent_called, files_under, known_agents, mode_of
-from openbrain.vault import frontmatter
-from openbrain.vault.document import with_lf
+from openbrain.markdown import frontmatter
+from openbrain.markdown.document import with_lf
 
 _RECORD = ".rendered.json"  # In the vault, so that every clone knows which copies are unedited.
 _ONLY = re.compile(

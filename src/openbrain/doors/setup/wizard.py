@@ -13,7 +13,7 @@ from openbrain.base.paths import make_home, models_folder, named_vault
 from openbrain.base.spool import read_or_none, write_private
 from openbrain.base.wording import count, did_you_mean
 from openbrain.client.brain import Brain
-from openbrain.core.vaults import Vaults
+from openbrain.core.vault.attachments import Vaults
 from openbrain.domain.progress import Progress, silent
 from openbrain.domain.settings import load_settings, save_settings
 from openbrain.doors.setup import connecting, program
@@ -21,8 +21,8 @@ from openbrain.doors.setup.changes import Changes, Outcome, Report, Step, finger
 from openbrain.doors.setup.clients import Client, known_clients
 from openbrain.doors.setup.config_files import bytes_of
 from openbrain.doors.setup.connecting import Launch
-from openbrain.vault.layout import CONFIG_FILE, Layout
-from openbrain.vault.scan import scan
+from openbrain.markdown.layout import CONFIG_FILE, Layout
+from openbrain.markdown.scan import scan
 
 JOURNAL = "setup.json"
 

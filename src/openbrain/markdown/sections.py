@@ -6,9 +6,9 @@ from bisect import bisect_left
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.base.folding import caseless
 from openbrain.base.wording import shorten
-from openbrain.vault.checkboxes import is_checkbox
-from openbrain.vault.document import with_lf
-from openbrain.vault.markdown import LIST_ITEM, Heading, structure
+from openbrain.markdown.checkboxes import is_checkbox
+from openbrain.markdown.document import with_lf
+from openbrain.markdown.syntax import LIST_ITEM, Heading, structure
 
 
 def appended(body: str, text: str, heading: str | None = None) -> str:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from openbrain.core.filing import checkbox_rows
-from openbrain.core.filing.naming import resolved
+from openbrain.core.vault import checkbox_rows
+from openbrain.core.vault.naming import resolved
 from openbrain.domain.memory import (
     PART_OF,
     SUPERSEDES,
@@ -19,10 +19,10 @@ from openbrain.domain.memory import (
     still_supersedes,
 )
 from openbrain.language.facets import ROLE
+from openbrain.markdown import notes
+from openbrain.markdown.layout import Layout
+from openbrain.markdown.links import superseded_names
 from openbrain.store import files, labels, links, memories
-from openbrain.vault import notes
-from openbrain.vault.layout import Layout
-from openbrain.vault.links import superseded_names
 
 if TYPE_CHECKING:
     from openbrain.core.writer import Writer

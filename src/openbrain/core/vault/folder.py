@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from openbrain.base.errors import VaultError
-from openbrain.core.filing.courier import Courier
-from openbrain.vault.layout import Layout
-from openbrain.vault.scan import Scan, scan, scan_only
+from openbrain.core.vault.git_sync import Courier
+from openbrain.markdown.layout import Layout
+from openbrain.markdown.scan import Scan, scan, scan_only
 
 if TYPE_CHECKING:
-    from openbrain.vault.watch import Watcher
+    from openbrain.markdown.watch import Watcher
 
 # Network and container mounts send no events for what the other side writes.
 RESCAN_SECONDS = 30.0
@@ -70,7 +70,7 @@ class Vault:
         if touched is not None and is_unchanged and not (self.is_behind or self.is_due_a_scan):
             return scan_only(layout, salt, doubted), doubted, doubted
         if self._scanned and not self._watcher:  # A command that looks once needs none.
-            from openbrain.vault.watch import Watcher
+            from openbrain.markdown.watch import Watcher
 
             self._watcher = Watcher(self.root)
         self._scanned = (time.monotonic(), conditions)

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 from openbrain.base.folding import caseless
 from openbrain.domain.details import FRONTMATTER, names_in, properties_of
 from openbrain.domain.memory import SUPERSEDES, Memory
-from openbrain.vault.markdown import structure
+from openbrain.markdown.syntax import structure
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 

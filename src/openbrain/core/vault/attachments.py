@@ -16,7 +16,7 @@ from openbrain.store import files
 from openbrain.store.database import Connection, Database
 
 if TYPE_CHECKING:
-    from openbrain.core.filing.vault import Vault
+    from openbrain.core.vault.folder import Vault
 
 VAULTS_FILE = "vaults.json"
 
@@ -110,7 +110,7 @@ class Vaults:
             status = None
         with self._lock:
             if (read_at := status and (status.st_mtime_ns, status.st_ino)) != self._read_at:
-                from openbrain.core.filing.vault import Vault
+                from openbrain.core.vault.folder import Vault
 
                 old, new = dict(self._open), {}
                 for name, entry in self._entries().items():

@@ -2,9 +2,9 @@
 
 import json
 
-from openbrain.vault.layout import CONFIG_FILE, FOLDERS, TRASH, Layout
-from openbrain.vault.notes import NOT_INDEXED
-from openbrain.vault.templates import BUILT_IN
+from openbrain.markdown.layout import CONFIG_FILE, FOLDERS, TRASH, Layout
+from openbrain.markdown.notes import NOT_INDEXED
+from openbrain.markdown.templates import BUILT_IN
 
 _CONFIG = {"git": {"autoCommit": False, "autoPush": False}}
 _GUIDE = f"""\

@@ -11,16 +11,16 @@ from functools import cached_property
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.core.context import Context
-from openbrain.core.filing.rows import Reading, Rows
-from openbrain.core.filing.vault import Vault
+from openbrain.core.vault.folder import Vault
+from openbrain.core.vault.note_rows import Reading, Rows
 from openbrain.core.writer import Writer, new_id, writing
 from openbrain.domain.memory import EDITED_OUTSIDE, FIRST_READ, Memory
+from openbrain.markdown import notes, scan
+from openbrain.markdown.document import Document
+from openbrain.markdown.edits import inside
+from openbrain.markdown.git import Repository
+from openbrain.markdown.links import stem_of
 from openbrain.store import files, memories
-from openbrain.vault import notes, scan
-from openbrain.vault.document import Document
-from openbrain.vault.edits import inside
-from openbrain.vault.git import Repository
-from openbrain.vault.links import stem_of
 
 _BATCH = 200
 _PATIENCE_SECONDS = 5.0

@@ -17,11 +17,11 @@ from openbrain.base.errors import VaultError
 from openbrain.base.files import replacing
 from openbrain.base.masking import find_secrets
 from openbrain.base.wording import count
-from openbrain.vault.layout import GitConfig
+from openbrain.markdown.layout import GitConfig
 
 if TYPE_CHECKING:
-    from openbrain.vault.exchange import Remote
-    from openbrain.vault.git import Repository
+    from openbrain.markdown.exchange import Remote
+    from openbrain.markdown.git import Repository
 
 _PULL_EVERY_SECONDS = 60
 _GRACE_SECONDS = 10
@@ -57,7 +57,7 @@ class Courier:
         self._on_the_line: Repository | None = None
 
     def repository(self) -> "Repository | None":
-        from openbrain.vault.git import Repository
+        from openbrain.markdown.git import Repository
 
         return Repository.around(self._root, self._config())
 
@@ -118,8 +118,8 @@ class Courier:
             thread.join(_GRACE_SECONDS)
 
     def _converse(self, repository: "Repository", pulls: bool, pushes: bool) -> tuple[bool, bool]:
-        from openbrain.vault import exchange
-        from openbrain.vault.git import GitError
+        from openbrain.markdown import exchange
+        from openbrain.markdown.git import GitError
 
         if not (remote := exchange.remote_of(repository)):
             raise GitError("The repository has no remote; add one with `git remote add origin`")
@@ -149,8 +149,8 @@ class Courier:
         return pulled, pushed
 
     def _merge(self, repository: "Repository", remote: "Remote") -> bool:
-        from openbrain.vault import exchange
-        from openbrain.vault.edits import locked
+        from openbrain.markdown import exchange
+        from openbrain.markdown.edits import locked
 
         with self._turn("local", _TURN_PATIENCE_SECONDS):
             commit, remarks = exchange.joined(repository, remote)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from openbrain.domain.fields import MOST_NAMES
 from openbrain.domain.memory import PART_OF, Link, Memory
 from openbrain.domain.task import holding
+from openbrain.markdown import checkboxes, notes
+from openbrain.markdown.checkboxes import Checkbox
+from openbrain.markdown.document import hunks
+from openbrain.markdown.syntax import tags_in
 from openbrain.store.files import File
-from openbrain.vault import checkboxes, notes
-from openbrain.vault.checkboxes import Checkbox
-from openbrain.vault.document import hunks
-from openbrain.vault.markdown import tags_in
 
 LINE = "line"  # In a checkbox's details.
 

@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from openbrain.base.folding import caseless
-from openbrain.vault import frontmatter
-from openbrain.vault.document import Document
-from openbrain.vault.edits import inside
-from openbrain.vault.layout import Layout
-from openbrain.vault.moments import formatted
+from openbrain.markdown import frontmatter
+from openbrain.markdown.document import Document
+from openbrain.markdown.edits import inside
+from openbrain.markdown.layout import Layout
+from openbrain.markdown.moments import formatted
 
 BUILT_IN = {
     "project": "# {{title}}\n\n## Goal\n\n{{goal}}\n\n## Tasks\n\n## Notes\n\n## Log\n",

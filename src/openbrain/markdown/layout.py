@@ -14,8 +14,8 @@ from pydantic.alias_generators import to_camel
 from openbrain.base.encoding import decode
 from openbrain.base.errors import InvalidInputError, VaultError
 from openbrain.base.folding import caseless
-from openbrain.vault.file_names import as_on_disk
-from openbrain.vault.moments import formatted
+from openbrain.markdown.file_names import as_on_disk
+from openbrain.markdown.moments import formatted
 
 CONFIG_FILE = "brain.config.json"
 TRASH = ".trash"

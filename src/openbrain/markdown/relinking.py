@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Callable
 
-from openbrain.vault import frontmatter
-from openbrain.vault.links import Link, Resolver, relinked, stem_of
+from openbrain.markdown import frontmatter
+from openbrain.markdown.links import Link, Resolver, relinked, stem_of
 
 
 class Move:

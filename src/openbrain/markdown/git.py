@@ -14,7 +14,7 @@ from pathlib import Path
 from openbrain.base.errors import VaultError
 from openbrain.base.masking import Masker
 from openbrain.base.wording import shorten
-from openbrain.vault.layout import GitConfig
+from openbrain.markdown.layout import GitConfig
 
 _TIMEOUT_SECONDS = 20
 _INDEX_PATIENCE_SECONDS = 2

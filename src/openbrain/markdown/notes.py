@@ -21,10 +21,10 @@ from openbrain.domain.details import (
 from openbrain.domain.fields import LONGEST_NAME, LONGEST_TEXT, LONGEST_TITLE, MOST_NAMES
 from openbrain.domain.memory import SUPERSEDES, Link, Memory
 from openbrain.domain.time import Period, parse_recorded
-from openbrain.vault import frontmatter, markdown
-from openbrain.vault.frontmatter import REMOVE
-from openbrain.vault.layout import Layout
-from openbrain.vault.links import UUID, stem_of
+from openbrain.markdown import frontmatter, syntax
+from openbrain.markdown.frontmatter import REMOVE
+from openbrain.markdown.layout import Layout
+from openbrain.markdown.links import UUID, stem_of
 
 ID = "brain_id"
 NOT_INDEXED = "brain_index"  # With `false`, the file is not a note.
@@ -127,7 +127,7 @@ def read(text: str, layout: Layout, known: Memory) -> Memory:
         values, details[PROBLEM] = {}, str(error)
     body = parts.body[:LONGEST_TEXT]
     names: dict[str, Any] = {field: _name(values.get(key)) for field, key in _NAMES.items()}
-    title = _name(values.get("title"), LONGEST_TITLE) or markdown.title_in(body)
+    title = _name(values.get("title"), LONGEST_TITLE) or syntax.title_in(body)
     if not (title or (names["source"] and body and _DAY.match(stem))):  # A capture's name is ours.
         title = stem
     title = title and title[:LONGEST_TITLE]
@@ -151,7 +151,7 @@ def read(text: str, layout: Layout, known: Memory) -> Memory:
         text=body or title or stem,
         title=title,
         kind=_kind(values.get("kind")) or _kind(values.get("type")) or layout.kind_of(known.path),
-        tags=_distinct([*_header_tags(values), *markdown.tags_in(body)]),
+        tags=_distinct([*_header_tags(values), *syntax.tags_in(body)]),
         people=_distinct(names_in(values.get("people"))),
         author=_name(", ".join(names_in(values.get("author")))),
         salience=salience if type(salience) is int and 1 <= salience <= 5 else None,
@@ -223,7 +223,7 @@ def _as_keys(field: str, wanted: Memory, current: Memory) -> dict[str, Any]:
         others = [f"{kind} {target}" for kind, target in value if kind != SUPERSEDES]
         keys = {SUPERSEDES: wanted.targets(SUPERSEDES), _LINKS: others}
     elif field == "tags":
-        inline = set(map(fold, markdown.tags_in(current.text)))
+        inline = set(map(fold, syntax.tags_in(current.text)))
         written = {fold(tag): tag for tag in _header_tags(properties)}
         own = [
             written.get(fold(t), t)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from openbrain.domain.task import DATES, PRIORITIES, Task, TaskStatus
-from openbrain.vault.markdown import LIST_MARKER, structure
+from openbrain.markdown.syntax import LIST_MARKER, structure
 
 _BOX = re.compile(rf"(?P<margin>{LIST_MARKER}[ \t]+)\[(?P<symbol>[^\0\]])\](?=\s)")
 _STATUSES: dict[str, TaskStatus] = {"x": "done", "X": "done", "-": "cancelled", "/": "in_progress"}

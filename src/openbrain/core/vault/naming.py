@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from openbrain.domain.memory import WIKILINK, Memory
 from openbrain.language.facets import LINKS_TO, NAME
+from openbrain.markdown.links import Resolver, links_of, name_key, names_of
 from openbrain.store import labels
 from openbrain.store.database import Connection
 from openbrain.store.links import Neighbour
-from openbrain.vault.links import Resolver, links_of, name_key, names_of
 
 
 def called(connection: Connection, namespaces: tuple[str, ...], name: str) -> list[Memory]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from openbrain.base.errors import InvalidInputError, StaleFileError, VaultError
 from openbrain.base.files import DRAFT_PREFIX, ORDINARY, cause_and_cure, clear_draft, replacing
 from openbrain.base.spool import sync_folder
-from openbrain.vault.layout import clean_path
+from openbrain.markdown.layout import clean_path
 
 _PATIENCE_SECONDS = 20
 _BLOCK = 4096

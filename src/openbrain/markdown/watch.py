@@ -7,7 +7,7 @@ start of a call. So no edit is missed, as one could be by a watcher on a thread 
 import sys
 from pathlib import Path
 
-from openbrain.vault.layout import Layout
+from openbrain.markdown.layout import Layout
 
 
 class Watcher:

@@ -14,20 +14,20 @@ from typing import TYPE_CHECKING
 from openbrain.base.errors import ConflictError, InvalidInputError, StaleFileError, VaultError
 from openbrain.base.wording import shorten
 from openbrain.core.context import Context
-from openbrain.core.filing.checkbox_rows import LINE
-from openbrain.core.filing.naming import linking_to
-from openbrain.core.filing.rows import Reading, Rows
-from openbrain.core.filing.vault import Vault
+from openbrain.core.vault.checkbox_rows import LINE
+from openbrain.core.vault.folder import Vault
+from openbrain.core.vault.naming import linking_to
+from openbrain.core.vault.note_rows import Reading, Rows
 from openbrain.domain.details import FRONTMATTER, PROBLEM, PROPERTIES, properties_of
 from openbrain.domain.memory import PART_OF, Memory
 from openbrain.domain.task import task_of
+from openbrain.markdown import checkboxes, notes, scan
+from openbrain.markdown.document import Document
+from openbrain.markdown.edits import Edits, locked
+from openbrain.markdown.file_names import file_name
+from openbrain.markdown.layout import TRASH
+from openbrain.markdown.relinking import Move
 from openbrain.store import files
-from openbrain.vault import checkboxes, notes, scan
-from openbrain.vault.document import Document
-from openbrain.vault.edits import Edits, locked
-from openbrain.vault.file_names import file_name
-from openbrain.vault.layout import TRASH
-from openbrain.vault.relinking import Move
 
 if TYPE_CHECKING:
     from openbrain.core.writer import Writer

@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from openbrain.vault.git import GitError, Repository
-from openbrain.vault.merge import merged
+from openbrain.markdown.git import GitError, Repository
+from openbrain.markdown.merge import merged
 
 CONFLICT_COPY = re.compile(r" \(conflict [0-9a-f]{7}\)(?=\.[^./]*$|$)")
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from openbrain.base.errors import ConflictError
 from openbrain.domain.task import Task
-from openbrain.vault import checkboxes, frontmatter
-from openbrain.vault.document import Document, hunks
-from openbrain.vault.frontmatter import REMOVE
-from openbrain.vault.markdown import LIST_ITEM, structure
+from openbrain.markdown import checkboxes, frontmatter
+from openbrain.markdown.document import Document, hunks
+from openbrain.markdown.frontmatter import REMOVE
+from openbrain.markdown.syntax import LIST_ITEM, structure
 
 _LOG_ENTRY = re.compile(r"- (\d{4}-\d\d-\d\d )?\d\d:\d\d ")
 _ALIKE = 0.7

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from openbrain.vault.layout import Layout
+from openbrain.markdown.layout import Layout
 
 LARGEST_NOTE = 50_000_000  # Bytes. A note is read whole, though only its start is indexed.
 UNSETTLED = 0  # The stamp of a file that has to be read again, whatever its times say.

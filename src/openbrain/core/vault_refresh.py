@@ -6,10 +6,10 @@ import time
 from openbrain.base.errors import StoreBusyError, StoreError, VaultError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
-from openbrain.core.filing.vault import Vault
 from openbrain.core.principal import Caller, Principal
 from openbrain.core.runtime import Runtime
-from openbrain.core.vaults import kept_elsewhere
+from openbrain.core.vault.attachments import kept_elsewhere
+from openbrain.core.vault.folder import Vault
 from openbrain.domain.progress import Progress, silent
 from openbrain.store import files
 
@@ -87,7 +87,7 @@ def refresh(
         changed = [p for p, stamp in found.stamps.items() if stamp != known.get(p) or p in doubted]
         done = 0
         if changed or gone:
-            from openbrain.core.filing.intake import Intake
+            from openbrain.core.vault.intake import Intake
 
             caller = Caller(
                 source=ACTOR, principal=Principal(ACTOR, vault.namespace), progress=progress
