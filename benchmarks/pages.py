@@ -17,7 +17,7 @@ from starlette.testclient import TestClient
 
 from openbrain import Brain
 from openbrain.doors.http.app import build_app
-from openbrain.features.web_sessions import owners_link
+from openbrain.features.access.web_sessions import owners_link
 
 SIZES = (1000, 100_000)
 PAGES = ("/", "/browse", "/browse?kind=note", "/browse?kind=decision", "/browse?tags=kiln")

@@ -17,7 +17,7 @@ from starlette.testclient import TestClient
 from openbrain import Brain
 from openbrain.core.contract import differences
 from openbrain.doors.http.app import build_app
-from openbrain.features.contract import own_shapes
+from openbrain.features.admin.contract import own_shapes
 
 FOLDER = Path(__file__).parents[1] / "tests" / "contract"
 CALLS: list[tuple[str, dict[str, Any]]] = [

@@ -13,8 +13,8 @@ from openbrain.domain.settings import ENVIRONMENT, Settings
 from openbrain.domain.signals import SIGNALS
 from openbrain.doors.mcp.tools import FAMILIES
 from openbrain.features.catalogue import OPERATIONS
-from openbrain.features.filters import Description, Filters
-from openbrain.features.views import Summary
+from openbrain.features.common.filters import Description, Filters
+from openbrain.features.common.views import Summary
 
 _OPENING = """\
 # Reference

@@ -16,7 +16,7 @@ from openbrain.client import remote, wire
 from openbrain.core import contract
 from openbrain.core.operation import Operation
 from openbrain.features.catalogue import OPERATIONS
-from openbrain.features.filters import Description, Filters
+from openbrain.features.common.filters import Description, Filters
 
 Schema = dict[str, Any]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from openbrain.features.web_sessions import owners_link
+from openbrain.features.access.web_sessions import owners_link
 
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 

@@ -19,7 +19,7 @@ from openbrain import (
 from openbrain.core.operation import REQUIRED
 from openbrain.core.principal import RIGHTS, Principal, Right, Role
 from openbrain.core.schemas import input_schema
-from openbrain.features.access import check_password
+from openbrain.features.access.authentication import check_password
 from openbrain.features.catalogue import OPERATIONS
 
 # They are about the server and not about a namespace, and only an admin gets an answer.

@@ -20,7 +20,7 @@ from openbrain.base import masking, spool
 from openbrain.base.errors import ServerAwayError
 from openbrain.core import contract
 from openbrain.doors.http import calling, rest
-from openbrain.features.contract import own_shapes
+from openbrain.features.admin.contract import own_shapes
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "clients" / "typescript"

@@ -10,8 +10,8 @@ from test_nats import bus_url, running  # noqa: F401
 
 from openbrain import Brain
 from openbrain.base.errors import NotSignedInError, SettingsError
-from openbrain.features.access import authenticate
-from openbrain.features.preset_tokens import adopt_presets
+from openbrain.features.access.authentication import authenticate
+from openbrain.features.access.preset_tokens import adopt_presets
 
 SCOPE = {"agent": "bilby", "platform": "discord", "server_id": "s", "channel_id": "c"}
 LANE = SCOPE | {"session_key": "k"}

@@ -12,8 +12,8 @@ from helpers import call, foreign_tools, mcp_process
 from openbrain import Brain
 from openbrain.base.errors import NotSignedInError, SettingsError
 from openbrain.domain.settings import load_settings
-from openbrain.features.access import authenticate
-from openbrain.features.preset_tokens import adopt_presets
+from openbrain.features.access.authentication import authenticate
+from openbrain.features.access.preset_tokens import adopt_presets
 
 THOUGHT = {"id", "content", "task_type", "tags", "source", "created_at", "updated_at"}
 KEY = "an-old-brain-key-0123456789"

@@ -5,7 +5,7 @@ from helpers import texts
 
 from openbrain import ConflictError, NotFoundError
 from openbrain.core.principal import Principal
-from openbrain.features.judging import PAIRS_PER_MEMORY
+from openbrain.features.common.conflict_judging import PAIRS_PER_MEMORY
 from openbrain.models.inference import InferenceModel
 
 OLD, NEW = "The Halden API listens on port 8080", "Moved the Halden API to port 9443"

@@ -11,7 +11,7 @@ from conftest import SHARED_DATA
 from helpers import codex_turn, on_sqlite, texts
 
 from openbrain import InvalidInputError
-from openbrain.features import packs
+from openbrain.features.agents import context_packs
 from openbrain.language.restating import restates
 
 pytestmark = pytest.mark.usefixtures("no_models")
@@ -205,8 +205,8 @@ def test_eval_scores_packs(brain, tmp_path, write_rows, monkeypatch):
     assert (score.evidence, score.leaks, score.largest <= 400) == (0.5, 0, True)
 
     monkeypatch.setattr(
-        packs,
+        context_packs,
         "selected",
-        lambda context, _, real=packs.selected: real(context, {"all_projects": True}),
+        lambda context, _, real=context_packs.selected: real(context, {"all_projects": True}),
     )
     assert brain.eval([tmp_path], pack_budget=400).packs[0].leaks > 0

@@ -10,7 +10,7 @@ from openbrain import NotSignedInError
 from openbrain.base.spool import Spool
 from openbrain.core.jobs import Queue
 from openbrain.core.routines import ROUTINES, run_due_routine
-from openbrain.features.access import authenticate
+from openbrain.features.access.authentication import authenticate
 from openbrain.store import jobs
 
 pytestmark = pytest.mark.usefixtures("no_models")

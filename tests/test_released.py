@@ -9,7 +9,7 @@ import pytest
 
 from openbrain import Brain
 from openbrain.core.principal import Principal
-from openbrain.features.access import check_password
+from openbrain.features.access.authentication import check_password
 
 ROOT = Path(__file__).parents[1]
 FORMATS = sorted(each.parent for each in ROOT.glob("tests/released/*/expected.json"))

@@ -21,7 +21,7 @@ from openbrain.client.remote import Remote
 from openbrain.core import contract
 from openbrain.doors.http import calling
 from openbrain.doors.http.rates import Rates
-from openbrain.features.contract import own_shapes
+from openbrain.features.admin.contract import own_shapes
 
 pytestmark = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 

@@ -16,8 +16,8 @@ from openbrain.base.errors import InvalidInputError, SettingsError
 from openbrain.doors.cli.app import run
 from openbrain.doors.cli.service import add_commands
 from openbrain.doors.setup import program, service
-from openbrain.features.access import authenticate
-from openbrain.features.tokens import first_token
+from openbrain.features.access.authentication import authenticate
+from openbrain.features.access.tokens import first_token
 
 # The files `away`, `refusing` and `crashing` make it misbehave.
 FAKE_MANAGER = """#!/bin/sh

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from openbrain.doors.web.pages import PAGES
-from openbrain.features.web_sessions import owners_link
+from openbrain.features.access.web_sessions import owners_link
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from openbrain.base.errors import InvalidInputError
 from openbrain.client import wire
 from openbrain.core.principal import Caller
 from openbrain.core.reply import Reply
-from openbrain.features.backup import verified, write_backup
-from openbrain.features.exporting import write_export
-from openbrain.features.importing import import_file, to_wire
-from openbrain.features.row_import import Imported
+from openbrain.features.transfer.backups import verified, write_backup
+from openbrain.features.transfer.exporting import write_export
+from openbrain.features.transfer.importing import import_file, to_wire
+from openbrain.features.transfer.row_import import Imported
 from openbrain.formats.record import BadRecord, Record
 from openbrain.formats.systems.translation import Options
 

@@ -33,7 +33,8 @@ _FIRST = (
     *("context", "grade", "rules", "activity"),
     *("status", "people", "topics", "search_history"),
 )
-_EVERYDAY = ("capture", "search")  # These start without the other features.
+# These start without the other features.
+_EVERYDAY = {"capture": "memories.capture", "search": "retrieval.search"}
 _GROUPS = (
     "actions",
     "conflicts",
@@ -90,7 +91,7 @@ def run(arguments: list[str]) -> None:
 
 def build(wanted: str | None = None) -> typer.Typer:
     """With a command's name, build only that one: all of them take a tenth of a second."""
-    import_module(f"openbrain.features.{wanted if wanted in _EVERYDAY else 'catalogue'}")
+    import_module("openbrain.features." + _EVERYDAY.get(wanted or "", "catalogue"))
     app = typer.Typer(
         help=_HELP,
         no_args_is_help=True,

@@ -11,7 +11,7 @@ from rich.text import Text
 from openbrain.base.wording import shorten
 from openbrain.domain.memory import BUILT_IN_KINDS, short_id
 from openbrain.doors.cli.terminal import printable
-from openbrain.features.views import Mention, Summary
+from openbrain.features.common.views import Mention, Summary
 
 _SNIPPET = 320
 

@@ -15,9 +15,7 @@ from rich.text import Text
 from openbrain.core.reply import Page, Reply, Spooled, Value
 from openbrain.domain.memory import short_id
 from openbrain.doors.cli.cards import card, minute, one_line, plain, say
-from openbrain.features import (
-    search,
-)
+from openbrain.features.retrieval import search
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8}")
 

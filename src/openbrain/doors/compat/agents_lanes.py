@@ -19,7 +19,7 @@ from openbrain.doors.compat.agents_terms import (
     writer,
 )
 from openbrain.doors.compat.toolset import Call, Row, renamed
-from openbrain.features.sessions import EventType
+from openbrain.features.agents.sessions import EventType
 
 Points = Annotated[list[str], Field(max_length=20)]
 

@@ -163,7 +163,7 @@ def _use_the_nearest_vault() -> None:
     from contextlib import suppress
 
     from openbrain.base.paths import named_vault
-    from openbrain.features.vaults import nearest_vault
+    from openbrain.features.notes.vault_setup import nearest_vault
 
     with suppress(InvalidInputError):
         os.environ["OPENBRAIN_VAULT"] = named_vault() or str(nearest_vault())

@@ -36,9 +36,9 @@ from openbrain.core.reply import Reply
 from openbrain.core.runtime import Runtime
 from openbrain.domain.settings import NAMESPACE_PATTERN
 from openbrain.doors.mcp.answering import DOWNLOAD_PATIENCE_SECONDS
-from openbrain.features.access import Credential, principal_of
+from openbrain.features.access.authentication import Credential, principal_of
+from openbrain.features.admin.background_jobs import backlogs
 from openbrain.features.catalogue import OPERATIONS
-from openbrain.features.work import backlogs
 
 REMOTE = {name: each for name, each in OPERATIONS.items() if each.family}
 

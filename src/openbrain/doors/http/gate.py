@@ -16,7 +16,7 @@ from openbrain.client.wire import LARGEST_BODY
 from openbrain.core.runtime import Runtime
 from openbrain.doors.http.rates import Rates
 from openbrain.doors.http.replies import failure, refusal
-from openbrain.features.access import Credential, Kind, authenticate
+from openbrain.features.access.authentication import Credential, Kind, authenticate
 
 STATIC = "/static/"
 PROBES = ("/health", "/ready")

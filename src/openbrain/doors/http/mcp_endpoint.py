@@ -14,7 +14,7 @@ from openbrain.doors.http.calling import Switchboard, check_contract
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.mcp.answering import Answer, Answerer
 from openbrain.doors.mcp.tools import Offered, offered
-from openbrain.features.access import principal_of
+from openbrain.features.access.authentication import principal_of
 
 
 class McpEndpoint(Answerer):

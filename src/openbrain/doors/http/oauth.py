@@ -27,8 +27,8 @@ from openbrain.base.errors import InvalidInputError, NotSignedInError, TooManyEr
 from openbrain.core.runtime import Runtime
 from openbrain.doors.http.gate import base_url
 from openbrain.doors.http.replies import page
-from openbrain.features import grants
-from openbrain.features.access import sign_in
+from openbrain.features.access import oauth_grants
+from openbrain.features.access.authentication import sign_in
 
 Client = OAuthClientInformationFull
 
@@ -70,7 +70,7 @@ class OAuth(
         ]
 
     async def get_client(self, client_id: str) -> Client | None:
-        found = await run_sync(grants.registration, self._runtime, client_id)
+        found = await run_sync(oauth_grants.registration, self._runtime, client_id)
         return Client.model_validate(found) if found else None
 
     async def register_client(self, client_info: Client) -> None:
@@ -82,7 +82,7 @@ class OAuth(
         if len(client_info.model_dump_json()) > _LARGEST_REGISTRATION:
             raise provider.RegistrationError("invalid_client_metadata", "The metadata is too long.")
         await run_sync(
-            grants.register,
+            oauth_grants.register,
             self._runtime,
             client_info.client_id,
             client_info.model_dump(mode="json", exclude_none=True),
@@ -96,7 +96,9 @@ class OAuth(
     async def load_authorization_code(
         self, client: Client, authorization_code: str
     ) -> provider.AuthorizationCode | None:
-        if not (found := await run_sync(grants.look_up, self._runtime, authorization_code, "code")):
+        if not (
+            found := await run_sync(oauth_grants.look_up, self._runtime, authorization_code, "code")
+        ):
             return None
         # Whether it has expired is decided with the exchange, on the store's clock.
         return provider.AuthorizationCode(
@@ -106,12 +108,12 @@ class OAuth(
     async def load_refresh_token(
         self, client: Client, refresh_token: str
     ) -> provider.RefreshToken | None:
-        found = await run_sync(grants.look_up, self._runtime, refresh_token, "refresh")
+        found = await run_sync(oauth_grants.look_up, self._runtime, refresh_token, "refresh")
         return provider.RefreshToken(**found.details, token=refresh_token) if found else None
 
     async def load_access_token(self, token: str) -> provider.AccessToken | None:
         """Only to revoke it; the gate does its own checking."""
-        found = await run_sync(grants.look_up, self._runtime, token, "access")
+        found = await run_sync(oauth_grants.look_up, self._runtime, token, "access")
         return provider.AccessToken(**found.details, token=token) if found else None
 
     async def exchange_authorization_code(
@@ -125,10 +127,10 @@ class OAuth(
         return await self._exchanged(refresh_token.token)
 
     async def revoke_token(self, token: provider.AccessToken | provider.RefreshToken) -> None:
-        await run_sync(grants.revoke, self._runtime, token.token)
+        await run_sync(oauth_grants.revoke, self._runtime, token.token)
 
     async def _exchanged(self, secret: str) -> OAuthToken:
-        if not (pair := await run_sync(grants.exchange, self._runtime, secret)):
+        if not (pair := await run_sync(oauth_grants.exchange, self._runtime, secret)):
             raise provider.TokenError(
                 "invalid_grant", "It is spent, expired or revoked. Sign in again."
             )
@@ -181,7 +183,12 @@ class OAuth(
         return back(
             code=await run_sync(
                 partial(
-                    grants.consent, self._runtime, who, app, kept, may_write="read_only" not in form
+                    oauth_grants.consent,
+                    self._runtime,
+                    who,
+                    app,
+                    kept,
+                    may_write="read_only" not in form,
                 )
             )
         )

@@ -19,9 +19,9 @@ from openbrain.base.errors import InvalidInputError, NotAllowedError, TooManyErr
 from openbrain.client import wire
 from openbrain.doors.http.calling import Switchboard, check_contract
 from openbrain.doors.http.replies import refusal
-from openbrain.features.backup import backup
-from openbrain.features.contract import schemas
-from openbrain.features.work import is_reachable
+from openbrain.features.admin.background_jobs import is_reachable
+from openbrain.features.admin.contract import schemas
+from openbrain.features.transfer.backups import backup
 
 _READY_FOR_SECONDS = 1.0
 

@@ -19,9 +19,9 @@ from openbrain.client.brain import Brain
 from openbrain.domain.settings import load_settings
 from openbrain.doors.compat import PORTS
 from openbrain.doors.http.app import build_app
-from openbrain.features.preset_tokens import adopt_presets
-from openbrain.features.tokens import first_token
-from openbrain.features.web_sessions import owners_link
+from openbrain.features.access.preset_tokens import adopt_presets
+from openbrain.features.access.tokens import first_token
+from openbrain.features.access.web_sessions import owners_link
 
 _USUAL_PORT = 8765
 _MOST_CONNECTIONS = 2000

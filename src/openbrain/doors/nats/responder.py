@@ -30,8 +30,8 @@ from openbrain.doors.http.rates import Rates
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import arguments_in
 from openbrain.doors.nats.envelope import Exchange, envelope_subject
-from openbrain.features.access import Credential, authenticate
-from openbrain.features.preset_tokens import adopt_presets
+from openbrain.features.access.authentication import Credential, authenticate
+from openbrain.features.access.preset_tokens import adopt_presets
 
 _FIRST_CONNECTION_SECONDS = 5
 

@@ -149,7 +149,7 @@ def _write_variables(path: Path, lines: bytes) -> None:
 def _first_token(home: Path) -> str | None:
     """Left to the server, it would be printed into a log."""
     from openbrain.client.brain import Brain
-    from openbrain.features.tokens import first_token
+    from openbrain.features.access.tokens import first_token
 
     with Brain.open(home) as brain:
         return first_token(brain.runtime)

@@ -28,9 +28,9 @@ from openbrain.domain.memory import short_id
 from openbrain.doors.mcp.answering import DOWNLOAD_PATIENCE_SECONDS
 from openbrain.doors.slack.events import Message, message_in, with_names
 from openbrain.doors.slack.workspace import Workspace
-from openbrain.features.access import principal_with
-from openbrain.features.capture import Captured
-from openbrain.features.reading import Fetched
+from openbrain.features.access.authentication import principal_with
+from openbrain.features.memories.capture import Captured
+from openbrain.features.memories.reading import Fetched
 
 _RETRY_SECONDS = 5
 

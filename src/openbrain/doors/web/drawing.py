@@ -2,7 +2,7 @@
 
 import math
 
-from openbrain.features.pictures import Graph
+from openbrain.features.knowledge.graph_and_map import Graph
 
 WIDTH, HEIGHT = 1000, 640
 

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from openbrain.base.wording import shorten
 from openbrain.domain.memory import short_id
-from openbrain.features.views import Mention
+from openbrain.features.common.views import Mention
 
 _WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,500})\]\]")
 _CITATION = re.compile(r"#[0-9a-f]{8}")

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from openbrain.base.errors import BrainError
 from openbrain.doors.web.drawing import laid_out
 from openbrain.doors.web.visit import Visit
-from openbrain.features.conflicts import SETTLING_LINKS
+from openbrain.features.knowledge.conflicts import SETTLING_LINKS
 
 Page = Callable[[Visit], Response]
 

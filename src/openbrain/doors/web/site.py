@@ -27,8 +27,8 @@ from openbrain.doors.http.rest import Rest, arguments_in
 from openbrain.doors.web.pages import PAGES, Page
 from openbrain.doors.web.uploads import Uploads
 from openbrain.doors.web.visit import HEADERS, STATIC_FOLDER, Visit, csrf_token, render
-from openbrain.features import web_sessions
-from openbrain.features.access import sign_in
+from openbrain.features.access import web_sessions
+from openbrain.features.access.authentication import sign_in
 
 Handler = Callable[[Request], Awaitable[Response]]
 

@@ -14,7 +14,7 @@ from openbrain.base.errors import BrainError, InvalidInputError, NotFoundError, 
 from openbrain.core.principal import Caller
 from openbrain.core.runtime import Runtime
 from openbrain.doors.http.replies import for_outsiders
-from openbrain.features.importing import import_
+from openbrain.features.transfer.importing import import_
 
 _LARGEST = 2 << 30
 _MOST_AT_ONCE = 4

@@ -18,8 +18,8 @@ from openbrain.core.principal import Caller, Right
 from openbrain.doors.http.calling import Switchboard
 from openbrain.doors.http.gate import cookie_name
 from openbrain.doors.web import markup
-from openbrain.features.directory import default_style
-from openbrain.features.glance import MOST_COUNTED
+from openbrain.features.admin.dashboard import MOST_COUNTED
+from openbrain.features.knowledge.directory import default_style
 
 STATIC_FOLDER = Path(__file__).with_name("static")
 HEADERS = {

@@ -2,7 +2,8 @@
 
 from openbrain.doors.cli.cards import plain
 from openbrain.doors.cli.render import Lines, layout
-from openbrain.features import contract, tokens
+from openbrain.features.access import tokens
+from openbrain.features.admin import contract
 
 
 @layout.register

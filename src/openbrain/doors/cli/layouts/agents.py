@@ -5,11 +5,12 @@ from rich.text import Text
 from openbrain.base.wording import count, shorten
 from openbrain.doors.cli.cards import card, minute, one_line, plain
 from openbrain.doors.cli.render import Lines, how_to_undo, layout
-from openbrain.features import activity, grading, packing, records, rules
+from openbrain.features.agents import grading, pack_budget, records, rules
+from openbrain.features.memories import activity
 
 
 @layout.register
-def _pack(reply: packing.Pack) -> Lines:
+def _pack(reply: pack_budget.Pack) -> Lines:
     yield plain(reply.text or "Nothing to tell yet.")
 
 

@@ -6,19 +6,11 @@ from openbrain.base.wording import count, shorten
 from openbrain.domain.memory import short_id
 from openbrain.doors.cli.cards import card, heading, identifier, minute, one_line, plain
 from openbrain.doors.cli.render import Lines, cell, how_to_undo, label_of, layout, table
-from openbrain.features import (
-    capture,
-    evaluation,
-    history,
-    links,
-    past_searches,
-    purge,
-    reading,
-    related,
-    row_import,
-    undo,
-)
-from openbrain.features.views import Changed
+from openbrain.features.admin import evaluation
+from openbrain.features.common.views import Changed
+from openbrain.features.memories import capture, history, links, purge, reading, undo
+from openbrain.features.retrieval import past_searches, related
+from openbrain.features.transfer import row_import
 
 
 @layout.register

@@ -7,7 +7,9 @@ from rich.text import Text
 from openbrain.base.wording import count
 from openbrain.doors.cli.cards import day, identifier, minute, one_line, plain
 from openbrain.doors.cli.render import Lines, how_to_undo, layout
-from openbrain.features import doctor, note_lists, overview, projects, tasks
+from openbrain.features.admin import doctor
+from openbrain.features.notes import note_lists
+from openbrain.features.planning import overview, projects, tasks
 
 _BOXES = {"open": "[ ]", "in_progress": "[/]", "blocked": "[!]", "done": "[x]", "cancelled": "[-]"}
 _COLOURS = {"error": "bold red", "warning": "yellow", "info": "dim"}

@@ -1,0 +1,1 @@
+"""Who is calling, and as whom they may act."""

@@ -1,0 +1,207 @@
+"""Tokens, and the apps that people have connected."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError
+from openbrain.core.context import OWNER, Context
+from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.principal import RIGHTS, Right, Role
+from openbrain.core.reply import Page, Reply, Value, paged
+from openbrain.core.runtime import Runtime
+from openbrain.domain.fields import Id, Name, When, as_list
+from openbrain.domain.settings import NAMESPACE_PATTERN
+from openbrain.features.access.authentication import issue, parent_id
+from openbrain.features.common.filters import Limit, Offset
+from openbrain.store import credentials
+from openbrain.store.credentials import Credential
+from openbrain.store.database import Connection
+
+Label = Annotated[str, Field(pattern=NAMESPACE_PATTERN)]
+_SHORTEST_ID = 8
+
+
+class TokenView(Value):
+    id: str
+    name: str
+    kind: Literal["token", "app"]
+    role: str
+    namespace: str
+    source: str | None
+    state: Literal["live", "expired", "revoked"]
+    expires_at: datetime | None
+
+
+class NewToken(TokenView, Reply):
+    token: str
+
+
+class Tokens(Page):
+    ITEMS = "tokens"
+
+    tokens: list[TokenView]
+
+
+class Revoked(TokenView, Reply):
+    pass
+
+
+class Identity(Reply):
+    name: str
+    namespace: str
+    reads: list[str]
+    rights: list[str]
+    is_person: bool
+
+
+@operation(Right.ADMIN, FOR_PEOPLE)
+def token_create(
+    context: Context,
+    name: Annotated[Label, "What the history will call its holder."],
+    *,
+    role: Annotated[Role | None, "What it may do; agent, or its user's role."] = None,
+    namespace: Annotated[Label | None, "The one that it writes to."] = None,
+    also_reads: Annotated[
+        Annotated[list[Label], BeforeValidator(as_list)] | None, "Others that it may read."
+    ] = None,
+    user: Annotated[
+        Name | None, "It is this user's: their namespace, and it ends with them."
+    ] = None,
+    person: Annotated[bool, "Its holder may grade, and approve rules."] = False,
+    source: Annotated[Name | None, "What its writes are tagged with, such as laptop."] = None,
+    expires: Annotated[When | None, "Such as 'in 90 days'."] = None,
+) -> NewToken:
+    """Make a token for a server. It is shown once."""
+    expires_at = context.end_of(expires)
+    if expires_at and expires_at <= context.now:
+        raise InvalidInputError(
+            f"{expires!r} is in the past. Write it as 'in 90 days' or as a date."
+        )
+    with context.runtime.database.writing() as connection:
+        if any(
+            e.name == name and e.is_live(context.now)
+            for e in credentials.of_kinds(connection, "token")
+        ):
+            raise ConflictError(
+                f"A token is called {name!r} already. Revoke it, or choose another name."
+            )
+        holder = credentials.user_called(connection, user) if user else None
+        if user and not holder:
+            raise NotFoundError(f"There is no user {user!r}. `brain user list` shows them.")
+        chosen_role = role or (holder.role if holder else "agent")
+        space = namespace or (holder.namespace if holder else context.namespace)
+        check_place(context, chosen_role, space)
+        secret, made = issue(
+            connection,
+            "token",
+            context.now,
+            name=name,
+            role=chosen_role,
+            namespace=space,
+            also_reads=also_reads or [],
+            is_person=person,
+            source=source or None,
+            parent=holder and parent_id(holder.name),
+            expires_at=expires_at,
+        )
+    context.targets.append(made.id)
+    return NewToken(**dict(_view(made, context.now)), token=secret)
+
+
+@operation(Right.NONE, FOR_PEOPLE, read_only=True)
+def token_list(context: Context, *, limit: Limit = 100, offset: Offset = 0) -> Tokens:
+    """List the tokens and the connected apps: all of them for an admin, else your own apps."""
+    with context.reading() as connection:
+        shown, position = paged(_visible(context, connection)[offset:], offset, limit)
+    return Tokens(tokens=[_view(each, context.now) for each in shown], **position)
+
+
+@operation(Right.NONE, FOR_PEOPLE, destructive=True)
+def token_revoke(context: Context, token: Annotated[Id, "Its name or id."]) -> Revoked:
+    """End a token, with the apps that it has connected; or end one app."""
+    wanted = str(token)
+    with context.runtime.database.writing() as connection:
+        live = [each for each in _visible(context, connection) if each.is_live(context.now)]
+        fitting = [
+            e
+            for e in live
+            if (e.kind, e.name) == ("token", wanted)
+            or (len(wanted) >= _SHORTEST_ID and e.id.startswith(wanted))
+        ]
+        if len(fitting) != 1:
+            raise NotFoundError("No live token has that name or id. `brain token list` shows them.")
+        credentials.end(connection, fitting[0].id, context.now)
+    context.targets.append(fitting[0].id)
+    return Revoked(**dict(_view(replace(fitting[0], ended_at=context.now), context.now)))
+
+
+@operation(Right.NONE, "admin", read_only=True, lenient=True)
+def whoami(context: Context) -> Identity:
+    """Show who you are to the store, and what you may do."""
+    own = context.principal
+    rights = sorted(own.rights - {Right.NONE})
+    return Identity(
+        name=own.name,
+        namespace=own.namespace,
+        reads=list(own.readable),
+        rights=list(rights),
+        is_person=context.caller.is_person,
+    )
+
+
+def first_token(runtime: Runtime) -> str | None:
+    """An admin's, if nobody could get in otherwise. Servers that start together make one."""
+    with runtime.database.writing() as connection:
+        if credentials.of_kinds(connection, "token") or credentials.all_users(connection):
+            return None
+        space = runtime.settings.namespace
+        return issue(
+            connection,
+            "token",
+            runtime.clock(),
+            name=OWNER,
+            role="admin",
+            namespace=space,
+            is_person=True,
+        )[0]
+
+
+def check_place(context: Context, role: str, namespace: str) -> None:
+    rights = RIGHTS[role]
+    if (
+        namespace == context.settings.shared_namespace
+        and Right.CAPTURE in rights
+        and Right.PROMOTE not in rights
+    ):
+        raise InvalidInputError(
+            f"{namespace!r} is reached by promotion only. Give this {role} a namespace of its own."
+        )
+
+
+def _visible(context: Context, connection: Connection) -> list[Credential]:
+    every = credentials.of_kinds(connection, "token", "refresh")
+    every = [each for each in every if each.kind == "token" or each.is_live(context.now)]
+    if context.principal.has(Right.ADMIN):
+        return every
+    own = ("refresh", context.principal.name, context.namespace)
+    return [e for e in every if (e.kind, e.name, e.namespace) == own and context.caller.is_person]
+
+
+def _view(credential: Credential, now: datetime) -> TokenView:
+    return TokenView(
+        id=credential.id,
+        name=credential.name,
+        kind="token" if credential.kind == "token" else "app",
+        role=credential.role,
+        namespace=credential.namespace,
+        source=credential.source,
+        state="live"
+        if credential.is_live(now)
+        else "revoked"
+        if credential.ended_at
+        else "expired",
+        expires_at=credential.expires_at,
+    )

@@ -1,0 +1,79 @@
+"""What a page shows at a glance. Neither of these takes longer as the store grows."""
+
+from dataclasses import replace
+from typing import Annotated, Unpack
+
+from openbrain.core.context import Context
+from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Page, Reply, paged
+from openbrain.domain.details import is_approved
+from openbrain.domain.memory import BUILT_IN_KINDS, Status
+from openbrain.domain.selection import Selection
+from openbrain.domain.task import UNFINISHED
+from openbrain.features.common.by_role import in_role
+from openbrain.features.common.filters import Filters, Limit, Offset, selected
+from openbrain.features.common.views import Summary, summary
+from openbrain.language.facets import ROLE, TASK
+from openbrain.store import judgements, kinds, labels, memories, pages
+
+MOST_COUNTED = 1000
+
+
+class Counts(Reply):
+    memories: int
+    tasks: int
+    projects: int
+    pages: int
+    conflicts: int
+    candidates: int
+    rules_waiting: int
+    colours: dict[str, str]  # By kind.
+
+
+class Timeline(Page):
+    ITEMS = "memories"
+
+    memories: list[Summary]
+
+
+@operation(Right.READ, FOR_PEOPLE, lenient=True)
+def counts(context: Context) -> Counts:
+    """Count what there is and what waits; memories and candidates only up to 1,000."""
+    readable, own = context.readable, Selection(namespaces=(context.namespace,))
+    with context.reading() as connection:
+        return Counts(
+            memories=memories.count_up_to(connection, Selection(namespaces=readable), MOST_COUNTED),
+            tasks=labels.count_holders(connection, readable, TASK, UNFINISHED),
+            projects=labels.count_holders(connection, readable, ROLE, ["project"]),
+            pages=len(pages.latest(connection, context.namespace)),
+            conflicts=len(judgements.conflicts(connection, readable, status="open")),
+            candidates=memories.count_up_to(
+                connection, replace(own, standings=("candidate",)), MOST_COUNTED
+            ),
+            rules_waiting=sum(
+                not is_approved(e) for e in in_role(connection, own.namespaces, "rule")
+            ),
+            colours=BUILT_IN_KINDS
+            | {n: e.colour for n, e in kinds.defined(connection, context.namespace).items()},
+        )
+
+
+@operation(Right.READ, FOR_PEOPLE)
+def timeline(
+    context: Context,
+    *,
+    limit: Limit = 20,
+    offset: Offset = 0,
+    status: Annotated[Status | None, "Only this status."] = None,
+    **filters: Unpack[Filters],
+) -> Timeline:
+    """List memories, newest first, without counting them."""
+    selection = selected(context, filters)
+    selection = replace(selection, statuses=(status,)) if status else selection
+    with context.reading() as connection:
+        found = memories.page(
+            connection, selection, oldest_first=False, offset=offset, limit=limit + 1
+        )
+    shown, position = paged(found, offset, limit)
+    return Timeline(memories=[Summary(**summary(each)) for each in shown], **position)

@@ -1,0 +1,147 @@
+"""Choosing the embedding model, and preparing a machine to run it."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import ValidationError
+
+from openbrain.base.errors import InvalidInputError
+from openbrain.base.paths import models_folder
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Reply, Value
+from openbrain.domain.fields import Name, Title
+from openbrain.domain.settings import EmbeddingSettings, save_section
+from openbrain.domain.validation import describe
+from openbrain.features.admin.store_status import JobsRun, catch_up
+from openbrain.models.cache import CachedModel
+from openbrain.models.catalogue import EMBEDDERS, choose_embedder
+from openbrain.models.local import LocalModel
+
+
+class ModelInfo(Value):
+    name: str
+    summary: str
+    in_use: bool
+    downloaded: bool
+
+
+class Models(Reply):
+    models: list[ModelInfo]
+    folder: str
+
+
+class ModelsReady(JobsRun):
+    models: list[str]
+
+
+@operation(Right.ADMIN, None, read_only=True)
+def models(context: Context) -> Models:
+    """List the tested embedding models, and the models in use."""
+    embedder = context.embedding.embedder
+    listed = [
+        ModelInfo(
+            name=name,
+            summary=tested.summary,
+            in_use=bool(embedder and embedder.name == name),
+            downloaded=CachedModel(tested.source).is_ready(),
+        )
+        for name, tested in EMBEDDERS.items()
+    ]
+    if embedder and embedder.name not in EMBEDDERS:
+        summary = f"Your own ({context.settings.embedding.provider})"
+        ready = embedder.is_prepared()
+        listed.append(ModelInfo(name=embedder.name, summary=summary, in_use=True, downloaded=ready))
+    helpers = {
+        "The reranker": context.runtime.cross_encoder,
+        "The conflict judge": context.runtime.inference,
+    }
+    listed += [
+        ModelInfo(
+            name=model.name, summary=role, in_use=bool(embedder), downloaded=model.is_prepared()
+        )
+        for role, model in helpers.items()
+    ]
+    return Models(models=listed, folder=str(models_folder()))
+
+
+@operation(Right.ADMIN, None)
+def models_fetch(context: Context) -> ModelsReady:
+    """Download the models in use now, so that nothing needs the network later."""
+    local = _local_models(context)
+    for model in local:
+        model.prepare(retry=True)
+    return ModelsReady(models=[model.name for model in local], **dict(catch_up(context)))
+
+
+@operation(Right.ADMIN, None)
+def models_import(
+    context: Context,
+    folder: Annotated[Path, "A copy of another machine's models folder."],
+) -> ModelsReady:
+    """Take the models in use from a folder, for a machine that has no network."""
+    local = _local_models(context)
+    for model in local:
+        model.cached.copy_from(folder.expanduser())
+    return ModelsReady(models=[model.name for model in local], **dict(catch_up(context)))
+
+
+@operation(Right.ADMIN, None)
+def models_use(
+    context: Context,
+    model: Annotated[
+        Title, "A tested name, a hub repository, a folder, the endpoint's model, or none."
+    ],
+    *,
+    provider: Annotated[
+        Literal["local", "openai", "ollama"] | None, "The default is local."
+    ] = None,
+    url: Annotated[Title | None, "The endpoint's base URL."] = None,
+    api_key_variable: Annotated[Name | None, "The variable that holds the endpoint's key."] = None,
+    onnx_file: Annotated[
+        Title | None, "A ready-made ONNX file in the repository or folder."
+    ] = None,
+    pooling: Annotated[Literal["mean", "cls"] | None, "As the model's card says."] = None,
+    query_prefix: Annotated[str | None, "Put before each query."] = None,
+    passage_prefix: Annotated[str | None, "Put before each stored passage."] = None,
+) -> ModelsReady:
+    """Change the embedding model, and embed every memory with it. The setting is saved only if
+    the model works."""
+    if provider in (None, "local") and model not in EMBEDDERS and Path(model).expanduser().is_dir():
+        model = str(Path(model).expanduser().resolve())
+    given = {
+        "provider": provider,
+        "model": model,
+        "url": url,
+        "api_key_variable": api_key_variable,
+        "onnx_file": onnx_file,
+        "pooling": pooling,
+        "query_prefix": query_prefix,
+        "passage_prefix": passage_prefix,
+    }
+    try:
+        settings = EmbeddingSettings.model_validate(
+            {k: v for k, v in given.items() if v is not None}
+        )
+    except ValidationError as error:
+        raise InvalidInputError(describe(error, given)) from None
+    if embedder := choose_embedder(settings):
+        embedder.prepare(retry=True)
+        embedder.embed(["A trial."])
+        embedder.unload()
+
+    runtime = context.runtime
+    save_section(runtime.home, "embedding", settings)
+    runtime.refresh()
+    if runtime.settings.embedding != settings:
+        context.notice("Saved, but OPENBRAIN_EMBEDDING_MODEL overrides it. Unset that variable.")
+    done = catch_up(context)
+    if embedder and not done.pending_vectors:
+        with runtime.database.writing() as connection:
+            runtime.embedding.forget_models(connection, keep_current=True)
+    return ModelsReady(models=[embedder.name] if embedder else [], **dict(done))
+
+
+def _local_models(context: Context) -> list[LocalModel]:
+    return context.runtime.local_models() if context.embedding.embedder else []

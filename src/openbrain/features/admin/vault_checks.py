@@ -1,0 +1,356 @@
+"""The doctor's checks of a vault."""
+
+import os
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import combinations
+
+from openbrain.base.files import DRAFT_PREFIX
+from openbrain.base.wording import count, shorten
+from openbrain.core.context import Context
+from openbrain.core.vault.folder import Vault
+from openbrain.core.vault.git_sync import holds_secret
+from openbrain.core.writer import writing
+from openbrain.domain.details import FRONTMATTER, PROBLEM
+from openbrain.domain.memory import Memory
+from openbrain.domain.task import UNFINISHED
+from openbrain.features.admin.findings import Finding
+from openbrain.features.common.lookup import find_to_change
+from openbrain.features.planning.task_homes import project_status, repos_of, tasks_with
+from openbrain.markdown import notes, sections, syntax
+from openbrain.markdown.exchange import CONFLICT_COPY
+from openbrain.markdown.git import GitError, Repository
+from openbrain.markdown.links import Resolver, links_of, name_key, names_of, relinked, stem_of
+from openbrain.markdown.scan import scan
+from openbrain.store import files, history, memories
+
+_INBOX_PILEUP = 10
+_BLOATED_CHARACTERS, _BLOATED_LINES = 8000, 250
+_SHORTEST_COMPARED = 200
+_RUN_OF_WORDS = 5
+_DUPLICATE_FROM = 0.5
+_BOILERPLATE_FROM = 20  # A run of words that more notes share comes from a template.
+_DRAFT_IS_OLD_SECONDS = 3600
+
+
+@dataclass
+class _Shelf:
+    context: Context
+    vault: Vault
+    notes: dict[str, Memory]  # By path, the archive included.
+    touched: dict[str, datetime]
+
+    @property
+    def active(self) -> dict[str, Memory]:
+        return {path: note for path, note in self.notes.items() if note.status == "active"}
+
+
+def check_vault(context: Context, vault: Vault) -> list[Finding]:
+    with context.reading() as connection:
+        listed = files.notes(connection, context.namespace)
+        found = memories.having(connection, (context.namespace,), "id", [id for _, id, _ in listed])
+    by_path = {note.path or "": note for note in sorted(found, key=lambda note: note.path or "")}
+    shelf = _Shelf(context, vault, by_path, {path: at for path, _, at in listed})
+    checks = (_files, _contents, _links, _names, _work, _duplicates, _git)
+    return [finding for check in checks for finding in check(shelf)]
+
+
+def _files(shelf: _Shelf) -> Iterator[Finding]:
+    root, folders = shelf.vault.root, list[str]()
+    found = scan(shelf.vault.layout, "", folders.append)
+    with shelf.context.reading() as connection:
+        read = files.stamps(connection, shelf.vault.namespace)
+    for path in (*found.unreadable, *sorted(found.stamps.keys() - read.keys())):
+        yield Finding(
+            "error",
+            "unreadable",
+            "It cannot be read, or is over 50 MB. Check its mode and size.",
+            path,
+        )
+    for path in found.passed_over:
+        shown = path.encode(errors="replace").decode()
+        yield Finding(
+            "warning", "not-indexed", "It is a symbolic link, or its name is not valid text.", shown
+        )
+    for draft in (
+        each for folder in folders for each in (root / folder).glob(f"{DRAFT_PREFIX}*.tmp")
+    ):
+        if time.time() - draft.stat().st_mtime > _DRAFT_IS_OLD_SECONDS:
+            path = draft.relative_to(root).as_posix()
+            yield Finding(
+                "info",
+                "leftover-draft",
+                "A write was cut off before it was saved.",
+                path,
+                draft.unlink,
+            )
+    for path in filter(CONFLICT_COPY.search, shelf.notes):
+        message = "This is another machine's version of a note. Take what you need, and delete it."
+        yield Finding("error", "sync-conflict", message, path)
+
+
+def _contents(shelf: _Shelf) -> Iterator[Finding]:
+    for path, note in shelf.active.items():
+        if problem := note.details.get(PROBLEM):
+            yield Finding(
+                "warning",
+                "bad-frontmatter",
+                f"Its frontmatter is not valid YAML ({problem}).",
+                path,
+            )
+        pinned = notes.pinned_id(notes.header_values(str(note.details.get(FRONTMATTER, ""))))
+        if pinned not in (None, note.id) and not CONFLICT_COPY.search(path):
+            message = f"It is a copy, and has another note's {notes.ID}."
+            yield Finding(
+                "warning",
+                "duplicate-id",
+                message,
+                path,
+                partial(_give_own_id, shelf.context, note.id),
+            )
+        if "[masked " in notes.text_of(note) and holds_secret(shelf.vault.root / path):
+            yield Finding(
+                "warning", "secret", "It holds a secret, which is masked in the index.", path
+            )
+        if len(note.text) > _BLOATED_CHARACTERS or note.text.count("\n") >= _BLOATED_LINES:
+            cut = " Only its first million characters are indexed." * bool(
+                note.details.get(notes.CUT)
+            )
+            yield Finding("info", "bloated-note", f"It is long; consider splitting it.{cut}", path)
+        above: list[syntax.Heading] = []
+        siblings: Counter[tuple[object, str]] = Counter()
+        for heading in syntax.structure(note.text).headings:
+            above = [each for each in above if each.level < heading.level]
+            siblings[key := (tuple(above[-1:]), heading.title.casefold())] += 1
+            if siblings[key] == 2:
+                yield Finding(
+                    "warning",
+                    "duplicate-heading",
+                    f"The heading {heading.title!r} stands twice.",
+                    path,
+                )
+            above.append(heading)
+
+
+def _links(shelf: _Shelf) -> Iterator[Finding]:
+    resolver = Resolver((p, names_of(n), n.status == "archived") for p, n in shelf.notes.items())
+    layout, linked = shelf.vault.layout, set[str]()
+    broken: list[tuple[Memory, str]] = []
+    for path, note in shelf.active.items():
+        for target, link in {each.target: each for each in links_of(note)}.items():
+            candidates = resolver.candidates(target, path)
+            linked.update((path, *candidates[:1]) if candidates else ())
+            if not (candidates or link.may_be_attachment or _exists(shelf, path, target)):
+                broken.append((note, target))
+            elif (
+                len(
+                    rivals := [
+                        e
+                        for e in candidates
+                        if e in shelf.notes and shelf.notes[e].status != "archived"
+                    ]
+                )
+                > 1
+            ):
+                yield Finding(
+                    "warning",
+                    "ambiguous-link",
+                    f"[[{target}]] could be {' or '.join(rivals[:3])}.",
+                    path,
+                )
+    renamed = _former_names(shelf) if broken else {}
+    for note, target in broken:
+        if now_at := renamed.get(name_key(target)):
+            is_plain = resolver.files(stem_of(now_at)) == [now_at]
+            repair = partial(
+                _repoint,
+                shelf.context,
+                note.id,
+                target,
+                stem_of(now_at) if is_plain else now_at[:-3],
+            )
+            yield Finding(
+                "warning",
+                "broken-link",
+                f"[[{target}]] was renamed to {now_at}.",
+                note.path,
+                repair,
+            )
+        else:
+            yield Finding("warning", "broken-link", f"[[{target}]] leads nowhere.", note.path)
+    for path, note in shelf.active.items():
+        if not (
+            path in linked
+            or "/" not in path
+            or note.kind == "daily"
+            or layout.within("inbox", path)
+        ):
+            yield Finding("info", "orphan-note", "No link leads to it or from it.", path)
+
+
+def _names(shelf: _Shelf) -> Iterator[Finding]:
+    named, repos = defaultdict(list), defaultdict(list)
+    for path, note in shelf.active.items():
+        for name in {each.casefold() for each in (stem_of(path), *names_of(note))}:
+            named[name].append(path)
+        for repo in repos_of(note):
+            repos[repo].append(path)
+    for paths, name in {tuple(paths): name for name, paths in sorted(named.items())}.items():
+        if len(paths) > 1:
+            yield Finding(
+                "warning",
+                "duplicate-name",
+                f"{name!r} also names {', '.join(paths[1:4])}.",
+                paths[0],
+            )
+    for repo, owners in repos.items():
+        if len(owners) > 1:
+            yield Finding(
+                "warning",
+                "shared-repo",
+                f"{', '.join(owners[1:4])} claims {repo} too, so neither is used for it.",
+                owners[0],
+            )
+
+
+def _work(shelf: _Shelf) -> Iterator[Finding]:
+    context, layout = shelf.context, shelf.vault.layout
+    with context.reading() as connection:
+        tasks = tasks_with(connection, (context.namespace,), UNFINISHED)
+    for each in tasks:
+        if each.task.due and each.task.due < context.today and not each.is_shelved:
+            message = f"{shorten(each.task.text, 80)!r} was due on {each.task.due}."
+            yield Finding("warning", "overdue-task", message, each.memory.path)
+    for path, note in shelf.active.items():
+        idle = context.now - shelf.touched[path]
+        if (
+            note.kind == "project"
+            and project_status(note) == "active"
+            and idle > timedelta(days=layout.config.stale_project_days)
+        ):
+            yield Finding(
+                "info",
+                "stale-project",
+                f"It is active, but unchanged for {count(idle.days, 'day')}.",
+                path,
+            )
+    if (
+        waiting := sum(bool(layout.within("inbox", path)) for path in shelf.active)
+    ) >= _INBOX_PILEUP:
+        yield Finding(
+            "info", "inbox-pileup", f"{waiting:,} notes wait to be filed.", layout.folders["inbox"]
+        )
+
+
+def _duplicates(shelf: _Shelf) -> Iterator[Finding]:
+    """Only notes that share a run of words are compared, so it works at any size."""
+    holders, sizes = defaultdict(list), {}
+    for path, note in shelf.active.items():
+        if len(note.text) > _SHORTEST_COMPARED:
+            words = note.text.casefold().split()
+            runs = {
+                hash(run) for run in zip(*(words[n:] for n in range(_RUN_OF_WORDS)), strict=False)
+            }
+            sizes[path] = len(runs)
+            for run in runs:
+                holders[run].append(path)
+    shared = Counter(
+        pair
+        for paths in holders.values()
+        if len(paths) <= _BOILERPLATE_FROM
+        for pair in combinations(paths, 2)
+    )
+    for (one, other), common in shared.items():
+        if common / (sizes[one] + sizes[other] - common) >= _DUPLICATE_FROM:
+            yield Finding("info", "possible-duplicate", f"Most of it is also in {other}.", one)
+
+
+def _git(shelf: _Shelf) -> Iterator[Finding]:
+    courier = shelf.vault.courier
+    for problem in courier.state().problems.values():
+        yield Finding("error", "git", problem, repair=courier.exchange)
+    if not (repository := courier.repository()):
+        return
+    try:
+        changed = [path for path in repository.uncommitted() if shelf.vault.layout.is_note(path)]
+    except GitError as error:
+        yield Finding("warning", "git", f"{error}.")
+        return
+    if changed:
+        message = (
+            f"Not committed: {', '.join(changed[:5])}{', …' * (len(changed) > 5)}. Run `brain "
+            "vault sync --all`."
+        )
+        yield Finding("warning", "uncommitted-changes", message)
+    for path, note in shelf.active.items():
+        if note.kind != "daily" and _has_stale_summary(repository, note):
+            yield Finding(
+                "info", "stale-summary", "Its log has moved on since its summary was written.", path
+            )
+
+
+def _has_stale_summary(repository: Repository, note: Memory) -> bool:
+    summary, log = (
+        sections.section(note.text, *names) for names in (("summary", "overview", "goal"), ("log",))
+    )
+    if not (summary and log and sections.section_text(note.text, "log")):
+        return False
+    changed = repository.line_dates(note.path or "")
+    lines = note.text.split("\n")
+
+    def newest(numbers: Iterable[int]) -> float:
+        return max((changed.get(lines[n], 0) for n in numbers if lines[n].strip()), default=0)
+
+    return 0 < newest(summary) < newest(log)
+
+
+def _exists(shelf: _Shelf, source: str, target: str) -> bool:
+    """A folder, or a file that is not a note: a template, or one with no extension."""
+    root = shelf.vault.root
+    places = (
+        root / target.lstrip("/"),
+        root / f"{target.lstrip('/')}.md",
+        (root / source).parent / target,
+    )
+    return any(map(os.path.exists, places))
+
+
+def _former_names(shelf: _Shelf) -> dict[str, str]:
+    """By each name that exactly one note used to have, that note's path."""
+    moved = [note for note in shelf.notes.values() if note.version > 1]
+    with shelf.context.reading() as connection:
+        lives = history.of_memories(connection, [note.number for note in moved])
+    owners = defaultdict(set)
+    for note in moved:
+        for version, _ in lives[note.number]:
+            if version.path and version.path != note.path:
+                owners[name_key(version.path)].add(note.path or "")
+    return {name: paths.pop() for name, paths in owners.items() if len(paths) == 1}
+
+
+def _repoint(context: Context, id: str, old: str, new: str) -> None:
+    def fixed(text: str, is_header: bool) -> str:
+        suffix = ".md" * old.lower().endswith(".md")
+        return relinked(
+            text, lambda link: new + suffix if link.target == old else None, is_header=is_header
+        )
+
+    with writing(context, "repair") as writer:
+        note = find_to_change(context, writer.connection, id)
+        header = (
+            {FRONTMATTER: fixed(note.details[FRONTMATTER], True)}
+            if FRONTMATTER in note.details
+            else {}
+        )
+        writer.update(
+            note, replace(note, text=fixed(note.text, False), details=note.details | header)
+        )
+
+
+def _give_own_id(context: Context, id: str) -> None:
+    with writing(context, "repair") as writer:
+        writer.filing.to_pin.add(id)

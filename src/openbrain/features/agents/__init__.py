@@ -1,0 +1,1 @@
+"""What assistants work with: context packs, sessions, rules, and distilled conversations."""

@@ -1,0 +1,195 @@
+"""Distilling raw turns into candidates for memory.
+
+Extraction finds statements. The light stage counts those that were said before in the same words.
+REM merges those said in other words, and drops what is known or was rejected. The deep stage
+promotes what a rule in the settings allows; the rest waits for a person.
+"""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+from datetime import timedelta
+
+from openbrain.base.folding import fold
+from openbrain.base.wording import count
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.replay import replay
+from openbrain.core.reply import Reply
+from openbrain.core.routines import routine
+from openbrain.core.writer import Writer, new_id, writing
+from openbrain.domain.memory import CITES, Link, Memory, digest
+from openbrain.domain.selection import Selection
+from openbrain.features.admin.store_status import catch_up
+from openbrain.features.agents.candidates import (
+    evidence_of,
+    graded,
+    standing_candidates,
+    with_evidence,
+)
+from openbrain.features.agents.extraction import Extracted, extract
+from openbrain.features.common.neighbours import alike
+from openbrain.language.restating import restates
+from openbrain.store import counters, erasure, history, memories
+
+BY_RULE = "the rule in config.toml"
+
+_BATCH = 200
+_MOST_CITED = 20
+_NEIGHBOURS = 5
+
+
+class Distilled(Reply):
+    turns: int
+    candidates: int  # New ones.
+    repeated: int  # Light.
+    merged: int  # REM.
+    known: int  # Kept already, or rejected.
+    promoted: int  # Deep.
+    waiting: int
+
+
+@operation(Right.WRITE, "admin")
+def distil(context: Context) -> Distilled:
+    """Find candidates for memory in the turns that are new, and promote those that a rule
+    allows."""
+    replay(context.runtime, None)
+    tally: Counter[str] = Counter()
+    while read := _distil_batch(context, tally):
+        tally["turns"] += read
+        context.caller.progress(
+            "Distilling", tally["turns"], tally["turns"] + _BATCH * (read == _BATCH)
+        )
+    tally["promoted"] = _promote_by_rule(context)
+    if tally["promoted"]:
+        catch_up(context)
+    with context.reading() as connection:
+        tally["waiting"] = len(standing_candidates(connection, _waiting(context)))
+    return Distilled.model_validate({n: tally[n] for n in Distilled.model_fields if n != "notices"})
+
+
+@routine("distil", timedelta(hours=1))
+def _distil_by_itself(context: Context) -> str:
+    done = distil.function(context)
+    return f"found {count(done.candidates, 'candidate')}, promoted {done.promoted}"
+
+
+def _waiting(context: Context) -> Selection:
+    return Selection(namespaces=(context.namespace,), standings=("candidate",))
+
+
+def _distil_batch(context: Context, tally: Counter[str]) -> int:
+    """What was said under a scope stays there, and is not distilled."""
+    mark = f"distilled {context.namespace}"
+    raw = Selection(namespaces=(context.namespace,), standings=("raw",), kinds=("turn", "event"))
+    sessions = defaultdict(list)
+    with context.reading() as connection:
+        start = counters.read(connection, mark)
+        turns = memories.following(connection, raw, start, _BATCH)
+        for turn in turns:
+            sessions[turn.session].append(turn)
+        earlier = {
+            name: memories.around(connection, own[0], 1)[0] for name, own in sessions.items()
+        }
+    if not turns:
+        return 0
+    found = [
+        each
+        for name, own in sessions.items()
+        for each in extract(
+            context, own, earlier[name] if earlier[name].number < own[0].number else None
+        )
+    ]
+    with writing(context, "distil") as writer:
+        if counters.read(writer.connection, mark) == start:  # Else another process was quicker.
+            counters.take(writer.connection, mark, turns[-1].number - start)
+            for each in found:
+                writer.change = replace(writer.change, id=new_id())
+                tally[_take(context, writer, each)] += 1
+    return len(turns)
+
+
+def _take(context: Context, writer: Writer, found: Extracted) -> str:
+    draft = writer.secrets.mask(_candidate(context, found))
+    connection, inside = writer.connection, (context.namespace,)
+    if erasure.purged_texts(connection, context.namespace, [draft.text]):
+        return "known"
+    same = memories.having(connection, inside, "idempotency_key", [draft.idempotency_key])
+    twin = next(iter(same), None) or _said_otherwise(context, writer, draft)
+    if twin and twin.status == "superseded":  # What was given up has been decided again.
+        writer.store([(twin, replace(twin, idempotency_key=None))])
+        twin = None
+    if twin is None:
+        writer.create([draft])
+        return "candidates"
+    if (twin.standing, twin.status) != ("candidate", "active"):
+        return "known"
+    evidence = evidence_of(twin)
+    stronger = with_evidence(
+        replace(twin, links=tuple(dict.fromkeys((*twin.links, *draft.links)))[:_MOST_CITED]),
+        occurrences=evidence.occurrences + 1,
+        sessions=list(dict.fromkeys((*evidence.sessions, *evidence_of(draft).sessions)))[
+            :_MOST_CITED
+        ],
+    )
+    writer.update(twin, stronger)
+    return "repeated" if same else "merged"
+
+
+def _said_otherwise(context: Context, writer: Writer, draft: Memory) -> Memory | None:
+    """By words and not by vectors, to which "use Postgres" and "use SQLite" are nearly the same."""
+    candidates = replace(
+        _waiting(context), statuses=("active", "deleted"), project=draft.project, strict=True
+    )
+    kept = Selection(
+        namespaces=(context.namespace,), project=draft.project, strict=not draft.project
+    )
+    for among in (kept, candidates):
+        for each in alike(context, writer.connection, draft, None, among, _NEIGHBOURS):
+            if restates(draft.text, each.memory.text):
+                return each.memory
+    return None
+
+
+def _candidate(context: Context, found: Extracted) -> Memory:
+    turn, words = found.turns[0], " ".join(re.findall(r"\w+", fold(found.text)))
+    draft = Memory(
+        id=new_id(),
+        namespace=context.namespace,
+        text=found.text,
+        kind=found.kind,
+        standing="candidate",
+        links=tuple(dict.fromkeys(Link(CITES, each.id) for each in found.turns)),
+        project=turn.project,
+        author=turn.author,
+        source=turn.source,
+        idempotency_key=digest(f"candidate {turn.project} {words}"),
+        created_at=turn.created_at,
+        valid_from=turn.created_at,
+        updated_at=context.now,
+    )
+    return with_evidence(draft, level=found.level, sessions=[turn.session or turn.id])
+
+
+def _promote_by_rule(context: Context) -> int:
+    rule = context.settings.distil
+    if not rule.promote_kinds:
+        return 0
+    with writing(context, "promote") as writer:
+        wanted = replace(
+            _waiting(context),
+            kinds=rule.promote_kinds,
+            author="user" if rule.promote_from == "user" else None,
+        )
+        waiting = standing_candidates(writer.connection, wanted)
+        ready = [e for e in waiting if len(evidence_of(e).sessions) >= rule.promote_after_sessions]
+        lives = history.of_memories(writer.connection, [each.number for each in ready])
+        # Once it has had a grade, even one that was undone, it is for a person to decide.
+        untouched = [
+            e for e in ready if not any(evidence_of(old).grade for old, _ in lives[e.number])
+        ]
+        for each in untouched:
+            writer.change = replace(writer.change, id=new_id())
+            graded(context, writer, each, "promoted", BY_RULE)
+    return len(untouched)

@@ -1,0 +1,224 @@
+"""What each section of a context may hold, before any budget is applied."""
+
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+from openbrain.base.folding import fold
+from openbrain.core.context import Context
+from openbrain.core.vault.naming import called
+from openbrain.domain.details import ABOUT_FILE
+from openbrain.domain.memory import Memory, short_id
+from openbrain.domain.selection import Selection
+from openbrain.domain.task import UNFINISHED
+from openbrain.features.agents.pack_budget import Item, Section
+from openbrain.features.agents.records import is_due
+from openbrain.features.agents.sessions import ANYONE, events_of, lane_of
+from openbrain.features.common.by_role import in_role
+from openbrain.features.common.source_files import file_of, source_state
+from openbrain.features.planning.task_homes import (
+    Placed,
+    project_of_repo,
+    project_status,
+    projects_in,
+    repos_of,
+    tasks_with,
+)
+from openbrain.markdown import sections
+from openbrain.search.query import Found
+from openbrain.store import judgements, memories
+from openbrain.store.database import Connection
+
+_RECENT = 100
+_SOON = timedelta(days=7)
+_LOG_LINES = 3
+MOST_ITEMS = 40
+_SHOWN_ELSEWHERE = ("rule", "handoff", "task", "daily", "project")
+_WEIGHTIER = ("decision", "correction", "insight")
+
+
+def standing_in(context: Context, connection: Connection, lens: Selection) -> list[Memory]:
+    """Outside a project, what holds only inside one is not to be acted on."""
+    found = in_role(connection, context.readable, "rule", "preference", "handoff", ABOUT_FILE)
+    return [
+        each for each in found if each.project in (lens.project, None) and _holds(context, each)
+    ]
+
+
+def _holds(context: Context, memory: Memory) -> bool:
+    return not (memory.valid_until and memory.valid_until < context.now)
+
+
+def is_for(context: Context, memory: Memory) -> bool:
+    """It still holds, and was not handed to another agent."""
+    to, agent = (
+        memory.details.get("to", ANYONE) if memory.kind == "handoff" else ANYONE,
+        context.caller.agent,
+    )
+    return _holds(context, memory) and (agent is None or to in (ANYONE, agent))
+
+
+def last_handoff(context: Context, standing: list[Memory], lens: Selection) -> list[Item]:
+    own = [
+        e
+        for e in standing
+        if e.kind == "handoff" and e.project == lens.project and is_for(context, e)
+    ]
+    return [Item(e, e.text, f"for {e.details.get('to', ANYONE)}") for e in own[:1]]
+
+
+def session_items(
+    context: Context,
+    connection: Connection,
+    session: str | None,
+    scope: str | None,
+    any_project: bool = False,
+) -> list[Item]:
+    if not (lane := lane_of(context, connection, session, scope, any_project) if session else None):
+        return []
+    summary = [Item(lane, lane.text, "summary", is_signed=False)] * bool(
+        lane.details.get("summarised")
+    )
+    events = events_of(connection, lane, 0, MOST_ITEMS)
+    return summary + [Item(each, each.text, str(each.details.get("type", ""))) for each in events]
+
+
+def work_sections(context: Context, connection: Connection, lens: Selection) -> list[Section]:
+    """The project's own notes and tasks; outside any, the active projects and all tasks."""
+    projects = projects_in(connection, context.readable)
+    tasks = [e for e in tasks_with(connection, context.readable, UNFINISHED) if not e.is_shelved]
+    owner = project_of_repo(projects, lens.project)
+    named = [
+        e
+        for e in projects
+        if lens.project
+        and fold(e.display_title) in (fold(lens.project), fold(lens.project).rpartition("/")[2])
+    ]
+    own = [owner] if owner else _for_folder(context, connection) or named[:1]
+    if lens.project:
+        own += [
+            e
+            for e in projects
+            if e not in own and fold(lens.project) in repos_of(e, "related_repos")
+        ]
+    if own or lens.project:
+        ids = {each.id for each in own}
+
+        def is_own(each: Placed) -> bool:
+            return (each.holder is not None and each.holder.id in ids) or (
+                each.task.repo is not None and each.task.repo == lens.project
+            )
+
+        def is_pressing(each: Placed) -> bool:
+            due = each.task.due
+            return not (each.project or each.task.repo) and bool(
+                due and abs(due - context.today) <= _SOON
+            )
+
+        tasks = [*filter(is_own, tasks), *(e for e in tasks if is_pressing(e) and not is_own(e))]
+    else:
+        own = [each for each in projects if project_status(each) == "active"]
+    return [
+        Section(
+            "project",
+            "Projects",
+            [Item(e, _state_of(e), is_signed=False) for e in own],
+            1,
+            900 if len(own) < 3 else 200,
+        ),
+        Section(
+            "tasks",
+            "Open tasks",
+            [Item(e.memory, e.task.text, _task_remark(e), False) for e in tasks],
+            1,
+            200,
+        ),
+    ]
+
+
+def _for_folder(context: Context, connection: Connection) -> list[Memory]:
+    """The notes that the vault's settings name for the deepest folder around the caller's."""
+    if not (context.vault and context.caller.folder):
+        return []
+    here = Path(context.caller.folder).resolve()
+    rules = [
+        e
+        for e in context.vault.layout.config.context.paths
+        if here.is_relative_to(Path(e.path).expanduser().resolve())
+    ]
+    rule = max(rules, key=lambda each: len(Path(each.path).expanduser().parts), default=None)
+    names = [*rule.projects, *rule.notes] if rule else []
+    found = (note for name in names for note in called(connection, (context.namespace,), name)[:1])
+    return [note for note in found if note.status == "active" and note.kind != "rule"]
+
+
+def _state_of(note: Memory) -> str:
+    if note.kind != "project":
+        return f"{note.display_title}: {note.text}"
+    log = [
+        line
+        for line in sections.section_text(note.text, "log").split("\n")
+        if line.startswith("- ")
+    ]
+    summary = sections.section_text(note.text, "summary", "overview", "goal")
+    latest = f" Latest: {' | '.join(line[2:] for line in log[::-1][:_LOG_LINES])}" * bool(log)
+    return f"{note.display_title} ({project_status(note)}). {summary[:400]}{latest}"
+
+
+def _task_remark(each: Placed) -> str:
+    task = each.task
+    facts = (task.due and f"due {task.due}", task.status != "open" and task.status, task.assignee)
+    return ", ".join(fact for fact in facts if fact)
+
+
+def fact_items(context: Context, standing: list[Memory], hits: list[Found]) -> list[Item]:
+    rank = {each.memory.id: position for position, each in enumerate(hits)}
+    own = [e for e in standing if file_of(e) and e.kind not in ("rule", "preference")]
+    warnings = {
+        "changed": ", CHANGED since: check it",
+        "gone": ", which is GONE",
+        "unchecked": ", not checked",
+    }
+    return [
+        Item(
+            each,
+            each.text,
+            file_of(each)["path"]
+            + warnings.get(source_state(context, each) or "", "")
+            + ", due to be verified again" * is_due(context, each),
+        )
+        for each in sorted(own, key=lambda each: rank.get(each.id, len(rank)))[:MOST_ITEMS]
+    ]
+
+
+def recent_memories(connection: Connection, lens: Selection) -> list[Memory]:
+    """The project's own before the global ones, and decisions before the rest."""
+    found: dict[str, Memory] = {}
+    for project in dict.fromkeys((lens.project, None)):
+        own = replace(lens, project=project, strict=True)
+        newest = memories.page(connection, own, oldest_first=False, offset=0, limit=_RECENT)
+        newest.sort(key=lambda each: -(each.salience or 3) - (each.kind in _WEIGHTIER))
+        fitting = [each for each in newest if each.kind not in _SHOWN_ELSEWHERE]
+        found |= {each.id: each for each in fitting[: 5 if lens.project and not project else 20]}
+    return list(found.values())
+
+
+def with_doubts(connection: Connection, items: list[Item]) -> list[Item]:
+    """The older side of an open conflict says so."""
+    disputes = (
+        judgements.open_touching(connection, [e.memory.number for e in items]) if items else []
+    )
+    spaces = tuple({each.namespace for each in disputes})
+    newer = (
+        {
+            m.number: m.id
+            for m in memories.having(connection, spaces, "number", [e.newer for e in disputes])
+        }
+        if disputes
+        else {}
+    )
+    doubts = {each.older: f"may be outdated by {short_id(newer[each.newer])}" for each in disputes}
+    return [
+        replace(e, remark="; ".join(filter(None, (doubts.get(e.memory.number), e.remark))))
+        for e in items
+    ]

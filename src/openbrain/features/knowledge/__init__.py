@@ -1,0 +1,1 @@
+"""What follows from many memories: conflicts, entities, answers and wiki pages."""

@@ -1,0 +1,210 @@
+"""Listing, finding and settling conflicts."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Literal
+
+from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Page, Reply, Value, paged
+from openbrain.core.writer import writing
+from openbrain.domain.fields import Id, Name, Title, When
+from openbrain.domain.memory import Link, Memory
+from openbrain.domain.selection import Selection
+from openbrain.features.common.conflict_judging import Tally, check
+from openbrain.features.common.filters import Limit, Offset
+from openbrain.features.common.lookup import find
+from openbrain.features.common.views import Quote, quote
+from openbrain.features.memories.links import end_with
+from openbrain.store import jobs, judgements, memories
+from openbrain.store.database import Connection
+from openbrain.store.judgements import SETTLING_LINKS as SETTLING_LINKS
+from openbrain.store.judgements import ConflictStatus, Judgement
+
+_BATCH = 100
+_SHORTEST_PREFIX = 4
+
+
+class Conflict(Value):
+    id: str
+    status: ConflictStatus
+    older: Quote
+    newer: Quote
+    reason: str
+    severity: int
+    confidence: float
+    level: str
+    detected_at: datetime
+    settled_at: datetime | None  # The last change of the side that settled it.
+    note: str | None
+
+
+class Conflicts(Page):
+    ITEMS = "conflicts"
+
+    conflicts: list[Conflict]
+    total: int
+
+
+class Resolved(Conflict, Reply):
+    change: str
+
+
+class Audit(Reply):
+    checked: int
+    judged: int
+    judged_before: int
+    judged_by_llm: int
+    opened: int
+    open: int
+
+
+@operation(Right.READ, "conflicts")
+def conflicts_list(
+    context: Context,
+    *,
+    status: Annotated[
+        Literal["open", "resolved", "both_true", "ignored", "all"], "Which to list."
+    ] = "open",
+    since: Annotated[When | None, "Only those found since then."] = None,
+    id: Annotated[Name | None, "Only this one."] = None,
+    limit: Limit = 50,
+    offset: Offset = 0,
+    all_projects: Annotated[bool, "See every project."] = False,
+) -> Conflicts:
+    """List pairs of memories that seem to contradict each other."""
+    with context.reading() as connection:
+        found = judgements.conflicts(
+            connection,
+            context.readable,
+            status=None if status == "all" else status,
+            project=None if all_projects else context.project,
+            since=context.start_of(since),
+            id_prefix=id and id.lower(),
+        )
+        shown, position = paged(found[offset:], offset, limit)
+        return Conflicts(conflicts=described(connection, shown), total=len(found), **position)
+
+
+@operation(Right.WRITE, "conflicts", destructive=True)
+def conflicts_resolve(
+    context: Context,
+    id: Annotated[Name, "The conflict's id."],
+    decision: Annotated[
+        Literal["newer", "older", "both_true", "ignore"], "Which one is true now, or that both are."
+    ],
+    *,
+    note: Annotated[Title | None, "Why."] = None,
+) -> Resolved:
+    """Settle a conflict. The winner supersedes the loser; undo reopens it."""
+    with writing(context, "resolve") as writer:
+        connection = writer.connection
+        judgement, status = _one(context, connection, id)
+        if status != "open":
+            raise ConflictError(
+                f"That conflict is already {status}. Undo that first to decide again."
+            )
+        sides = _sides(connection, [judgement])
+        older, newer = sides[judgement.older], sides[judgement.newer]
+        if decision in ("newer", "older"):
+            winner, loser = (newer, older) if decision == "newer" else (older, newer)
+            end_with(writer, winner, loser)
+            if winner.project and not loser.project:
+                context.notice(
+                    f"{loser.short_id} was global, and has now ended in every project. If "
+                    f"{winner.project} is only an exception, undo this and choose both_true."
+                )
+        else:
+            link = Link(SETTLING_LINKS["ignored" if decision == "ignore" else decision], older.id)
+            writer.update(newer, replace(newer, links=(*newer.links, link)))
+        if note:
+            judgements.annotate(connection, judgement.id, writer.secrets.mask_text(note))
+        (settled,) = described(connection, [_one(context, connection, judgement.id)])
+    return Resolved(**dict(settled), change=writer.change.id)
+
+
+@operation(Right.WRITE, "admin")
+def audit(
+    context: Context,
+    id: Annotated[Id | None, "Check only this memory."] = None,
+    *,
+    all_: Annotated[bool, "Check every memory."] = False,
+    since: Annotated[When | None, "Check those said since then."] = None,
+    limit: Annotated[Limit, "How many of the newest to check."] = 100,
+) -> Audit:
+    """Check memories for conflicts. A pair is judged once, so a second audit is quick."""
+    inside = (context.namespace,)
+    selection = Selection(namespaces=inside, since=context.start_of(since))
+    with context.reading() as connection:
+        numbers = (
+            [find(context, connection, id).number]
+            if id
+            else memories.numbers(connection, selection)
+        )
+    numbers = numbers if all_ or since else numbers[-limit:]
+    tally = Tally()
+    for start in range(0, len(numbers), _BATCH):
+        with context.reading() as connection:
+            batch = memories.selected(connection, selection, numbers[start : start + _BATCH])
+        check(context, sorted(batch, key=lambda memory: memory.number), tally)
+        context.caller.progress("Checking", start + len(batch), len(numbers))
+    with context.runtime.database.writing(durable=False) as connection:
+        jobs.finish(connection, jobs.CHECK, numbers)
+        still_open = len(judgements.conflicts(connection, inside, status="open"))
+    return Audit(
+        checked=tally.checked,
+        judged=tally.judged,
+        judged_before=tally.judged_before,
+        judged_by_llm=tally.by_llm,
+        opened=tally.opened,
+        open=still_open,
+    )
+
+
+def described(
+    connection: Connection, found: list[tuple[Judgement, ConflictStatus]]
+) -> list[Conflict]:
+    sides = _sides(connection, [judgement for judgement, _ in found])
+    return [
+        Conflict(
+            id=each.id,
+            status=status,
+            older=quote(sides[each.older]),
+            newer=quote(sides[each.newer]),
+            reason=each.reason,
+            severity=each.severity,
+            confidence=each.confidence,
+            level=each.level,
+            detected_at=each.judged_at,
+            settled_at=_settled_at(status, sides[each.older], sides[each.newer]),
+            note=each.note,
+        )
+        for each, status in found
+    ]
+
+
+def _settled_at(status: ConflictStatus, older: Memory, newer: Memory) -> datetime | None:
+    return None if status == "open" else (newer if older.status == "active" else older).updated_at
+
+
+def _sides(connection: Connection, found: list[Judgement]) -> dict[int, Memory]:
+    namespaces = tuple({each.namespace for each in found})
+    numbers = [number for each in found for number in (each.older, each.newer)]
+    read = memories.having(connection, namespaces, "number", numbers) if found else []
+    return {memory.number: memory for memory in read}
+
+
+def _one(context: Context, connection: Connection, id: str) -> tuple[Judgement, ConflictStatus]:
+    is_long_enough = len(id) >= _SHORTEST_PREFIX
+    found = (
+        judgements.conflicts(connection, context.readable, id_prefix=id.lower())
+        if is_long_enough
+        else []
+    )
+    if not found:
+        raise NotFoundError(f"No conflict has the id {id!r}. List the conflicts to find it.")
+    if len(found) > 1:
+        raise InvalidInputError(f"{id!r} fits several conflicts. Give more of the id.")
+    return found[0]

@@ -1,0 +1,149 @@
+"""The people, projects and things that memories name."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated
+
+from openbrain.base.errors import NotFoundError
+from openbrain.base.wording import did_you_mean, shorten
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Page, Reply, Value, paged
+from openbrain.core.writer import writing
+from openbrain.domain.details import Entity, EntityType, entities_of, with_details
+from openbrain.domain.fields import Name
+from openbrain.domain.memory import Memory
+from openbrain.domain.selection import Selection
+from openbrain.features.common.entity_graph import EntityGraph, Node
+from openbrain.features.common.filters import Limit, Offset, selected
+from openbrain.features.memories.enrichment import corrected
+from openbrain.language.classify import type_of
+from openbrain.language.names import key_of, mentions
+from openbrain.store import memories
+from openbrain.store.database import Connection
+
+_DESCRIBED_FROM = 5  # Its newest memories.
+_LONGEST_DESCRIPTION = 200
+
+
+class EntityView(Value):
+    name: str
+    type: EntityType
+    description: str
+    aliases: list[str]
+    memories: int
+    shared: int | None  # Memories in common with the entity that was asked around.
+    last_at: datetime
+    recent: list[str]
+
+
+class EntityList(Page):
+    ITEMS = "entities"
+
+    entities: list[EntityView]
+
+
+class Merged(EntityView, Reply):
+    change: str
+
+
+@operation(Right.READ, "entities")
+def entities(
+    context: Context,
+    *,
+    query: Annotated[Name | None, "Part of a name."] = None,
+    around: Annotated[Name | None, "List this entity's neighbours instead."] = None,
+    type: Annotated[EntityType | None, "Only this type."] = None,
+    limit: Limit = 20,
+    offset: Offset = 0,
+    all_projects: Annotated[bool, "See every project."] = False,
+) -> EntityList:
+    """List the people, projects and things that memories name, commonest first."""
+    selection = selected(context, {"all_projects": all_projects})
+    views: list[EntityView] = []
+    with context.reading() as connection:
+        graph = EntityGraph(connection, selection)
+        shared = graph.neighbours(_node(graph, around)) if around else None
+        for node in graph.nodes if shared is None else [each for each, _ in shared.most_common()]:
+            if len(views) > offset + limit:
+                break
+            if not query or any(
+                key_of(query) in key_of(name) for name in (node.name, *node.spellings)
+            ):
+                view = _view(connection, selection, node, shared[node] if shared else None)
+                views += [view] * (type in (None, view.type))
+    shown, position = paged(views[offset:], offset, limit)
+    return EntityList(entities=shown, **position)
+
+
+@operation(Right.WRITE, "directory")
+def entities_merge(
+    context: Context,
+    alias: Annotated[Name, "The name that should stop being an entity of its own."],
+    into: Annotated[Name, "The entity that it is another name for."],
+) -> Merged:
+    """Say that two names are one entity."""
+    selection = Selection(namespaces=(context.namespace,))
+    with writing(context, "merge") as writer:
+        connection = writer.connection
+        graph = EntityGraph(connection, selection)
+        source, target = _node(graph, alias), _node(graph, into)
+        known = _view(connection, selection, target, None)
+        # The alias is kept in a memory, so that it has a history and goes with an export.
+        holder = _newest(connection, selection, source)[0]
+        given = {each.name: each for each in entities_of(holder)}
+        entity = given.setdefault(known.name, Entity(name=known.name, type=known.type))
+        entity.aliases.append(source.name)
+        holder_as_set = replace(holder, details=corrected(holder, ["entities"]))
+        writer.update(
+            holder,
+            replace(holder, details=with_details(holder_as_set, entities=list(given.values()))),
+        )
+        merged = _view(connection, selection, _node(EntityGraph(connection, selection), into), None)
+    return Merged(**dict(merged), change=writer.change.id)
+
+
+def _node(graph: EntityGraph, name: str) -> Node:
+    if node := graph.find(name):
+        return node
+    guess = did_you_mean(name, (each.name for each in graph.nodes))
+    raise NotFoundError(f"No memory names {name!r}.{guess} `brain entities` lists the names.")
+
+
+def _newest(connection: Connection, selection: Selection, node: Node) -> list[Memory]:
+    found = memories.selected(connection, selection, sorted(node.memories)[-_DESCRIBED_FROM:])
+    return sorted(found, key=lambda memory: (memory.created_at, memory.number), reverse=True)
+
+
+def _view(
+    connection: Connection, selection: Selection, node: Node, shared: int | None
+) -> EntityView:
+    """What a caller or the LLM said of it comes before what the rules make of its sentences."""
+    keys = {key_of(name) for name in (node.name, *node.spellings)}
+    recent = _newest(connection, selection, node)
+    given = [each for memory in recent for each in entities_of(memory) if key_of(each.name) in keys]
+    said = [
+        each for memory in recent for each in mentions(memory.text) if key_of(each.name) in keys
+    ]
+    people = {key_of(name) for memory in recent for name in (*memory.people, memory.author or "")}
+    guesses: list[str] = [each.type for each in given if each.type != "concept"] or (
+        ["person"] if keys & people else [type_of(each) for each in said]
+    )
+    types = Counter(guess for guess in guesses if guess != "concept")
+    descriptions = [each.description for each in given if each.description] + [
+        e.sentence for e in said
+    ]
+    return EntityView.model_validate(
+        {
+            "name": node.name,
+            "type": types.most_common(1)[0][0] if types else "concept",
+            "description": shorten(next(iter(descriptions), recent[0].text), _LONGEST_DESCRIPTION),
+            "aliases": sorted(node.spellings.keys() - {node.name}),
+            "memories": len(node.memories),
+            "shared": shared,
+            "last_at": recent[0].created_at,
+            "recent": [memory.id for memory in recent[:3]],
+        }
+    )

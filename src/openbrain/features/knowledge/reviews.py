@@ -1,0 +1,138 @@
+"""The daily digest and the weekly review."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Annotated
+
+from pydantic import Field
+
+from openbrain.core.assistance import Level
+from openbrain.core.context import Context
+from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Reply, fit_list
+from openbrain.domain.fields import When
+from openbrain.domain.selection import Selection
+from openbrain.features.common.filters import selected
+from openbrain.features.knowledge import prose
+from openbrain.features.memories.capture import capture
+from openbrain.features.memories.editing import update
+from openbrain.features.planning.action_items import OpenAction, open_actions
+from openbrain.store import judgements, labels, memories
+
+_HIGHLIGHTS = 20
+_CONSIDERED = 500
+_LISTED = 10
+_DIGEST = "digest"  # The kind of a saved one, which no later one reads.
+_TASK = (
+    "Review this period for its author: what was decided, what was learned, and what is still open."
+)
+
+
+class Review(Reply):
+    since: datetime
+    until: datetime
+    memories: int
+    by_kind: dict[str, int]
+    by_source: dict[str, int]
+    people: dict[str, int]
+    topics: dict[str, int]
+    summary: str
+    level: Level
+    open_actions: list[OpenAction]  # From any time: an old one is the likeliest to be forgotten.
+    open_conflicts: int
+
+    def fit(self, tokens: int) -> None:
+        self.cut_text("summary", 2 * tokens, "The summary was cut; review fewer days.")
+        if left_out := fit_list(self.open_actions, tokens // 6):
+            self.notices.append(f"{left_out} open actions were left out.")
+
+
+class Digest(Review):
+    saved: str | None  # Its id.
+
+
+@operation(Right.READ, "answers")
+def review(
+    context: Context,
+    *,
+    days: Annotated[int, Field(ge=1, le=3660), "How far back."] = 7,
+    all_projects: Annotated[bool, "See every project."] = False,
+) -> Review:
+    """Review the last week: what was saved, who and what came up, and what is still open."""
+    lens = selected(context, {"all_projects": all_projects})
+    return _review(context, lens, context.now - timedelta(days=days), context.now)
+
+
+@operation(Right.READ, "reports")
+def digest(
+    context: Context,
+    day: Annotated[When, "Such as yesterday."] = "today",
+    *,
+    all_projects: Annotated[bool, "See every project."] = False,
+) -> Review:
+    """Review one day."""
+    lens = selected(context, {"all_projects": all_projects})
+    return _review(context, lens, *context.period(day or "today"))
+
+
+@operation(Right.WRITE, FOR_PEOPLE)
+def digest_save(context: Context, day: Annotated[When, "Such as yesterday."] = "today") -> Digest:
+    """Keep a day's digest as a memory, in place of an earlier one."""
+    done = digest.function(context, day)
+    return Digest(**dict(done), saved=_saved(context, done) if done.summary else None)
+
+
+def _saved(context: Context, done: Review) -> str:
+    title = f"Digest of {done.since.astimezone():%Y-%m-%d}"
+    own = replace(
+        selected(context, {}), namespaces=(context.namespace,), kinds=(_DIGEST,), ref=title
+    )
+    with context.reading() as connection:
+        earlier = memories.page(connection, own, oldest_first=False, offset=0, limit=1)
+    if earlier:
+        return update.within(context, {"id": earlier[0].id, "text": done.summary}).id
+    given = {"text": done.summary, "title": title, "ref": title, "kind": _DIGEST}
+    return capture.within(context, given).id
+
+
+def _review(context: Context, lens: Selection, since: datetime, until: datetime) -> Review:
+    period = replace(lens, since=since, until=until)
+    with context.reading() as connection:
+        if _DIGEST in (kinds := memories.count_by(connection, period, "kind")):
+            period = replace(period, kinds=tuple(kinds.keys() - {_DIGEST}) or ("note",))
+        by_kind, by_source = (memories.count_by(connection, period, f) for f in ("kind", "source"))
+        people, topics = (
+            {
+                each.name: each.memories
+                for each in labels.counts(connection, period, (facet,))[:_LISTED]
+            }
+            for facet in ("person", "tag")
+        )
+        recent = memories.page(connection, period, oldest_first=False, offset=0, limit=_CONSIDERED)
+        weightiest = sorted(recent, key=lambda m: -(m.salience or 3) - (m.kind == "decision"))
+        highlights = weightiest[:_HIGHLIGHTS]
+        sources, disputed = prose.with_conflicts(context, connection, highlights)
+        to_do = open_actions(connection, replace(lens, until=until), _HIGHLIGHTS)
+        conflicts = judgements.conflicts(
+            connection, lens.namespaces, status="open", project=lens.project
+        )
+    total = sum(by_kind.values())
+    if total > len(highlights):
+        context.notice(
+            f"The summary covers the {len(highlights)} weightiest of {total:,} memories."
+        )
+    paragraphs, level = prose.composed(context, _TASK, sources, disputed, "")
+    return Review(
+        since=since,
+        until=until,
+        memories=total,
+        by_kind=dict(list(by_kind.items())[:_HIGHLIGHTS]),
+        by_source=dict(list(by_source.items())[:_LISTED]),
+        people=people,
+        topics=topics,
+        summary=prose.as_markdown(paragraphs),
+        level=level,
+        open_actions=to_do,
+        open_conflicts=len(conflicts),
+    )

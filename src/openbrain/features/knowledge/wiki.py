@@ -1,0 +1,337 @@
+"""Wiki pages: one cited account of a topic or a project, compiled from its memories."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from openbrain.base.errors import (
+    ConflictError,
+    DeniedTopicError,
+    InvalidInputError,
+    NotFoundError,
+    TooFewSourcesError,
+)
+from openbrain.base.folding import slug
+from openbrain.core.assistance import Level
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Page, Reply, Value, fit_list, paged
+from openbrain.core.writer import Secrets
+from openbrain.domain.fields import Name, Title, When
+from openbrain.domain.memory import Memory
+from openbrain.features.common.filters import Limit, Offset
+from openbrain.features.common.views import Quote, quote
+from openbrain.features.knowledge import prose
+from openbrain.features.knowledge.wiki_sources import (
+    FEWEST_SOURCES,
+    MOST_SOURCES,
+    Staleness,
+    Subject,
+    common_topics,
+    sources_of,
+    staleness,
+    without_rejected,
+)
+from openbrain.store import memories, pages
+from openbrain.store.database import Connection
+
+Topic = Annotated[Name | None, "A tag or a name; without it, the project's own page."]
+Project = Annotated[Name | None, "Instead of the current project."]
+
+_REJECTIONS_HEEDED = 5
+_TASK = (
+    "Write a wiki page on the topic, in three to eight paragraphs without headings. Earlier "
+    "versions were rejected for the reasons in rejections; avoid those faults."
+)
+
+
+class PageEntry(Value):
+    topic: str
+    project: str | None
+    version: int
+    level: str
+    compiled_at: datetime
+    staleness: Staleness
+    source_count: int
+
+
+class WikiPage(PageEntry, Reply):
+    markdown: str
+    rejection: str | None
+    sources: list[Quote]  # Those that are cited.
+
+    def fit(self, tokens: int) -> None:
+        self.cut_text("markdown", 2 * tokens, "The page was cut; `brain wiki get` shows all of it.")
+        if left_out := fit_list(self.sources, tokens // 4):
+            self.notices.append(f"{left_out} sources were left out; fetch them by their ids.")
+
+
+class WikiPages(Page):
+    ITEMS = "pages"
+
+    pages: list[PageEntry]
+
+
+class Refreshed(Reply):
+    status: Literal["compiled", "unchanged", "would_compile"]
+    topic: str
+    version: int | None
+    level: Level | None
+    rejections: list[str]
+    sources: list[Quote]  # For a dry run, to draft from.
+
+    def fit(self, tokens: int) -> None:
+        if left_out := fit_list(self.sources, tokens - 800):
+            self.notices.append(f"The {left_out} oldest sources were left out.")
+
+
+class Compiled(Reply):
+    compiled: list[str]
+    unchanged: list[str]
+    would_compile: list[str]
+    refused: list[str]
+
+
+@operation(Right.READ, "wiki")
+def wiki_get(
+    context: Context,
+    topic: Topic = None,
+    *,
+    project: Project = None,
+    version: Annotated[int | None, "An earlier version."] = None,
+) -> WikiPage:
+    """Read the wiki page of a topic. Trust it less if it is stale."""
+    with context.reading() as connection:
+        return view_of(context, connection, _stored(context, connection, topic, project, version))
+
+
+@operation(Right.READ, "directory")
+def wiki_list(
+    context: Context,
+    *,
+    since: Annotated[When | None, "Only those compiled since then."] = None,
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> WikiPages:
+    """List the wiki pages, newest first."""
+    with context.reading() as connection:
+        found, start = pages.latest(connection, context.namespace), context.start_of(since)
+        recent = [each for each in found if not start or each.compiled_at >= start]
+        shown, position = paged(recent[offset:], offset, limit)
+        return WikiPages(pages=[_entry(context, connection, each) for each in shown], **position)
+
+
+@operation(Right.WRITE, "wiki")
+def wiki_refresh(
+    context: Context,
+    topic: Topic = None,
+    *,
+    project: Project = None,
+    dry_run: Annotated[bool, "Only return the sources."] = False,
+    draft: Annotated[
+        prose.Draft | None, "Your own paragraphs, each citing ids of the sources."
+    ] = None,
+) -> Refreshed:
+    """Compile a new version of a wiki page. To write it yourself, get the sources with dry_run,
+    then hand in a draft."""
+    return compile_page(context, _subject(context, topic, project), dry_run, draft)
+
+
+@operation(Right.WRITE, "directory")
+def wiki_compile(
+    context: Context,
+    *,
+    top: Annotated[Limit, "How many topics."] = 25,
+    dry_run: Annotated[bool, "Only say which would be compiled."] = False,
+) -> Compiled:
+    """Refresh the pages of the commonest topics."""
+    with context.reading() as connection:
+        topics = common_topics(connection, context.namespace, FEWEST_SOURCES)[:top]
+    done: dict[str, list[str]] = {
+        "compiled": [],
+        "unchanged": [],
+        "would_compile": [],
+        "refused": [],
+    }
+    for topic in topics:
+        try:
+            done[compile_page(context, _subject(context, topic, None), dry_run).status].append(
+                topic
+            )
+        except (DeniedTopicError, TooFewSourcesError):
+            done["refused"].append(topic)
+    return Compiled(**done)
+
+
+@operation(Right.WRITE, "directory")
+def wiki_reject(
+    context: Context,
+    topic: Topic = None,
+    *,
+    reason: Annotated[
+        Title, "What is wrong. A memory whose short id it names is left out from now on."
+    ],
+    project: Project = None,
+) -> WikiPage:
+    """Mark a page as wrong, with a reason that its next compile heeds."""
+    if not reason:
+        raise InvalidInputError("The reason is empty. Say what is wrong with the page.")
+    with context.runtime.database.writing() as connection:
+        page = _stored(context, connection, topic, project, None)
+        reasons = filter(None, (page.rejection, Secrets(context).mask_text(reason)))
+        pages.reject(connection, page, "; ".join(reasons))
+        return view_of(context, connection, _stored(context, connection, topic, project, None))
+
+
+def compile_page(
+    context: Context,
+    subject: Subject,
+    dry_run: bool = False,
+    draft: list[prose.Drafted] | None = None,
+) -> Refreshed:
+    if context.assistance.denies(subject.title):
+        raise DeniedTopicError(
+            f"{subject.title!r} is on the denylist. Take it off to give it a page."
+        )
+    with context.reading() as connection:
+        earlier = pages.versions(connection, subject.namespace, subject.project, subject.slug)
+        # A project reads, and so may have rejected, the page that was compiled outside any.
+        shared = (
+            pages.versions(connection, subject.namespace, "", subject.slug)
+            if subject.project
+            else []
+        )
+        reasons = [each.rejection for each in (*earlier, *shared) if each.rejection]
+        sources = without_rejected(sources_of(context, connection, subject), reasons)
+        sources, conflicts = prose.with_conflicts(context, connection, sources)
+    if len(sources) < (1 if earlier else FEWEST_SOURCES):
+        raise TooFewSourcesError(
+            f"A page needs {FEWEST_SOURCES} active memories, and {subject.title!r} has "
+            f"{len(sources)}. `brain topics` and `brain entities` show what has enough."
+        )
+    if len(sources) >= MOST_SOURCES:
+        context.notice(f"A page is compiled from its {MOST_SOURCES} newest memories.")
+    heeded = [each for each in reasons if not context.assistance.denies(each)][:_REJECTIONS_HEEDED]
+    reply = Refreshed(
+        status="would_compile",
+        topic=subject.title,
+        version=None,
+        level=None,
+        rejections=heeded,
+        sources=[],
+    )
+    if draft and (problem := prose.problem_with(draft, sources)):
+        raise InvalidInputError(f"The draft was not saved: {problem}. A dry run lists the sources.")
+    if dry_run:
+        return reply.model_copy(update={"sources": list(map(quote, sources))})
+
+    level: Level = "assistant"
+    if draft:
+        paragraphs = prose.accepted(draft, sources) + prose.disputes(conflicts)
+    else:
+        paragraphs, level = prose.composed(
+            context, _TASK, sources, conflicts, subject.title, rejections=heeded
+        )
+    if level == "local" and earlier and earlier[0].rejection:
+        context.notice(
+            "An extract heeds only the short ids in a rejection; an LLM or a draft can do more."
+        )
+    status, version = _save(context, subject, paragraphs, sources, level)
+    return reply.model_copy(update={"status": status, "version": version, "level": level})
+
+
+def _save(
+    context: Context,
+    subject: Subject,
+    paragraphs: list[prose.Paragraph],
+    sources: list[Memory],
+    level: Level,
+) -> tuple[str, int]:
+    secrets = Secrets(context)
+    plain = [each.model_dump() | {"text": secrets.mask_text(each.text)} for each in paragraphs]
+    numbers = [memory.number for memory in sources]
+    with context.runtime.database.writing() as connection:
+        if len(memories.having(connection, (subject.namespace,), "number", numbers)) < len(numbers):
+            raise ConflictError(
+                "A source was purged while the page was compiled. Refresh it again."
+            )
+        last = next(
+            iter(pages.versions(connection, subject.namespace, subject.project, subject.slug)), None
+        )
+        if last and last.paragraphs == plain and not staleness(context, connection, last).stale:
+            return "unchanged", last.version
+        version = last.version + 1 if last else 1
+        page = (
+            subject.namespace,
+            subject.project,
+            subject.slug,
+            version,
+            plain,
+            numbers,
+            level,
+            context.now,
+        )
+        pages.add(connection, pages.WikiPage(*page))
+    secrets.report()
+    return "compiled", version
+
+
+def _subject(context: Context, topic: str | None, project: str | None) -> Subject:
+    subject = Subject(context.namespace, project or context.project or "", slug(topic or ""))
+    if not subject.title or (topic and not subject.slug):
+        raise InvalidInputError("Name a topic, or a project for its own page.")
+    return subject
+
+
+def _stored(
+    context: Context,
+    connection: Connection,
+    topic: str | None,
+    project: str | None,
+    version: int | None,
+) -> pages.WikiPage:
+    """A project that has no page of its own on a topic reads the one compiled outside any."""
+    subject = _subject(context, topic, project)
+    for lens in (subject.project, ""):
+        for page in pages.versions(connection, subject.namespace, lens, subject.slug):
+            if version in (None, page.version):
+                return page
+    what = f"version {version} of the page" if version else "page"
+    raise NotFoundError(
+        f"There is no {what} on {subject.title!r}. Refresh the wiki to compile one."
+    )
+
+
+def _entry(context: Context, connection: Connection, page: pages.WikiPage) -> PageEntry:
+    return PageEntry(
+        topic=page.slug or page.project,
+        project=page.project or None,
+        version=page.version,
+        level=page.level,
+        compiled_at=page.compiled_at,
+        staleness=staleness(context, connection, page),
+        source_count=len(page.sources),
+    )
+
+
+def view_of(context: Context, connection: Connection, page: pages.WikiPage) -> WikiPage:
+    """A paragraph that rests on a forgotten or denied memory is not shown."""
+    used = memories.having(connection, (page.namespace,), "number", page.sources)
+    existing = {
+        memory.id: memory
+        for memory in used
+        if memory.status != "deleted" and not context.assistance.is_denied(memory)
+    }
+    stored = [prose.Paragraph(**each) for each in page.paragraphs]
+    paragraphs = [each for each in stored if existing.keys() >= set(each.citations)]
+    entry = _entry(context, connection, page)
+    if entry.staleness.stale:
+        context.notice("This page is stale. Refresh it, or search for what is newer.")
+    cited = dict.fromkeys(id for each in paragraphs for id in each.citations)
+    context.runtime.usage.record([existing[id].number for id in cited], context.now)
+    return WikiPage(
+        **dict(entry),
+        markdown=prose.as_markdown(paragraphs),
+        rejection=page.rejection,
+        sources=[quote(existing[id], 120) for id in cited],
+    )

@@ -1,0 +1,1 @@
+"""One memory's life: saving, reading, changing, linking, undoing and erasing it."""

@@ -1,0 +1,265 @@
+"""Saving a new memory."""
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from openbrain.base.errors import ConflictError, InvalidInputError
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Reply
+from openbrain.core.writer import Masked, Secrets, Writer, embed_written, new_id, writing
+from openbrain.domain.details import (
+    ACTION_ITEMS,
+    ENTITIES,
+    ActionItem,
+    Entities,
+    action_items_of,
+    inferred_of,
+    is_approved,
+    with_details,
+)
+from openbrain.domain.fields import Id, Name, Names, Object, Tags, Text, Title, When, Word
+from openbrain.domain.memory import SUPERSEDES, Memory, digest
+from openbrain.features.common.conflict_judging import rivals
+from openbrain.features.common.lookup import find_to_change
+from openbrain.features.common.neighbours import alike, own_lens
+from openbrain.features.common.source_files import source_at
+from openbrain.features.common.views import Mention, Quote, Summary, mention, quote, summary
+from openbrain.features.memories.enrichment import INFERABLE, NEIGHBOURS, by_rule, enriched
+from openbrain.features.memories.links import end_with
+from openbrain.search.query import Found
+from openbrain.store import erasure, memories
+from openbrain.store.database import Connection
+
+_DUPLICATE_WITHIN = timedelta(days=1)
+_DESCRIPTIVE_FIELDS = (
+    *("text", "title", "ref", "tags", "people", "author"),
+    *("salience", "metadata", "valid_until"),
+)
+
+Salience = Annotated[
+    Annotated[int, Field(ge=1, le=5)] | None, "How much it matters, from 1 to 5; 3 is usual."
+]
+Global = Annotated[bool, "It holds in every project."]
+
+
+class Twin(Mention):
+    similarity: float
+
+
+class Captured(Summary, Reply):
+    salience: int | None
+    action_items: list[str]
+    inferred: dict[str, str]  # By field, the level that filled it in.
+    duplicate: bool
+    near_duplicate: Twin | None
+    may_end: list[Quote]
+    masked: list[str]
+    pending_vectors: int
+    change: str | None
+
+
+@operation(Right.CAPTURE, "memory")
+def capture(
+    context: Context,
+    text: Annotated[Text, "One self-contained statement, with its names and reasons."],
+    *,
+    title: Annotated[Title | None, "A short title."] = None,
+    kind: Annotated[
+        Word | None,
+        "note, decision, insight, meeting, action, reference, question, fact, preference, "
+        "rule, or your own.",
+    ] = None,
+    tags: Annotated[Tags | None, "Topics."] = None,
+    people: Annotated[Names | None, "Who it is about."] = None,
+    salience: Salience = None,
+    action_items: Annotated[Names | None, "Things still to be done."] = None,
+    entities: Annotated[Entities | None, "The things that it names."] = None,
+    project: Annotated[Name | None, "Instead of the current project."] = None,
+    global_: Global = False,
+    supersedes: Annotated[Id | None, "The id of a memory that this one replaces."] = None,
+    file: Annotated[Title | None, "The repository file that it is about."] = None,
+    ref: Annotated[Title | None, "Your own label for it."] = None,
+    author: Annotated[Name | None, "Who said it."] = None,
+    source: Annotated[Name | None, "Through what."] = None,
+    session: Annotated[Name | None, "In which conversation."] = None,
+    created_at: Annotated[When | None, "When it was said, if not now."] = None,
+    valid_from: Annotated[When | None, "When it became true, if not when it was said."] = None,
+    valid_until: Annotated[When | None, "When it stops being true."] = None,
+    metadata: Annotated[Object | None, "Any JSON object."] = None,
+    idempotency_key: Annotated[Title | None, "A repeat with this key saves nothing."] = None,
+) -> Captured:
+    """Save a memory. Secrets are masked, and what you leave out is inferred. The reply's may_end
+    names earlier memories on the same subject: supersede any that this one makes untrue."""
+    said = context.start_of(created_at) or context.now
+    draft = Memory(
+        id=new_id(),
+        namespace=context.namespace,
+        ref=ref or None,
+        text=text.replace("\r\n", "\n") if context.vault else text,
+        title=title or None,
+        kind=kind or "note",
+        tags=tuple(tags or ()),
+        people=tuple(people or ()),
+        salience=salience,
+        metadata=metadata or {},
+        project=chosen_project(project, global_, context.project),
+        author=author or context.author,
+        source=source or context.caller.source,
+        session=session or None,
+        idempotency_key=digest(f"capture {idempotency_key}") if idempotency_key else None,
+        created_at=said,
+        valid_from=context.start_of(valid_from) or said,
+        valid_until=context.end_of(valid_until),
+        updated_at=context.now,
+    )
+    given: dict[str, Any] = {
+        "kind": kind,
+        "tags": tags,
+        "people": people,
+        "salience": salience,
+        ENTITIES: entities,
+    }
+    given[ACTION_ITEMS] = action_items and [ActionItem(text=item) for item in action_items]
+    in_details = {name: given[name] or [] for name in (ACTION_ITEMS, ENTITIES)}
+    details = with_details(draft, **in_details, about_file=file and source_at(context, file))
+    left_out = [name for name in INFERABLE if given[name] is None]
+    return save(context, replace(draft, details=details), left_out, supersedes)
+
+
+def save(
+    context: Context, draft: Memory, left_out: list[str], supersedes: str | int | None
+) -> Captured:
+    """`left_out` are the fields to infer."""
+    secrets = Secrets(context)
+    as_given = secrets.mask(draft)
+    vector = context.embedding.passage_vector_if_ready(as_given)
+    similar, filled_in = _look_around(context, as_given, vector, left_out)
+
+    with writing(context, "capture") as writer:
+        same_text = memories.with_text(writer.connection, context.namespace, as_given.text)
+        duplicate = _duplicate_of(writer, as_given, same_text)
+        if duplicate:
+            memory = duplicate
+            if context.principal.has(Right.READ):
+                _explain_duplicate(context, duplicate, as_given)
+        else:
+            _respect_purge(writer.connection, as_given)
+            path = writer.filing.inbox_path(filled_in) if context.vault else None
+            (memory,) = writer.create([Masked(replace(filled_in, path=path))])
+            if vector and (memory.title, memory.text) == (filled_in.title, filled_in.text):
+                writer.attach_vector(vector)
+        if supersedes:
+            context.require(Right.WRITE, "Superseding")
+            older = find_to_change(context, writer.connection, supersedes)
+            memory, _ = end_with(writer, memory, older)
+    secrets.report()
+    if memory.kind == "rule" and not is_approved(memory):
+        context.notice(
+            "It enters every context once the user approves it with `brain rules approve`."
+        )
+
+    late_vector = next(iter(embed_written(context, writer)), None)
+    with context.embedding.caught_up(context.readable, vector or late_vector) as (
+        connection,
+        state,
+    ):
+        if late_vector and not vector:
+            similar = alike(context, connection, memory, late_vector, own_lens(memory), NEIGHBOURS)
+    is_changed, may_read = memory != duplicate, context.principal.has(Right.READ)
+    if duplicate or not may_read:
+        similar, same_text = [], []
+    if not may_read:  # It hears its own words back: even inferred tags tell of other memories.
+        memory = replace(as_given, id=memory.id, number=memory.number, version=memory.version)
+    similar = [each for each in similar if each.memory.id not in memory.targets(SUPERSEDES)]
+    return Captured(
+        **summary(memory),
+        salience=memory.salience,
+        action_items=[item.text for item in action_items_of(memory)],
+        inferred=inferred_of(memory),
+        duplicate=duplicate is not None,
+        near_duplicate=_twin(context, memory, same_text, similar),
+        may_end=[
+            quote(each)
+            for each in rivals(context, memory, similar)
+            if each.valid_from <= memory.valid_from
+        ],
+        masked=list(secrets.found),
+        pending_vectors=state.waiting if may_read else 0,
+        change=writer.change.id if is_changed else None,
+    )
+
+
+def _look_around(
+    context: Context, draft: Memory, vector: bytes | None, left_out: list[str]
+) -> tuple[list[Found], Memory]:
+    """The memories most like it, and the draft with what the caller left out filled in."""
+    with context.reading() as connection:
+        similar = alike(context, connection, draft, vector, own_lens(draft), NEIGHBOURS)
+        if not (context.settings.enrich and left_out):
+            return similar, draft
+        return similar, enriched(draft, by_rule(connection, draft, similar), left_out, "local")
+
+
+def chosen_project(project: str | None, is_global: bool, otherwise: str | None) -> str | None:
+    if project and is_global:
+        raise InvalidInputError("A memory is either global or in a project. Give one of the two.")
+    return None if is_global else project or otherwise
+
+
+def _duplicate_of(writer: Writer, draft: Memory, same_text: list[Memory]) -> Memory | None:
+    if key := draft.idempotency_key:
+        keyed = memories.having(writer.connection, (draft.namespace,), "idempotency_key", [key])
+        if keyed:
+            return keyed[0]
+    for memory in same_text:
+        # Both times are now, unless the caller gave one: a diary may repeat itself.
+        is_recent = abs(draft.created_at - memory.created_at) <= _DUPLICATE_WITHIN
+        if is_recent and (memory.project, memory.standing) == (draft.project, draft.standing):
+            return memory
+    return None
+
+
+def _explain_duplicate(context: Context, stored: Memory, draft: Memory) -> None:
+    if stored.status != "active":
+        context.notice(f"Saved earlier as {stored.short_id}, which is now {stored.status}.")
+    given = [name for name in _DESCRIPTIVE_FIELDS if getattr(draft, name)]
+    given += ["kind"] * (draft.kind != "note") + ["valid_from"] * (
+        draft.valid_from != draft.created_at
+    )
+    if ignored := [name for name in stored.differences(draft) if name in given]:
+        context.notice(
+            f"Already saved, so the new {' and '.join(ignored)} went unused. "
+            f"Change {stored.short_id} with update."
+        )
+
+
+def _respect_purge(connection: Connection, draft: Memory) -> None:
+    """A keyed capture may be a replay. One without a key is someone saying it again."""
+    if not erasure.purged_texts(connection, draft.namespace, [draft.text]):
+        return
+    if draft.idempotency_key:
+        raise ConflictError(
+            "This text was purged, so a replay does not bring it back. "
+            "To save it again, capture it without an idempotency_key."
+        )
+    erasure.allow_again(connection, draft.namespace, draft.text)
+
+
+def _twin(
+    context: Context, memory: Memory, same_text: list[Memory], similar: list[Found]
+) -> Twin | None:
+    for other in same_text:
+        if other.standing == "kept" and (
+            not memory.project or other.project in (memory.project, None)
+        ):
+            return Twin(**mention(other), similarity=1)
+    embedder = context.embedding.embedder
+    nearest = max(similar, key=lambda each: each.similarity or 0, default=None)
+    if embedder and nearest and (nearest.similarity or 0) >= embedder.recipe.near_duplicate:
+        return Twin(**mention(nearest.memory), similarity=round(nearest.similarity or 0, 3))
+    return None

@@ -1,0 +1,160 @@
+"""Changing a memory, and putting it out of sight or back."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from openbrain.base.errors import ConflictError, InvalidInputError
+from openbrain.base.folding import fold
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.writer import embed_written, writing
+from openbrain.domain.fields import MOST_NAMES, Name, Names, Object, Tags, Text, Title, When, Word
+from openbrain.domain.memory import EDITED_OUTSIDE, SUPERSEDES, Memory, Status, short_id
+from openbrain.features.common.lookup import (
+    IfVersion,
+    MemoryId,
+    check_version,
+    find,
+    find_to_change,
+)
+from openbrain.features.common.views import Changed, changed
+from openbrain.features.memories.capture import Global, Salience, chosen_project
+from openbrain.features.memories.enrichment import corrected, reworded
+from openbrain.features.memories.links import reopened, successors
+from openbrain.store import history
+from openbrain.store.database import Connection
+
+
+@operation(Right.WRITE, "memory", destructive=True)
+def update(
+    context: Context,
+    id: MemoryId,
+    *,
+    text: Annotated[Text | None, "The corrected text, whole."] = None,
+    title: Annotated[Title | None, "A new title; empty removes it."] = None,
+    kind: Annotated[Word | None, "A new kind."] = None,
+    tags: Annotated[Tags | None, "Replaces the tags."] = None,
+    add_tags: Annotated[Tags | None, "Tags to add."] = None,
+    remove_tags: Annotated[Tags | None, "Tags to remove."] = None,
+    people: Annotated[Names | None, "Replaces the people."] = None,
+    salience: Salience = None,
+    project: Annotated[Name | None, "Move it to this project."] = None,
+    global_: Global = False,
+    ref: Annotated[Title | None, "A new label; empty removes it."] = None,
+    author: Annotated[Name | None, "A new author; empty removes it."] = None,
+    valid_from: Annotated[When | None, "When it became true."] = None,
+    valid_until: Annotated[When | None, "When it stopped being true; empty reopens it."] = None,
+    metadata: Annotated[Object | None, "Replaces the metadata."] = None,
+    if_version: IfVersion = None,
+) -> Changed:
+    """Correct a memory; its earlier versions stay in the history. If the facts changed, capture
+    a new memory that supersedes it instead."""
+    plain = {"text": text, "kind": kind, "salience": salience, "metadata": metadata}
+    values: dict[str, Any] = {name: value for name, value in plain.items() if value is not None}
+    removable = {"title": title, "ref": ref, "author": author}
+    values |= {name: value or None for name, value in removable.items() if value is not None}
+    if valid_from:
+        values["valid_from"] = context.start_of(valid_from)
+    if valid_until is not None:
+        values["valid_until"] = context.end_of(valid_until)
+    if people is not None:
+        values["people"] = tuple(people)
+    if project or global_:
+        values["project"] = chosen_project(project, global_, None)
+    retags = bool(tags is not None or add_tags or remove_tags)
+    if not (values or retags):
+        raise InvalidInputError("Nothing to update. Give a field, such as text, kind or tags.")
+
+    with writing(context, "update") as writer:
+        before = find_to_change(context, writer.connection, id, if_version)
+        if text is not None and if_version is None:
+            _refuse_if_edited_outside(writer.connection, before)
+        kept = list(before.tags) if tags is None else tags
+        values["tags"] = _retagged(kept, add_tags or [], remove_tags or [])
+        values["details"] = corrected(before, [*values.keys() - {"tags"}, *["tags"] * retags])
+        wanted = replace(before, **values)
+        after = writer.update(before, reworded(wanted) if wanted.text != before.text else wanted)
+    embed_written(context, writer)
+    return changed(before, after, writer.change.id)
+
+
+@operation(Right.WRITE, "memory", destructive=True)
+def forget(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> Changed:
+    """Delete a memory; undo brings it back."""
+    with writing(context, "forget") as writer:
+        before = find(context, writer.connection, id)
+        check_version(before, if_version)
+        after = writer.update(before, replace(before, status="deleted"))
+    for older in map(short_id, () if after.path else after.targets(SUPERSEDES)):
+        context.notice(
+            f"{older}, which it replaced, stays superseded. "
+            f"To make that current again, run `brain unlink {after.short_id} {older}`."
+        )
+    return changed(before, after, writer.change.id)
+
+
+@operation(Right.WRITE, "lifecycle")
+def undelete(context: Context, id: MemoryId) -> Changed:
+    """Bring back a forgotten memory, or a superseded one whose successor was purged."""
+    with writing(context, "undelete") as writer:
+        before = after = find(context, writer.connection, id)
+        if before.status == "deleted":
+            life = history.of_memories(writer.connection, [before.number])[before.number]
+            earlier = [memory.status for memory, _ in life if memory.status != "deleted"]
+            was_archived = earlier[-1:] == ["archived"]
+            status = "archived" if was_archived else _status_in_sight(writer.connection, before)
+            back = replace(before, status=status)
+            if before.path and not context.vault:  # Its vault was detached.
+                (after,) = writer.store([(before, replace(back, path=None))])
+            else:
+                after = writer.update(before, back)
+        elif before.status == "superseded":
+            after = reopened(writer, before)
+    return changed(before, after, writer.change.id)
+
+
+@operation(Right.WRITE, "lifecycle", destructive=True)
+def archive(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> Changed:
+    """Keep a memory out of searches that do not ask for the archive."""
+    with writing(context, "archive") as writer:
+        before = find_to_change(context, writer.connection, id, if_version)
+        after = writer.update(before, replace(before, status="archived"))
+    return changed(before, after, writer.change.id)
+
+
+@operation(Right.WRITE, "lifecycle")
+def unarchive(context: Context, id: MemoryId) -> Changed:
+    """Take a memory out of the archive."""
+    with writing(context, "unarchive") as writer:
+        before = after = find_to_change(context, writer.connection, id)
+        if before.status == "archived":
+            status = _status_in_sight(writer.connection, before)
+            after = writer.update(before, replace(before, status=status))
+    return changed(before, after, writer.change.id)
+
+
+def _refuse_if_edited_outside(connection: Connection, memory: Memory) -> None:
+    """A whole new text, written without having seen that edit, would wipe it out."""
+    if memory.path:
+        (last,) = history.newest_first(
+            connection, (memory.namespace,), number=memory.number, limit=1
+        )
+        if last.change.action == EDITED_OUTSIDE:
+            raise ConflictError(
+                f"{memory.path} was last changed outside Open Brain. Fetch it, and repeat the "
+                "update with its version as if_version."
+            )
+
+
+def _status_in_sight(connection: Connection, memory: Memory) -> Status:
+    return "superseded" if successors(connection, memory) else "active"
+
+
+def _retagged(tags: list[str], added: list[str], removed: list[str]) -> tuple[str, ...]:
+    present, unwanted = set(map(fold, tags)), set(map(fold, removed))
+    joined = [*tags, *(tag for tag in added if fold(tag) not in present)]
+    result = tuple(tag for tag in joined if fold(tag) not in unwanted)
+    if len(result) > MOST_NAMES:
+        raise InvalidInputError(f"A memory has at most {MOST_NAMES} tags. Remove some first.")
+    return result

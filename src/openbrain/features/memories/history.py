@@ -1,0 +1,108 @@
+"""What changed."""
+
+import os
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic_core import to_jsonable_python
+
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Page, Value, paged
+from openbrain.domain.details import FRONTMATTER, INFERRED, PROPERTIES, properties_of
+from openbrain.domain.fields import Id, Name
+from openbrain.domain.memory import Memory, Revision
+from openbrain.features.common.filters import Limit, Offset
+from openbrain.features.common.lookup import find
+from openbrain.store import history as history_store
+from openbrain.store.database import Connection
+
+_LONGEST_VALUE = 500
+_LONGEST_SHOWN_WHOLE = 100
+_BOOKKEEPING = (INFERRED, FRONTMATTER, PROPERTIES, "line")
+
+
+class HistoryEntry(Value):
+    id: str
+    version: int
+    title: str
+    action: str
+    at: datetime
+    actor: str
+    change: str
+    session: str | None
+    batch: str | None
+    before: dict[str, Any]  # The fields that changed; `fetch` has whole versions.
+    after: dict[str, Any]
+
+
+class History(Page):
+    ITEMS = "history"
+
+    history: list[HistoryEntry]
+
+
+@operation(Right.READ, "lifecycle")
+def history(
+    context: Context,
+    id: Annotated[Id | None, "One memory; without it, all."] = None,
+    *,
+    session: Annotated[Name | None, "Only the changes of this session."] = None,
+    limit: Limit = 20,
+    offset: Offset = 0,
+) -> History:
+    """List changes, newest first."""
+    with context.reading() as connection:
+        number = find(context, connection, id).number if id else None
+        revisions = history_store.newest_first(
+            connection,
+            context.readable,
+            number=number,
+            session=session,
+            any_scope=context.caller.is_person,
+            offset=offset,
+            limit=limit + 1,
+        )
+        shown, position = paged(revisions, offset, limit)
+        return History(history=[_entry(connection, each) for each in shown], **position)
+
+
+def _entry(connection: Connection, revision: Revision) -> HistoryEntry:
+    memory, change = revision
+    previous = history_store.before(connection, memory)
+    before, after = _differing(previous, memory) if previous else ({}, {"text": memory.text})
+    return HistoryEntry(
+        id=memory.id,
+        version=memory.version,
+        title=memory.display_title,
+        action=change.action,
+        at=memory.updated_at,
+        actor=change.actor,
+        change=change.id,
+        session=change.session,
+        batch=change.batch,
+        before={name: _brief(value) for name, value in before.items()},
+        after={name: _brief(value) for name, value in after.items()},
+    )
+
+
+def _differing(old: Memory, new: Memory) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Of the details only the keys that changed, and of a long text only the changed part."""
+    fields = [name for name in new.differences(old) if name != "idempotency_key"]
+    before, after = ({name: getattr(each, name) for name in fields} for each in (old, new))
+    if "details" in fields:
+        del before["details"], after["details"]
+        one, two = (properties_of(each) | each.details for each in (old, new))
+        if keys := [k for k in one | two if k not in _BOOKKEEPING and one.get(k) != two.get(k)]:
+            before["details"], after["details"] = ({k: e.get(k) for k in keys} for e in (one, two))
+    if "text" in fields and max(len(old.text), len(new.text)) > _LONGEST_SHOWN_WHOLE:
+        same = len(os.path.commonprefix([old.text, new.text]))  # noqa: RUF071 - these are no paths.
+        if start := old.text.rfind("\n", 0, same) + 1:
+            before["text"], after["text"] = (f"…{each.text[start:]}" for each in (old, new))
+    return before, after
+
+
+def _brief(value: object) -> Any:
+    plain = to_jsonable_python(value)
+    return plain if len(str(plain)) <= _LONGEST_VALUE else f"{str(plain)[:_LONGEST_VALUE]}…"

@@ -1,0 +1,150 @@
+"""Linking memories. Superseding is a link that also ends the older memory."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from openbrain.base.errors import InvalidInputError, NotFoundError
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Reply
+from openbrain.core.writer import Writer, writing
+from openbrain.domain.fields import Id, Word
+from openbrain.domain.memory import SUPERSEDES, Link, Memory, Status, still_supersedes
+from openbrain.features.common.lookup import IfVersion, MemoryId, find, find_to_change
+from openbrain.features.common.views import Mention, mention
+from openbrain.store import history, links
+from openbrain.store.database import Connection
+
+
+class Linked(Reply):
+    source: Mention
+    type: str
+    target: Mention
+    removed: bool = False
+    change: str | None
+
+
+@operation(Right.WRITE, "memory", destructive=True)
+def supersede(
+    context: Context,
+    old: Annotated[Id, "The memory that is no longer true."],
+    new: Annotated[Id, "The memory that replaces it."],
+    *,
+    if_version: Annotated[int | None, "Refuse if the old one is no longer at this version."] = None,
+) -> Linked:
+    """Mark an old memory as replaced by a new one. Search then finds the old one only on
+    request, or as of a time when it held."""
+    with writing(context, "supersede") as writer:
+        older = find_to_change(context, writer.connection, old, if_version)
+        newer = find_to_change(context, writer.connection, new)
+        return _reply(writer, SUPERSEDES, (newer, older), end_with(writer, newer, older))
+
+
+@operation(Right.WRITE, "memory")
+def link(
+    context: Context,
+    id: MemoryId,
+    to: Annotated[Id, "The memory to link it to."],
+    *,
+    type: Annotated[Word, "related, cites, conflicts, derived-from, or your own word."] = "related",
+    if_version: IfVersion = None,
+) -> Linked:
+    """Link one memory to another."""
+    with writing(context, "link") as writer:
+        source = find_to_change(context, writer.connection, id, if_version)
+        target = find_to_change(context, writer.connection, to)
+        if type == SUPERSEDES:
+            after = end_with(writer, source, target)
+        else:
+            after = (_add_link(writer, source, type, target), target)
+        return _reply(writer, type, (source, target), after)
+
+
+@operation(Right.WRITE, "lifecycle", destructive=True)
+def unlink(
+    context: Context,
+    id: MemoryId,
+    to: Annotated[Id, "The memory at the link's other end."],
+    *,
+    type: Annotated[Word | None, "Only the link of this type."] = None,
+) -> Linked:
+    """Remove the links between two memories. One that nothing supersedes any more is current
+    again."""
+    with writing(context, "unlink") as writer:
+        first, second = find(context, writer.connection, id), find(context, writer.connection, to)
+        for source, target in ((first, second), (second, first)):
+            going = [e for e in source.links if e.target == target.id and type in (None, e.type)]
+            if going:
+                staying = tuple(each for each in source.links if each not in going)
+                freed = writer.update(source, replace(source, links=staying))
+                types = [each.type for each in going]
+                other = reopened(writer, target) if SUPERSEDES in types else target
+                reply = _reply(writer, ", ".join(types), (source, target), (freed, other))
+                return reply.model_copy(update={"removed": True})
+    raise NotFoundError(
+        f"{first.short_id} and {second.short_id} have no such link. Fetch one to see its links."
+    )
+
+
+def end_with(writer: Writer, newer: Memory, older: Memory) -> tuple[Memory, Memory]:
+    """Let `newer` supersede `older`, and return both as they now are."""
+    linked = _add_link(writer, newer, SUPERSEDES, older)
+    # Where the replacement was said first, the old statement stood until now.
+    is_later = newer.valid_from >= older.valid_from
+    end = newer.valid_from if is_later else max(writer.now, older.valid_from)
+    status: Status = "archived" if older.status == "archived" else "superseded"
+    ended = replace(older, status=status, valid_until=min(end, older.valid_until or end))
+    return linked, writer.update(older, ended)
+
+
+def neighbours(context: Context, connection: Connection, memory: Memory) -> list[links.Neighbour]:
+    """Both ends of its typed links, and for a note those of the links in its text."""
+    typed = links.neighbours(connection, context.readable, memory)
+    if not memory.path:
+        return typed
+    from openbrain.core.vault.naming import wikilinks
+
+    return typed + wikilinks(connection, memory)
+
+
+def successors(connection: Connection, memory: Memory) -> list[Memory]:
+    pointing = links.incoming(connection, (memory.namespace,), memory.id)
+    return [
+        each.memory
+        for each in pointing
+        if each.type == SUPERSEDES and still_supersedes(each.memory)
+    ]
+
+
+def _add_link(writer: Writer, source: Memory, type: str, target: Memory) -> Memory:
+    if source.id == target.id:
+        raise InvalidInputError(
+            f"Both ends are {source.short_id}, and a memory cannot be linked to itself or "
+            "supersede itself. Name two different memories."
+        )
+    with_link = tuple(dict.fromkeys((*source.links, Link(type, target.id))))
+    return writer.update(source, replace(source, links=with_link))
+
+
+def reopened(writer: Writer, memory: Memory) -> Memory:
+    """As it was before it was superseded, unless something still supersedes it."""
+    if successors(writer.connection, memory):
+        return memory
+    status = "active" if memory.status == "superseded" else memory.status
+    life = history.of_memories(writer.connection, [memory.number])[memory.number]
+    own_ends = [version.valid_until for version, _ in life if version.status == "active"]
+    return writer.update(
+        memory, replace(memory, status=status, valid_until=(own_ends or [None])[-1])
+    )
+
+
+def _reply(
+    writer: Writer, type: str, before: tuple[Memory, Memory], after: tuple[Memory, Memory]
+) -> Linked:
+    return Linked(
+        source=Mention(**mention(after[0])),
+        type=type,
+        target=Mention(**mention(after[1])),
+        change=None if before == after else writer.change.id,
+    )

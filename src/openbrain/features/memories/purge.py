@@ -1,0 +1,179 @@
+"""Erasing memories for good."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Annotated, Unpack
+
+from openbrain.base import spool
+from openbrain.base.errors import ConflictError, InvalidInputError, NotAllowedError
+from openbrain.base.wording import count
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.replay import replay
+from openbrain.core.reply import Reply
+from openbrain.core.vault.naming import backlinks
+from openbrain.core.writer import Writer, writing
+from openbrain.domain.fields import Id, Name
+from openbrain.domain.memory import CITES, PART_OF, SUPERSEDES, Status, short_id
+from openbrain.features.common.filters import Description, described, everything
+from openbrain.features.common.lookup import find
+from openbrain.features.common.views import Mention, mention
+from openbrain.search.analyse import query_terms
+from openbrain.search.spelling import slips
+from openbrain.store import chunks, erasure, links, memories, postings, usage
+from openbrain.store.backups import automatic_backups
+from openbrain.store.database import Connection
+
+_MOST_PREVIEWED = 20
+_DERIVED = ((PART_OF, "checkbox"), (CITES, "candidate"))  # These go with what they came from.
+_BEYOND_ANY_STORE = [
+    "exports, markdown copies and backups that you made",
+    "the files that it was imported from, and any git history",
+    "the transcripts that assistants keep",
+    "copies in the shared namespace",
+    "lines that were deleted from another note, which that note's history keeps",
+]
+
+
+class Purged(Reply):
+    matched: int
+    purged: int  # Zero for a preview.
+    preview: list[Mention]
+    out_of_reach: list[str]
+
+
+@operation(Right.ADMIN, "admin", destructive=True)
+def purge(
+    context: Context,
+    id: Annotated[Id | None, "One memory; without it, all that the filters match."] = None,
+    *,
+    confirm: Annotated[bool, "Erase; without it, only show what would go."] = False,
+    expect: Annotated[int | None, "Refuse unless exactly this many match."] = None,
+    status: Annotated[Status | None, "Only this status; deleted empties the trash."] = None,
+    project: Annotated[Name | None, "Only this project's own memories."] = None,
+    all_projects: Annotated[bool, "Not only what the current project sees."] = False,
+    **description: Unpack[Description],
+) -> Purged:
+    """Erase memories for good, with their history. There is no undo, so it only previews until
+    you confirm."""
+    given = [value for value in (status, project, *description.values()) if value is not None]
+    # An empty value, as from an unset shell variable, would widen the purge.
+    if bool(given) == bool(id) or not all(given):
+        raise InvalidInputError(
+            "Give either an id, or filters such as status, tags or until, none of them empty."
+        )
+    selection = described(context, everything((context.namespace,)), description)
+    lens = project or (None if all_projects else context.project)
+    selection = replace(
+        selection, project=lens, strict=bool(project), standings=("raw", "candidate", "kept")
+    )
+    if lens and not (id or project):
+        context.notice(f"This covers {lens} and the global memories; all_projects covers the rest.")
+    if status:
+        selection = replace(selection, statuses=(status,))
+
+    database = context.runtime.database
+    if confirm:
+        context.runtime.usage.flush(patience=5)
+        replay(context.runtime, None)
+    with ExitStack() as transaction:
+        writer = transaction.enter_context(writing(context, "purge")) if confirm else None
+        connection = writer.connection if writer else transaction.enter_context(context.reading())
+        numbers = [_own(context, connection, id)] if id else memories.numbers(connection, selection)
+        if expect is not None and len(numbers) != expect:
+            raise ConflictError(
+                f"The purge matches {count(len(numbers), 'memory')}, not {expect}, so nothing was "
+                "erased. Preview it again."
+            )
+        sample = memories.having(
+            connection, selection.namespaces, "number", numbers[:_MOST_PREVIEWED]
+        )
+        if any(memory.path for memory in sample) and not confirm:
+            context.notice("A note's file is erased with it, and does not go to the trash.")
+        if writer and numbers:
+            writer.touched += [memory.id for memory in sample]
+            _erase(context, writer, numbers)
+    if not (confirm and numbers):
+        if numbers:
+            context.notice("Nothing was erased yet. Repeat with confirm (--yes) to erase for good.")
+        preview = [Mention(**mention(memory)) for memory in sample]
+        return Purged(
+            matched=len(numbers), purged=0, preview=preview, out_of_reach=_BEYOND_ANY_STORE
+        )
+    for file in automatic_backups(context.runtime.home):
+        file.unlink(missing_ok=True)
+        context.notice(f"The automatic backup {file.name} held it too, and was erased.")
+    out_of_reach = database.scrub() + _BEYOND_ANY_STORE
+    return Purged(matched=len(numbers), purged=len(numbers), preview=[], out_of_reach=out_of_reach)
+
+
+def _own(context: Context, connection: Connection, id: str | int) -> int:
+    memory = find(context, connection, id)
+    if memory.namespace != context.namespace:
+        raise NotAllowedError(f"{memory.short_id} is in {memory.namespace!r}. Purge it from there.")
+    if memory.standing == "checkbox" and memory.path:
+        raise InvalidInputError(
+            f"{memory.short_id} is or was a line of {memory.path}, whose history holds it. Copy "
+            "what should stay to a new note, and purge that one."
+        )
+    return memory.number
+
+
+def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
+    namespace, connection = context.namespace, writer.connection
+    going = memories.having(connection, (namespace,), "number", numbers)
+    notes = [memory for memory in going if memory.path]
+    linking = {
+        e.path or ""
+        for note in notes
+        for e in backlinks(connection, note)
+        if e.number not in numbers
+    }
+    if linking:
+        named = ", ".join(sorted(linking)[:10])
+        context.notice(f"These link to what was erased, and so still hold its name: {named}.")
+    for note in notes:
+        if context.vault or note.status != "deleted":
+            writer.filing.erase(note)
+    parts = links.incoming(connection, (namespace,), *(memory.id for memory in going))
+    going += [each.memory for each in parts if (each.type, each.memory.standing) in _DERIVED]
+    numbers = [memory.number for memory in going]
+    ids = {memory.id for memory in going}
+    terms = {t for chunk in chunks.of_memories(connection, numbers) for t in chunk.terms.split()}
+    erasure.erase(connection, namespace, numbers)
+    spool.erase(str(context.runtime.home), {memory.text for memory in going})
+    if kept := [e.memory.short_id for e in parts if e.type == CITES and e.memory.id not in ids]:
+        context.notice(f"These cite what was erased, and may repeat it: {', '.join(kept[:10])}.")
+    _erase_searches(connection, namespace, ids, terms)
+    replaced = sorted(
+        {older for memory in going if not memory.path for older in memory.targets(SUPERSEDES)} - ids
+    )
+    if replaced:
+        context.notice(
+            f"What they replaced stays superseded ({', '.join(map(short_id, replaced[:10]))}). "
+            "`brain undelete ID` makes such a memory current again."
+        )
+
+
+def _erase_searches(connection: Connection, namespace: str, ids: set[str], terms: set[str]) -> None:
+    """Those that returned a purged memory, or name (or misspell) a word that only it held."""
+    searches = usage.all_searches(connection)
+    finding = {key for key, search in searches.items() if not ids.isdisjoint(search.results)}
+    asked = {
+        key: query_terms(search.query)
+        for key, search in searches.items()
+        if search.namespace == namespace and key not in finding
+    }
+    words = {term for each in asked.values() for term in each}
+    corpora = postings.corpora_of(connection, everything((namespace,)))
+    surviving = postings.occurring(connection, corpora, terms | {term.text for term in words})
+    gone = terms - surviving
+    telling = {
+        term
+        for term in words
+        if term.text not in surviving and not gone.isdisjoint((term.text, *slips(term.word)))
+    }
+    usage.remove_searches(
+        connection, finding | {k for k in asked if telling.intersection(asked[k])}
+    )

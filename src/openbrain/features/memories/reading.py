@@ -1,0 +1,151 @@
+"""Reading one memory, or listing many."""
+
+import json
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Any, Literal, Unpack
+
+from pydantic import BeforeValidator, Field
+
+from openbrain.base.errors import InvalidInputError
+from openbrain.core.context import Context
+from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Page, Reply, estimate_tokens, fit_list, paged
+from openbrain.domain.details import PROBLEM, is_approved
+from openbrain.domain.fields import Id, Title, as_list
+from openbrain.domain.memory import Memory, Status
+from openbrain.features.common.filters import Filters, Limit, Offset, selected
+from openbrain.features.common.lookup import MemoryId, find
+from openbrain.features.common.source_files import source_state
+from openbrain.features.common.views import Mention, Summary, mention, summary
+from openbrain.features.memories.links import neighbours
+from openbrain.store import history, memories, usage
+
+
+class LinkedMemory(Mention):
+    type: str
+    direction: Literal["to", "from"]
+
+
+class Whole(Summary):
+    namespace: str
+    salience: int | None
+    updated_at: datetime
+    details: dict[str, Any]
+    metadata: dict[str, Any]
+    uses: int
+    last_used_at: datetime | None
+
+
+class Several(Page):
+    ITEMS = "memories"
+
+    memories: list[Whole]
+
+
+class Fetched(Whole, Reply):
+    links: list[LinkedMemory]
+    offset: int
+    next_offset: int | None = None
+
+    def fit(self, tokens: int) -> None:
+        if left_out := fit_list(self.links, tokens // 6):
+            self.notices.append(f"{left_out} links were left out; related lists them.")
+        for name in ("metadata", "details"):
+            if estimate_tokens(json.dumps(self[name])) > tokens // 6:
+                setattr(self, name, {})
+                self.notices.append(f"The {name} is too long to show; `brain fetch` has it.")
+        room = tokens - estimate_tokens(self.model_dump_json(exclude={"text"}))
+        needed = estimate_tokens(json.dumps(self.text, ensure_ascii=False))
+        if needed > room:
+            self.text = self.text[: max(len(self.text) * room // needed, 1000)]
+            self.partial, self.next_offset = True, self.offset + len(self.text)
+            self.notices.append(f"The text goes on; fetch again with offset={self.next_offset}.")
+
+
+class Listing(Page):
+    ITEMS = "memories"
+
+    memories: list[Summary]
+    total: int
+
+
+@operation(Right.READ, "memory")
+def fetch(
+    context: Context,
+    id: MemoryId,
+    *,
+    version: Annotated[int | None, "An earlier version."] = None,
+    offset: Annotated[int, Field(ge=0), "The character of a long text to start at."] = 0,
+) -> Fetched:
+    """Read a memory in full, with its links."""
+    with context.reading() as connection:
+        memory = find(context, connection, id)
+        if version is not None:
+            if not 1 <= version <= memory.version:
+                raise InvalidInputError(
+                    f"{memory.short_id} has versions 1 to {memory.version}. Ask for one of those."
+                )
+            memory = history.of_memories(connection, [memory.number])[memory.number][version - 1][0]
+        linked = neighbours(context, connection, memory)
+        use = usage.uses_of(connection, [memory.number]).get(memory.number)
+    if memory.status == "deleted":
+        context.notice("This memory is forgotten; `brain undelete` brings it back.")
+    if problem := memory.path and memory.details.get(PROBLEM):
+        context.notice(f"Its frontmatter is not valid YAML ({problem}), so it was read as text.")
+    if (state := source_state(context, memory)) in ("changed", "gone"):
+        context.notice(f"The file that it is about has {state} since.")
+    if memory.kind == "rule" and not is_approved(memory):
+        context.notice("No person has approved this rule yet.")
+    context.runtime.usage.record([memory.number], context.now)
+    return Fetched(
+        **_whole(memory, use, offset),
+        links=[LinkedMemory(**mention(m), type=t, direction=d) for t, d, m in linked],
+        offset=offset,
+    )
+
+
+@operation(Right.READ, FOR_PEOPLE)
+def fetch_many(
+    context: Context,
+    ids: Annotated[list[Id], Field(max_length=1000), BeforeValidator(as_list), "Their ids."],
+) -> Several:
+    """Read several memories in full. That does not count as using them."""
+    with context.reading() as connection:
+        found = [find(context, connection, id) for id in ids]
+        uses = usage.uses_of(connection, [each.number for each in found])
+    return Several(memories=[Whole(**_whole(each, uses.get(each.number))) for each in found])
+
+
+def _whole(memory: Memory, use: usage.Use | None, offset: int = 0) -> dict[str, Any]:
+    copied = ("namespace", "salience", "updated_at", "details", "metadata")
+    return (
+        summary(memory, memory.text[offset:])
+        | {name: getattr(memory, name) for name in copied}
+        | {"uses": use.times if use else 0, "last_used_at": use and use.last_at}
+    )
+
+
+@operation(Right.READ, "memory")
+def browse(
+    context: Context,
+    *,
+    limit: Limit = 20,
+    offset: Offset = 0,
+    oldest_first: Annotated[bool, "Instead of newest first."] = False,
+    status: Annotated[Status | None, "Only this status; deleted shows what was forgotten."] = None,
+    ref: Annotated[Title | None, "Only with this label."] = None,
+    **filters: Unpack[Filters],
+) -> Listing:
+    """List memories by date, without a query."""
+    selection = replace(selected(context, filters), ref=ref)
+    if status:
+        selection = replace(selection, statuses=(status,))
+    with context.reading() as connection:
+        found = memories.page(
+            connection, selection, oldest_first=oldest_first, offset=offset, limit=limit + 1
+        )
+        total = memories.count(connection, selection)
+    shown, position = paged(found, offset, limit)
+    return Listing(memories=[Summary(**summary(each)) for each in shown], total=total, **position)

@@ -1,0 +1,147 @@
+"""Promoting a memory into the namespace that everyone reads."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from openbrain.base.errors import InvalidInputError, NotAllowedError
+from openbrain.base.folding import fold
+from openbrain.base.masking import find_secrets
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.writer import embed_written, new_id, writing
+from openbrain.domain.details import (
+    ABOUT_FILE,
+    FRONTMATTER,
+    IN_DATABASE_ONLY,
+    PROBLEM,
+    PROPERTIES,
+    is_approved,
+)
+from openbrain.domain.fields import Name, Title
+from openbrain.domain.memory import Memory, digest
+from openbrain.features.common.lookup import MemoryId, find_to_change
+from openbrain.features.common.views import Changed, changed, summary
+from openbrain.features.memories.links import end_with
+from openbrain.store import memories
+
+SHARED_FROM = "shared_from"  # In the copy's details.
+
+_NOT_SHARED = (*IN_DATABASE_ONLY, ABOUT_FILE, PROPERTIES, FRONTMATTER, PROBLEM)
+_PRIVATE_TAGS = frozenset({"private", "personal", "secret", "confidential"})
+
+OnlyIn = Annotated[Name | None, "Only from this one of the namespaces that you read."]
+
+
+class Shared(Changed):
+    """In a dry run, the memory shown is the original, unless it is shared already."""
+
+    duplicate: bool
+    provenance: dict[str, Any]
+
+
+@operation(Right.PROMOTE, "sharing")
+def share(
+    context: Context,
+    id: MemoryId,
+    *,
+    reason: Annotated[Title | None, "Why everyone should know it."] = None,
+    to: Annotated[Name | None, "Refuse unless this is the shared namespace."] = None,
+    dry_run: Annotated[bool, "Only check that it can be shared."] = False,
+) -> Shared:
+    """Copy a memory into the shared namespace, with where it came from. Sharing it again after a
+    change supersedes the old copy."""
+    shared = _in_shared(context)
+    if to and to != shared.namespace:
+        raise InvalidInputError(
+            f"Memories are shared into {shared.namespace!r}, not {to!r}. Name that, or change "
+            "the shared_namespace setting."
+        )
+    with writing(shared, "share") as writer:
+        original = find_to_change(context, writer.connection, id)
+        _check_fit(shared, original)
+        key = digest(f"share {original.namespace} {original.id}")
+        earlier = memories.having(writer.connection, (shared.namespace,), "idempotency_key", [key])
+        if earlier and (earlier[0].text, earlier[0].status) == (original.text, "active"):
+            context.notice("It is shared already.")
+            known = earlier[0].details.get(SHARED_FROM, {})
+            return Shared(**summary(earlier[0]), change=None, duplicate=True, provenance=known)
+        provenance = {
+            "namespace": original.namespace,
+            "id": original.id,
+            "version": original.version,
+            "by": context.actor,
+            "reason": reason,
+        }
+        if dry_run:
+            return Shared(**summary(original), change=None, duplicate=False, provenance=provenance)
+        earlier = writer.update_all(
+            [(each, replace(each, idempotency_key=None)) for each in earlier]
+        )
+        typed = {k: v for k, v in original.details.items() if k not in _NOT_SHARED}
+        draft = replace(
+            original,
+            id=new_id(),
+            namespace=shared.namespace,
+            number=0,
+            details=typed | {SHARED_FROM: provenance},
+            metadata={},
+            links=(),
+            path=None,
+            session=None,
+            idempotency_key=key,
+        )
+        (copy,) = writer.create([writer.secrets.mask(draft)])
+        for old in earlier:
+            copy = end_with(writer, copy, old)[0] if old.status == "active" else copy
+    embed_written(shared, writer)
+    return Shared(
+        **summary(copy),
+        change=writer.change.id,
+        duplicate=False,
+        provenance=copy.details[SHARED_FROM],
+    )
+
+
+@operation(Right.PROMOTE, "sharing", destructive=True)
+def unshare(context: Context, id: MemoryId) -> Changed:
+    """Take a copy out of the shared namespace. The original stays."""
+    shared = _in_shared(context)
+    with writing(shared, "unshare") as writer:
+        before = find_to_change(shared, writer.connection, id)
+        after = writer.update(before, replace(before, status="deleted"))
+    return changed(before, after, writer.change.id)
+
+
+def read_only_in(context: Context, namespace: str | None) -> None:
+    """For the rest of this call."""
+    if namespace and namespace not in context.readable:
+        raise NotAllowedError(
+            f"You do not read {namespace!r}. Name one of {', '.join(context.readable)}."
+        )
+    context.readable = (namespace,) if namespace else context.readable
+
+
+def _in_shared(context: Context) -> Context:
+    """The same call, writing to the shared namespace."""
+    principal = replace(
+        context.principal, namespace=context.settings.shared_namespace, also_reads=()
+    )
+    shared = Context(context.runtime, replace(context.caller, principal=principal))
+    shared.notices, shared.unlogged, context.unlogged = context.notices, context.unlogged, None
+    return shared
+
+
+def _check_fit(shared: Context, memory: Memory) -> None:
+    private = _PRIVATE_TAGS.intersection(fold(tag).partition("/")[0] for tag in memory.tags)
+    objections = {
+        "is in the shared namespace": memory.namespace == shared.namespace,
+        "is not a kept, active memory": (memory.standing, memory.status) != ("kept", "active"),
+        f"is tagged {min(private, default='')}": private,
+        "holds a secret": "[masked " in memory.text or find_secrets(memory.text),
+        "is a rule that nobody has approved": memory.kind == "rule" and not is_approved(memory),
+    }
+    if objection := next(filter(objections.get, objections), None):
+        raise InvalidInputError(
+            f"{memory.short_id} {objection}, so it was not shared. Change that first."
+        )

@@ -1,0 +1,187 @@
+"""Taking changes back. An undo is a change too, so it can be undone."""
+
+from dataclasses import replace
+from itertools import groupby
+from typing import Annotated, Any
+
+from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError
+from openbrain.base.wording import count
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Reply
+from openbrain.core.writer import Writer, embed_written, new_id, writing
+from openbrain.domain.details import inferred_of
+from openbrain.domain.fields import Id, Name
+from openbrain.domain.memory import FIRST_READ, Memory, Revision
+from openbrain.features.common.lookup import find
+from openbrain.features.common.views import Mention, mention
+from openbrain.features.memories.links import successors
+from openbrain.store import history, memories
+from openbrain.store.database import Connection
+
+_MOST_NAMED = 20
+_SHORTEST_PREFIX = 4
+
+
+class Undone(Reply):
+    undone: int
+    skipped: int
+    actions: list[str]
+    memories: list[Mention]
+    change: str | None  # Undo this to redo; None if several changes were undone.
+
+
+@operation(Right.WRITE, "memory", destructive=True)
+def undo(
+    context: Context,
+    id: Annotated[Id | None, "Undo this memory's last change."] = None,
+    *,
+    change: Annotated[Name | None, "Undo this change; a write's reply names it."] = None,
+    session: Annotated[Name | None, "Undo all that this session changed."] = None,
+    batch: Annotated[Name | None, "Undo this import; its reply names the batch."] = None,
+    actor: Annotated[Name | None, "Of that session, only what this one did."] = None,
+) -> Undone:
+    """Take back a change; with no argument, your last one. A capture that is undone is
+    forgotten, not erased. Repeat it to go further back."""
+    given = [value for value in (id, change, session, batch) if value is not None]
+    if len(given) > 1 or not all(given):
+        raise InvalidInputError("Give at most one of id, change, session and batch, not empty.")
+    if actor and not session:
+        raise InvalidInputError("An actor only narrows a session. Give the session too.")
+    with writing(context, "undo") as writer:
+        if change or session or batch:
+            revisions = _named(context, writer.connection, change, session, batch, actor)
+        else:
+            revisions = _last(context, writer.connection, id)
+        # An import counts as one change, though its rows are independent.
+        changes = [list(group) for _, group in groupby(revisions, lambda each: each.change.unit)]
+        reverted: dict[int, Memory] = {}
+        skipped = 0
+        for group in changes:
+            done, clashes = _revert(writer, group)
+            if clashes and not (done or session):
+                raise ConflictError(f"{clashes[0]} Undo that later change first, or use forget.")
+            reverted |= {memory.number: memory for memory in done}
+            skipped += len(clashes)
+    embed_written(context, writer)
+    if skipped:
+        context.notice(
+            f"Left {count(skipped, 'change')} in place, as later changes build on them; "
+            "`brain history` shows which."
+        )
+    if len(reverted) > _MOST_NAMED:
+        context.notice(f"The list names {_MOST_NAMED} of the {len(reverted):,} memories.")
+    return Undone(
+        undone=len(reverted),
+        skipped=skipped,
+        actions=list(dict.fromkeys("import" if c.batch else c.action for _, c in revisions)),
+        memories=[Mention(**mention(each)) for each in list(reverted.values())[:_MOST_NAMED]],
+        change=writer.change.id if len(changes) == 1 and reverted else None,
+    )
+
+
+def _last(context: Context, connection: Connection, id: str | int | None) -> list[Revision]:
+    if id:
+        number = find(context, connection, id).number
+        last = history.newest_first(
+            connection, (context.namespace,), number=number, undoable=True, limit=1
+        )
+    else:
+        # An assistant takes back its own step, not what another did a moment later.
+        actor, session = context.actor, context.caller.session
+        last = history.newest_first(
+            connection, _reach(context), actor=actor, session=session, undoable=True, limit=1
+        )
+    if not last or last[0].change.action == FIRST_READ:
+        raise NotFoundError("There is nothing to undo. `brain history` lists the changes.")
+    change = last[0].change
+    if change.batch:
+        return last if id else _named(context, connection, None, None, change.batch)
+    return _named(context, connection, change.id, None, None)
+
+
+def _named(
+    context: Context,
+    connection: Connection,
+    change: str | None,
+    session: str | None,
+    batch: str | None,
+    actor: str | None = None,
+) -> list[Revision]:
+    if (prefix := change or batch) and len(prefix) < _SHORTEST_PREFIX:
+        raise InvalidInputError(f"Give at least {_SHORTEST_PREFIX} characters of the id.")
+    revisions = history.newest_first(
+        connection,
+        _reach(context) if change else (context.namespace,),
+        change_prefix=change,
+        session=session,
+        actor=actor,
+        batch_prefix=batch,
+        undoable=not change,
+    )
+    # Taking back the first reading of a user's own note would throw that note away.
+    revisions = [each for each in revisions if each.change.action != FIRST_READ]
+    if not revisions:
+        raise NotFoundError(
+            f"Nothing is left to undo under {prefix or session!r}. "
+            "`brain history` lists the changes, sessions and batches."
+        )
+    if prefix and len({each.id if change else each.batch for _, each in revisions}) > 1:
+        raise InvalidInputError(f"{prefix!r} fits several. Give more of the id.")
+    if (copy := revisions[0].memory).namespace != context.namespace:
+        raise ConflictError(
+            f"That change was to the shared copy {copy.short_id}. Use share or unshare for it; "
+            "to go further back, name a memory or a change."
+        )
+    return revisions
+
+
+def _reach(context: Context) -> tuple[str, ...]:
+    """With the shared namespace, so that an undo after sharing does not hit the step before."""
+    may_share = context.principal.has(Right.PROMOTE)
+    return (context.namespace, *[context.settings.shared_namespace] * may_share)
+
+
+def _revert(writer: Writer, revisions: list[Revision]) -> tuple[list[Memory], list[str]]:
+    """Put back the fields that one change set. Returns the results, and what stood in the way."""
+    connection, undone = writer.connection, revisions[0].change
+    earliest = {memory.number: memory for memory, _ in revisions}
+    latest = {memory.number: memory for memory, _ in reversed(revisions)}
+    steps, clashes = [], []
+    for current in memories.having(connection, (revisions[0].memory.namespace,), "number", latest):
+        after = latest[current.number]
+        before = None if undone.batch else history.before(connection, earliest[current.number])
+        values = _earlier_values(connection, before, after, set(latest))
+        since = current.differences(after)
+        if "llm" in inferred_of(current).values():  # What enrichment did since is nobody's work.
+            if "details" in since:
+                values.pop("details", None)
+            since = [name for name in since if name not in (*inferred_of(current), "details")]
+        if before is None and current.status == "deleted":  # It is as gone as it would be.
+            since = []
+        if clash := [name for name in since if name in values or before is None]:
+            clashes.append(f"The {' and '.join(clash)} of {current.short_id} changed again since.")
+        else:
+            steps.append((current, replace(current, **values)))
+    if clashes and not undone.batch:
+        return [], clashes
+    # An undo of an undo names the first change, which then stands again.
+    first = undone.batch or undone.undoes or undone.id
+    writer.change = replace(writer.change, id=new_id(), undoes=first)
+    return [each for each in writer.update_all(steps) if each.standing != "checkbox"], clashes
+
+
+def _earlier_values(
+    connection: Connection, before: Memory | None, after: Memory, reverting: set[int]
+) -> dict[str, Any]:
+    if before is None:  # Freeing the key lets the same row be imported again.
+        return {"status": "deleted", "idempotency_key": None, "links": ()}
+    values = {name: getattr(before, name) for name in after.differences(before)}
+    key = values.get("idempotency_key")
+    if key and memories.having(connection, (before.namespace,), "idempotency_key", [key]):
+        del values["idempotency_key"]
+    is_reopened = (after.status, before.status) == ("superseded", "active")
+    if is_reopened and any(each.number not in reverting for each in successors(connection, after)):
+        return {}  # Another memory supersedes it too.
+    return values

@@ -1,0 +1,1 @@
+"""Markdown notes, and the vault that holds them."""

@@ -1,0 +1,64 @@
+"""The daily note."""
+
+from datetime import datetime
+from typing import Annotated
+
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.vault.naming import called
+from openbrain.core.writer import Writer, embed_written, writing
+from openbrain.domain.fields import Text, When
+from openbrain.domain.memory import Memory
+from openbrain.domain.time import Period
+from openbrain.features.common.views import Changed, summary
+from openbrain.features.notes.drafting import new_note, with_addition
+from openbrain.markdown.links import stem_of
+from openbrain.store import memories
+
+
+@operation(Right.WRITE, "notes")
+def daily_log(
+    context: Context,
+    text: Annotated[Text | None, "What happened."] = None,
+    *,
+    day: Annotated[When | None, "If not today."] = None,
+) -> Changed:
+    """Add a line to the day's log; with no text, show the daily note."""
+    period = context.period(day or context.now)
+    with writing(context, "log") as writer:
+        note = daily_note(context, writer, period.start)
+        if text:
+            note = writer.update(note, with_addition(note, log_entry(context, text, period), "Log"))
+    embed_written(context, writer)
+    is_changed = note.updated_at >= writer.now
+    return Changed(**summary(note), change=writer.change.id if is_changed else None)
+
+
+def daily_note(context: Context, writer: Writer, moment: datetime) -> Memory:
+    """It is made if it is not there."""
+    day, inside = moment.astimezone().date(), (context.namespace,)
+    path = writer.filing.layout.daily_path(day) if context.vault else None
+    if path:
+        found = [
+            e
+            for e in memories.having(writer.connection, inside, "path", [path])
+            if e.standing == "kept"
+        ]
+    else:
+        found = [e for e in called(writer.connection, inside, day.isoformat()) if e.kind == "daily"]
+    if existing := next((each for each in found if each.status != "deleted"), None):
+        return existing
+    title = stem_of(path) if path else day.isoformat()
+    return new_note(
+        context, writer, title, "daily", path, day=context.period(day.isoformat()).start
+    )
+
+
+def log_entry(context: Context, text: str, period: Period | None = None) -> str:
+    """An entry for another day has no time, unless one was given."""
+    start, end = period or Period(context.now, context.now)
+    moment = (context.now if start <= context.now <= end else start).astimezone()
+    has_time = start == end or start <= context.now <= end
+    lines = "\n  ".join(text.splitlines()).replace("\n  \n", "\n\n")
+    return f"- {moment:%Y-%m-%d}{f' {moment:%H:%M}' * has_time} — {lines}"

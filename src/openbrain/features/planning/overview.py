@@ -1,0 +1,161 @@
+"""The answer to "what am I working on?", in a fixed space however much there is."""
+
+from datetime import date, timedelta
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
+
+from openbrain.base.wording import count, shorten
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Reply
+from openbrain.domain.memory import short_id
+from openbrain.domain.selection import Selection
+from openbrain.domain.task import UNFINISHED
+from openbrain.features.planning.projects import ProjectView, project_views
+from openbrain.features.planning.task_homes import Placed, tasks_with
+from openbrain.store import files, judgements, memories
+from openbrain.store.database import Connection
+
+_USUAL_LENGTH = 4000
+_SOON = timedelta(days=7)
+_MOST_LINES = 15
+_RECENT = 8
+_INBOX = 10
+
+
+class Section(NamedTuple):
+    title: str
+    lines: list[str]
+    total: int
+
+
+class Overview(Reply):
+    text: str
+    open_tasks: int
+    overdue: int
+    active_projects: int
+    inbox: int
+
+
+@operation(Right.READ, "reports")
+def overview(
+    context: Context,
+    *,
+    max_chars: Annotated[
+        Annotated[int, Field(ge=500, le=20_000)] | None, "Instead of 4,000."
+    ] = None,
+) -> Overview:
+    """Show what you are working on: what is due, the active projects, the inbox, recent notes."""
+    today = context.today
+    with context.reading() as connection:
+        tasks = [
+            e for e in tasks_with(connection, context.readable, UNFINISHED) if not e.is_shelved
+        ]
+        projects = [e for e in project_views(connection, context, tasks) if e.status == "active"]
+        inbox, recent = _notes(context, connection)
+        total = memories.count(connection, Selection(namespaces=context.readable))
+        conflicts = len(judgements.conflicts(connection, context.readable, status="open"))
+    overdue = [each for each in tasks if each.task.due and each.task.due < today]
+    later = [each for each in tasks if not (each.task.due and each.task.due < today)]
+    soon = sorted((e for e in later if _next_date(e) <= today + _SOON), key=_next_date)
+    rest = [e for e in later if _next_date(e) > today + _SOON and not e.project]
+    rest.sort(key=lambda each: each.task.status != "in_progress")
+    figures = [count(total, "memory"), count(len(tasks), "open task")]
+    figures += [count(conflicts, "open conflict")] * bool(conflicts)
+    config = context.vault.layout.config if context.vault else None
+    head = (
+        f"# {shorten(config.name, 60) if config else 'Brain'}, {today:%A} "
+        f"{today}\n{', '.join(figures)}."
+    )
+    sections = [
+        # Of years of overdue tasks, the latest are the ones that still matter.
+        Section("Overdue", [task_line(e) for e in overdue[-_MOST_LINES:][::-1]], len(overdue)),
+        Section("Within a week", [task_line(e) for e in soon[:_MOST_LINES]], len(soon)),
+        Section(
+            "Active projects", [project_line(e) for e in projects[:_MOST_LINES]], len(projects)
+        ),
+        Section("Other tasks", [task_line(e) for e in rest[:_RECENT]], len(rest)),
+        inbox,
+        recent,
+    ]
+    length = max_chars or (config.context.max_chars if config else _USUAL_LENGTH)
+    return Overview(
+        text=head + _fitted(sections, length - len(head) - 1),
+        open_tasks=len(tasks),
+        overdue=len(overdue),
+        active_projects=len(projects),
+        inbox=inbox.total,
+    )
+
+
+def task_line(each: Placed) -> str:
+    task = each.task
+    facts = [
+        task.due and f"due {task.due}",
+        task.scheduled and f"scheduled {task.scheduled}",
+        task.status != "open" and task.status.replace("_", " "),
+        task.priority in ("highest", "high") and task.priority,
+        task.assignee and shorten(task.assignee, 30),
+        each.project and shorten(each.project.display_title, 30),
+        each.memory.short_id,
+    ]
+    return f"{shorten(task.text, 90)} ({', '.join(fact for fact in facts if fact)})"
+
+
+def project_line(project: ProjectView) -> str:
+    facts = [f"{project.open_tasks} open", *[f"due {project.due}"] * bool(project.due)]
+    following = "".join(f": {shorten(task.text, 70)}" for task in project.next_tasks[:1])
+    return f"{shorten(project.title, 60)} ({', '.join(facts)}){following}"
+
+
+def _next_date(each: Placed) -> date:
+    return min(filter(None, (each.task.due, each.task.scheduled)), default=date.max)
+
+
+def _notes(context: Context, connection: Connection) -> tuple[Section, Section]:
+    if not context.vault:
+        newest = memories.page(
+            connection,
+            Selection(namespaces=context.readable),
+            oldest_first=False,
+            offset=0,
+            limit=50,
+        )
+        lines = [f"{e.display_title} ({e.short_id})" for e in newest if e.kind != "task"][:_RECENT]
+        return Section("Inbox", [], 0), Section("Recent", lines, len(lines))
+    within, listed = context.vault.layout.within, files.notes(connection, context.namespace)
+    waiting = [
+        f"{shorten(name[:-3], 80)} ({short_id(id)})"
+        for path, id, _ in listed
+        if (name := within("inbox", path))
+    ]
+    others = (path for path, *_ in listed if not (within("inbox", path) or within("archive", path)))
+    recent = [shorten(path, 90) for path, _ in zip(others, range(_RECENT), strict=False)]
+    return Section("Inbox", waiting[:_INBOX], len(waiting)), Section(
+        "Recently changed", recent, len(recent)
+    )
+
+
+def _fitted(sections: list[Section], length: int) -> str:
+    """The sections take a line each in turn, so that a long one cannot starve the rest."""
+    sections = [each for each in sections if each.lines]
+    shown = [0] * len(sections)
+
+    def written() -> str:
+        parts = [
+            "\n".join(
+                [f"\n\n## {each.title}", *(f"- {line}" for line in each.lines[:taken])]
+                + [f"- and {each.total - taken:,} more"] * (each.total > taken)
+            )
+            for each, taken in zip(sections, shown, strict=True)
+        ]
+        return "".join(parts)
+
+    for turn in range(_MOST_LINES):
+        for position, each in enumerate(sections):
+            if shown[position] == turn < len(each.lines):
+                shown[position] += 1
+                shown[position] -= len(written()) > length
+    return written()

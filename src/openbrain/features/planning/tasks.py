@@ -1,0 +1,382 @@
+"""Tasks, in one list wherever they live."""
+
+from dataclasses import replace
+from datetime import date, datetime
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BeforeValidator
+
+from openbrain.base.errors import InvalidInputError, NotFoundError
+from openbrain.base.folding import fold
+from openbrain.base.wording import shorten
+from openbrain.core.context import Context
+from openbrain.core.operation import operation
+from openbrain.core.principal import Right
+from openbrain.core.reply import Page, Reply, Value, paged
+from openbrain.core.writer import embed_written, writing
+from openbrain.domain.details import names_in, properties_of
+from openbrain.domain.fields import Id, Name, Names, Object, Tags, Text, Title, When, as_list
+from openbrain.domain.memory import PART_OF, Memory
+from openbrain.domain.recurrence import next_instance
+from openbrain.domain.task import (
+    NUMBERED,
+    UNFINISHED,
+    Priority,
+    Task,
+    TaskStatus,
+    holding,
+    task_of,
+)
+from openbrain.domain.time import parse_day_ahead
+from openbrain.features.common.filters import Limit, Offset
+from openbrain.features.common.lookup import check_version, find, find_to_change
+from openbrain.features.common.views import Mention, mention
+from openbrain.features.memories.links import neighbours
+from openbrain.features.planning import task_homes
+from openbrain.features.planning.task_homes import (
+    Placed,
+    placed,
+    project_of_repo,
+    projects_in,
+    tasks_with,
+)
+from openbrain.markdown.links import names_of, stem_of
+from openbrain.store import history
+from openbrain.store.database import Connection
+
+_COMMENT = "comment"  # In a task's details: the reason for its last change.
+_LONGEST_SHOWN = 1000
+
+GivenPriority = Annotated[
+    Priority, BeforeValidator(lambda value: NUMBERED.get(str(value), str(value).lower()))
+]
+GivenStatus = Annotated[
+    TaskStatus,
+    BeforeValidator(lambda value: str(value).lower().replace(" ", "_").replace("-", "_")),
+]
+TaskName = Annotated[Id, "Its id, or words from its text."]
+Due = Annotated[When | None, "Such as friday."]
+Scheduled = Annotated[When | None, "When to work on it."]
+Urgency = Annotated[GivenPriority | None, "How urgent."]
+Assignee = Annotated[Name | None, "Who does it."]
+Recurrence = Annotated[Name | None, "Such as every week."]
+Related = Annotated[Names | None, "Ids of related memories."]
+
+
+class TaskView(Value):
+    id: str
+    text: str
+    status: TaskStatus
+    priority: Priority
+    due: date | None
+    scheduled: date | None
+    done_on: date | None
+    recurrence: str | None
+    assignee: str | None
+    tags: list[str]
+    project: str | None
+    note: str | None  # The title of the one that holds it.
+    path: str | None
+    line: int | None
+    links: list[str]
+    version: int
+
+
+class Tasks(Page):
+    ITEMS = "tasks"
+
+    tasks: list[TaskView]
+    total: int
+
+
+class TaskChanged(TaskView, Reply):
+    next: TaskView | None = None  # Of a recurring task that was finished.
+    change: str | None
+
+
+class StatusChange(Value):
+    status: TaskStatus
+    at: datetime
+    actor: str
+    comment: str | None
+
+
+class TaskShown(TaskView, Reply):
+    history: list[StatusChange]
+    linked: list[Mention]
+
+
+@operation(Right.READ, "tasks")
+def task_list(
+    context: Context,
+    *,
+    status: Annotated[Literal[TaskStatus, "all"], "Which to list."] = "open",
+    project: Annotated[Name | None, "Only this project's."] = None,
+    tag: Annotated[Name | None, "Only with this tag."] = None,
+    assignee: Annotated[Name | None, "Only theirs."] = None,
+    due_by: Annotated[When | None, "Only due or scheduled by then."] = None,
+    statuses: Annotated[
+        Annotated[list[GivenStatus], BeforeValidator(as_list)] | None, "Exactly these, instead."
+    ] = None,
+    priority: Annotated[GivenPriority | None, "Only with this priority."] = None,
+    newest_first: Annotated[bool, "Instead of the most urgent first."] = False,
+    limit: Limit = 100,
+    offset: Offset = 0,
+) -> Tasks:
+    """List tasks, the most urgent first; open stands for all that are unfinished."""
+    meant = {"open": UNFINISHED, "all": get_args(TaskStatus)}.get(status, (status,))
+    with context.reading() as connection:
+        found = tasks_with(connection, context.readable, statuses or meant)
+    if newest_first:
+        found.sort(key=lambda each: (each.memory.created_at, each.memory.number), reverse=True)
+    if priority:
+        found = [each for each in found if each.task.priority == priority]
+    if project:
+        found = [each for each in found if fold(project) in _project_names(each)]
+    elif status == "open":
+        found = [each for each in found if not each.is_shelved]
+    if tag:
+        found = [each for each in found if _has_tag(each, fold(tag.removeprefix("#")))]
+    if assignee:
+        found = [each for each in found if fold(each.task.assignee or "") == fold(assignee)]
+    if last := _day(context, due_by):
+        found = [e for e in found if any(d and d <= last for d in (e.task.due, e.task.scheduled))]
+    shown, position = paged(found[offset:], offset, limit)
+    return Tasks(tasks=[TaskView(**view(each)) for each in shown], total=len(found), **position)
+
+
+@operation(Right.READ, "editing")
+def task_show(context: Context, task: TaskName) -> TaskShown:
+    """Show a task, with each change of its status and the memories that it is linked to."""
+    with context.reading() as connection:
+        own = _find_task(context, connection, task)
+        life = history.of_memories(connection, [own.memory.number])[own.memory.number]
+        linked = [each.memory for each in neighbours(context, connection, own.memory)]
+    changes: list[StatusChange] = []
+    for version, change in life:
+        status, comment = task_of(version).status, version.details.get(_COMMENT)
+        if not changes or (status, comment) != (changes[-1].status, changes[-1].comment):
+            changes.append(
+                StatusChange(
+                    status=status,
+                    at=version.updated_at,
+                    actor=change.actor,
+                    comment=comment and str(comment),
+                )
+            )
+    return TaskShown(
+        **view(own), history=changes[-50:], linked=[Mention(**mention(e)) for e in linked[:50]]
+    )
+
+
+@operation(Right.WRITE, "tasks")
+def task_create(
+    context: Context,
+    text: Annotated[Text, "What is to be done."],
+    *,
+    due: Due = None,
+    scheduled: Scheduled = None,
+    priority: Urgency = None,
+    assignee: Assignee = None,
+    recurrence: Recurrence = None,
+    project: Annotated[Name | None, "Instead of the current one."] = None,
+    note: Annotated[Id | None, "The note to put it in."] = None,
+    heading: Annotated[Title | None, "Instead of Tasks."] = None,
+    tags: Annotated[Tags | None, "Topics."] = None,
+    links: Related = None,
+    metadata: Annotated[Object | None, "With any, even {}, it is not made a checkbox."] = None,
+) -> TaskChanged:
+    """Add a task."""
+    with writing(context, "add task") as writer:
+        connection = writer.connection
+        projects, lens = projects_in(connection, (context.namespace,)), project or context.project
+        holder = _project_called(projects, project) or project_of_repo(projects, lens)
+        if note:
+            holder = find_to_change(context, connection, note, as_note=True)
+        is_placed = holder and holder.kind == "project"
+        if project and not is_placed:
+            context.notice(
+                f"No project note is called {project!r}, so the task only carries that name."
+            )
+        given = _given(context, connection, due, scheduled, priority, assignee, recurrence, links)
+        task = _checked(context, Task(text=text, repo=None if is_placed else lens, **given))
+        added = task_homes.add_task(
+            context,
+            writer,
+            task,
+            holder=holder,
+            heading=heading,
+            tags=tags or (),
+            metadata=metadata,
+        )
+        (own,) = placed(connection, context.readable, [added])
+    embed_written(context, writer)
+    return TaskChanged(**view(own), change=writer.change.id)
+
+
+@operation(Right.WRITE, "tasks", destructive=True)
+def task_update(
+    context: Context,
+    task: TaskName,
+    *,
+    status: Annotated[GivenStatus | None, "Its new status."] = None,
+    comment: Annotated[Title | None, "Why, for its history."] = None,
+    text: Annotated[Text | None, "New wording."] = None,
+    due: Due = None,
+    scheduled: Scheduled = None,
+    priority: Urgency = None,
+    assignee: Assignee = None,
+    recurrence: Recurrence = None,
+    links: Related = None,
+    metadata: Annotated[Object | None, "Replaces the metadata."] = None,
+    if_version: Annotated[int | None, "Refuse if it has changed."] = None,
+) -> TaskChanged:
+    """Change a task; an empty value clears a field. Finishing a recurring one adds the next."""
+    with writing(context, "update task") as writer:
+        connection = writer.connection
+        old = _find_task(context, connection, task)
+        check_version(old.memory, if_version)
+        given = _given(context, connection, due, scheduled, priority, assignee, recurrence, links)
+        if not (given or status or text or comment or metadata is not None):
+            raise InvalidInputError("Nothing to update. Give a field, such as status or due.")
+        wanted = replace(old.task, text=text or old.task.text, **given).moved_to(
+            status or old.task.status, context.today
+        )
+        memory = holding(old.memory, _checked(context, wanted) if recurrence else wanted)
+        if comment or wanted.status != old.task.status:
+            details = {name: value for name, value in memory.details.items() if name != _COMMENT}
+            memory = replace(memory, details=details | ({_COMMENT: comment} if comment else {}))
+        memory = memory if metadata is None else replace(memory, metadata=metadata)
+        memory = writer.update(old.memory, memory)
+        successors = []
+        if wanted.recurrence and wanted.status == "done" != old.task.status:
+            try:
+                following = next_instance(wanted, context.today)
+            except InvalidInputError as error:
+                context.notice(f"It is done, but no next one was added. {error}")
+            else:
+                successors.append(
+                    task_homes.add_successor(
+                        context, writer, old._replace(memory=memory), following
+                    )
+                )
+        new, *added = placed(connection, context.readable, [memory, *successors])
+    embed_written(context, writer)
+    return TaskChanged(
+        **view(new),
+        next=TaskView(**view(added[0])) if added else None,
+        change=None if memory == old.memory else writer.change.id,
+    )
+
+
+@operation(Right.WRITE, "editing", destructive=True)
+def task_done(context: Context, task: TaskName) -> TaskChanged:
+    """Tick a task."""
+    return task_update.function(context, task, status="done")
+
+
+def view(each: Placed) -> dict[str, Any]:
+    memory, task = each.memory, each.task
+    copied = ("status", "priority", "due", "scheduled", "recurrence", "assignee")
+    return {name: getattr(task, name) for name in copied} | {
+        "id": memory.id,
+        "text": task.text[:_LONGEST_SHOWN],
+        "done_on": task.done,
+        "tags": memory.tags,
+        "project": each.project.display_title if each.project else task.repo,
+        "note": each.holder and each.holder.display_title,
+        "path": memory.path,
+        "line": each.line,
+        "links": [link.target for link in memory.links if link.type != PART_OF],
+        "version": memory.version,
+    }
+
+
+def _find_task(context: Context, connection: Connection, name: str | int) -> Placed:
+    """By id, else by its whole text, else by a part; an unfinished one before a finished one."""
+    try:
+        if (memory := find(context, connection, name)).kind == "task":
+            return placed(
+                connection, context.readable, [find_to_change(context, connection, memory.id)]
+            )[0]
+    except (NotFoundError, InvalidInputError):
+        pass
+    words = " ".join(fold(str(name)).split())
+    for statuses in (UNFINISHED, ("done", "cancelled")):
+        holding_them = [
+            e
+            for e in tasks_with(connection, context.readable, statuses)
+            if words in fold(e.task.text)
+        ]
+        fitting = [each for each in holding_them if fold(each.task.text) == words] or holding_them
+        if len(fitting) == 1:
+            return fitting[0]
+        if fitting:
+            choices = "; ".join(
+                f"{e.memory.short_id} {shorten(e.task.text, 50)!r}" for e in fitting[:5]
+            )
+            raise InvalidInputError(
+                f"{name!r} fits {len(fitting)} tasks: {choices}. Use one of those ids."
+            )
+    raise NotFoundError(
+        f"No task has the id or the words {shorten(str(name), 40)!r}. `brain tasks` lists them."
+    )
+
+
+def _given(
+    context: Context,
+    connection: Connection,
+    due: str | datetime | None,
+    scheduled: str | datetime | None,
+    priority: Priority | None,
+    assignee: str | None,
+    recurrence: str | None,
+    links: list[str] | None,
+) -> dict[str, Any]:
+    dates = {"due": due, "scheduled": scheduled}
+    names = {"priority": priority, "assignee": assignee, "recurrence": recurrence}
+    values: dict[str, Any] = {k: _day(context, v) for k, v in dates.items() if v is not None}
+    values |= {name: value or None for name, value in names.items() if value is not None}
+    if links is not None:
+        values["related"] = tuple(find(context, connection, each).id for each in links)
+    return values
+
+
+def _day(context: Context, when: str | datetime | None) -> date | None:
+    return parse_day_ahead(when, context.now) if when and when != "none" else None
+
+
+def _checked(context: Context, task: Task) -> Task:
+    if task.recurrence:
+        next_instance(task, context.today)
+    return task
+
+
+def _project_called(projects: list[Memory], name: str | None) -> Memory | None:
+    fitting = [each for each in projects if name and fold(name) in _names(each)]
+    if len(fitting) > 1:
+        choices = ", ".join(each.path or each.short_id for each in fitting[:5])
+        raise InvalidInputError(
+            f"Several projects are called {name!r}: {choices}. Name one as the note."
+        )
+    return next(iter(fitting), None)
+
+
+def _names(project: Memory) -> set[str]:
+    file = [project.path, stem_of(project.path)] if project.path else []
+    return set(
+        map(fold, (project.id, project.short_id, project.display_title, *names_of(project), *file))
+    )
+
+
+def _project_names(each: Placed) -> set[str]:
+    own = {fold(each.task.repo or "")}
+    return (
+        own | _names(each.project) | set(task_homes.repos_of(each.project)) if each.project else own
+    )
+
+
+def _has_tag(each: Placed, wanted: str) -> bool:
+    """Its own, a nested one, or one in its note's frontmatter."""
+    inherited = names_in(properties_of(each.holder).get("tags")) if each.holder else []
+    return any(f"{fold(tag)}/".startswith(f"{wanted}/") for tag in (*each.memory.tags, *inherited))

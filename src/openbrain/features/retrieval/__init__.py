@@ -1,0 +1,1 @@
+"""Finding memories: by a query, or from another memory."""

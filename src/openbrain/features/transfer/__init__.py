@@ -1,0 +1,1 @@
+"""Taking memories in and out: imports, exports and backups."""
