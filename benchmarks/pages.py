@@ -16,7 +16,7 @@ from speed import rows_of, seconds
 from starlette.testclient import TestClient
 
 from openbrain import Brain
-from openbrain.doors.http.app import build_app
+from openbrain.doors.server.app import build_app
 from openbrain.features.access.web_sessions import owners_link
 
 SIZES = (1000, 100_000)

@@ -16,7 +16,7 @@ from starlette.testclient import TestClient
 
 from openbrain import Brain
 from openbrain.core.contract import differences
-from openbrain.doors.http.app import build_app
+from openbrain.doors.server.app import build_app
 from openbrain.features.admin.contract import own_shapes
 
 FOLDER = Path(__file__).parents[1] / "tests" / "contract"

@@ -14,8 +14,8 @@ import openbrain
 from openbrain.core.operation import REQUIRED
 from openbrain.domain.settings import ENVIRONMENT, McpSettings, Settings, ToolsetName
 from openbrain.doors.cli.app import build
-from openbrain.doors.http.app import build_app
 from openbrain.doors.mcp.tools import offered
+from openbrain.doors.server.app import build_app
 from openbrain.features.catalogue import OPERATIONS
 
 FILE = Path(__file__).parents[1] / "tests" / "released" / "surface.txt"

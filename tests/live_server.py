@@ -8,7 +8,7 @@ import httpx
 import uvicorn
 
 from openbrain import Brain
-from openbrain.doors.http.app import build_app
+from openbrain.doors.server.app import build_app
 
 
 class LiveServer:

@@ -19,7 +19,7 @@ from openbrain import Brain, BrainError
 from openbrain.base import masking, spool
 from openbrain.base.errors import ServerAwayError
 from openbrain.core import contract
-from openbrain.doors.http import calling, rest
+from openbrain.doors.http import rest, switchboard
 from openbrain.features.admin.contract import own_shapes
 
 ROOT = Path(__file__).parents[1]
@@ -129,7 +129,7 @@ def test_the_recorded_writes_outlast_a_lost_reply_and_an_outage(client, server, 
     began, expected = datetime.now(UTC).replace(microsecond=0), ["Carried out"]
     for each in CALLS:
         reply = client(each["operation"], **each["arguments"])
-        if calling.REMOTE[each["operation"]].can_wait:
+        if switchboard.REMOTE[each["operation"]].can_wait:
             assert (reply["spooled"], reply["id"]) == (True, None)
             expected.append(each["arguments"].get("text") or each["arguments"]["summary"])
         else:
@@ -157,7 +157,7 @@ def test_the_recorded_writes_outlast_a_lost_reply_and_an_outage(client, server, 
 
 
 def test_a_stuck_spool_holds_back_writes_but_not_reads(client, server, monkeypatch):
-    call = calling.Switchboard.call
+    call = switchboard.Switchboard.call
 
     def cannot_capture(self, caller, name, arguments):
         if name == "capture":
@@ -165,7 +165,7 @@ def test_a_stuck_spool_holds_back_writes_but_not_reads(client, server, monkeypat
         return call(self, caller, name, arguments)
 
     with monkeypatch.context() as stuck:
-        stuck.setattr(calling.Switchboard, "call", cannot_capture)
+        stuck.setattr(switchboard.Switchboard, "call", cannot_capture)
         assert client("capture", text="First")["spooled"]
         assert client("task_create", text="Second")["spooled"]
         assert client("browse")["memories"] == []
@@ -199,7 +199,7 @@ def test_the_clients_share_one_spool(python, typescript, server, token, home):
 def test_a_mismatch_says_what_differs(typescript, monkeypatch):
     assert typescript("shapes") == own_shapes()
     assert typescript("differences") == []
-    monkeypatch.delitem(calling.REMOTE, "ask")
+    monkeypatch.delitem(switchboard.REMOTE, "ask")
     monkeypatch.delitem(own_shapes(), "ask")
     lacking = typescript("ask", question="Anything?")["error"]
     assert (lacking["code"], "no operation ask." in lacking["message"]) == ("incompatible", True)

@@ -11,7 +11,7 @@ import nats
 import pytest
 
 from openbrain import Brain
-from openbrain.doors.http.calling import REMOTE
+from openbrain.doors.http.switchboard import REMOTE
 
 pytestmark = pytest.mark.anyio
 

@@ -196,7 +196,7 @@ def serve(
     json: JsonFlag = False,
 ) -> None:
     """Serve MCP and REST over HTTP, for all of your devices or for a team."""
-    from openbrain.doors.http.serving import serve_http
+    from openbrain.doors.server.serving import serve_http
 
     serve_http(host, port, toolset, as_json=json)
 
@@ -208,7 +208,7 @@ def ui(
     json: JsonFlag = False,
 ) -> None:
     """Open the web app, signed in."""
-    from openbrain.doors.http.serving import serve_ui
+    from openbrain.doors.server.serving import serve_ui
 
     serve_ui(port, opens_browser=browser, as_json=json)
 

@@ -23,9 +23,9 @@ from openbrain.doors.compat.agents_terms import (
 )
 from openbrain.doors.compat.routes import answered
 from openbrain.doors.compat.toolset import Call, Row, Tool, renamed
-from openbrain.doors.http.calling import Switchboard
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import arguments_in
+from openbrain.doors.http.switchboard import Switchboard
 
 _NOMINATED = "share-candidate"
 

@@ -14,9 +14,9 @@ from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.doors.compat.openbrain_mcp import TOOLS
 from openbrain.doors.compat.routes import answered
 from openbrain.doors.compat.toolset import Call, Row, renamed
-from openbrain.doors.http.calling import Switchboard
 from openbrain.doors.http.gate import replaying
 from openbrain.doors.http.rest import Rest, arguments_in
+from openbrain.doors.http.switchboard import Switchboard
 
 _PRIVATE = {"cache-control": "no-store"}
 

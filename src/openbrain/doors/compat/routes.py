@@ -8,7 +8,7 @@ from pydantic_core import to_jsonable_python
 from starlette.requests import Request
 
 from openbrain.doors.compat.toolset import Call
-from openbrain.doors.http.calling import Switchboard
+from openbrain.doors.http.switchboard import Switchboard
 
 
 async def answered(

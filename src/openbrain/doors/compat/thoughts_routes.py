@@ -13,9 +13,9 @@ from openbrain.core.principal import Right
 from openbrain.doors.compat.routes import answered
 from openbrain.doors.compat.thoughts import duplicate_candidate, thought
 from openbrain.doors.compat.toolset import Call, Row, Tool, renamed
-from openbrain.doors.http.calling import Switchboard
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import arguments_in
+from openbrain.doors.http.switchboard import Switchboard
 
 _ROUTINES = {"contradictions": "audit", "stale-wiki": "stale-pages"}
 

@@ -1,1 +1,1 @@
-"""`brain serve`: MCP, REST and OAuth over HTTP."""
+"""What every HTTP door stands on: the gate, REST, OAuth, and calls of operations."""

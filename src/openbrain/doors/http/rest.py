@@ -17,8 +17,8 @@ from starlette.routing import Route
 import openbrain
 from openbrain.base.errors import InvalidInputError, NotAllowedError, TooManyError, first_line
 from openbrain.client import wire
-from openbrain.doors.http.calling import Switchboard, check_contract
 from openbrain.doors.http.replies import refusal
+from openbrain.doors.http.switchboard import Switchboard, check_contract
 from openbrain.features.admin.background_jobs import is_reachable
 from openbrain.features.admin.contract import schemas
 from openbrain.features.transfer.backups import backup

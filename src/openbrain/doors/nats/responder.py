@@ -24,12 +24,12 @@ from openbrain.base.errors import (
 )
 from openbrain.client import wire
 from openbrain.core.runtime import Runtime
+from openbrain.doors.compat.agents_envelope import Exchange, envelope_subject
 from openbrain.doors.compat.toolset import Call
-from openbrain.doors.http.calling import REMOTE, Switchboard, check_contract
 from openbrain.doors.http.rates import Rates
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import arguments_in
-from openbrain.doors.nats.envelope import Exchange, envelope_subject
+from openbrain.doors.http.switchboard import REMOTE, Switchboard, check_contract
 from openbrain.features.access.authentication import Credential, authenticate
 from openbrain.features.access.preset_tokens import adopt_presets
 

@@ -20,10 +20,10 @@ from openbrain.base.errors import (
     TooManyError,
 )
 from openbrain.client import wire
-from openbrain.doors.http.calling import Switchboard
 from openbrain.doors.http.gate import STATIC, base_url, cookie_name
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import Rest, arguments_in
+from openbrain.doors.http.switchboard import Switchboard
 from openbrain.doors.web.pages import PAGES, Page
 from openbrain.doors.web.uploads import Uploads
 from openbrain.doors.web.visit import HEADERS, STATIC_FOLDER, Visit, csrf_token, render

@@ -15,8 +15,8 @@ from starlette.responses import HTMLResponse
 
 from openbrain.base.wording import count, shorten
 from openbrain.core.principal import Caller, Right
-from openbrain.doors.http.calling import Switchboard
 from openbrain.doors.http.gate import cookie_name
+from openbrain.doors.http.switchboard import Switchboard
 from openbrain.doors.web import markup
 from openbrain.features.admin.dashboard import MOST_COUNTED
 from openbrain.features.knowledge.directory import default_style

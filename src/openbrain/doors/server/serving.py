@@ -18,7 +18,7 @@ from openbrain.base.paths import find_home
 from openbrain.client.brain import Brain
 from openbrain.domain.settings import load_settings
 from openbrain.doors.compat import PORTS
-from openbrain.doors.http.app import build_app
+from openbrain.doors.server.app import build_app
 from openbrain.features.access.preset_tokens import adopt_presets
 from openbrain.features.access.tokens import first_token
 from openbrain.features.access.web_sessions import owners_link

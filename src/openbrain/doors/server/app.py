@@ -18,16 +18,16 @@ from openbrain.base.errors import BrainError
 from openbrain.core.runtime import Runtime
 from openbrain.domain.settings import ToolsetName
 from openbrain.doors.compat import agents_routes, openbrain_mcp_routes, thoughts_routes
-from openbrain.doors.http.calling import Switchboard
 from openbrain.doors.http.gate import Gate
-from openbrain.doors.http.mcp_endpoint import McpEndpoint
 from openbrain.doors.http.oauth import OAuth
 from openbrain.doors.http.replies import failure, refusal
 from openbrain.doors.http.rest import Rest
+from openbrain.doors.http.switchboard import Switchboard
+from openbrain.doors.server.mcp_endpoint import McpEndpoint
 from openbrain.doors.slack.webhook import Webhook
 from openbrain.doors.web.site import Site, static_files
 
-_STYLE = Path(__file__).with_name("templates") / "entrance.css"
+_STYLE = Path(__file__).parents[1] / "http" / "templates" / "entrance.css"
 
 
 def build_app(

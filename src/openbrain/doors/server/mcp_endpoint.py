@@ -10,8 +10,8 @@ from starlette.types import Receive, Scope, Send
 
 from openbrain.base.errors import BrainError
 from openbrain.core.reply import Reply
-from openbrain.doors.http.calling import Switchboard, check_contract
 from openbrain.doors.http.replies import for_outsiders
+from openbrain.doors.http.switchboard import Switchboard, check_contract
 from openbrain.doors.mcp.answering import Answer, Answerer
 from openbrain.doors.mcp.tools import Offered, offered
 from openbrain.features.access.authentication import principal_of
