@@ -4,26 +4,19 @@ import compileall
 import json
 import os
 import shlex
-import subprocess
-import sys
 import uuid
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
-from fake_endpoint import FakeEndpoint
 from hypothesis import settings
-from live_server import LiveServer
 
 from openbrain import Brain
-from openbrain.base.paths import models_folder
-
-POSTGRES_URL = os.environ.get("OPENBRAIN_TEST_DB_URL")
-SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
-
-# Downloads are kept between runs, where a user's would be.
-MODELS = str(models_folder())
-HUB_CACHE = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+from support.cli import Cli
+from support.fake_endpoint import FakeEndpoint
+from support.folder import Folder
+from support.live_server import LiveServer
+from support.nats_bus import bus_url  # noqa: F401 - a fixture.
+from support.places import HUB_CACHE, MODELS, POSTGRES_URL, ROOT, SHARED_DATA
 
 _STEERING = ("OPENBRAIN_", "XDG_", "CLAUDE", "CODEX_", "OPENAI_", "SLACK_")
 _STEERING += ("OPEN_BRAIN_", "BIG_BRAIN_", "AUTH_TOKEN_")
@@ -35,7 +28,7 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     """Where Python may not cache bytecode, each command that a test starts would compile it."""
     if not hasattr(config, "workerinput"):
-        compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=2)
+        compileall.compile_dir(ROOT / "src", quiet=2)
 
 
 class Clock:
@@ -110,29 +103,6 @@ def configure(home):
     return write
 
 
-class Folder:
-    """A vault, as its owner's editor sees it."""
-
-    def __init__(self, root):
-        self.root = root
-        root.mkdir(exist_ok=True)
-
-    def __setitem__(self, path, content):
-        file = self.root / path
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content if isinstance(content, bytes) else content.encode())
-
-    def __getitem__(self, path):
-        return (self.root / path).read_bytes().decode()
-
-    def __contains__(self, path):
-        return (self.root / path).exists()
-
-    def snapshot(self):
-        files = (each for each in self.root.rglob("*") if ".git" not in each.parts)
-        return {str(e.relative_to(self.root)): e.read_bytes() for e in files if e.is_file()}
-
-
 @pytest.fixture
 def vault(tmp_path):
     return Folder(tmp_path / "vault")
@@ -179,26 +149,6 @@ def offline(tmp_path, monkeypatch):
         monkeypatch.delenv("HF_HUB_OFFLINE")
 
     return reconnect
-
-
-class Cli:
-    command = (sys.executable, "-m", "openbrain")
-
-    def run(self, *arguments, stdin=b"", cwd=None):
-        done = subprocess.run(
-            [*self.command, *map(str, arguments)],
-            input=stdin,
-            capture_output=True,
-            cwd=cwd,
-            timeout=240,
-        )
-        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-        return done
-
-    def __call__(self, *arguments, **options):
-        done = self.run(*arguments, "--json", **options)
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
 
 
 @pytest.fixture

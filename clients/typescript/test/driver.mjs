@@ -1,4 +1,4 @@
-// Lets tests/test_clients.py make calls: a line of JSON in, a line of JSON out.
+// Lets tests/client/test_clients.py make calls: a line of JSON in, a line of JSON out.
 
 import { createInterface } from "node:readline";
 

@@ -1,0 +1,1 @@
+"""What several tests share: fakes of remote services, and handles on real parts."""

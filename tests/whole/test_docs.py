@@ -1,0 +1,99 @@
+import io
+import os
+import re
+import runpy
+import shlex
+import sys
+from itertools import dropwhile
+
+import pytest
+from typer.main import get_command
+
+import openbrain
+from openbrain.base.errors import BrainError, NotFoundError
+from openbrain.doors.cli.app import build, run
+from openbrain.features.catalogue import OPERATIONS
+from support.places import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *ROOT.glob("[CS]*.md")]
+# These need a terminal, a download, another program or the user's own data, or they never end.
+ONLY_PARSED = re.compile(
+    r"setup|service|serve|ui|nats|models|agents|eval|restore|grade$|vault init"
+    r"|import (~|postgresql|dumps|export)"
+)
+
+
+def test_the_reference_is_up_to_date():
+    written = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))["reference"]()
+    assert (ROOT / "docs" / "reference.md").read_text() == written, "run scripts/write_reference.py"
+
+
+def test_links_between_pages_resolve():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), (page.name, target)
+            assert not anchor or anchor in anchors_of(linked), (page.name, target, anchor)
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def test_the_python_examples_run(capsys):
+    for page in PAGES:
+        for example in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
+            exec(example, {})
+    assert "Postgres" in capsys.readouterr().out
+
+
+def commands_in(page):
+    for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL):
+        for line in block.splitlines():
+            for part in re.split(r" && | \| ", line):
+                words = list(dropwhile(lambda each: "=" in each, shlex.split(part, comments=True)))
+                if words[:1] == ["brain"]:
+                    yield words[1:]
+
+
+def parse(command, words):
+    """Raises if a command or a flag is unknown, or an argument missing."""
+    members = getattr(command, "commands", {})
+    if words and words[0] in members:
+        parse(members[words[0]], words[1:])
+    else:
+        assert not (members and words) or words[0].startswith("-"), words
+        command.make_context("brain", words)
+
+
+@pytest.mark.parametrize("page", [e for e in PAGES if any(commands_in(e))], ids=lambda e: e.stem)
+def test_the_shell_examples_run(page, no_models, home, tmp_path, monkeypatch):
+    """An id that an example makes up is not found, and that is the one failure allowed."""
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"A long enough line\n")))
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes.csv").write_text("text\nA row\n")
+    (tmp_path / "notes.jsonl").write_text('{"text": "A row"}\n')
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src" / "tax.py").touch()
+    with openbrain.Brain.open(home) as brain:
+        for name in ("Ana Silva", "Roadrunner Labs", "Acme"):
+            brain.capture(f"We bill {name}.", tags="billing", entities=name)
+    commands = get_command(build())
+    for words in commands_in(page):
+        line = " ".join(words)
+        if ONLY_PARSED.match(line):
+            parse(commands, words)
+            continue
+        with pytest.raises((SystemExit, BrainError)) as ended:
+            run([os.path.expanduser(each) for each in words])  # noqa: PTH111
+        made_up = ended.type is NotFoundError and re.search(r"\b\d[0-9a-f]{3,7}\b", line)
+        assert made_up or ended.value.code == 0, (line, ended.value)
+
+
+def test_every_operation_is_a_method_and_every_export_exists():
+    for operation in OPERATIONS.values():
+        assert (
+            getattr(openbrain.Brain, operation.function.__name__).__doc__ == operation.description
+        )
+    assert all(hasattr(openbrain, name) for name in openbrain.__all__)
