@@ -257,7 +257,7 @@ class Brain:
     jobs = _method(features.background_jobs.jobs)
     jobs_run = _method(features.background_jobs.jobs_run)
     eval = _method(features.evaluation.eval)
-    reindex = _method(features.store_status.reindex)
+    reindex = _method(features.reindexing.reindex)
     models = _method(features.models.models)
     models_fetch = _method(features.models.models_fetch)
     models_import = _method(features.models.models_import)

@@ -130,9 +130,8 @@ class Operation(Generic[Arguments, Result]):
     def run(self, runtime: Runtime, caller: Caller, arguments: Mapping[str, Any]) -> Result:
         runtime.refresh()
         runtime.last_call = time.monotonic()
-        context = Context(runtime, caller)
-        if not self.read_only and (caller.is_remote or self.right is Right.ADMIN):
-            context.unlogged = self.name
+        is_logged = not self.read_only and (caller.is_remote or self.right is Right.ADMIN)
+        context = Context.of(runtime, caller, logged_as=self.name if is_logged else None)
         try:
             context.require(self.right, self.name)
             if self.name != "restore":  # It needs the store empty; the spool can wait.

@@ -11,7 +11,9 @@ from openbrain.base.spool import Spool
 from openbrain.core.context import Context
 from openbrain.core.principal import Caller, Principal
 from openbrain.core.runtime import Runtime
-from openbrain.core.writer import new_id, writing
+from openbrain.core.secrets import Masked
+from openbrain.core.writer import writing
+from openbrain.domain.memory import new_id
 from openbrain.store import erasure, memories
 from openbrain.store.database import PATIENCE_SECONDS
 
@@ -35,21 +37,17 @@ def store_turns(
 
     namespace = context.namespace
     shared = {"namespace": namespace, "session": session, "source": agent, "project": project}
-    with writing(context, "record", patience=patience) as writer:
+    with writing(context, "record", embed=False, patience=patience) as writer:
         masked = (
             writer.secrets.mask(as_memory(e, context.now, id=new_id(), **shared)) for e in turns
         )
-        drafts = {each.idempotency_key: each for each in map(keyed, masked)}
+        drafts = {each.idempotency_key: each for each in (Masked(keyed(e)) for e in masked)}
         for stored in memories.having(writer.connection, (namespace,), "idempotency_key", drafts):
             del drafts[stored.idempotency_key]
         purged = erasure.purged_texts(
             writer.connection, namespace, (e.text for e in drafts.values())
         )
-        return len(
-            writer.restore(
-                [[writer.first_revision(e)] for e in drafts.values() if e.text not in purged]
-            )
-        )
+        return len(writer.add_rows([e for e in drafts.values() if e.text not in purged]))
 
 
 def replay_briefly(context: Context) -> None:
@@ -74,7 +72,9 @@ def replay(runtime: Runtime, seconds: float | None) -> int:
         ):
             together = list(group)
             principal = Principal(agent, namespace or runtime.settings.namespace)
-            context = Context(runtime, Caller(source=agent, principal=principal, session=session))
+            context = Context.of(
+                runtime, Caller(source=agent, principal=principal, session=session)
+            )
             turns = [turn for _, (_, own) in together for turn in own]
             store_turns(
                 context, turns, session, agent, project, 0 if deadline else PATIENCE_SECONDS

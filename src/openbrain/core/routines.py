@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 
@@ -125,8 +125,7 @@ def _follow(runtime: Runtime, kind: str, numbers: Sequence[int]) -> None:
 @contextmanager
 def _as_upkeep(runtime: Runtime, namespace: str) -> Iterator[Context]:
     caller = Caller(source=UPKEEP, principal=Principal(UPKEEP, namespace), leaves_traces=False)
-    context = Context(runtime, caller)
-    context.project = None
+    context = replace(Context.of(runtime, caller), project=None)
     try:
         yield context
     finally:

@@ -15,7 +15,7 @@ from openbrain.models.catalogue import choose_embedder
 from openbrain.models.inference import InferenceModel
 from openbrain.models.local import LocalModel
 from openbrain.models.reranker import LocalReranker
-from openbrain.store.database import open_database
+from openbrain.store.opening import open_database
 
 
 class Runtime:

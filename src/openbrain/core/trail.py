@@ -13,12 +13,13 @@ _MOST_TARGETS = 20
 
 
 def refuse_repeat(context: Context, connection: Connection) -> None:
+    """Raise if the trail holds a receipt for the caller's request."""
     if (
-        context.unlogged
+        context.trail_entry.is_due
         and (request := _request(context))
         and (done := trail.of_request(connection, context.namespace, request))
     ):
-        context.unlogged = None
+        context.trail_entry.is_due = False
         made = f" It wrote {', '.join(map(short_id, done.targets))}." if done.targets else ""
         raise AlreadyDoneError(f"This request was carried out before, and is not repeated.{made}")
 
@@ -27,42 +28,37 @@ def log(
     context: Context,
     connection: Connection,
     outcome: str,
-    targets: Sequence[str] = (),
+    written: Sequence[str] = (),
     *,
     is_receipt: bool = True,
 ) -> None:
-    if operation := context.unlogged:
+    """Append the call's entry, if it is due."""
+    if context.trail_entry.is_due:
+        targets = dict.fromkeys((*written, *context.trail_entry.targets))
         entry = trail.Entry(
             at=context.runtime.clock(),
             namespace=context.namespace,
             actor=context.actor,
             source=context.caller.source,
-            operation=operation,
+            operation=context.trail_entry.operation,
             outcome=outcome,
-            targets=list(dict.fromkeys(targets))[:_MOST_TARGETS],
+            targets=list(targets)[:_MOST_TARGETS],
             request=_request(context) if is_receipt else None,
         )
         trail.append(connection, entry)
 
 
-def claim(context: Context, action: str) -> None:
-    """A receipt for what is done outside the store, so that only one process does it, once."""
-    context.unlogged = action
-    with context.runtime.database.writing() as connection:
-        refuse_repeat(context, connection)
-        log(context, connection, "ok")
-
-
 def log_apart(context: Context, outcome: str) -> None:
-    """For a write that failed, or that changed no memory."""
-    if context.unlogged and outcome not in ("store", "busy"):
+    """Append the entry in a transaction of its own: the call failed, or changed no memory."""
+    if context.trail_entry.is_due and outcome not in ("store", "busy"):
         with (
             suppress(StoreError),
             context.runtime.database.writing(patience=2, durable=False) as connection,
         ):
-            log(context, connection, outcome, context.targets, is_receipt=False)
+            log(context, connection, outcome, is_receipt=False)
 
 
 def _request(context: Context) -> str | None:
-    key = context.caller.request
-    return digest(f"{context.unlogged} {context.principal.name} {key}") if key else None
+    if not (key := context.caller.request):
+        return None
+    return digest(f"{context.trail_entry.operation} {context.principal.name} {key}")

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import deque
 
 from openbrain.base.errors import StoreBusyError, StoreError, VaultError
 from openbrain.base.wording import count
@@ -10,6 +11,8 @@ from openbrain.core.principal import Caller, Principal
 from openbrain.core.runtime import Runtime
 from openbrain.core.vault.attachments import kept_elsewhere
 from openbrain.core.vault.folder import Vault
+from openbrain.core.writer import writing
+from openbrain.domain.memory import EDITED_OUTSIDE
 from openbrain.domain.progress import Progress, silent
 from openbrain.store import files
 
@@ -17,11 +20,17 @@ ACTOR = "vault"  # In the history, of what was changed outside.
 
 _ASSISTANT_WAITS_SECONDS = 8.0
 _WORKER_TURN_SECONDS = 1.0
-_WORTH_A_WORD = 100
+_WORTH_A_NOTICE = 100
+_BATCH = 200
+_PATIENCE_SECONDS = 5.0
+_FEW = 20  # More new notes than this are like an import, and are not checked for conflicts.
 
 
 def refresh_for_call(context: Context, vault: Vault) -> None:
-    """A caller that cannot wait for a big first index is answered from the newest notes."""
+    """Bring the rows up to date before a call.
+
+    A caller that cannot wait for a big first index is answered from the newest notes.
+    """
     patience = context.caller.download_patience
     seconds = None if patience is None else min(patience, _ASSISTANT_WAITS_SECONDS)
     try:
@@ -34,18 +43,18 @@ def refresh_for_call(context: Context, vault: Vault) -> None:
         return
     if done < total:
         context.notice(f"Indexing the vault: {count(total - done, 'note')} to go; newest first.")
-    elif total >= _WORTH_A_WORD:
+    elif total >= _WORTH_A_NOTICE:
         context.notice(f"Read {count(total, 'file')} of the vault.")
     if vault.namespace == context.namespace and context.caller.leaves_traces:
-        for message in vault.courier.news():
+        for message in vault.git_sync.take_messages():
             context.notice(message)
-        vault.courier.pull_if_due()
+        vault.git_sync.pull_if_due()
 
 
-def tend(runtime: Runtime, vault: Vault) -> bool:
-    """For the worker. Returns whether there is more to index."""
+def refresh_in_background(runtime: Runtime, vault: Vault) -> bool:
+    """Pull and index for a moment. Returns whether there is more to index."""
     try:
-        vault.courier.pull_if_due()
+        vault.git_sync.pull_if_due()
         if vault.is_behind or vault.is_due_a_scan:
             done, total = refresh(runtime, vault, silent, _WORKER_TURN_SECONDS)
             return done < total
@@ -87,14 +96,49 @@ def refresh(
         changed = [p for p, stamp in found.stamps.items() if stamp != known.get(p) or p in doubted]
         done = 0
         if changed or gone:
-            from openbrain.core.vault.intake import Intake
-
             caller = Caller(
                 source=ACTOR, principal=Principal(ACTOR, vault.namespace), progress=progress
             )
-            deadline = None if seconds is None else time.monotonic() + seconds
-            done = Intake(Context(runtime, caller), vault, gone, is_first=not known).run(
-                changed, deadline
-            )
+            context = Context.of(runtime, caller)
+            done = _read_in_batches(context, vault, changed, gone, seconds, is_first=not known)
         vault.is_behind = done < len(changed)
         return done, len(changed)
+
+
+def _read_in_batches(
+    context: Context,
+    vault: Vault,
+    changed: list[str],
+    gone: list[str],
+    seconds: float | None,
+    *,
+    is_first: bool,
+) -> int:
+    """Read changed files, a transaction for each batch, and return how many were read in time.
+
+    Nothing is deleted until all are: it may have moved.
+    """
+    from openbrain.core.vault.intake import Intake
+
+    deadline = None if seconds is None else time.monotonic() + seconds
+    with context.reading() as connection:
+        gone_files = files.at(connection, vault.namespace, gone)
+    masks = context.settings.mask_secrets
+    intake = Intake(vault, gone_files, context.now, masks=masks, is_first=is_first)
+    waiting = deque(sorted(changed, key=intake.reading_order))
+    patience = _PATIENCE_SECONDS
+    if deadline:
+        patience = min(patience, max(deadline - time.monotonic(), 0))
+    while True:
+        with writing(context, EDITED_OUTSIDE, embed=False, patience=patience) as writer:
+            batch = [waiting.popleft() for _ in range(min(_BATCH, len(waiting)))]
+            created = intake.take(writer.filing.rows, batch)
+            if len(changed) <= _FEW:
+                writer.follow_up(created)
+            if not waiting:
+                intake.drop_what_is_gone(writer.filing.rows)
+        done = len(changed) - len(waiting)
+        if len(changed) > _BATCH:
+            context.caller.progress("Reading the vault", done, len(changed))
+        if not waiting or (deadline and time.monotonic() > deadline):
+            return done

@@ -49,7 +49,7 @@ class Worker:
         if time.monotonic() >= self._resume_at and self._has_turn():
             runtime.refresh()
             replay(runtime, _TICK_SECONDS)
-            is_indexing = self._tended_vaults()
+            is_indexing = self._refresh_vaults()
             if (
                 is_indexing
                 or runtime.embedding.run_due_batch()
@@ -60,13 +60,14 @@ class Worker:
         self._unload_idle_models()
         return False
 
-    def _tended_vaults(self) -> bool:
-        """Returns whether one is still being indexed."""
+    def _refresh_vaults(self) -> bool:
+        """Give each vault a turn. Returns whether one is still being indexed."""
         if not (vaults := self._runtime.vaults.all()):
             return False
-        from openbrain.core.vault_refresh import tend
+        from openbrain.core.vault_refresh import refresh_in_background
 
-        return any([tend(self._runtime, vault) for vault in vaults])  # noqa: C419 - all are tended.
+        are_behind = [refresh_in_background(self._runtime, vault) for vault in vaults]
+        return any(are_behind)
 
     def _unload_idle_models(self) -> None:
         runtime, now = self._runtime, time.monotonic()

@@ -1,269 +1,190 @@
-"""The one write path. Every new version is masked, checked, recorded and indexed here."""
+"""The one write path: mask, check, write to a row or a file, commit, and then embed."""
 
-import uuid
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
-from typing import TYPE_CHECKING, NewType
+from typing import TYPE_CHECKING
 
-from openbrain.base.errors import (
-    ConflictError,
-    InvalidInputError,
-    ModelUnavailableError,
-    NotAllowedError,
-    StoreError,
-)
-from openbrain.base.masking import Masker
-from openbrain.base.wording import count
+from openbrain.base.errors import ModelUnavailableError, StoreError
 from openbrain.core import trail
 from openbrain.core.context import Context
-from openbrain.core.indexing import Indexer
+from openbrain.core.ledger import Ledger
+from openbrain.core.secrets import Masked, Secrets
 from openbrain.domain.details import approved, is_approved
-from openbrain.domain.memory import PART_OF, SUPERSEDES, Change, Memory, Revision, short_id
-from openbrain.store import counters, history, jobs, judgements, memories
-from openbrain.store.chunks import Chunk
-from openbrain.store.database import PATIENCE_SECONDS, Connection
+from openbrain.domain.memory import PART_OF, Change, Memory, Revision, new_id
+from openbrain.store import jobs
+from openbrain.store.database import PATIENCE_SECONDS
 
 if TYPE_CHECKING:
     from openbrain.core.vault.filing import Filing
 
-# A memory that has been through `Secrets.mask`.
-Masked = NewType("Masked", Memory)
+Step = tuple[Memory, Memory]  # A memory as it is, and as it is to be.
+Past = list[tuple[Masked, Change]]  # A memory's versions, the oldest first.
 
-_FREE_TEXT_FIELDS = (
-    *("text", "title", "ref", "tags", "people", "details", "metadata"),
-    *("author", "source", "session", "project"),
-)
 _MOST_EMBEDDED_AT_ONCE = 256
 
 
-class Secrets:
-    """Masks as the settings ask, and tells the caller what it did."""
+class Writer:
+    """What an operation writes with, for one transaction."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, ledger: Ledger, files: ExitStack) -> None:
+        self.connection = ledger.connection
+        self.now = ledger.now
+        self.secrets = Secrets(context)
+        self.vectors: list[bytes] = []  # Of its new passages, once `writing` has made them.
         self._context = context
-        self._masker = Masker()
+        self._ledger = ledger
+        self._files = files
+        self._filing: Filing | None = None
 
     @property
-    def found(self) -> Counter[str]:
-        return self._masker.found
-
-    def mask(self, memory: Memory, fields: Iterable[str] = _FREE_TEXT_FIELDS) -> Masked:
-        if not self._context.settings.mask_secrets:
-            return Masked(memory)
-        values = {name: getattr(memory, name) for name in fields if name in _FREE_TEXT_FIELDS}
-        masked = {name: self._masker.value(value) for name, value in values.items() if value}
-        is_clean = all(values[name] == value for name, value in masked.items())
-        return Masked(memory if is_clean else replace(memory, **masked))
-
-    def mask_text(self, text: str) -> str:
-        return self._masker.text(text) if self._context.settings.mask_secrets else text
-
-    def report(self) -> None:
-        if self.found:
-            self._context.notice(
-                f"Masked {count(self.found.total(), 'secret')} ({', '.join(self.found)}). "
-                "To store such text as it is, set mask_secrets = false in config.toml."
-            )
-
-
-class Writer:
-    """Lives for one transaction, whose versions share one change and are undone together."""
-
-    def __init__(
-        self, context: Context, connection: Connection, change: Change, files: ExitStack
-    ) -> None:
-        self.connection = connection
-        self.change = change
-        self.secrets = Secrets(context)
-        self.touched: list[str] = []
-        self.new_chunks: list[Chunk] = []
-        self.now = context.runtime.clock()  # Read under the lock, so that history is in order.
-        self._context = context
-        self._indexer = Indexer(connection)
-        self._files = files
-        self.opened_filing: Filing | None = None
+    def change(self) -> Change:
+        return self._ledger.change
 
     @property
     def filing(self) -> "Filing":
         """The way to the vault's files, which stay locked until the transaction ends."""
-        if self.opened_filing is None:
-            from openbrain.core.vault.filing import filing
+        if self._filing is None:
+            from openbrain.core.vault.filing import open_filing
 
-            self.opened_filing = self._files.enter_context(filing(self._context, self))
-        return self.opened_filing
+            context = self._context
+            self._filing = self._files.enter_context(
+                open_filing(
+                    context.vault, self._ledger, context.notice, masks=context.settings.mask_secrets
+                )
+            )
+        return self._filing
+
+    def start_change(self, *, undoes: str | None = None) -> None:
+        """Put what follows under a change of its own, so that it is undone on its own."""
+        self._ledger.start_change(undoes=undoes)
 
     def create(self, drafts: Sequence[Masked]) -> list[Memory]:
-        """A draft with a path becomes that file."""
-        drafts = [Masked(self._sealed(None, draft)) for draft in drafts]
+        """Store new memories, and queue their background jobs. One with a path becomes a file."""
+        drafts = [Masked(self._with_approval(None, draft)) for draft in drafts]
         if any(draft.path for draft in drafts):
             created = [self.filing.create(draft) for draft in drafts]
         else:
-            created = self.restore([[self.first_revision(draft)] for draft in drafts])
+            created = self.add_rows(drafts)
         self._pin_targets([(None, memory) for memory in created])
         self.follow_up(created)
         return created
 
-    def first_revision(self, draft: Memory) -> Revision:
-        return Revision(replace(draft, version=1, updated_at=self.now), self.change)
+    def add_rows(self, rows: Sequence[Masked | Past]) -> list[Memory]:
+        """Store rows just as they are given: drafts, or from an export, all their versions.
 
-    def restore(self, lives: Sequence[Sequence[Revision]]) -> list[Memory]:
-        """Store masked memories with their pasts. Each keeps its number if that is still unused."""
-        if not lives:
-            return []
-        numbers = counters.take_preferring(
-            self.connection, "memory", [life[-1].memory.number for life in lives]
-        )
+        They get no background jobs, as an import could keep a laptop busy for hours.
+        """
         lives = [
-            [Revision(replace(memory, number=number), change) for memory, change in life]
-            for number, life in zip(numbers, lives, strict=True)
+            [self._ledger.first_revision(row)]
+            if isinstance(row, Memory)
+            else [Revision(*version) for version in row]
+            for row in rows
         ]
-        latest = [life[-1].memory for life in lives]
-        memories.add(self.connection, latest)
-        self.touched += [memory.id for memory in latest]
-        history.append(self.connection, [revision for life in lives for revision in life])
-        for memory in latest:
-            self._check(None, memory)
-        self._queue(self._indexer.replay([memory for memory, _ in life] for life in lives))
-        return latest
+        return self._ledger.add(lives)
 
     def update(self, before: Memory, after: Memory) -> Memory:
         return self.update_all([(before, after)])[0]
 
-    def update_all(self, steps: Sequence[tuple[Memory, Memory]]) -> list[Memory]:
-        """A memory that would not change gets no new version. One with a path is changed in its
-        file, and is then what the file says."""
-        steps = [
-            (old, self._sealed(old, self.secrets.mask(new, old.differences(new))))
-            for old, new in steps
-        ]
-        for before, after in steps:
-            self._check(before, after)
+    def update_all(self, steps: Sequence[Step]) -> list[Memory]:
+        """Give each memory that changes a new version. One with a path is changed in its file,
+        and is then what the file says."""
+        steps = self._vetted(steps)
         self._pin_targets(steps)
         if any(before.path or after.path for before, after in steps):
             return self.filing.update_all(steps)
-        return self.store(steps)
+        return self._ledger.revise(steps)
 
-    def store(self, steps: Sequence[tuple[Memory, Memory]]) -> list[Memory]:
-        """Rows alone, masked and checked already."""
-        results, changed = [], []
+    def update_rows(self, steps: Sequence[Step]) -> list[Memory]:
+        """Change the rows of notes and leave their files alone; for a vault that is detached."""
+        return self._ledger.revise(self._vetted(steps))
+
+    def follow_up(self, written: Sequence[Memory]) -> None:
+        """Queue the background jobs of memories that have become kept."""
+        self._ledger.follow_up(written)
+
+    def attach_vector(self, vector: bytes) -> None:
+        """Store the first new passage's vector, if it was made beforehand: it saves a commit."""
+        if waiting := self._ledger.new_chunks:
+            self._context.embedding.store(self.connection, {waiting.pop(0).id: vector})
+
+    def _vetted(self, steps: Sequence[Step]) -> list[Step]:
+        """The steps, masked and checked."""
+        steps = [
+            (old, self._with_approval(old, self.secrets.mask(new, old.differences(new))))
+            for old, new in steps
+        ]
         for before, after in steps:
-            if after != before:
-                # A clock that went back must not put a version before its predecessor.
-                learned = max(self.now, before.updated_at)
-                after = replace(after, version=before.version + 1, updated_at=learned)
-                memories.replace(self.connection, after)
-                changed.append((before, after))
-                self.touched.append(after.id)
-            results.append(after)
-        if changed:
-            history.append(self.connection, [Revision(after, self.change) for _, after in changed])
-            self._queue(self._indexer.advance(changed))
-            if reworded := [after for before, after in changed if before.text != after.text]:
-                judgements.forget(self.connection, [memory.number for memory in reworded])
-                self.follow_up(reworded)
-        return results
+            self._ledger.check(before, after)
+        return steps
 
-    def closes_cycle(self, memory: Memory, targets: list[str]) -> bool:
-        """Whether any of these already supersedes it, directly or through others."""
-        seen: set[str] = set()
-        frontier = set(targets)
-        while frontier and memory.id not in frontier:
-            seen |= frontier
-            older = memories.having(self.connection, (memory.namespace,), "id", frontier)
-            frontier = {target for each in older for target in each.targets(SUPERSEDES)} - seen
-        return bool(frontier)
-
-    def _sealed(self, before: Memory | None, after: Memory) -> Memory:
-        """A person's own rule needs no approval."""
+    def _with_approval(self, before: Memory | None, after: Memory) -> Memory:
+        """Mark a rule as approved if a person wrote it themselves."""
         if after.kind != "rule" or not self._context.caller.is_person or self.change.undoes:
             return after
         is_their_own = before is None or before.kind != "rule" or is_approved(before)
         return approved(after) if is_their_own else after
 
     def _pin_targets(self, steps: Sequence[tuple[Memory | None, Memory]]) -> None:
+        """Have an id written into each note that is now linked to, so that it outlasts a rename."""
         added = [
             link for old, new in steps for link in new.links if not old or link not in old.links
         ]
         if added and self._context.vault:
             self.filing.to_pin.update(link.target for link in added if link.type != PART_OF)
 
-    def follow_up(self, written: Sequence[Memory]) -> None:
-        """Imports are not followed up, as one could keep a laptop busy for hours."""
-        settings = self._context.settings
-        subjects = {m.number: m.namespace for m in written if m.standing == "kept"}
-        wanted = {
-            jobs.CHECK: self._context.embedding.embedder or settings.llm.model,
-            jobs.ENRICH: settings.enrich and settings.llm.model,
-        }
-        for kind in filter(wanted.get, wanted):
-            jobs.finish(self.connection, kind, subjects)  # One may be waiting already.
-            jobs.enqueue(self.connection, kind, subjects, self.now)
-
-    def attach_vector(self, vector: bytes) -> None:
-        """That of the first new chunk, if it was made beforehand: it saves a transaction."""
-        if self.new_chunks:
-            self._context.embedding.store(self.connection, {self.new_chunks.pop(0).id: vector})
-
-    def _queue(self, added: list[Chunk]) -> None:
-        if added:
-            owners = dict.fromkeys((chunk.id for chunk in added), self._context.namespace)
-            self._context.embedding.enqueue(self.connection, owners, self.now)
-            self.new_chunks += added
-
-    def _check(self, before: Memory | None, after: Memory) -> None:
-        if after.namespace != self._context.namespace:
-            raise NotAllowedError(
-                f"{after.short_id} is in {after.namespace!r}, which you may read but not change. "
-                "Capture a memory of your own instead."
-            )
-        check_validity(after)
-        known = before.targets(SUPERSEDES) if before else []
-        added = [target for target in after.targets(SUPERSEDES) if target not in known]
-        if added and self.closes_cycle(after, added):
-            raise ConflictError(
-                f"{after.short_id} cannot supersede {short_id(added[0])}, which already "
-                "supersedes it, directly or through others. Unlink that first, or capture "
-                "the statement again as a new memory."
-            )
-
-
-def check_validity(memory: Memory) -> None:
-    if memory.valid_until and memory.valid_until < memory.valid_from:
-        raise InvalidInputError(
-            f"valid_until ({memory.valid_until:%Y-%m-%d}) is before valid_from "
-            f"({memory.valid_from:%Y-%m-%d}). Give an earlier valid_from, or a later valid_until."
-        )
-
-
-def new_id() -> str:
-    return str(uuid.uuid4())
+    def _write_files(self) -> None:
+        if self._filing:
+            self._filing.finish()
 
 
 @contextmanager
 def writing(
-    context: Context, action: str, *, batch: str | None = None, patience: float = PATIENCE_SECONDS
+    context: Context,
+    action: str,
+    *,
+    batch: str | None = None,
+    embed: bool = True,
+    patience: float = PATIENCE_SECONDS,
 ) -> Iterator[Writer]:
-    """Once this block ends the write is durable. No model runs inside it."""
-    change = Change(new_id(), action, context.actor, context.caller.session, batch)
+    """Open a transaction. Once the block ends, the write is durable and found by meaning.
+
+    No model runs inside it. Without `embed`, none runs at all: the vectors are left to the jobs.
+    """
     # The files are written last, and put back if the commit then fails.
     with ExitStack() as files, context.runtime.database.writing(patience=patience) as connection:
         trail.refuse_repeat(context, connection)
-        writer = Writer(context, connection, change, files)
+        ledger = Ledger(
+            connection=connection,
+            namespace=context.namespace,
+            change=Change(new_id(), action, context.actor, context.caller.session, batch),
+            now=context.runtime.clock(),  # Read under the lock, so that history is in order.
+            embedding=context.embedding,
+            follow_ups=_follow_ups(context),
+        )
+        writer = Writer(context, ledger, files)
         yield writer
-        if writer.opened_filing:
-            writer.opened_filing.finish()
-        trail.log(context, connection, "ok", writer.touched)
-    context.unlogged = None
+        writer._write_files()
+        trail.log(context, connection, "ok", ledger.touched)
+    context.trail_entry.is_due = False
     writer.secrets.report()
+    if embed:
+        writer.vectors = _embed(context, ledger)
 
 
-def embed_written(context: Context, writer: Writer) -> list[bytes]:
-    """Make a committed write searchable by meaning. If that fails, its jobs do it later."""
-    if not (writer.new_chunks and context.embedding.embedder):
+def _follow_ups(context: Context) -> list[str]:
+    settings, kinds = context.settings, []
+    if context.embedding.embedder or settings.llm.model:
+        kinds.append(jobs.CHECK)
+    if settings.enrich and settings.llm.model:
+        kinds.append(jobs.ENRICH)
+    return kinds
+
+
+def _embed(context: Context, ledger: Ledger) -> list[bytes]:
+    """Make the vectors of a committed write. If that fails, its jobs do it later."""
+    if not (ledger.new_chunks and context.embedding.embedder):
         return []
-    passages = writer.new_chunks[:_MOST_EMBEDDED_AT_ONCE]
+    passages = ledger.new_chunks[:_MOST_EMBEDDED_AT_ONCE]
     try:
         return context.embedding.embed_now(passages, context.caller.download_patience)
     except (ModelUnavailableError, StoreError) as error:

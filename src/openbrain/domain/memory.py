@@ -1,10 +1,12 @@
 """A memory: anything that can be found."""
 
 import hashlib
+import uuid
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from openbrain.base.errors import InvalidInputError
 from openbrain.base.wording import shorten
 
 Status = Literal["active", "superseded", "archived", "deleted"]
@@ -139,3 +141,15 @@ def short_id(full_id: str) -> str:
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def check_validity(memory: Memory) -> None:
+    if memory.valid_until and memory.valid_until < memory.valid_from:
+        raise InvalidInputError(
+            f"valid_until ({memory.valid_until:%Y-%m-%d}) is before valid_from "
+            f"({memory.valid_from:%Y-%m-%d}). Give an earlier valid_from, or a later valid_until."
+        )
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())

@@ -9,6 +9,7 @@ from openbrain.features.admin import (
     doctor,
     evaluation,
     models,
+    reindexing,
     routines,
     store_status,
 )
@@ -84,6 +85,7 @@ __all__ = [
     "reading",
     "recording",
     "records",
+    "reindexing",
     "related",
     "reviews",
     "routines",

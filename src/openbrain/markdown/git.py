@@ -40,7 +40,7 @@ class Repository:
         self.prefix = "" if root == top else f"{root.relative_to(top).as_posix()}/"
         self._config = config
         self._waiting_on_network: subprocess.Popen[bytes] | None = None
-        self._is_hung_up = False
+        self._is_cancelled = False
 
     @classmethod
     def around(cls, root: Path, config: GitConfig) -> "Repository | None":
@@ -124,9 +124,9 @@ class Repository:
         lines = [line[1:].rstrip("\r") for line in blamed.split("\n") if line.startswith("\t")]
         return dict(zip(lines, map(float, times), strict=False))
 
-    def hang_up(self) -> None:
+    def cancel_network(self) -> None:
         """End a fetch or a push, and start no other. Local steps are left to finish."""
-        self._is_hung_up = True
+        self._is_cancelled = True
         if self._waiting_on_network:
             _end(self._waiting_on_network)
 
@@ -136,7 +136,7 @@ class Repository:
     def _run(self, arguments: tuple[str, ...], feed: bytes, environment: dict[str, str]) -> bytes:
         inherited = {k: v for k, v in os.environ.items() if k not in _OF_ANOTHER_REPOSITORY}
         is_remote = arguments[0] in ("fetch", "push")
-        if is_remote and self._is_hung_up:
+        if is_remote and self._is_cancelled:
             raise GitError(f"There was no time left for git {arguments[0]}")
         try:
             process = subprocess.Popen(

@@ -1,4 +1,4 @@
-"""Opening a database, and the two kinds of transaction.
+"""A database, and its two kinds of transaction.
 
 Both databases have one writer at a time, and readers that see a snapshot and never wait. So a
 rule that reads and then writes is safe as it stands, and is written once for both.
@@ -16,7 +16,6 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from openbrain.base.errors import BrainError, StoreBusyError, StoreError
-from openbrain.domain.settings import Settings
 from openbrain.store.schema import REVISION
 from openbrain.store.types import GarbledValueError
 
@@ -134,21 +133,3 @@ class Database(ABC):
             raise
         except GarbledValueError as error:
             raise self._damaged(str(error)) from error
-
-
-def open_database(home: Path, settings: Settings) -> Database:
-    database: Database
-    if settings.db_url:
-        from openbrain.store.postgres import PostgresDatabase
-
-        database = PostgresDatabase(settings.db_url, settings.db_schema)
-    else:
-        from openbrain.store.sqlite import SqliteDatabase
-
-        database = SqliteDatabase(home)
-    try:
-        database.migrate(home)
-    except BaseException:
-        database.close()
-        raise
-    return database

@@ -5,19 +5,18 @@ field is spelled in markdown.
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 from openbrain.base.errors import ConflictError, InvalidInputError, StaleFileError, VaultError
 from openbrain.base.wording import shorten
-from openbrain.core.context import Context
+from openbrain.core.ledger import Ledger
 from openbrain.core.vault.checkbox_rows import LINE
 from openbrain.core.vault.folder import Vault
 from openbrain.core.vault.naming import linking_to
-from openbrain.core.vault.note_rows import Reading, Rows
+from openbrain.core.vault.note_rows import NoteRows, Reading
 from openbrain.domain.details import FRONTMATTER, PROBLEM, PROPERTIES, properties_of
 from openbrain.domain.memory import PART_OF, Memory
 from openbrain.domain.task import task_of
@@ -29,9 +28,6 @@ from openbrain.markdown.layout import TRASH
 from openbrain.markdown.relinking import Move
 from openbrain.store import files
 
-if TYPE_CHECKING:
-    from openbrain.core.writer import Writer
-
 _NEVER = datetime.fromtimestamp(0, UTC)
 _USUAL_SALIENCE = 3
 _NAME_LENGTH = 60
@@ -39,13 +35,16 @@ _OF_A_TASK = frozenset({"text", "details", "links", "project", "status", "idempo
 
 
 @contextmanager
-def filing(context: Context, writer: "Writer") -> Iterator["Filing"]:
-    if not (vault := context.vault):
+def open_filing(
+    vault: Vault | None, ledger: Ledger, notice: Callable[[str], None], *, masks: bool
+) -> Iterator["Filing"]:
+    """Lock the vault. Its files are put back if the block fails, and handed to git if not."""
+    if not vault:
         raise VaultError(
             "This memory lives in a vault that is not attached to this home. Change it where the "
             "vault is, or attach that with `brain vault attach`."
         )
-    opened = Filing(context, writer, vault)
+    opened = Filing(vault, ledger, notice, masks=masks)
     with locked(vault.root):
         try:
             yield opened
@@ -54,20 +53,22 @@ def filing(context: Context, writer: "Writer") -> Iterator["Filing"]:
             raise
         opened.edits.release_room()
     if written := [path for path in opened.edits.changed if not path.startswith(f"{TRASH}/")]:
-        for message in vault.courier.saved(written, writer.change.action):
-            context.notice(message)
+        for message in vault.git_sync.after_write(written, ledger.change.action):
+            notice(message)
 
 
 class Filing:
-    """Lives for one transaction."""
+    """Changes notes in their files, for one transaction."""
 
-    def __init__(self, context: Context, writer: "Writer", vault: Vault) -> None:
+    def __init__(
+        self, vault: Vault, ledger: Ledger, notice: Callable[[str], None], *, masks: bool
+    ) -> None:
         self.layout = vault.layout
         self.edits = Edits(vault.root)
         self.to_pin: set[str] = set()  # Notes that something now refers to by id.
-        self._masks = context.settings.mask_secrets
-        self.rows = Rows(writer, vault.namespace, self.layout, vault.salt(self._masks))
-        self._context, self._writer, self._namespace = context, writer, vault.namespace
+        self._masks = masks
+        self.rows = NoteRows(ledger, self.layout, vault.salt(masks))
+        self._notice, self._ledger, self._namespace = notice, ledger, vault.namespace
 
     def dated_name(self, memory: Memory) -> str:
         words = memory.title or shorten(memory.display_title, _NAME_LENGTH).rstrip("…")
@@ -111,7 +112,7 @@ class Filing:
             if before == after:
                 continue
             if not (before.path or after.path) or before.status == after.status == "deleted":
-                self._writer.store([(before, after)])
+                self._ledger.revise([(before, after)])
             elif before.standing != "checkbox":
                 self._update_note(
                     before, after, own, [e for e in boxes if before.id in e.targets(PART_OF)]
@@ -136,21 +137,22 @@ class Filing:
         return [id for id, _ in file.checkboxes] if file else []
 
     def erase(self, note: Memory) -> None:
-        """Its file, wherever that is now."""
+        """Remove a note's file, from the vault or from its trash."""
         if note.status != "deleted" and note.path:
             self.edits.write(note.path, None)
-            self.rows.unsettle(note)
-            files.remove(self._writer.connection, self._namespace, [note.path])
+            self.rows.recheck_superseded_by(note)
+            files.remove(self._ledger.connection, self._namespace, [note.path])
         elif trashed := self._in_trash(note):
             self.edits.write(trashed, None)
 
     def finish(self) -> None:
+        """Write every changed file. It is the last step before the commit."""
         for note in filter(None, map(self.rows.get, sorted(self.to_pin))):
             if note.path and note.standing == "kept" and note.status != "deleted":
                 document = self._document(note)
                 if (text := self._pinned(document.text, note)) != document.text:
                     self._save(note, note, document.with_text(text))
-        self.rows.settle()
+        self.rows.derive_supersessions()
         self.edits.reserve_room()
         self.edits.apply()
 
@@ -176,9 +178,7 @@ class Filing:
             text = self._pinned(text, before)
         saved = self._save(before, known, document.with_text(text), boxes)
         if staying := [tag for tag in before.tags if tag not in after.tags and tag in saved.tags]:
-            self._context.notice(
-                f"#{staying[0]} is written in the text, so it stays until you edit that."
-            )
+            self._notice(f"#{staying[0]} is written in the text, so it stays until you edit that.")
 
     def _update_checkbox(self, before: Memory, after: Memory) -> None:
         note, number = self.line_of(before)
@@ -190,7 +190,10 @@ class Filing:
             )
         lines = note.text.split("\n")
         line = checkboxes.rewritten(lines[number], task_of(after))
-        lines[number : number + 1] = [line] * (after.status != "deleted")
+        if after.status == "deleted":
+            del lines[number]
+        else:
+            lines[number] = line
         expected = replace(after, details=after.details | {LINE: line})
         self._update_note(note, replace(note, text="\n".join(lines).rstrip()), set(), [expected])
 
@@ -207,10 +210,13 @@ class Filing:
         return before.path
 
     def _moved(self, before: Memory, after: Memory, text: str, own: set[str]) -> str:
-        """An undo brings its own text and links, which are left as it gives them."""
+        """Move the file and mend the links to it; returns its new text.
+
+        An undo brings its own text and links, which are left as it gives them.
+        """
         assert before.path
         assert after.path
-        connection, within = self._writer.connection, self.layout.within
+        connection, within = self._ledger.connection, self.layout.within
         paths = {
             path: bool(within("archive", path))
             for path, *_ in files.notes(connection, self._namespace)
@@ -226,7 +232,7 @@ class Filing:
         self.edits.move(before.path, after.path)
         if after.text == before.text:
             text = move.applied_to(text, before.path)
-        is_undo = self._writer.change.undoes
+        is_undo = self._ledger.change.undoes
         return text if is_undo else self._pinned(text, before)
 
     def _holds(self, path: str) -> bool:
@@ -237,7 +243,7 @@ class Filing:
         self._document(before)
         place = self.edits.free(f"{TRASH}/{before.path}")
         self.edits.move(before.path, place)
-        files.remove(self._writer.connection, self._namespace, [before.path])
+        files.remove(self._ledger.connection, self._namespace, [before.path])
         trashed = after.details | {notes.TRASHED_AT: place}
         self.rows.drop(before, replace(after, details=trashed) if after.path else after)
 
@@ -246,7 +252,7 @@ class Filing:
         if trashed := self._in_trash(before):
             self.edits.move(trashed, path)
         elif "[masked " in notes.text_of(after):
-            self._context.notice(f"{path} was written from the index, where secrets are masked.")
+            self._notice(f"{path} was written from the index, where secrets are masked.")
         data = self.edits.read(path) if trashed else notes.text_of(after).encode()
         self._save(before, replace(after, path=path), data or b"", boxes)
 
@@ -258,7 +264,7 @@ class Filing:
 
     def _pinned(self, text: str, note: Memory) -> str:
         if note.details.get(PROBLEM):
-            self._context.notice(f"{note.path} has broken frontmatter, so it got no {notes.ID}.")
+            self._notice(f"{note.path} has broken frontmatter, so it got no {notes.ID}.")
             return text
         return notes.with_values(text, {notes.ID: note.id}, note)
 
@@ -279,7 +285,7 @@ class Filing:
         return path
 
     def _file(self, memory: Memory) -> files.File | None:
-        return files.at(self._writer.connection, self._namespace, [memory.path or ""]).get(
+        return files.at(self._ledger.connection, self._namespace, [memory.path or ""]).get(
             memory.path or ""
         )
 
@@ -296,14 +302,14 @@ class Filing:
         return Document(path, data, mask=self._masks)
 
     def _read(self, text: str, known: Memory) -> Memory:
-        return self.rows.as_it_stands(notes.read(text, self.layout, known))
+        return self.rows.with_supersession(notes.read(text, self.layout, known))
 
     def _save(
         self, previous: Memory | None, known: Memory, data: bytes, boxes: Sequence[Memory] = ()
     ) -> Memory:
-        path, writer = known.path or "", self._writer
+        path, ledger = known.path or "", self._ledger
         self.edits.write(path, data)
         text = Document(path, data, mask=self._masks).text
-        file = files.File(path, None, scan.UNSETTLED, self.rows.digest(data), writer.now, [])
+        file = files.File(path, None, scan.UNSETTLED, self.rows.digest(data), ledger.now, [])
         note = notes.read(text, self.layout, known)
-        return self.rows.record([Reading(previous, note, text, file, writer.change, boxes)])[0]
+        return self.rows.record([Reading(previous, note, text, file, ledger.change, boxes)])[0]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from openbrain.base.errors import VaultError
-from openbrain.core.vault.git_sync import Courier
+from openbrain.core.vault.git_sync import GitSync
 from openbrain.markdown.layout import Layout
 from openbrain.markdown.scan import Scan, scan, scan_only
 
@@ -44,8 +44,8 @@ class Vault:
         return cached[1]
 
     @cached_property
-    def courier(self) -> Courier:
-        return Courier(
+    def git_sync(self) -> GitSync:
+        return GitSync(
             self._home / f"git-{self.keeper}.json", self.root, lambda: self.layout.config.git
         )
 
@@ -92,7 +92,7 @@ class Vault:
         )
 
     def close(self) -> None:
-        self.courier.close()
+        self.git_sync.close()
         with self.looking:
             if self._watcher:
                 self._watcher.close()

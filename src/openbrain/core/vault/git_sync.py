@@ -25,15 +25,16 @@ if TYPE_CHECKING:
 
 _PULL_EVERY_SECONDS = 60
 _GRACE_SECONDS = 10
-_TURN_PATIENCE_SECONDS = 5
+_LOCK_PATIENCE_SECONDS = 5
 _ROUNDS = 4  # Another machine may push between our fetch and our push.
+_UNREPORTED_KEY = "untold"  # As released homes have it in their state file.
 
 
 @dataclass
 class State:
     pending: list[str] = field(default_factory=list)  # Written by us, and not committed yet.
     problems: dict[str, str] = field(default_factory=dict)  # By step: commit or exchange.
-    untold: list[str] = field(default_factory=list)
+    unreported: list[str] = field(default_factory=list)  # Messages for the next reply.
     tried_at: float = 0
     exchanged_at: float | None = None
 
@@ -48,13 +49,13 @@ def holds_secret(file: Path) -> bool:
     return bool(find_secrets(decode(file.read_bytes())))
 
 
-class Courier:
+class GitSync:
     def __init__(self, state_file: Path, root: Path, config: Callable[[], GitConfig]) -> None:
         self._state_file, self._root, self._config = state_file, root, config
         self._guard = threading.Lock()
         self._thread: threading.Thread | None = None
         self._is_wanted = False
-        self._on_the_line: Repository | None = None
+        self._exchanging: Repository | None = None
 
     def repository(self) -> "Repository | None":
         from openbrain.markdown.git import Repository
@@ -62,62 +63,67 @@ class Courier:
         return Repository.around(self._root, self._config())
 
     def state(self) -> State:
-        with suppress(OSError, ValueError, TypeError):
-            return State(**json.loads(self._state_file.read_bytes()))
+        with suppress(OSError, ValueError, TypeError, AttributeError):
+            stored = json.loads(self._state_file.read_bytes())
+            return State(unreported=stored.pop(_UNREPORTED_KEY, []), **stored)
         return State()
 
-    def news(self) -> list[str]:
-        """What nobody has been told yet."""
-        if not self.state().untold:
+    def take_messages(self) -> list[str]:
+        """Return the messages that no reply has carried yet, and forget them."""
+        if not self.state().unreported:
             return []
-        with self._changing() as state:
-            untold, state.untold = state.untold, []
-        return untold
+        with self._changing_state() as state:
+            unreported, state.unreported = state.unreported, []
+        return unreported
 
-    def saved(self, paths: list[str], action: str) -> list[str]:
-        """After a write. Whatever goes wrong here is news, never an error."""
+    def after_write(self, paths: list[str], action: str) -> list[str]:
+        """Commit and push as the settings ask. A failure is a returned message, never an error."""
         try:
             config = self._config()
             if not (config.auto_commit or self.repository()):
                 return []
-            with self._changing() as state:
+            with self._changing_state() as state:
                 state.pending = sorted({*state.pending, *paths})
             if config.auto_commit:
-                with suppress(VaultError), self._reported("commit"):
-                    self._commit(self._required(), action)
+                with suppress(VaultError), self._recording_problems("commit"):
+                    self._commit(self._required_repository(), action)
                 if config.auto_push:
-                    self._request()
-            return self.news()
+                    self._request_exchange()
+            return self.take_messages()
         except (OSError, VaultError) as error:
             return [f"Saved, but not committed: {error}"]
 
     def pull_if_due(self) -> None:
         if self._config().pulls and abs(time.time() - self.state().tried_at) > _PULL_EVERY_SECONDS:
-            self._request()
+            self._request_exchange()
 
     def exchange(self, *, also: Iterable[str] = (), by_hand: bool = False) -> Outcome:
         """Commit, pull and push: all three `by_hand`, else as far as the settings allow."""
         config = self._config()
-        with self._changing() as state:
+        with self._changing_state() as state:
             state.tried_at, state.pending = time.time(), sorted({*state.pending, *also})
         committed = 0
         if by_hand or config.auto_commit:
-            with self._reported("commit"):
-                committed = self._commit(self._required(), "save")
-        with self._reported("exchange"), self._turn("network", 120):
-            self._on_the_line = repository = self._required()
-            done = self._converse(repository, by_hand or config.pulls, by_hand or config.auto_push)
+            with self._recording_problems("commit"):
+                committed = self._commit(self._required_repository(), "save")
+        with self._recording_problems("exchange"), self._lock("network", 120):
+            self._exchanging = repository = self._required_repository()
+            done = self._pull_and_push(
+                repository, by_hand or config.pulls, by_hand or config.auto_push
+            )
         return Outcome(committed, *done)
 
     def close(self) -> None:
         if thread := self._thread:
             thread.join(_GRACE_SECONDS)
             self._is_wanted = False
-            if thread.is_alive() and self._on_the_line:
-                self._on_the_line.hang_up()
+            if thread.is_alive() and self._exchanging:
+                self._exchanging.cancel_network()
             thread.join(_GRACE_SECONDS)
 
-    def _converse(self, repository: "Repository", pulls: bool, pushes: bool) -> tuple[bool, bool]:
+    def _pull_and_push(
+        self, repository: "Repository", pulls: bool, pushes: bool
+    ) -> tuple[bool, bool]:
         from openbrain.markdown import exchange
         from openbrain.markdown.git import GitError
 
@@ -144,7 +150,7 @@ class Courier:
                 if not (rounds_left and pulls):
                     raise
                 time.sleep(0.1)
-        with self._changing() as state:
+        with self._changing_state() as state:
             state.exchanged_at = time.time()
         return pulled, pushed
 
@@ -152,7 +158,7 @@ class Courier:
         from openbrain.markdown import exchange
         from openbrain.markdown.edits import locked
 
-        with self._turn("local", _TURN_PATIENCE_SECONDS):
+        with self._lock("local", _LOCK_PATIENCE_SECONDS):
             commit, remarks = exchange.joined(repository, remote)
             if commit:
                 try:
@@ -169,12 +175,12 @@ class Courier:
                             ) from error
                     raise
         if remarks:
-            with self._changing() as state:
-                state.untold += remarks
+            with self._changing_state() as state:
+                state.unreported += remarks
         return bool(commit)
 
     def _commit(self, repository: "Repository", action: str) -> int:
-        with self._turn("local", _TURN_PATIENCE_SECONDS):
+        with self._lock("local", _LOCK_PATIENCE_SECONDS):
             if not (pending := self.state().pending):
                 return 0
             present = [path for path in pending if (self._root / path).is_file()]
@@ -183,28 +189,30 @@ class Courier:
             paths = set(present).difference(held) if held else set(pending)
             subject = next(iter(paths)) if len(paths) == 1 else count(len(paths), "file")
             committed = repository.commit(paths, f"brain: {action} {subject}")
-            with self._changing() as state:
+            with self._changing_state() as state:
                 again = paths.intersection(repository.uncommitted())  # Written in the meantime.
                 state.pending = [p for p in state.pending if p not in pending or p in again]
-                state.untold += [
+                state.unreported += [
                     f"{path} holds a secret, so it was not committed." for path in held
                 ]
         return len(committed)
 
-    def _required(self) -> "Repository":
+    def _required_repository(self) -> "Repository":
         if not (repository := self.repository()):
             raise VaultError(f"{self._root} is not in a git repository; run `git init` there")
         return repository
 
-    def _request(self) -> None:
+    def _request_exchange(self) -> None:
         with self._guard:
             self._is_wanted = True
             if not self._thread:
-                self._thread = threading.Thread(target=self._deliver, name="git", daemon=True)
+                self._thread = threading.Thread(
+                    target=self._exchange_while_wanted, name="git", daemon=True
+                )
                 self._thread.start()
 
-    def _deliver(self) -> None:
-        """Any number of requests that arrive during one exchange make one more."""
+    def _exchange_while_wanted(self) -> None:
+        """Exchange until no request is left. Any number during one exchange make one more."""
         while True:
             with self._guard:
                 if not self._is_wanted:
@@ -215,34 +223,36 @@ class Courier:
                 self.exchange()
 
     @contextmanager
-    def _reported(self, step: str) -> Iterator[None]:
+    def _recording_problems(self, step: str) -> Iterator[None]:
         try:
             yield
         except (VaultError, OSError) as error:
             message = (
                 f"{str(error).rstrip('.')}. Your notes are saved; `brain vault sync` tries again."
             )
-            with self._changing() as state:
-                state.untold = [e for e in state.untold if e != state.problems.get(step)] + [
-                    message
-                ]
+            with self._changing_state() as state:
+                state.unreported = [
+                    e for e in state.unreported if e != state.problems.get(step)
+                ] + [message]
                 state.problems[step] = message
             raise VaultError(message) from error
         if step in self.state().problems:
-            with self._changing() as state:
+            with self._changing_state() as state:
                 solved = state.problems.pop(step, None)
-                state.untold = [each for each in state.untold if each != solved]
+                state.unreported = [each for each in state.unreported if each != solved]
 
     @contextmanager
-    def _changing(self) -> Iterator[State]:
-        with self._turn("state", _TURN_PATIENCE_SECONDS):
+    def _changing_state(self) -> Iterator[State]:
+        with self._lock("state", _LOCK_PATIENCE_SECONDS):
             state = self.state()
             yield state
+            stored = asdict(state)
+            stored[_UNREPORTED_KEY] = stored.pop("unreported")
             with replacing(self._state_file) as file:
-                file.write(json.dumps(asdict(state)).encode())
+                file.write(json.dumps(stored).encode())
 
     @contextmanager
-    def _turn(self, name: str, patience: float) -> Iterator[None]:
+    def _lock(self, name: str, patience: float) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
         lock = FileLock(self._state_file.with_suffix(f".{name}.lock"))

@@ -1,8 +1,6 @@
 """Reading changed files into rows, and working out which note each of them is."""
 
 import os
-import time
-from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,11 +8,9 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from openbrain.base.errors import InvalidInputError
-from openbrain.core.context import Context
 from openbrain.core.vault.folder import Vault
-from openbrain.core.vault.note_rows import Reading, Rows
-from openbrain.core.writer import Writer, new_id, writing
-from openbrain.domain.memory import EDITED_OUTSIDE, FIRST_READ, Memory
+from openbrain.core.vault.note_rows import NoteRows, Reading
+from openbrain.domain.memory import EDITED_OUTSIDE, FIRST_READ, Memory, new_id
 from openbrain.markdown import notes, scan
 from openbrain.markdown.document import Document
 from openbrain.markdown.edits import inside
@@ -22,55 +18,40 @@ from openbrain.markdown.git import Repository
 from openbrain.markdown.links import stem_of
 from openbrain.store import files, memories
 
-_BATCH = 200
-_PATIENCE_SECONDS = 5.0
-_FEW = 20  # More new notes than this are like an import, and are not checked for conflicts.
 _MOST_COMPARED = 30
 _ALIKE = 0.6
 
 
 class Intake:
-    def __init__(self, context: Context, vault: Vault, gone: list[str], *, is_first: bool) -> None:
-        self._context, self._layout = context, vault.layout
-        self._namespace = vault.namespace
-        self._salt = vault.salt(context.settings.mask_secrets)
+    """Takes in one scan's changes, over as many transactions as they need."""
+
+    def __init__(
+        self,
+        vault: Vault,
+        gone: dict[str, files.File],
+        now: datetime,
+        *,
+        masks: bool,
+        is_first: bool,
+    ) -> None:
+        self._layout, self._namespace = vault.layout, vault.namespace
+        self._masks, self._salt = masks, vault.salt(masks)
+        self._now = now
         self._is_first = is_first
         self._claimed: set[str] = set()
-        with context.reading() as connection:
-            self._gone = files.at(connection, self._namespace, gone)
+        self._gone = gone
         self._gone_by_digest = {each.digest: each for each in self._gone.values()}
         self._gone_by_name = {stem_of(each.path): each for each in self._gone.values()}
 
-    def run(self, changed: list[str], deadline: float | None) -> int:
-        """Returns how many were read in time. Nothing is deleted until all are: it may have
-        moved."""
-        waiting = deque(sorted(changed, key=self._reading_order))
-        patience = min(
-            _PATIENCE_SECONDS,
-            max(deadline - time.monotonic(), 0) if deadline else _PATIENCE_SECONDS,
-        )
-        while True:
-            with writing(self._context, EDITED_OUTSIDE, patience=patience) as writer:
-                batch = [waiting.popleft() for _ in range(min(_BATCH, len(waiting)))]
-                created = self._take(writer, batch)
-                if len(changed) <= _FEW:
-                    writer.follow_up(created)
-                if not waiting:
-                    self._drop_what_is_gone(writer)
-            if len(changed) > _BATCH:
-                self._context.caller.progress(
-                    "Reading the vault", len(changed) - len(waiting), len(changed)
-                )
-            if not waiting or (deadline and time.monotonic() > deadline):
-                return len(changed) - len(waiting)
-
-    def _reading_order(self, path: str) -> tuple[float, str]:
+    def reading_order(self, path: str) -> tuple[float, str]:
+        """A sort key that puts the newest file first."""
         with suppress(OSError):
             return -(self._layout.root / path).stat().st_mtime, path
         return 0, path
 
-    def _take(self, writer: Writer, paths: list[str]) -> list[Memory]:
-        rows, connection = writer.filing.rows, writer.connection
+    def take(self, rows: NoteRows, paths: list[str]) -> list[Memory]:
+        """Read these files into rows, and return the notes that are new."""
+        connection = rows.ledger.connection
         known = files.at(connection, self._namespace, paths)
         at_path = {
             each.path: each
@@ -91,31 +72,30 @@ class Intake:
                 continue
             born, touched = self._dates(path, status)
             file = files.File(path, None, stamp, digest, touched, [])
-            text = Document(path, data, mask=self._context.settings.mask_secrets).text
+            text = Document(path, data, mask=self._masks).text
             values = notes.header_values(text)
             if values.get(notes.NOT_INDEXED) is False:
                 unchanged.append(file)
             else:
                 own = rows.get(old.note) if old else at_path.get(path)
-                reading = self._reading(writer, file, text, notes.pinned_id(values), own, born)
+                reading = self._reading(rows, file, text, notes.pinned_id(values), own, born)
                 self._claimed.add(reading.note.id)
                 readings.append(reading)
             displaced += [old.note] if old and old.note else []
         files.put(connection, self._namespace, unchanged)
         stored = rows.record(readings)
-        self._drop(writer, [note for note in displaced if note not in self._claimed])
+        self._drop(rows, [note for note in displaced if note not in self._claimed])
         return [note for note in stored if note.version == 1]
 
     def _reading(
         self,
-        writer: Writer,
+        rows: NoteRows,
         file: files.File,
         text: str,
         pinned: str | None,
         own: Memory | None,
         born: datetime,
     ) -> Reading:
-        rows = writer.filing.rows
         if own and (own.path != file.path or own.id in self._claimed):
             own = None  # That note has moved on.
         if pinned and not (own and own.id == pinned):
@@ -135,7 +115,7 @@ class Intake:
         note = notes.read(text, self._layout, replace(known, path=file.path))
         is_edit = own and own.path and own.status != "deleted"
         change = replace(
-            writer.change, id=new_id(), action=EDITED_OUTSIDE if is_edit else FIRST_READ
+            rows.ledger.change, id=new_id(), action=EDITED_OUTSIDE if is_edit else FIRST_READ
         )
         return Reading(own, note, text, file, change)
 
@@ -146,7 +126,7 @@ class Intake:
         text = Document(note.path, loaded[0]).text if loaded else ""
         return notes.pinned_id(notes.header_values(text)) == note.id
 
-    def _renamed(self, rows: Rows, file: files.File, text: str) -> Memory | None:
+    def _renamed(self, rows: NoteRows, file: files.File, text: str) -> Memory | None:
         """A note that has gone, if this file has its bytes, its name or most of its words."""
 
         def unclaimed(old: files.File | None) -> Memory | None:
@@ -168,28 +148,28 @@ class Intake:
                 return note
         return None
 
-    def _drop_what_is_gone(self, writer: Writer) -> None:
+    def drop_what_is_gone(self, rows: NoteRows) -> None:
         # Git, and some editors, remove a file for a moment when they replace it.
         paths = [p for p in self._gone if not (self._layout.is_note(p) and self._is_back(p))]
-        gone = files.at(writer.connection, self._namespace, paths)
-        files.remove(writer.connection, self._namespace, paths)
-        self._drop(writer, [each.note for each in gone.values() if each.note])
+        gone = files.at(rows.ledger.connection, self._namespace, paths)
+        files.remove(rows.ledger.connection, self._namespace, paths)
+        self._drop(rows, [each.note for each in gone.values() if each.note])
 
     def _is_back(self, path: str) -> bool:
-        """By its exact name, which a disk that ignores case would not insist on."""
+        """Whether the file exists by this exact name; some disks ignore case."""
         folder, _, name = path.rpartition("/")
         with suppress(OSError):
             return bool(self._load(path)) and name in os.listdir(self._layout.root / folder)  # noqa: PTH208
         return False
 
-    def _drop(self, writer: Writer, ids: list[str]) -> None:
-        for note in memories.having(writer.connection, (self._namespace,), "id", ids):
-            file = files.at(writer.connection, self._namespace, [note.path or ""]).get(
+    def _drop(self, rows: NoteRows, ids: list[str]) -> None:
+        for note in memories.having(rows.ledger.connection, (self._namespace,), "id", ids):
+            file = files.at(rows.ledger.connection, self._namespace, [note.path or ""]).get(
                 note.path or ""
             )
             if note.path and not (file and file.note == note.id):
-                writer.change = replace(writer.change, id=new_id(), action=EDITED_OUTSIDE)
-                writer.filing.rows.drop(note, note)
+                rows.ledger.start_change(action=EDITED_OUTSIDE)
+                rows.drop(note, note)
 
     def _load(self, path: str) -> tuple[bytes, os.stat_result] | None:
         with (
@@ -202,7 +182,7 @@ class Intake:
 
     def _dates(self, path: str, status: os.stat_result) -> tuple[datetime, datetime]:
         """When it was made and when it was last changed, as far as anything tells."""
-        latest = min(max(status.st_mtime, 0), self._context.now.timestamp())
+        latest = min(max(status.st_mtime, 0), self._now.timestamp())
         born, touched = (min(at, latest) for at in self._committed.get(path, (latest, latest)))
         return datetime.fromtimestamp(born, UTC), datetime.fromtimestamp(touched, UTC)
 

@@ -1,12 +1,12 @@
 """Storing what was read from files, with all that follows from it: checkboxes, and supersession."""
 
 import hashlib
-import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from openbrain.core.ledger import Ledger
 from openbrain.core.vault import checkbox_rows
 from openbrain.core.vault.naming import resolved
 from openbrain.domain.memory import (
@@ -24,9 +24,6 @@ from openbrain.markdown.layout import Layout
 from openbrain.markdown.links import superseded_names
 from openbrain.store import files, labels, links, memories
 
-if TYPE_CHECKING:
-    from openbrain.core.writer import Writer
-
 
 class Reading(NamedTuple):
     previous: Memory | None
@@ -37,16 +34,15 @@ class Reading(NamedTuple):
     expected: Sequence[Memory] = ()  # Checkboxes whose new lines are known.
 
 
-class Rows:
-    """Lives for one transaction."""
+class NoteRows:
+    """The rows of a vault's notes, for one transaction."""
 
-    def __init__(self, writer: "Writer", namespace: str, layout: Layout, salt: str) -> None:
-        self._writer, self._connection = writer, writer.connection
-        self._namespace, self._inside = namespace, (namespace,)
+    def __init__(self, ledger: Ledger, layout: Layout, salt: str) -> None:
+        self.ledger, self._connection = ledger, ledger.connection
+        self._namespace, self._inside = ledger.namespace, (ledger.namespace,)
         self._layout, self._salt = layout, salt
-        self._unsettled: set[str] = set()  # Notes that may have gained or lost a successor.
-
-        self._has_arrivals = False
+        self._to_recheck: set[str] = set()  # Notes that may have gained or lost a successor.
+        self._has_new_names = False
 
     def digest(self, data: bytes) -> str:
         return hashlib.blake2b(self._salt.encode() + data, digest_size=16).hexdigest()
@@ -56,73 +52,78 @@ class Rows:
         return next(iter(found), None)
 
     def free_id(self, path: str) -> str:
-        ids = (notes.derived_id(path, *[n] * bool(n)) for n in itertools.count())
-        return next(id for id in ids if not self.get(id))
+        """The id that derives from the path, or if that is taken, the next that does."""
+        id, attempts = notes.derived_id(path), 0
+        while self.get(id):
+            attempts += 1
+            id = notes.derived_id(path, attempts)
+        return id
 
     def record(self, readings: Sequence[Reading]) -> list[Memory]:
-        """New notes that refer to no other go in together, which is several times faster."""
+        """Store what was read. New notes that refer to no other go in together, for speed."""
         together = [e for e in readings if not (e.previous or _refers_to_others(e.note))]
         alone = [[each] for each in readings if each.previous or _refers_to_others(each.note)]
         return [note for group in (together, *alone) if group for note in self._record(group)]
 
     def drop(self, before: Memory, after: Memory) -> None:
-        """The note has no file any more. With a path it is deleted; without, a row of its own."""
+        """Let go of a note's file. With a path it is deleted; without, it is a row of its own."""
         boxes = self._incoming([before.id])[PART_OF, before.id]
         going = [(e, replace(e, status="deleted")) for e in boxes if e.standing == "checkbox"]
-        self._writer.store(
+        self.ledger.revise(
             [(before, replace(after, status="deleted") if after.path else after), *going]
         )
-        self.unsettle(before)
+        self.recheck_superseded_by(before)
 
-    def unsettle(self, newer: Memory) -> None:
-        self._unsettled.update(newer.targets(SUPERSEDES))
+    def recheck_superseded_by(self, newer: Memory) -> None:
+        self._to_recheck.update(newer.targets(SUPERSEDES))
 
-    def as_it_stands(self, note: Memory) -> Memory:
+    def with_supersession(self, note: Memory) -> Memory:
+        """The note with the status and the end that its successors give it."""
         return _ended(note, self._incoming([note.id])[SUPERSEDES, note.id])
 
-    def settle(self) -> None:
-        """Supersession is written only in the newer note, so the older one's end is derived."""
-        for old in (
-            labels.holders(self._connection, self._inside, ROLE, [SUPERSEDES])
-            if self._has_arrivals
-            else ()
-        ):
-            if old.path and old.status != "deleted":  # What it names may be among them.
-                new = replace(
-                    old, links=self._sound(notes.read(notes.text_of(old), self._layout, old)).links
-                )
-                self._writer.store([(old, new)])
-                self._unsettled.update({*old.targets(SUPERSEDES)} ^ {*new.targets(SUPERSEDES)})
-        ids, self._unsettled = self._unsettled, set()
+    def derive_supersessions(self) -> None:
+        """End or reopen the notes whose successors changed. Only a newer note's file says so."""
+        if self._has_new_names:
+            self._resolve_superseded_names()
+        ids, self._to_recheck = self._to_recheck, set()
         for old in memories.having(self._connection, self._inside, "id", ids) if ids else ():
             if old.path and old.standing == "kept" and old.status != "deleted":
-                new = self.as_it_stands(notes.read(notes.text_of(old), self._layout, old))
-                self._writer.store(
+                new = self.with_supersession(notes.read(notes.text_of(old), self._layout, old))
+                self.ledger.revise(
                     [(old, replace(old, status=new.status, valid_until=new.valid_until))]
                 )
 
+    def _resolve_superseded_names(self) -> None:
+        """Read `supersedes: [[Name]]` again, as that name may belong to another note now."""
+        for old in labels.holders(self._connection, self._inside, ROLE, [SUPERSEDES]):
+            if old.path and old.status != "deleted":
+                read = notes.read(notes.text_of(old), self._layout, old)
+                new = replace(old, links=self._without_clashes(read).links)
+                self.ledger.revise([(old, new)])
+                self._to_recheck.update({*old.targets(SUPERSEDES)} ^ {*new.targets(SUPERSEDES)})
+
     def _record(self, readings: Sequence[Reading]) -> list[Memory]:
-        writer = self._writer
+        ledger = self.ledger
         incoming = self._incoming(each.note.id for each in readings)
         lives, seen, stored = [], [], dict[str, Memory]()
         for previous, read, text, file, change, expected in readings:
-            note = _ended(self._sound(read), incoming[SUPERSEDES, read.id])
+            note = _ended(self._without_clashes(read), incoming[SUPERSEDES, read.id])
             old_file = self._forget_file(previous)
             old_boxes = [e for e in incoming[PART_OF, note.id] if e.standing == "checkbox"]
-            boxes = checkbox_rows.derive(note, text, old_boxes, old_file, expected, writer.now)
+            boxes = checkbox_rows.derive(note, text, old_boxes, old_file, expected, ledger.now)
             steps = [(previous, note), *boxes.steps]
-            writer.change = change
-            self._has_arrivals |= not previous or (previous.path, previous.title) != (
+            ledger.change = change
+            self._has_new_names |= not previous or (previous.path, previous.title) != (
                 note.path,
                 note.title,
             )
-            stored |= {e.id: e for e in writer.store([(old, new) for old, new in steps if old])}
-            first = (writer.first_revision(new).memory for old, new in steps if not old)
+            stored |= {e.id: e for e in ledger.revise([(old, new) for old, new in steps if old])}
+            first = (ledger.first_revision(new).memory for old, new in steps if not old)
             lives += [[Revision(memory, change)] for memory in first]
             seen.append(file._replace(note=note.id, checkboxes=boxes.lines))
             for version in filter(None, (previous, note)):
-                self.unsettle(version)
-        stored |= {memory.id: memory for memory in writer.restore(lives)}
+                self.recheck_superseded_by(version)
+        stored |= {memory.id: memory for memory in ledger.add(lives)}
         files.put(self._connection, self._namespace, seen)
         return [stored[each.note.id] for each in readings]
 
@@ -137,8 +138,11 @@ class Rows:
         files.remove(self._connection, self._namespace, [file.path])
         return file
 
-    def _sound(self, note: Memory) -> Memory:
-        """Without what a copied or merged file could break: a unique key, and no cycles."""
+    def _without_clashes(self, note: Memory) -> Memory:
+        """The note without a key that is taken or a link that closes a cycle.
+
+        A copied or merged file can bring either.
+        """
         if key := note.idempotency_key:
             holders = memories.having(self._connection, self._inside, "idempotency_key", [key])
             if any(each.id != note.id for each in holders):
@@ -147,7 +151,7 @@ class Rows:
             return note
         named = resolved(self._connection, note, superseded_names(note)).values()
         every = dict.fromkeys((*note.links, *(Link(SUPERSEDES, each.id) for each in named)))
-        closes_cycle = self._writer.closes_cycle
+        closes_cycle = self.ledger.closes_cycle
         kept = (e for e in every if not (e.type == SUPERSEDES and closes_cycle(note, [e.target])))
         return replace(note, links=tuple(kept))
 

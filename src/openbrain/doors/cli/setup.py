@@ -175,7 +175,7 @@ def _profiles(
             for e in profiles.changes.applied
             if e.is_relative_to(vault.root)
         ]
-        report.notices += vault.courier.saved(own, "save") if own else []
+        report.notices += vault.git_sync.after_write(own, "save") if own else []
     if not report.steps:
         report.notices.append(
             f"There is nothing to do. The profiles are in {folder}; `brain agents save claude` "

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from openbrain.base.errors import InvalidInputError, SettingsError
-from openbrain.core.writer import new_id
+from openbrain.domain.memory import new_id
 from openbrain.domain.settings import Settings
 from openbrain.domain.validation import describe
 from openbrain.doors.compat.agents import TOOLS

@@ -20,8 +20,6 @@ from openbrain.base.errors import (
 from openbrain.base.masking import Masker
 from openbrain.base.spool import SLACK, Spool
 from openbrain.client.brain import Brain
-from openbrain.core import trail
-from openbrain.core.context import Context
 from openbrain.core.principal import Caller, Right
 from openbrain.core.runtime import Runtime
 from openbrain.domain.memory import short_id
@@ -29,6 +27,7 @@ from openbrain.doors.mcp.answering import DOWNLOAD_PATIENCE_SECONDS
 from openbrain.doors.slack.events import Message, message_in, with_names
 from openbrain.doors.slack.workspace import Workspace
 from openbrain.features.access.authentication import principal_with
+from openbrain.features.access.receipts import claim_once
 from openbrain.features.memories.capture import Captured
 from openbrain.features.memories.reading import Fetched
 
@@ -120,7 +119,7 @@ class Listener:
         except (InvalidInputError, NotAllowedError, ConflictError) as error:
             reply = f"That did not work. {error}"
         with suppress(AlreadyDoneError):  # Those left no receipt, and Slack sends a mention twice.
-            trail.claim(Context(self._runtime, caller), "slack_reply")
+            claim_once(self._runtime, caller, "slack_reply")
             return reply
         return None
 

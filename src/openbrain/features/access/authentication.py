@@ -12,7 +12,7 @@ from openbrain.base.errors import NotSignedInError, TooManyError
 from openbrain.base.wording import count
 from openbrain.core.principal import RIGHTS, Principal, Right
 from openbrain.core.runtime import Runtime
-from openbrain.core.writer import new_id
+from openbrain.domain.memory import new_id
 from openbrain.store import credentials
 from openbrain.store.credentials import Credential as Credential
 from openbrain.store.credentials import Kind as Kind

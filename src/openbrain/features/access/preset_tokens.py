@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from openbrain.base.errors import SettingsError
 from openbrain.core.runtime import Runtime
-from openbrain.core.writer import new_id
+from openbrain.domain.memory import new_id
 from openbrain.domain.settings import NAMESPACE_PATTERN
 from openbrain.features.access.authentication import digest_of
 from openbrain.store import credentials

@@ -107,7 +107,7 @@ def token_create(
             parent=holder and parent_id(holder.name),
             expires_at=expires_at,
         )
-    context.targets.append(made.id)
+    context.trail_entry.targets.append(made.id)
     return NewToken(**dict(_view(made, context.now)), token=secret)
 
 
@@ -134,7 +134,7 @@ def token_revoke(context: Context, token: Annotated[Id, "Its name or id."]) -> R
         if len(fitting) != 1:
             raise NotFoundError("No live token has that name or id. `brain token list` shows them.")
         credentials.end(connection, fitting[0].id, context.now)
-    context.targets.append(fitting[0].id)
+    context.trail_entry.targets.append(fitting[0].id)
     return Revoked(**dict(_view(replace(fitting[0], ended_at=context.now), context.now)))
 
 

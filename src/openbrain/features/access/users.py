@@ -128,7 +128,7 @@ def user_remove(context: Context, name: Who) -> UserChanged:
 
 
 def _changed(context: Context, user: User) -> UserChanged:
-    context.targets.append(user.name)
+    context.trail_entry.targets.append(user.name)
     return UserChanged(**dict(_view(user)))
 
 

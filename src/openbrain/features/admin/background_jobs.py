@@ -6,6 +6,7 @@ from typing import Annotated
 from openbrain.base.errors import InvalidInputError, ModelUnavailableError, StoreError
 from openbrain.base.wording import did_you_mean
 from openbrain.core import routines
+from openbrain.core.catching_up import JobsRun, catch_up
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
@@ -13,7 +14,6 @@ from openbrain.core.replay import replay
 from openbrain.core.reply import Reply, Value
 from openbrain.core.runtime import Runtime
 from openbrain.domain.fields import Name
-from openbrain.features.admin.store_status import JobsRun, catch_up
 from openbrain.store import counters, runs
 from openbrain.store import jobs as job_store
 

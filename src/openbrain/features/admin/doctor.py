@@ -12,6 +12,7 @@ from openbrain.base.errors import BrainError, StoreBusyError, StoreError, VaultE
 from openbrain.base.spool import SLACK, Spool
 from openbrain.base.wording import count
 from openbrain.core import routines
+from openbrain.core.catching_up import catch_up
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
@@ -19,7 +20,7 @@ from openbrain.core.reply import Page, Value, paged
 from openbrain.core.vault_refresh import refresh
 from openbrain.features.admin.findings import SEVERITIES, Finding, Severity
 from openbrain.features.admin.models import models_fetch
-from openbrain.features.admin.store_status import catch_up, reindex
+from openbrain.features.admin.reindexing import reindex
 from openbrain.features.admin.vault_checks import check_vault
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.store import chunks, jobs, runs

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.paths import models_folder
+from openbrain.core.catching_up import JobsRun, catch_up
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
@@ -14,7 +15,6 @@ from openbrain.core.reply import Reply, Value
 from openbrain.domain.fields import Name, Title
 from openbrain.domain.settings import EmbeddingSettings, save_section
 from openbrain.domain.validation import describe
-from openbrain.features.admin.store_status import JobsRun, catch_up
 from openbrain.models.cache import CachedModel
 from openbrain.models.catalogue import EMBEDDERS, choose_embedder
 from openbrain.models.local import LocalModel

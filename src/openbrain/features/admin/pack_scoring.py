@@ -4,12 +4,13 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from openbrain.core.catching_up import catch_up
 from openbrain.core.context import Context
 from openbrain.core.principal import Caller, Principal
 from openbrain.core.reply import Value
 from openbrain.core.runtime import Runtime
-from openbrain.core.writer import new_id, writing
-from openbrain.features.admin.store_status import catch_up
+from openbrain.core.writer import writing
+from openbrain.domain.memory import new_id
 from openbrain.features.agents.context_packs import context as pack
 from openbrain.features.agents.sessions import session_event
 from openbrain.features.knowledge.conflicts import audit
@@ -72,7 +73,7 @@ def summed(outcomes: list[Outcome], budget: int) -> PackScore:
 
 def _plant_decoys(runtime: Runtime, questions: list[Question]) -> set[str]:
     """Copies of the evidence in another project, another namespace and a scoped session."""
-    own = Context(runtime, _CALLER)
+    own = Context.of(runtime, _CALLER)
     refs = sorted({ref for each in questions for ref in each.relevant})[:_DECOYS]
     with own.reading() as connection:
         evidence = memories.having(connection, own.readable, "ref", refs)
@@ -82,16 +83,16 @@ def _plant_decoys(runtime: Runtime, questions: list[Question]) -> set[str]:
         ).id
         for each in evidence
     }
-    neighbour = Context(runtime, replace(_CALLER, principal=Principal(_DECOY, _DECOY)))
+    neighbour = Context.of(runtime, replace(_CALLER, principal=Principal(_DECOY, _DECOY)))
     for context, project in ((own, _DECOY), (neighbour, None)):
         blank: dict[str, Any] = {"number": 0, "ref": None, "session": None, "idempotency_key": None}
         copies = [
             replace(e, **blank, id=new_id(), namespace=context.namespace, project=project)
             for e in evidence
         ]
-        with writing(context, _DECOY) as writer:
+        with writing(context, _DECOY, embed=False) as writer:
             ids.update(
-                each.id for each in writer.restore([[writer.first_revision(e)] for e in copies])
+                each.id for each in writer.add_rows([writer.secrets.mask(e) for e in copies])
             )
     catch_up(own)
     return ids

@@ -1,24 +1,20 @@
-"""The state of the store, and rebuilding what is derived."""
+"""How much a store holds, and whether it is well."""
 
 from dataclasses import replace
 from datetime import datetime
 
-from openbrain.base.errors import ModelUnavailableError
-from openbrain.base.wording import count
+from openbrain.core.catching_up import still_waiting
 from openbrain.core.context import Context
-from openbrain.core.indexing import Indexer
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
-from openbrain.core.vault_refresh import refresh
 from openbrain.domain.selection import Selection
 from openbrain.features.agents.candidates import standing_candidates
 from openbrain.features.common.filters import everything
 from openbrain.features.notes.vault_git import vault_problems
-from openbrain.store import erasure, files, history, judgements, memories
+from openbrain.store import judgements, memories
 
 _MOST_LISTED = 25
-_REINDEX_BATCH = 2000
 
 
 class StoreStatus(Reply):
@@ -41,15 +37,6 @@ class StoreStatus(Reply):
     open_conflicts: int
     vault: str | None
     vault_problems: list[str]
-
-
-class JobsRun(Reply):
-    embedded: int
-    pending_vectors: int
-
-
-class Reindexed(JobsRun):
-    memories: int
 
 
 @operation(Right.READ, "memory", lenient=True)
@@ -78,7 +65,7 @@ def status(context: Context) -> StoreStatus:
             by[field] = dict(list(counts.items())[:_MOST_LISTED])
             context.notice(f"by_{field} lists the {_MOST_LISTED} largest of {len(counts):,}.")
     if backlog.waiting:
-        context.notice(_still_waiting(backlog.waiting, backlog.error or "Run `brain jobs run`."))
+        context.notice(still_waiting(backlog.waiting, backlog.error or "Run `brain jobs run`."))
     return StoreStatus(
         memories=sum(by_status.get(each, 0) for each in undeleted.statuses),
         by_status=by_status,
@@ -100,51 +87,3 @@ def status(context: Context) -> StoreStatus:
         vault=str(root if is_admin else root.name) if root else None,
         vault_problems=vault_problems(context),
     )
-
-
-@operation(Right.ADMIN, "admin")
-def reindex(context: Context) -> Reindexed:
-    """Rebuild the keyword index and the vectors of every namespace, and read the vault anew."""
-    database = context.runtime.database
-    with database.writing() as connection:
-        database.abandon_damaged_index(connection)
-        erasure.clear_index(connection)
-        context.embedding.forget_models(connection, keep_current=False)
-        indexer = Indexer(connection)
-        numbers = memories.all_numbers(connection)
-        for start in range(0, len(numbers), _REINDEX_BATCH):
-            lives = history.of_memories(connection, numbers[start : start + _REINDEX_BATCH])
-            indexer.replay([memory for memory, _ in life] for life in lives.values())
-            context.caller.progress("Indexing", start + len(lives), len(numbers))
-    for vault in context.runtime.vaults.all():
-        with database.writing() as connection:
-            files.doubt_all(connection, vault.namespace)
-        vault.is_behind = True
-        refresh(context.runtime, vault, context.caller.progress)
-    database.scrub()
-    with context.reading() as connection:
-        kept = memories.count(
-            connection, replace(everything(context.readable), standings=("kept",))
-        )
-    return Reindexed(memories=kept, **dict(catch_up(context)))
-
-
-def catch_up(context: Context) -> JobsRun:
-    """Make every waiting vector, or say why that has to wait."""
-    embedding = context.runtime.embedding
-
-    def backlog() -> int:
-        with context.reading() as connection:
-            return embedding.state(connection, context.readable).waiting
-
-    before = backlog()
-    try:
-        embedding.drain(before, context.caller.progress)
-    except ModelUnavailableError as error:
-        context.notice(_still_waiting(backlog(), str(error)))
-    after = backlog()
-    return JobsRun(embedded=max(before - after, 0), pending_vectors=after)
-
-
-def _still_waiting(passages: int, advice: str) -> str:
-    return f"Found by keyword only for now: {count(passages, 'passage')}. {advice}"

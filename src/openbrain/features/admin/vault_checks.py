@@ -270,10 +270,10 @@ def _duplicates(shelf: _Shelf) -> Iterator[Finding]:
 
 
 def _git(shelf: _Shelf) -> Iterator[Finding]:
-    courier = shelf.vault.courier
-    for problem in courier.state().problems.values():
-        yield Finding("error", "git", problem, repair=courier.exchange)
-    if not (repository := courier.repository()):
+    git_sync = shelf.vault.git_sync
+    for problem in git_sync.state().problems.values():
+        yield Finding("error", "git", problem, repair=git_sync.exchange)
+    if not (repository := git_sync.repository()):
         return
     try:
         changed = [path for path in repository.uncommitted() if shelf.vault.layout.is_note(path)]

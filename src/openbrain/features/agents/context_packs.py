@@ -26,8 +26,7 @@ from openbrain.features.agents.pack_items import (
     with_doubts,
     work_sections,
 )
-from openbrain.features.common.filters import selected
-from openbrain.features.memories.sharing import OnlyIn, read_only_in
+from openbrain.features.common.filters import OnlyIn, selected
 from openbrain.features.retrieval.finder import Finder
 from openbrain.search.query import Found
 from openbrain.store import memories
@@ -129,7 +128,7 @@ def context_parts(
 ) -> Parts:
     """Get a context as data, for an agent that writes its own prompt. Memories come from every
     project."""
-    read_only_in(context, namespace)
+    context = context.reading_only(namespace)
     wanted = [each for each in get_args(PartName) if parts is None or each in parts]
     lens, seen = selected(context, {"project": project} if project else {}), set(exclude or ())
     hits, refusal = [], None

@@ -12,16 +12,16 @@ from datetime import timedelta
 
 from openbrain.base.folding import fold
 from openbrain.base.wording import count
+from openbrain.core.catching_up import catch_up
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.replay import replay
 from openbrain.core.reply import Reply
 from openbrain.core.routines import routine
-from openbrain.core.writer import Writer, new_id, writing
-from openbrain.domain.memory import CITES, Link, Memory, digest
+from openbrain.core.writer import Writer, writing
+from openbrain.domain.memory import CITES, Link, Memory, digest, new_id
 from openbrain.domain.selection import Selection
-from openbrain.features.admin.store_status import catch_up
 from openbrain.features.agents.candidates import (
     evidence_of,
     graded,
@@ -101,11 +101,11 @@ def _distil_batch(context: Context, tally: Counter[str]) -> int:
             context, own, earlier[name] if earlier[name].number < own[0].number else None
         )
     ]
-    with writing(context, "distil") as writer:
+    with writing(context, "distil", embed=False) as writer:
         if counters.read(writer.connection, mark) == start:  # Else another process was quicker.
             counters.take(writer.connection, mark, turns[-1].number - start)
             for each in found:
-                writer.change = replace(writer.change, id=new_id())
+                writer.start_change()
                 tally[_take(context, writer, each)] += 1
     return len(turns)
 
@@ -118,7 +118,7 @@ def _take(context: Context, writer: Writer, found: Extracted) -> str:
     same = memories.having(connection, inside, "idempotency_key", [draft.idempotency_key])
     twin = next(iter(same), None) or _said_otherwise(context, writer, draft)
     if twin and twin.status == "superseded":  # What was given up has been decided again.
-        writer.store([(twin, replace(twin, idempotency_key=None))])
+        writer.update(twin, replace(twin, idempotency_key=None))
         twin = None
     if twin is None:
         writer.create([draft])
@@ -176,7 +176,7 @@ def _promote_by_rule(context: Context) -> int:
     rule = context.settings.distil
     if not rule.promote_kinds:
         return 0
-    with writing(context, "promote") as writer:
+    with writing(context, "promote", embed=False) as writer:
         wanted = replace(
             _waiting(context),
             kinds=rule.promote_kinds,
@@ -190,6 +190,6 @@ def _promote_by_rule(context: Context) -> int:
             e for e in ready if not any(evidence_of(old).grade for old, _ in lives[e.number])
         ]
         for each in untouched:
-            writer.change = replace(writer.change, id=new_id())
+            writer.start_change()
             graded(context, writer, each, "promoted", BY_RULE)
     return len(untouched)

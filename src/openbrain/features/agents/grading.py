@@ -10,7 +10,7 @@ from openbrain.core.context import Context
 from openbrain.core.operation import FOR_PEOPLE, operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
-from openbrain.core.writer import embed_written, writing
+from openbrain.core.writer import writing
 from openbrain.domain.fields import Id, Text, Title, as_list
 from openbrain.domain.memory import CITES, Memory
 from openbrain.domain.selection import Selection
@@ -162,7 +162,6 @@ def _apply(context: Context, grades: list[Staged], *, is_global: bool) -> tuple[
                     note=each.note,
                 )
             )
-    embed_written(context, writer)
     return results, writer.change.id
 
 

@@ -15,17 +15,16 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.vault.naming import called
-from openbrain.core.writer import embed_written, new_id, writing
+from openbrain.core.writer import writing
 from openbrain.domain.details import ABOUT_FILE, properties_of
 from openbrain.domain.fields import Id, Name, Object, Tags, Text, Title, When
-from openbrain.domain.memory import Memory
+from openbrain.domain.memory import Memory, new_id
 from openbrain.features.common.by_role import in_role
-from openbrain.features.common.filters import Limit, Offset
+from openbrain.features.common.filters import Limit, Offset, OnlyIn
 from openbrain.features.common.lookup import MemoryId, find_to_change
 from openbrain.features.common.source_files import SourceState, file_of, source_at, source_state
 from openbrain.features.common.views import Changed, Quote, changed, quote, summary
 from openbrain.features.memories.capture import Captured, Global, chosen_project, save
-from openbrain.features.memories.sharing import OnlyIn, read_only_in
 from openbrain.features.notes.drafting import new_note, path_for, with_addition, with_properties
 
 _CONTACT_FIELDS = ("relationship", "email", "phone", "warmth", "last_contact", "context")
@@ -117,7 +116,7 @@ def contacts(
     offset: Offset = 0,
 ) -> Contacts:
     """List contacts by name."""
-    read_only_in(context, namespace)
+    context = context.reading_only(namespace)
     with context.reading() as connection:
         people = in_role(connection, context.readable, "person")
     people = [each for each in people if fold(name or "") in fold(each.display_title)]
@@ -181,7 +180,6 @@ def contacts_save(
             )
         if metadata is not None:
             saved = writer.update(saved, replace(saved, metadata=metadata))
-    embed_written(context, writer)
     return ContactSaved(**_contact(saved), is_new=not known, change=writer.change.id)
 
 
@@ -198,7 +196,7 @@ def facts(
     offset: Offset = 0,
 ) -> Facts:
     """List what was captured about this repository's files, and whether those have changed."""
-    read_only_in(context, namespace)
+    context = context.reading_only(namespace)
     with context.reading() as connection:
         found = in_role(connection, context.readable, ABOUT_FILE)
     project = project or (None if all_projects else context.project)
@@ -265,7 +263,6 @@ def facts_save(
                 updated_at=context.now,
             )
             (saved,) = writer.create([writer.secrets.mask(draft)])
-    embed_written(context, writer)
     change = None if saved == before else writer.change.id
     return FactSaved(**summary(saved), is_new=before is None, change=change)
 

@@ -13,9 +13,9 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
-from openbrain.core.writer import Writer, embed_written, new_id, writing
+from openbrain.core.writer import Writer, writing
 from openbrain.domain.fields import Id, Name, Names, Object, Scope, Text, Title, When, as_list
-from openbrain.domain.memory import Memory
+from openbrain.domain.memory import Memory, new_id
 from openbrain.domain.selection import Selection
 from openbrain.domain.turns import session_key
 from openbrain.features.common.by_role import in_role
@@ -128,8 +128,8 @@ def session_start(
     whole: Annotated[bool, "Uncut texts, and the events' metadata."] = False,
 ) -> Started:
     """Start a session, or resume it and get its latest events. Its scope is fixed from now on."""
-    context.project = project or context.project
-    with writing(context, "start") as writer:
+    context = context.in_project(project)
+    with writing(context, "start", embed=False) as writer:
         known = _named(context, writer.connection, str(session), any_project)
         if known and scope and narrow:
             _narrow(writer, known, scope)
@@ -202,7 +202,6 @@ def session_event(
             last and {"text", "details", "metadata"}.isdisjoint(last.differences(draft))
         )
         event = last if last and is_repeat else writer.create([draft])[0]
-    embed_written(context, writer)
     return Appended(
         **_event(event), duplicate=is_repeat, session_id=lane.id, started_session=is_new
     )
@@ -225,7 +224,7 @@ def session_wrap(
 ) -> Wrapped:
     """Wrap up, and hand the work to the project's next session. With a scope, only `to` lets it
     out."""
-    context.project = project or context.project
+    context = context.in_project(project)
     lists = {"Decided": decisions, "Next": next_steps, "Blocked by": blockers}
     text = "\n".join(
         [summary, *(f"{label}: {'; '.join(items)}" for label, items in lists.items() if items)]
@@ -244,7 +243,6 @@ def session_wrap(
         handoff = (
             _hand_off(context, writer, lane, agent_name(to or ANYONE)) if to or not scope else None
         )
-    embed_written(context, writer)
     return Wrapped(
         **_lane(lane),
         handoff=handoff.id if handoff else None,
@@ -364,7 +362,7 @@ def _hand_off(context: Context, writer: Writer, lane: Memory, to: str) -> Memory
     for old in earlier:
         if {"text", "details", "project", "session"}.isdisjoint(old.differences(draft)):
             return old
-    (handoff,) = writer.restore([[writer.first_revision(draft)]])
+    (handoff,) = writer.add_rows([writer.secrets.mask(draft)])
     for old in earlier:
         if (old.project, old.details) == (handoff.project, handoff.details):
             handoff, _ = end_with(writer, handoff, old)

@@ -9,10 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from openbrain.core.context import Context
 from openbrain.core.routines import follow_up
-from openbrain.core.writer import new_id
 from openbrain.domain.details import inferred_of
 from openbrain.domain.fields import Title
-from openbrain.domain.memory import Memory
+from openbrain.domain.memory import Memory, new_id
 from openbrain.features.common.neighbours import alike, own_lens, stored_vector
 from openbrain.language.change import CONFLICT_FROM, is_statement, same_subject, verdicts
 from openbrain.models.download import wait_until_prepared

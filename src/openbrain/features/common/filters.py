@@ -13,6 +13,7 @@ from openbrain.domain.memory import Standing, Status
 from openbrain.domain.selection import Selection
 
 Limit = Annotated[int, Field(ge=1, le=1000), "How many to return."]
+OnlyIn = Annotated[Name | None, "Only from this one of the namespaces that you read."]
 Offset = Annotated[int, Field(ge=0, le=10**9), "How many to skip; a reply gives next_offset."]
 
 _STANDINGS: dict[str, tuple[Standing, ...]] = {

@@ -11,11 +11,10 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Reply, fit_list
 from openbrain.domain.fields import Name, Query, When
 from openbrain.domain.memory import Memory
-from openbrain.features.common.filters import Filters, Limit, selected
+from openbrain.features.common.filters import Filters, Limit, OnlyIn, selected
 from openbrain.features.common.views import Quote, quote
 from openbrain.features.knowledge import prose
 from openbrain.features.knowledge.conflicts import Conflict
-from openbrain.features.memories.sharing import OnlyIn, read_only_in
 from openbrain.features.retrieval.search import Hit, search
 from openbrain.search.analyse import query_terms, terms
 from openbrain.store import memories
@@ -68,7 +67,7 @@ def ask(
         "project": project or "",
         "as_of": as_of or "",
     }
-    read_only_in(context, namespace)
+    context = context.reading_only(namespace)
     hits = _hits(context, question, limit, filters)
     sources, conflicts = _read(context, hits)
     if not hits:

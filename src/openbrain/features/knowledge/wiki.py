@@ -16,7 +16,7 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, fit_list, paged
-from openbrain.core.writer import Secrets
+from openbrain.core.secrets import Secrets
 from openbrain.domain.fields import Name, Title, When
 from openbrain.domain.memory import Memory
 from openbrain.features.common.filters import Limit, Offset

@@ -11,7 +11,8 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
-from openbrain.core.writer import Masked, Secrets, Writer, embed_written, new_id, writing
+from openbrain.core.secrets import Masked, Secrets
+from openbrain.core.writer import Writer, writing
 from openbrain.domain.details import (
     ACTION_ITEMS,
     ENTITIES,
@@ -23,7 +24,7 @@ from openbrain.domain.details import (
     with_details,
 )
 from openbrain.domain.fields import Id, Name, Names, Object, Tags, Text, Title, When, Word
-from openbrain.domain.memory import SUPERSEDES, Memory, digest
+from openbrain.domain.memory import SUPERSEDES, Memory, digest, new_id
 from openbrain.features.common.conflict_judging import rivals
 from openbrain.features.common.lookup import find_to_change
 from openbrain.features.common.neighbours import alike, own_lens
@@ -163,7 +164,7 @@ def save(
             "It enters every context once the user approves it with `brain rules approve`."
         )
 
-    late_vector = next(iter(embed_written(context, writer)), None)
+    late_vector = next(iter(writer.vectors), None)
     with context.embedding.caught_up(context.readable, vector or late_vector) as (
         connection,
         state,

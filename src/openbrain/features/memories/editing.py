@@ -8,7 +8,7 @@ from openbrain.base.folding import fold
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
-from openbrain.core.writer import embed_written, writing
+from openbrain.core.writer import writing
 from openbrain.domain.fields import MOST_NAMES, Name, Names, Object, Tags, Text, Title, When, Word
 from openbrain.domain.memory import EDITED_OUTSIDE, SUPERSEDES, Memory, Status, short_id
 from openbrain.features.common.lookup import (
@@ -75,7 +75,6 @@ def update(
         values["details"] = corrected(before, [*values.keys() - {"tags"}, *["tags"] * retags])
         wanted = replace(before, **values)
         after = writer.update(before, reworded(wanted) if wanted.text != before.text else wanted)
-    embed_written(context, writer)
     return changed(before, after, writer.change.id)
 
 
@@ -106,7 +105,7 @@ def undelete(context: Context, id: MemoryId) -> Changed:
             status = "archived" if was_archived else _status_in_sight(writer.connection, before)
             back = replace(before, status=status)
             if before.path and not context.vault:  # Its vault was detached.
-                (after,) = writer.store([(before, replace(back, path=None))])
+                (after,) = writer.update_rows([(before, replace(back, path=None))])
             else:
                 after = writer.update(before, back)
         elif before.status == "superseded":

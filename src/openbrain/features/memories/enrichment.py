@@ -19,7 +19,8 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.core.routines import follow_up
-from openbrain.core.writer import Secrets, new_id, writing
+from openbrain.core.secrets import Secrets
+from openbrain.core.writer import writing
 from openbrain.domain.details import (
     ACTION_ITEMS,
     ENTITIES,
@@ -31,7 +32,7 @@ from openbrain.domain.details import (
     with_details,
 )
 from openbrain.domain.fields import Name, Names, Tags, Text, Title
-from openbrain.domain.memory import Memory
+from openbrain.domain.memory import Memory, new_id
 from openbrain.domain.selection import Selection
 from openbrain.features.common.neighbours import alike, own_lens
 from openbrain.language import classify

@@ -92,7 +92,7 @@ def purge(
         if any(memory.path for memory in sample) and not confirm:
             context.notice("A note's file is erased with it, and does not go to the trash.")
         if writer and numbers:
-            writer.touched += [memory.id for memory in sample]
+            context.trail_entry.targets.extend(memory.id for memory in sample)
             _erase(context, writer, numbers)
     if not (confirm and numbers):
         if numbers:

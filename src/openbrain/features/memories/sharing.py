@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Annotated, Any
 
-from openbrain.base.errors import InvalidInputError, NotAllowedError
+from openbrain.base.errors import InvalidInputError
 from openbrain.base.folding import fold
 from openbrain.base.masking import find_secrets
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
-from openbrain.core.writer import embed_written, new_id, writing
+from openbrain.core.writer import writing
 from openbrain.domain.details import (
     ABOUT_FILE,
     FRONTMATTER,
@@ -19,7 +19,7 @@ from openbrain.domain.details import (
     is_approved,
 )
 from openbrain.domain.fields import Name, Title
-from openbrain.domain.memory import Memory, digest
+from openbrain.domain.memory import Memory, digest, new_id
 from openbrain.features.common.lookup import MemoryId, find_to_change
 from openbrain.features.common.views import Changed, changed, summary
 from openbrain.features.memories.links import end_with
@@ -29,8 +29,6 @@ SHARED_FROM = "shared_from"  # In the copy's details.
 
 _NOT_SHARED = (*IN_DATABASE_ONLY, ABOUT_FILE, PROPERTIES, FRONTMATTER, PROBLEM)
 _PRIVATE_TAGS = frozenset({"private", "personal", "secret", "confidential"})
-
-OnlyIn = Annotated[Name | None, "Only from this one of the namespaces that you read."]
 
 
 class Shared(Changed):
@@ -51,7 +49,7 @@ def share(
 ) -> Shared:
     """Copy a memory into the shared namespace, with where it came from. Sharing it again after a
     change supersedes the old copy."""
-    shared = _in_shared(context)
+    shared = context.in_shared_namespace()
     if to and to != shared.namespace:
         raise InvalidInputError(
             f"Memories are shared into {shared.namespace!r}, not {to!r}. Name that, or change "
@@ -94,7 +92,6 @@ def share(
         (copy,) = writer.create([writer.secrets.mask(draft)])
         for old in earlier:
             copy = end_with(writer, copy, old)[0] if old.status == "active" else copy
-    embed_written(shared, writer)
     return Shared(
         **summary(copy),
         change=writer.change.id,
@@ -106,30 +103,11 @@ def share(
 @operation(Right.PROMOTE, "sharing", destructive=True)
 def unshare(context: Context, id: MemoryId) -> Changed:
     """Take a copy out of the shared namespace. The original stays."""
-    shared = _in_shared(context)
+    shared = context.in_shared_namespace()
     with writing(shared, "unshare") as writer:
         before = find_to_change(shared, writer.connection, id)
         after = writer.update(before, replace(before, status="deleted"))
     return changed(before, after, writer.change.id)
-
-
-def read_only_in(context: Context, namespace: str | None) -> None:
-    """For the rest of this call."""
-    if namespace and namespace not in context.readable:
-        raise NotAllowedError(
-            f"You do not read {namespace!r}. Name one of {', '.join(context.readable)}."
-        )
-    context.readable = (namespace,) if namespace else context.readable
-
-
-def _in_shared(context: Context) -> Context:
-    """The same call, writing to the shared namespace."""
-    principal = replace(
-        context.principal, namespace=context.settings.shared_namespace, also_reads=()
-    )
-    shared = Context(context.runtime, replace(context.caller, principal=principal))
-    shared.notices, shared.unlogged, context.unlogged = context.notices, context.unlogged, None
-    return shared
 
 
 def _check_fit(shared: Context, memory: Memory) -> None:

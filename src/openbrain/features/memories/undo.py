@@ -10,7 +10,7 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
-from openbrain.core.writer import Writer, embed_written, new_id, writing
+from openbrain.core.writer import Writer, writing
 from openbrain.domain.details import inferred_of
 from openbrain.domain.fields import Id, Name
 from openbrain.domain.memory import FIRST_READ, Memory, Revision
@@ -64,7 +64,6 @@ def undo(
                 raise ConflictError(f"{clashes[0]} Undo that later change first, or use forget.")
             reverted |= {memory.number: memory for memory in done}
             skipped += len(clashes)
-    embed_written(context, writer)
     if skipped:
         context.notice(
             f"Left {count(skipped, 'change')} in place, as later changes build on them; "
@@ -168,7 +167,7 @@ def _revert(writer: Writer, revisions: list[Revision]) -> tuple[list[Memory], li
         return [], clashes
     # An undo of an undo names the first change, which then stands again.
     first = undone.batch or undone.undoes or undone.id
-    writer.change = replace(writer.change, id=new_id(), undoes=first)
+    writer.start_change(undoes=first)
     return [each for each in writer.update_all(steps) if each.standing != "checkbox"], clashes
 
 

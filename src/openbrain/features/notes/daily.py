@@ -7,7 +7,7 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.vault.naming import called
-from openbrain.core.writer import Writer, embed_written, writing
+from openbrain.core.writer import Writer, writing
 from openbrain.domain.fields import Text, When
 from openbrain.domain.memory import Memory
 from openbrain.domain.time import Period
@@ -30,7 +30,6 @@ def daily_log(
         note = daily_note(context, writer, period.start)
         if text:
             note = writer.update(note, with_addition(note, log_entry(context, text, period), "Log"))
-    embed_written(context, writer)
     is_changed = note.updated_at >= writer.now
     return Changed(**summary(note), change=writer.change.id if is_changed else None)
 

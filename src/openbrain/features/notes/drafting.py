@@ -8,9 +8,9 @@ from typing import Any
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.core.context import Context
 from openbrain.core.vault.naming import called
-from openbrain.core.writer import Writer, new_id
+from openbrain.core.writer import Writer
 from openbrain.domain.details import FRONTMATTER, PROPERTIES, properties_of
-from openbrain.domain.memory import Memory
+from openbrain.domain.memory import Memory, new_id
 from openbrain.markdown import frontmatter, notes, sections, templates
 from openbrain.markdown.document import with_lf
 from openbrain.markdown.file_names import file_name, portable

@@ -10,7 +10,7 @@ from openbrain.base.errors import InvalidInputError
 from openbrain.core.context import Context
 from openbrain.core.operation import Operation, operation
 from openbrain.core.principal import Right
-from openbrain.core.writer import embed_written, writing
+from openbrain.core.writer import writing
 from openbrain.domain.fields import Body, Id, Object, Passage, Tags, Text, Title, Word
 from openbrain.domain.memory import Memory
 from openbrain.features.common.lookup import IfVersion, find_to_change
@@ -88,7 +88,6 @@ def note_create(
                 tags=tags or (),
                 properties=properties,
             )
-    embed_written(context, writer)
     if not path:
         context.notice("No vault is attached, so the note is in the database.")
     return Changed(**summary(note), change=writer.change.id)
@@ -254,7 +253,6 @@ def _edit(
     with writing(context, action) as writer:
         before = find_to_change(context, writer.connection, name, if_version, as_note=True)
         after = writer.update(before, edited(before))
-    embed_written(context, writer)
     return changed(before, after, writer.change.id)
 
 

@@ -30,7 +30,7 @@ def vault_sync(
 ) -> Synced:
     """Commit what Open Brain wrote, then pull, merge and push."""
     vault = required_vault(context)
-    repository = vault.courier.repository()
+    repository = vault.git_sync.repository()
     changed = repository.uncommitted() if all and repository else []
     own = [
         p
@@ -39,9 +39,9 @@ def vault_sync(
     ]
     context.notices.clear()  # An earlier failure is either over now, or will be said again.
     try:
-        outcome = vault.courier.exchange(also=own, by_hand=True)
+        outcome = vault.git_sync.exchange(also=own, by_hand=True)
     finally:
-        news = vault.courier.news()
+        news = vault.git_sync.take_messages()
     refresh(context.runtime, vault, context.caller.progress)
     return Synced(**outcome._asdict(), problems=vault_problems(context), notices=news)
 
@@ -59,7 +59,7 @@ def vault_problems(context: Context) -> list[str]:
     with context.reading() as connection:
         copies = sorted(filter(CONFLICT_COPY.search, files.stamps(connection, context.namespace)))
     problems = [] if vault.root.is_dir() else [str(vault.missing("is missing"))]
-    problems += vault.courier.state().problems.values()
+    problems += vault.git_sync.state().problems.values()
     return problems + [
         f"{path} is another machine's version of a note. Take what you need from it, and delete it."
         for path in copies[:_MOST_NAMED]

@@ -7,6 +7,7 @@ from typing import Annotated, Unpack
 
 from openbrain.base.errors import InvalidInputError, VaultError
 from openbrain.base.wording import count
+from openbrain.core.catching_up import catch_up
 from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
@@ -17,7 +18,6 @@ from openbrain.core.writer import writing
 from openbrain.domain.fields import Id, Name
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
-from openbrain.features.admin.store_status import catch_up
 from openbrain.features.common.filters import Description, described
 from openbrain.features.common.lookup import find_to_change
 from openbrain.features.notes.drafting import path_for
@@ -64,7 +64,7 @@ def vault(context: Context) -> VaultStatus:
             "No vault is attached. Run `brain vault attach` or `brain vault init` with a folder."
         )
         return VaultStatus(folder=None, notes=notes, problems=[], pending_vectors=waiting)
-    state = attached.courier.state()
+    state = attached.git_sync.state()
     git = attached.layout.config.git if attached.root.is_dir() else None
     return VaultStatus(
         folder=str(attached.root),
@@ -133,7 +133,7 @@ def vault_detach(context: Context) -> Detached:
         rows = [
             e for e in memories.having(connection, inside, "path", paths) if e.status != "deleted"
         ]
-        writer.store([(each, replace(each, status="deleted")) for each in rows])
+        writer.update_rows([(each, replace(each, status="deleted")) for each in rows])
         files.remove(connection, context.namespace, paths)
         context.runtime.vaults.release(connection, context.namespace)
     context.notice(
@@ -165,7 +165,7 @@ def vault_adopt(
         )
     adopted = 0
     for start in range(0, len(numbers), _BATCH):
-        with writing(context, "adopt") as writer:
+        with writing(context, "adopt", embed=False) as writer:
             for memory in memories.selected(
                 writer.connection, selection, numbers[start : start + _BATCH]
             ):

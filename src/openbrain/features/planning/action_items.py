@@ -12,7 +12,7 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
-from openbrain.core.writer import embed_written, writing
+from openbrain.core.writer import writing
 from openbrain.domain.details import action_items_of, with_details
 from openbrain.domain.selection import Selection
 from openbrain.domain.task import Task
@@ -80,7 +80,6 @@ def actions_resolve(
                 each.task = add_task(context, writer, task, origin=memory).id
         memory = find_to_change(context, writer.connection, memory.id)  # The task may be in it.
         writer.update(memory, replace(memory, details=with_details(memory, action_items=items)))
-    embed_written(context, writer)
     tasks = [each.task for each in chosen if each.task]
     return Settled(
         id=memory.id, resolved=[each.text for each in chosen], tasks=tasks, change=writer.change.id

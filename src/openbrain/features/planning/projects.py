@@ -12,7 +12,7 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.vault.naming import called
-from openbrain.core.writer import embed_written, writing
+from openbrain.core.writer import writing
 from openbrain.domain.details import names_in, properties_of
 from openbrain.domain.fields import Id, Name, Names, Tags, Text, Title, When
 from openbrain.domain.memory import Memory
@@ -127,7 +127,6 @@ def project_create(
             tags=tags or (),
             properties=values,
         )
-    embed_written(context, writer)
     return ProjectChanged(**dict(_view(made, [])), change=writer.change.id)
 
 
@@ -176,7 +175,6 @@ def project_update(
             for e in tasks_with(writer.connection, context.readable, UNFINISHED)
             if e.holder == after
         ]
-    embed_written(context, writer)
     change = made.change if made else None if after == before else writer.change.id
     return ProjectChanged(**dict(_view(after, own)), change=change)
 

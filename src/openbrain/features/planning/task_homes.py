@@ -10,9 +10,9 @@ from openbrain.base.folding import fold
 from openbrain.base.project import name_from_url
 from openbrain.core.context import Context
 from openbrain.core.vault.checkbox_rows import LINE
-from openbrain.core.writer import Writer, new_id
+from openbrain.core.writer import Writer
 from openbrain.domain.details import names_in, properties_of
-from openbrain.domain.memory import PART_OF, Link, Memory
+from openbrain.domain.memory import PART_OF, Link, Memory, new_id
 from openbrain.domain.task import PRIORITIES, Task, holding, task_of
 from openbrain.features.common.by_role import in_role
 from openbrain.features.notes.daily import daily_note

@@ -13,7 +13,7 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
-from openbrain.core.writer import embed_written, writing
+from openbrain.core.writer import writing
 from openbrain.domain.details import names_in, properties_of
 from openbrain.domain.fields import Id, Name, Names, Object, Tags, Text, Title, When, as_list
 from openbrain.domain.memory import PART_OF, Memory
@@ -210,7 +210,6 @@ def task_create(
             metadata=metadata,
         )
         (own,) = placed(connection, context.readable, [added])
-    embed_written(context, writer)
     return TaskChanged(**view(own), change=writer.change.id)
 
 
@@ -261,7 +260,6 @@ def task_update(
                     )
                 )
         new, *added = placed(connection, context.readable, [memory, *successors])
-    embed_written(context, writer)
     return TaskChanged(
         **view(new),
         next=TaskView(**view(added[0])) if added else None,

@@ -6,7 +6,7 @@ from typing import Literal
 from openbrain.base.errors import ModelUnavailableError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
-from openbrain.core.writer import Secrets
+from openbrain.core.secrets import Secrets
 from openbrain.domain.selection import Selection
 from openbrain.domain.signals import WEIGHTS
 from openbrain.features.common.neighbours import meaning_of

@@ -11,7 +11,7 @@ from openbrain.core.context import Context
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Value, estimate_tokens, paged
-from openbrain.core.writer import Secrets
+from openbrain.core.secrets import Secrets
 from openbrain.domain import fields
 from openbrain.domain.selection import Selection
 from openbrain.features.common.entity_graph import EntityGraph

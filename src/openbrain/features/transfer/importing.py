@@ -9,13 +9,13 @@ from pydantic import BeforeValidator, WithJsonSchema
 
 from openbrain.base.encoding import FALLBACK
 from openbrain.base.errors import InvalidInputError
+from openbrain.core.catching_up import catch_up
 from openbrain.core.context import Context
 from openbrain.core.operation import FOR_PEOPLE, operation
 from openbrain.core.principal import Right
 from openbrain.domain.fields import Name, Names, Tags, Word, as_list
 from openbrain.domain.progress import Progress
 from openbrain.domain.time import DateOrder
-from openbrain.features.admin.store_status import catch_up
 from openbrain.features.transfer.row_import import Imported, RowImport
 from openbrain.formats.chats import ChatTurn
 from openbrain.formats.detect import Format

@@ -11,10 +11,11 @@ from openbrain.base.errors import BrainError, ConflictError, InvalidInputError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.reply import Reply, Value
-from openbrain.core.writer import Secrets, Writer, check_validity, new_id, writing
+from openbrain.core.secrets import Masked, Secrets
+from openbrain.core.writer import Past, Writer, writing
 from openbrain.domain.details import APPROVED
 from openbrain.domain.fields import Name, Object
-from openbrain.domain.memory import Memory, Revision, digest
+from openbrain.domain.memory import Memory, check_validity, digest, new_id
 from openbrain.domain.time import DateOrder
 from openbrain.domain.turns import Turn, as_memory, keyed
 from openbrain.domain.validation import describe
@@ -60,8 +61,8 @@ class _Entry:
     """A masked memory on its way in. One from an export brings its past and its use."""
 
     line: int
-    memory: Memory
-    revisions: list[Revision] = field(default_factory=list)
+    memory: Masked
+    revisions: Past = field(default_factory=list)
     use: usage.Use | None = None
 
 
@@ -121,7 +122,7 @@ class RowImport:
             return
         before = (self.skipped, self._purged)
         try:
-            with writing(self._context, "import", batch=self.batch) as writer:
+            with writing(self._context, "import", batch=self.batch, embed=False) as writer:
                 self._seen.clear()  # The store answers for earlier batches.
                 self.imported += _store(writer, self._new(writer.connection, entries))
         except ConflictError as error:  # A cycle of supersessions: find the row that closes it.
@@ -154,7 +155,7 @@ class RowImport:
     def _entry(self, record: Record) -> _Entry | None:
         context, mask = self._context, self.secrets.mask
         if isinstance(record.value, ChatTurn):
-            return _Entry(record.line, keyed(mask(self._turn(record.value))))
+            return _Entry(record.line, Masked(keyed(mask(self._turn(record.value)))))
         if not export.is_exported(record.value):
             now = context.now
             blank = Memory(
@@ -167,18 +168,19 @@ class RowImport:
                 updated_at=now,
             )
             row = read_row(record.value, blank, self._defaults, self._date_order)
-            return _Entry(record.line, self._unsealed(mask(row)))
+            return _Entry(record.line, self._without_false_approval(mask(row)))
         read = export.read_line(record.value, context.namespace, self.batch)
         if isinstance(read, kinds.KindStyle):
             self._define(read)
             return None
         revisions = [
-            Revision(self._unsealed(mask(memory)), change) for memory, change in read.revisions
+            (self._without_false_approval(mask(memory)), change)
+            for memory, change in read.revisions
         ]
-        return _Entry(record.line, revisions[-1].memory, revisions, read.use)
+        return _Entry(record.line, revisions[-1][0], revisions, read.use)
 
-    def _unsealed(self, memory: Memory) -> Memory:
-        """Only a person can bring in a rule as approved."""
+    def _without_false_approval(self, memory: Masked) -> Masked:
+        """Drop a rule's approval, unless it is a person who imports it."""
         if self._context.caller.is_person or APPROVED not in memory.details:
             return memory
         return replace(memory, details={k: v for k, v in memory.details.items() if k != APPROVED})
@@ -266,8 +268,7 @@ def _beside_namesake(connection: Connection, entry: _Entry) -> _Entry:
 
 
 def _store(writer: Writer, entries: list[_Entry]) -> int:
-    lives = [entry.revisions or [writer.first_revision(entry.memory)] for entry in entries]
-    stored = writer.restore(lives)
+    stored = writer.add_rows([entry.revisions or entry.memory for entry in entries])
     used = {m.number: entry.use for m, entry in zip(stored, entries, strict=True) if entry.use}
     if used:
         usage.add_uses(writer.connection, used)

@@ -60,7 +60,7 @@ def vault_copy(
         edits.apply()
     vault = context.vault
     if vault and not folder and edits.changed and not dry_run:
-        for message in vault.courier.saved(edits.changed, "copy"):
+        for message in vault.git_sync.after_write(edits.changed, "copy"):
             context.notice(message)
     return Copied(folder=str(root / prefix), files=len(wanted), changed=len(edits.changed))
 
