@@ -4,7 +4,6 @@ It refuses if the contract has lost something, as a client may rely on that.
 """
 
 import json
-import os
 import re
 import sys
 import tempfile
@@ -49,12 +48,11 @@ def exchanges(home: Path) -> list[dict[str, Any]]:
     ]
 
 
-if __name__ == "__main__":
+def record() -> None:
     shapes = FOLDER / "shapes.json"
     if lost := differences(json.loads(shapes.read_text()) if shapes.exists() else {}, own_shapes()):
         sys.exit("\n".join(lost))
     lines = (f"{json.dumps(name)}: {json.dumps(shape)}" for name, shape in own_shapes().items())
     shapes.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    os.environ["OPENBRAIN_EMBEDDING_MODEL"] = "none"
     with tempfile.TemporaryDirectory() as folder:
         (FOLDER / "calls.json").write_text(json.dumps(exchanges(Path(folder)), indent=1) + "\n")

@@ -1,8 +1,8 @@
-"""Add to tests/released/surface.txt what programs can now rely on. It never removes a line."""
+"""Record what programs can now rely on, beyond what the last release listed."""
 
 import inspect
-import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
@@ -18,7 +18,8 @@ from openbrain.doors.mcp.tools import offered
 from openbrain.doors.server.app import build_app
 from openbrain.features.catalogue import OPERATIONS
 
-FILE = Path(__file__).parents[1] / "tests" / "released" / "surface.txt"
+TESTS = Path(__file__).parents[1] / "tests"
+RELEASED, ADDED = TESTS / "released" / "surface.txt", TESTS / "contract" / "added_surface.txt"
 
 Surface = dict[str, set[str]]
 
@@ -30,8 +31,21 @@ def current() -> Surface:
 
 
 def recorded() -> Surface:
-    lines = (line.partition(": ") for line in FILE.read_text().splitlines())
-    return {name.removesuffix(":"): set(parts.split()) for name, _, parts in lines}
+    surface = defaultdict(set)
+    for line in (RELEASED.read_text() + ADDED.read_text()).splitlines():
+        name, _, parts = line.partition(": ")
+        surface[name.removesuffix(":")].update(parts.split())
+    return dict(surface)
+
+
+def record() -> None:
+    """Append what is new. No line is ever changed or removed."""
+    old = recorded()
+    with ADDED.open("a") as file:
+        for name, parts in sorted(current().items()):
+            new = parts - old.get(name, set())
+            if new or name not in old:
+                file.write(f"{name}: {' '.join(sorted(new))}".strip() + "\n")
 
 
 def lost(old: Surface, new: Surface) -> list[str]:
@@ -81,10 +95,3 @@ def _doors() -> Iterator[tuple[str, Any]]:
             "routes",
             [f"{m}{e.path}" for e in routes for m in getattr(e, "methods", None) or ["ANY"]],
         )
-
-
-if __name__ == "__main__":
-    os.environ.pop("OPENBRAIN_DB_URL", None)
-    old, new = recorded() if FILE.exists() else {}, current()
-    whole = {name: old.get(name, set()) | new.get(name, set()) for name in sorted(old | new)}
-    FILE.write_text("".join(f"{k}: {' '.join(sorted(v))}".strip() + "\n" for k, v in whole.items()))

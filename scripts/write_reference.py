@@ -11,7 +11,6 @@ from openbrain.core.operation import Operation
 from openbrain.core.schemas import input_schema, output_schema
 from openbrain.domain.settings import ENVIRONMENT, Settings
 from openbrain.domain.signals import SIGNALS
-from openbrain.doors.mcp.tools import FAMILIES
 from openbrain.features.catalogue import OPERATIONS
 from openbrain.features.common.filters import Description, Filters
 from openbrain.features.common.views import Summary
@@ -19,7 +18,7 @@ from openbrain.features.common.views import Summary
 _OPENING = """\
 # Reference
 
-Written by `scripts/write_reference.py` from the code.
+Written by `scripts/generate.py` from the code.
 
 Each operation is a command (`brain search --as-of 2024`), a method
 (`brain.search(query, as_of="2024")`) and, if it has a family, an [MCP tool](mcp.md). Positional
@@ -72,7 +71,7 @@ def _operation(operation: Operation[..., Any]) -> Iterator[str]:
     else:
         returns = _names(name for name in returned if name not in ("offset", "next_offset"))
     also = f"Also takes [{shared}](#filters). " if shared else ""
-    family = f"Family `{operation.family}`" if operation.family in FAMILIES else "Not a tool"
+    family = f"Family `{operation.family}`" if operation.family else "Not a tool"
     yield from (f"{also}Returns {returns}. {family}; needs the {operation.right} right.", "")
 
 
@@ -103,5 +102,5 @@ def _names(names: Any) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-if __name__ == "__main__":
+def write() -> None:
     (Path(__file__).parents[1] / "docs" / "reference.md").write_text(reference(), encoding="utf-8")

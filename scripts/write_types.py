@@ -23,7 +23,7 @@ Schema = dict[str, Any]
 FOLDER = Path(__file__).parents[1] / "clients" / "typescript" / "src" / "generated"
 
 _OPENING = "// Written by scripts/write_types.py. Do not edit."
-_REMOTE = {name: each for name, each in sorted(OPERATIONS.items()) if each.family}
+_REMOTE = {name: each for name, each in sorted(OPERATIONS.items()) if not each.local_only}
 _PRIMITIVES = {"integer": "number"} | {e: e for e in ("number", "string", "boolean", "null")}
 _HEADERS = ("PROJECT", "SESSION", "AGENT", "SOURCE", "NAMESPACE", "ASKED_AT", "CONTRACT", "REQUEST")
 _SHARED_ARGUMENTS = {"Filters": Filters, "Description": Description}  # The widest first.
@@ -69,7 +69,7 @@ def _types(models: Models) -> Iterator[str]:
     for name, each in _REMOTE.items():
         takes = models.schemas[models.names[each.input]]
         result = _identifier(models.names[each.output])
-        result = f"OrSpooled<{result}>" if each.can_wait else result
+        result = f"OrSpooled<{result}>" if each.may_spool else result
         given = f"given{'?' * ('required' not in takes)}: {_arguments_name(name)}"
         yield f"  {_comment(each.description)}"
         yield f"  {_camel(name)}({given if takes['properties'] else ''}): Promise<{result}>;"
@@ -169,7 +169,7 @@ def _contract(models: Models) -> Iterator[str]:
 
 
 def _kind(operation: Operation[..., Any]) -> str:
-    if operation.can_wait:
+    if operation.may_spool:
         return "can wait"
     return "read" if operation.read_only else "write"
 

@@ -35,7 +35,7 @@ def test_nothing_leaves_the_public_surface(script):
     surface = script("record_surface")
     recorded, current = surface["recorded"](), surface["current"]()
     assert surface["lost"](recorded, current) == []
-    assert surface["lost"](current, recorded) == [], "run scripts/record_surface.py"
+    assert surface["lost"](current, recorded) == [], "run scripts/generate.py"
 
 
 def test_the_present_format_is_recorded(script):

@@ -129,7 +129,7 @@ def test_the_recorded_writes_outlast_a_lost_reply_and_an_outage(client, server, 
     began, expected = datetime.now(UTC).replace(microsecond=0), ["Carried out"]
     for each in CALLS:
         reply = client(each["operation"], **each["arguments"])
-        if switchboard.REMOTE[each["operation"]].can_wait:
+        if switchboard.REMOTE[each["operation"]].may_spool:
             assert (reply["spooled"], reply["id"]) == (True, None)
             expected.append(each["arguments"].get("text") or each["arguments"]["summary"])
         else:

@@ -26,3 +26,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
     close = get_close_matches(word, list(choices), n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def first_sentence(text: str) -> str:
+    return " ".join(text.split()).split(". ")[0].removesuffix(".") + "."

@@ -15,7 +15,54 @@ from openbrain.core.principal import Caller
 from openbrain.core.reply import Reply
 from openbrain.core.runtime import Runtime
 from openbrain.domain.time import Clock, system_clock
-from openbrain.features import catalogue as features
+from openbrain.features.access import audit_trail, tokens, users
+from openbrain.features.admin import (
+    background_jobs,
+    contract,
+    dashboard,
+    doctor,
+    evaluation,
+    models,
+    reindexing,
+    store_status,
+)
+from openbrain.features.agents import (
+    contacts,
+    context_packs,
+    decisions,
+    distilling,
+    grading,
+    recording,
+    repo_facts,
+    rules,
+    sessions,
+)
+from openbrain.features.catalogue import OPERATIONS
+from openbrain.features.knowledge import (
+    answers,
+    conflicts,
+    directory,
+    entities,
+    graph_and_map,
+    reviews,
+    wiki,
+)
+from openbrain.features.memories import (
+    activity,
+    capture,
+    editing,
+    enrichment,
+    history,
+    links,
+    purge,
+    reading,
+    sharing,
+    undo,
+)
+from openbrain.features.notes import daily, note_editing, note_lists, vault_git, vault_setup
+from openbrain.features.planning import action_items, overview, projects, tasks
+from openbrain.features.retrieval import past_searches, related, search
+from openbrain.features.transfer import backups, exporting, importing, vault_copy
 
 if TYPE_CHECKING:
     from openbrain.client.target import Target
@@ -33,7 +80,7 @@ def _method(
             raise TypeError(f"{operation.name}() takes {len(names)} positional arguments")
         arguments = {name.removesuffix("_"): value for name, value in kwargs.items()}
         arguments |= zip(names, args, strict=False)
-        return run(brain.target, operation, brain.caller, arguments)
+        return brain._run(operation, arguments)
 
     method.__name__ = operation.function.__name__
     method.__doc__ = operation.description
@@ -98,13 +145,15 @@ class Brain:
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
         """Run an operation by its name."""
-        operations = features.OPERATIONS
-        if name not in operations:
+        if name not in OPERATIONS:
             raise InvalidInputError(
-                f"There is no operation {name!r}.{did_you_mean(name, operations)}"
+                f"There is no operation {name!r}.{did_you_mean(name, OPERATIONS)}"
             )
-        reply: Reply = run(self.target, operations[name], self.caller, arguments)
+        reply: Reply = self._run(OPERATIONS[name], arguments)
         return reply
+
+    def _run(self, operation: Operation[..., Result], arguments: Mapping[str, Any]) -> Result:
+        return run(self.target, operation, self.caller, arguments)
 
     def start_worker(self) -> None:
         """Do waiting jobs in a background thread until `close`; for long-lived processes."""
@@ -127,138 +176,138 @@ class Brain:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    capture = _method(features.capture.capture)
-    search = _method(features.search.search)
-    fetch = _method(features.reading.fetch)
-    fetch_many = _method(features.reading.fetch_many)
-    browse = _method(features.reading.browse)
-    related = _method(features.related.related)
+    # By subject. One that has its module's name follows that module's others, as it hides it.
 
-    update = _method(features.editing.update)
-    forget = _method(features.editing.forget)
-    undelete = _method(features.editing.undelete)
-    archive = _method(features.editing.archive)
-    unarchive = _method(features.editing.unarchive)
-    supersede = _method(features.links.supersede)
-    link = _method(features.links.link)
-    unlink = _method(features.links.unlink)
-    history = _method(features.history.history)
-    undo = _method(features.undo.undo)
-    purge = _method(features.purge.purge)
+    capture = _method(capture.capture)
+    fetch = _method(reading.fetch)
+    fetch_many = _method(reading.fetch_many)
+    browse = _method(reading.browse)
+    update = _method(editing.update)
+    forget = _method(editing.forget)
+    undelete = _method(editing.undelete)
+    archive = _method(editing.archive)
+    unarchive = _method(editing.unarchive)
+    supersede = _method(links.supersede)
+    link = _method(links.link)
+    unlink = _method(links.unlink)
+    history = _method(history.history)
+    undo = _method(undo.undo)
+    purge = _method(purge.purge)
+    suggest_tags = _method(enrichment.suggest_tags)
+    activity = _method(activity.activity)
+    share = _method(sharing.share)
+    unshare = _method(sharing.unshare)
 
-    people = _method(features.directory.people)
-    topics = _method(features.directory.topics)
-    kinds = _method(features.directory.kinds)
-    kinds_define = _method(features.directory.kinds_define)
-    search_history = _method(features.past_searches.search_history)
-    clear_search_history = _method(features.past_searches.clear_search_history)
+    search = _method(search.search)
+    related = _method(related.related)
+    search_history = _method(past_searches.search_history)
+    clear_search_history = _method(past_searches.clear_search_history)
 
-    suggest_tags = _method(features.enrichment.suggest_tags)
-    actions = _method(features.action_items.actions)
-    actions_resolve = _method(features.action_items.actions_resolve)
-    entities = _method(features.entities.entities)
-    entities_merge = _method(features.entities.entities_merge)
-    audit = _method(features.conflicts.audit)
-    conflicts_list = _method(features.conflicts.conflicts_list)
-    conflicts_resolve = _method(features.conflicts.conflicts_resolve)
+    note_create = _method(note_editing.note_create)
+    note_append = _method(note_editing.note_append)
+    note_edit = _method(note_editing.note_edit)
+    note_replace = _method(note_editing.note_replace)
+    note_set = _method(note_editing.note_set)
+    note_write = _method(note_editing.note_write)
+    note_move = _method(note_editing.note_move)
+    note_list = _method(note_lists.note_list)
+    note_links = _method(note_lists.note_links)
+    daily_log = _method(daily.daily_log)
+    vault = _method(vault_setup.vault)
+    vault_attach = _method(vault_setup.vault_attach)
+    vault_init = _method(vault_setup.vault_init)
+    vault_move = _method(vault_setup.vault_move)
+    vault_detach = _method(vault_setup.vault_detach)
+    vault_adopt = _method(vault_setup.vault_adopt)
+    vault_sync = _method(vault_git.vault_sync)
 
-    ask = _method(features.answers.ask)
-    summarize = _method(features.answers.summarize)
-    review = _method(features.reviews.review)
-    digest = _method(features.reviews.digest)
-    digest_save = _method(features.reviews.digest_save)
-    wiki_get = _method(features.wiki.wiki_get)
-    wiki_list = _method(features.wiki.wiki_list)
-    wiki_refresh = _method(features.wiki.wiki_refresh)
-    wiki_compile = _method(features.wiki.wiki_compile)
-    wiki_reject = _method(features.wiki.wiki_reject)
+    actions = _method(action_items.actions)
+    actions_resolve = _method(action_items.actions_resolve)
+    task_list = _method(tasks.task_list)
+    task_show = _method(tasks.task_show)
+    task_create = _method(tasks.task_create)
+    task_update = _method(tasks.task_update)
+    task_done = _method(tasks.task_done)
+    project_list = _method(projects.project_list)
+    project_create = _method(projects.project_create)
+    project_update = _method(projects.project_update)
+    overview = _method(overview.overview)
 
-    note_create = _method(features.note_editing.note_create)
-    note_append = _method(features.note_editing.note_append)
-    note_edit = _method(features.note_editing.note_edit)
-    note_replace = _method(features.note_editing.note_replace)
-    note_set = _method(features.note_editing.note_set)
-    note_write = _method(features.note_editing.note_write)
-    note_move = _method(features.note_editing.note_move)
-    note_list = _method(features.note_lists.note_list)
-    note_links = _method(features.note_lists.note_links)
-    daily_log = _method(features.daily.daily_log)
-    task_list = _method(features.tasks.task_list)
-    task_show = _method(features.tasks.task_show)
-    task_create = _method(features.tasks.task_create)
-    task_update = _method(features.tasks.task_update)
-    task_done = _method(features.tasks.task_done)
-    project_list = _method(features.projects.project_list)
-    project_create = _method(features.projects.project_create)
-    project_update = _method(features.projects.project_update)
-    overview = _method(features.overview.overview)
-    vault = _method(features.vault_setup.vault)
-    vault_attach = _method(features.vault_setup.vault_attach)
-    vault_init = _method(features.vault_setup.vault_init)
-    vault_move = _method(features.vault_setup.vault_move)
-    vault_detach = _method(features.vault_setup.vault_detach)
-    vault_adopt = _method(features.vault_setup.vault_adopt)
-    vault_sync = _method(features.vault_git.vault_sync)
-    vault_copy = _method(features.vault_copy.vault_copy)
-    vault_check = _method(features.doctor.vault_check)
-    doctor = _method(features.doctor.doctor)
+    people = _method(directory.people)
+    topics = _method(directory.topics)
+    kinds = _method(directory.kinds)
+    kinds_define = _method(directory.kinds_define)
+    entities_merge = _method(entities.entities_merge)
+    entities = _method(entities.entities)
+    audit = _method(conflicts.audit)
+    conflicts_list = _method(conflicts.conflicts_list)
+    conflicts_resolve = _method(conflicts.conflicts_resolve)
+    ask = _method(answers.ask)
+    summarize = _method(answers.summarize)
+    review = _method(reviews.review)
+    digest = _method(reviews.digest)
+    digest_save = _method(reviews.digest_save)
+    wiki_get = _method(wiki.wiki_get)
+    wiki_list = _method(wiki.wiki_list)
+    wiki_refresh = _method(wiki.wiki_refresh)
+    wiki_compile = _method(wiki.wiki_compile)
+    wiki_reject = _method(wiki.wiki_reject)
+    graph = _method(graph_and_map.graph)
+    map = _method(graph_and_map.map)
+    embeddings = _method(graph_and_map.embeddings)
 
-    context = _method(features.context_packs.context)
-    context_parts = _method(features.context_packs.context_parts)
-    recall = _method(features.context_packs.recall)
-    session_list = _method(features.sessions.session_list)
-    session_start = _method(features.sessions.session_start)
-    session_event = _method(features.sessions.session_event)
-    session_get = _method(features.sessions.session_get)
-    session_wrap = _method(features.sessions.session_wrap)
-    record = _method(features.recording.record)
-    rules = _method(features.rules.rules)
-    rules_approve = _method(features.rules.rules_approve)
-    decide = _method(features.records.decide)
-    contacts = _method(features.records.contacts)
-    contacts_save = _method(features.records.contacts_save)
-    facts = _method(features.records.facts)
-    facts_save = _method(features.records.facts_save)
-    facts_verify = _method(features.records.facts_verify)
-    activity = _method(features.activity.activity)
-    distil = _method(features.distilling.distil)
-    candidates = _method(features.grading.candidates)
-    grade = _method(features.grading.grade)
+    context = _method(context_packs.context)
+    context_parts = _method(context_packs.context_parts)
+    recall = _method(context_packs.recall)
+    session_list = _method(sessions.session_list)
+    session_start = _method(sessions.session_start)
+    session_event = _method(sessions.session_event)
+    session_get = _method(sessions.session_get)
+    session_wrap = _method(sessions.session_wrap)
+    record = _method(recording.record)
+    rules_approve = _method(rules.rules_approve)
+    rules = _method(rules.rules)
+    decide = _method(decisions.decide)
+    contacts_save = _method(contacts.contacts_save)
+    contacts = _method(contacts.contacts)
+    facts = _method(repo_facts.facts)
+    facts_save = _method(repo_facts.facts_save)
+    facts_verify = _method(repo_facts.facts_verify)
+    distil = _method(distilling.distil)
+    candidates = _method(grading.candidates)
+    grade = _method(grading.grade)
+    grade_batch = _method(grading.grade_batch)
 
-    token_create = _method(features.tokens.token_create)
-    token_list = _method(features.tokens.token_list)
-    token_revoke = _method(features.tokens.token_revoke)
-    whoami = _method(features.tokens.whoami)
-    user_create = _method(features.users.user_create)
-    user_list = _method(features.users.user_list)
-    user_password = _method(features.users.user_password)
-    user_remove = _method(features.users.user_remove)
-    share = _method(features.sharing.share)
-    unshare = _method(features.sharing.unshare)
-    trail = _method(features.audit_trail.trail)
-    get_contract = _method(features.contract.get_contract)
-    backup = _method(features.backups.backup)
-    verify = _method(features.backups.verify)
-    restore = _method(features.backups.restore)
-    import_rows = _method(features.importing.import_rows)
-    export_rows = _method(features.exporting.export_rows)
+    vault_copy = _method(vault_copy.vault_copy)
+    backup = _method(backups.backup)
+    verify = _method(backups.verify)
+    restore = _method(backups.restore)
+    import_rows = _method(importing.import_rows)
+    import_ = _method(importing.import_)
+    export_rows = _method(exporting.export_rows)
+    export = _method(exporting.export)
 
-    counts = _method(features.dashboard.counts)
-    timeline = _method(features.dashboard.timeline)
-    graph = _method(features.graph_and_map.graph)
-    map = _method(features.graph_and_map.map)
-    embeddings = _method(features.graph_and_map.embeddings)
-    grade_batch = _method(features.grading.grade_batch)
+    token_create = _method(tokens.token_create)
+    token_list = _method(tokens.token_list)
+    token_revoke = _method(tokens.token_revoke)
+    whoami = _method(tokens.whoami)
+    user_create = _method(users.user_create)
+    user_list = _method(users.user_list)
+    user_password = _method(users.user_password)
+    user_remove = _method(users.user_remove)
+    trail = _method(audit_trail.trail)
 
-    import_ = _method(features.importing.import_)
-    export = _method(features.exporting.export)
-
-    status = _method(features.store_status.status)
-    jobs = _method(features.background_jobs.jobs)
-    jobs_run = _method(features.background_jobs.jobs_run)
-    eval = _method(features.evaluation.eval)
-    reindex = _method(features.reindexing.reindex)
-    models = _method(features.models.models)
-    models_fetch = _method(features.models.models_fetch)
-    models_import = _method(features.models.models_import)
-    models_use = _method(features.models.models_use)
+    vault_check = _method(doctor.vault_check)
+    doctor = _method(doctor.doctor)
+    get_contract = _method(contract.get_contract)
+    counts = _method(dashboard.counts)
+    timeline = _method(dashboard.timeline)
+    status = _method(store_status.status)
+    jobs = _method(background_jobs.jobs)
+    jobs_run = _method(background_jobs.jobs_run)
+    eval = _method(evaluation.eval)
+    reindex = _method(reindexing.reindex)
+    models_fetch = _method(models.models_fetch)
+    models_import = _method(models.models_import)
+    models_use = _method(models.models_use)
+    models = _method(models.models)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, cast
 from urllib.parse import quote
 
 import httpx
@@ -73,24 +73,27 @@ class Remote:
         self, operation: Operation[..., Result], caller: Caller, arguments: Mapping[str, Any]
     ) -> Result:
         valid = operation.validated(arguments)  # A mistake must not wait in the spool.
-        if not operation.family:
-            from openbrain.client.transfers import with_local_file
-
-            return cast(Result, with_local_file(self, operation.name, caller, valid))
+        if operation.via_server:
+            return cast(Result, operation.via_server(_ServerFor(self, caller), valid))
+        if operation.local_only:
+            raise InvalidInputError(
+                f"{operation.name} works on a machine's own files, so it cannot go to {self.url}. "
+                "Run it on the server, or without OPENBRAIN_URL."
+            )
         body = json.loads(
             json.dumps({k: v for k, v in arguments.items() if v is not None}, default=_plain)
         )
         headers = self.headers(caller)
-        if operation.can_wait:
+        if operation.may_spool:
             headers[wire.REQUEST] = uuid.uuid4().hex
         notices: list[str] = []
         try:
-            self._catch_up(notices, must_be_empty=not operation.read_only)
+            self._send_spooled(notices, must_be_empty=not operation.read_only)
             answer = self.post(operation.name, body, headers)
         except _TRY_LATER as error:
-            if not operation.can_wait:
+            if not operation.may_spool:
                 raise
-            spooled = self._put_by(operation.name, body, headers, error)
+            spooled = self._spool_write(operation.name, body, headers, error)
             spooled.notices += notices
             return cast(Result, spooled)
         except (InvalidInputError, IncompatibleError, LookupError) as error:
@@ -104,7 +107,11 @@ class Remote:
             raise IncompatibleError(
                 f"{self.url} gave a reply that this program cannot read. Upgrade it."
             ) from error
-        reply.notices += notices + (self._stranded() if operation.name == "status" else [])
+        reply.notices += notices
+        if operation.reports_spool and (stranded := self._count_stranded()):
+            reply.notices.append(
+                f"{count(stranded, 'spooled write')} will not be sent; see `brain spool`."
+            )
         return reply
 
     def headers(self, caller: Caller) -> dict[str, str]:
@@ -119,7 +126,7 @@ class Remote:
         return {name: quote(str(value), errors="replace") for name, value in given.items() if value}
 
     def post(self, name: str, body: Any, headers: dict[str, str], *, patient: bool = False) -> Any:
-        """With `patient`, a server that asks for a pause gets it."""
+        """Call an operation. With `patient`, a server that asks for a pause gets it."""
         while True:
             try:
                 with self.answer(name, body, headers) as response:
@@ -164,7 +171,7 @@ class Remote:
         def replay() -> None:
             while not self._closing.wait(_REPLAY_EVERY_SECONDS):
                 with suppress(BrainError, OSError, RuntimeError):
-                    self._catch_up([], must_be_empty=False)
+                    self._send_spooled([], must_be_empty=False)
 
         threading.Thread(target=replay, name="spool", daemon=True).start()
 
@@ -172,8 +179,8 @@ class Remote:
         self._closing.set()
         self._http.close()
 
-    def _catch_up(self, notices: list[str], *, must_be_empty: bool) -> None:
-        """In order, and briefly. A new write may not overtake those that still wait."""
+    def _send_spooled(self, notices: list[str], *, must_be_empty: bool) -> None:
+        """Send what waits, in order and briefly. A new write may not overtake what is left."""
         with self._replaying:
             files, deadline = self._spool.waiting(), time.monotonic() + _REPLAY_SECONDS
             sent = 0
@@ -190,11 +197,8 @@ class Remote:
         if left and must_be_empty:
             raise ServerAwayError(f"{count(left, 'earlier write')} must go first. Try again.")
         if sent or left:
-            notices.append(
-                f"Sent {count(sent, 'write')} from the spool"
-                + f"; {left:,} still wait" * bool(left)
-                + "."
-            )
+            waiting = f"; {left:,} still wait" if left else ""
+            notices.append(f"Sent {count(sent, 'write')} from the spool{waiting}.")
 
     def _replay(self, file: str, notices: list[str]) -> bool:
         if (entry := self._spool.read(file)) is None:
@@ -218,14 +222,13 @@ class Remote:
         self._spool.finish(file)
         return True
 
-    def _stranded(self) -> list[str]:
-        total = len(self._spool.refused()) + len(self._spool.of_other_tokens())
-        return [f"{count(total, 'spooled write')} will not be sent; see `brain spool`."] * bool(
-            total
-        )
+    def _count_stranded(self) -> int:
+        return len(self._spool.refused()) + len(self._spool.of_other_tokens())
 
-    def _put_by(self, name: str, body: Any, headers: dict[str, str], cause: BrainError) -> Spooled:
-        """It keeps its key, as the server may have carried it out and failed to say so."""
+    def _spool_write(
+        self, name: str, body: Any, headers: dict[str, str], cause: BrainError
+    ) -> Spooled:
+        """Keep a write for later. It keeps its key, as the server may have done it silently."""
         headers = headers | {wire.ASKED_AT: quote(datetime.now(UTC).isoformat())}
         try:
             self._spool.put(
@@ -263,6 +266,23 @@ class Remote:
             raise IncompatibleError(
                 f"This program and {self.url} differ. {' '.join(found[:5])} Upgrade the older one."
             )
+
+
+class _ServerFor:
+    """The `Server` that an operation's `via_server` is given."""
+
+    largest_body = wire.LARGEST_BODY
+
+    def __init__(self, remote: Remote, caller: Caller) -> None:
+        self.progress = caller.progress
+        self._remote, self._headers = remote, remote.headers(caller)
+
+    def post(self, operation: str, arguments: dict[str, Any]) -> Any:
+        return self._remote.post(operation, arguments, self._headers, patient=True)
+
+    def download(self, operation: str, file: IO[bytes]) -> None:
+        with self._remote.answer(operation, {}, self._headers, endless=True) as response:
+            file.writelines(response.iter_bytes())
 
 
 def _plain(value: Any) -> Any:

@@ -22,7 +22,7 @@ def shapes_of(operations: Mapping[str, Operation[..., Any]]) -> Shapes:
             "output": dict(_fields(output_schema(each.output))),
         }
         for name, each in sorted(operations.items())
-        if each.family
+        if not each.local_only
     }
 
 
@@ -68,11 +68,12 @@ def _fields(
     schema: dict[str, Any], prefix: str = "", *, marks_required: bool = False
 ) -> Iterator[tuple[str, str]]:
     for name, field in schema.get("properties", {}).items():
-        kind = "?" * ("anyOf" in field)
+        kind = "?" if "anyOf" in field else ""
         field = field["anyOf"][0] if kind else field
         while field.get("type") == "array":
             field, kind = field.get("items", {}), "[]" + kind
         choices = f":{'|'.join(sorted(map(str, field['enum'])))}" if "enum" in field else ""
         is_required = marks_required and name in schema.get("required", ())
-        yield prefix + name, f"{field.get('type', 'any')}{kind}{choices}{'!' * is_required}"
+        required = "!" if is_required else ""
+        yield prefix + name, f"{field.get('type', 'any')}{kind}{choices}{required}"
         yield from _fields(field, f"{prefix}{name}.", marks_required=marks_required)

@@ -28,8 +28,10 @@ from openbrain.base.errors import (
     VaultError,
 )
 from openbrain.base.files import cause_and_cure
+from openbrain.base.wording import first_sentence
 from openbrain.core import trail
 from openbrain.core.context import OWNER, Context
+from openbrain.core.declaration import Declaration
 from openbrain.core.principal import Caller, Right
 from openbrain.core.replay import replay_briefly
 from openbrain.core.reply import Reply
@@ -40,13 +42,9 @@ from openbrain.domain.validation import describe
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result", bound=Reply)
 
-# The family of what goes through any door but is never an assistant's tool.
-FOR_PEOPLE = "people"
-
 REQUIRED = inspect.Parameter.empty
 
 _MOST_ATTEMPTS = 20
-_NEED_AN_ANSWER = ("undo", "session_start", "wiki_refresh", "wiki_compile")
 
 REGISTRY: dict[str, "Operation[..., Any]"] = {}
 
@@ -64,28 +62,21 @@ class Parameter:
         return _public(self.python_name)
 
 
-@dataclass(frozen=True)
-class Operation(Generic[Arguments, Result]):
+@dataclass(frozen=True, kw_only=True)
+class Operation(Declaration, Generic[Arguments, Result]):
     function: Callable[Concatenate[Context, Arguments], Result]
-    right: Right
-    family: str | None  # None: it names files or settings on this machine, so it stays here.
-    read_only: bool
-    destructive: bool  # It changes or removes something that exists.
-    lenient: bool  # It runs, with a notice, even if the vault cannot be read.
 
     @property
     def name(self) -> str:
         return _public(self.function.__name__)
 
     @property
-    def can_wait(self) -> bool:
-        """Whether it still means the same after hours in a spool."""
-        is_plain_write = self.right in (Right.CAPTURE, Right.WRITE) and not self.read_only
-        return (
-            is_plain_write
-            and self.family not in (None, "admin", FOR_PEOPLE)
-            and self.name not in _NEED_AN_ANSWER
-        )
+    def read_only(self) -> bool:
+        return self.right is Right.READ if self.writes is None else not self.writes
+
+    @property
+    def command_names(self) -> tuple[str, ...]:
+        return self.commands or (self.name.replace("_", "-"),)
 
     @property
     def description(self) -> str:
@@ -93,7 +84,7 @@ class Operation(Generic[Arguments, Result]):
 
     @property
     def summary(self) -> str:
-        return self.description.split(". ")[0].removesuffix(".") + "."
+        return first_sentence(self.description)
 
     @property
     def output(self) -> type[Result]:
@@ -128,13 +119,14 @@ class Operation(Generic[Arguments, Result]):
         return create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
 
     def run(self, runtime: Runtime, caller: Caller, arguments: Mapping[str, Any]) -> Result:
+        """Carry out one call: check the right and the arguments, catch up, and log it."""
         runtime.refresh()
         runtime.last_call = time.monotonic()
         is_logged = not self.read_only and (caller.is_remote or self.right is Right.ADMIN)
         context = Context.of(runtime, caller, logged_as=self.name if is_logged else None)
         try:
             context.require(self.right, self.name)
-            if self.name != "restore":  # It needs the store empty; the spool can wait.
+            if self.drains_spool:
                 replay_briefly(context)
             reply = self._on_fresh_files(context, self.validated(arguments))
             trail.log_apart(context, "ok")
@@ -162,13 +154,14 @@ class Operation(Generic[Arguments, Result]):
         return function(context, **self.validated(arguments))
 
     def _on_fresh_files(self, context: Context, arguments: dict[str, Any]) -> Result:
+        """Call the function on an up-to-date vault, and again if a file changes under it."""
         function: Callable[..., Result] = self.function
         attempts = 0
         while True:
             try:
                 _look_at_vaults(context)
             except VaultError as error:
-                if not self.lenient:
+                if self.needs_vault:
                     raise
                 context.notice(str(error))
             try:
@@ -195,26 +188,16 @@ def validated(
     return {field: getattr(valid, field) for field in valid.model_fields_set}
 
 
-def operation(
-    right: Right,
-    family: str | None,
-    *,
-    read_only: bool | None = None,
-    destructive: bool = False,
-    lenient: bool = False,
-) -> Callable[[Callable[Concatenate[Context, Arguments], Result]], Operation[Arguments, Result]]:
+class operation(Declaration):  # noqa: N801 - it is used as a decorator.
     """Declare an operation. Its docstring is its description, and each parameter is
     `Annotated[type, "description"]`; those before the `*` are the CLI's arguments."""
 
-    def declare(
-        function: Callable[Concatenate[Context, Arguments], Result],
+    def __call__(
+        self, function: Callable[Concatenate[Context, Arguments], Result]
     ) -> Operation[Arguments, Result]:
-        only_reads = right is Right.READ if read_only is None else read_only
-        declared = Operation(function, right, family, only_reads, destructive, lenient)
+        declared = Operation(function=function, **vars(self))
         REGISTRY[declared.name] = declared
         return declared
-
-    return declare
 
 
 def _look_at_vaults(context: Context) -> None:
@@ -233,5 +216,5 @@ def _parameter(name: str, hint: Any, default: Any, is_positional: bool) -> Param
 
 
 def _public(python_name: str) -> str:
-    """`global_` and `import_` only avoid Python's keywords."""
+    """The name without the underscore by which `global_` and `import_` avoid a keyword."""
     return python_name.removesuffix("_")

@@ -7,6 +7,8 @@ from typing import Literal
 
 from openbrain.domain.progress import Progress, silent
 
+DOWNLOAD_PATIENCE_SECONDS = 25  # Well inside the minute that clients allow a call.
+
 
 class Right(StrEnum):
     NONE = "none"  # Every credential has it.
@@ -64,3 +66,7 @@ class Caller:
     download_patience: float | None = None  # Seconds; then a call goes on without what it awaits.
     leaves_traces: bool = True  # Use counts and search history.
     progress: Progress = silent
+
+    def may(self, right: Right) -> bool:
+        """Whether it has the right. The home's owner has them all."""
+        return self.principal is None or self.principal.has(right)

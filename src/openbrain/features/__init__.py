@@ -1,1 +1,1 @@
-"""The operations. `catalogue` imports them all."""
+"""The operations, in a package for each subject. `catalogue` imports them all."""

@@ -1,105 +1,12 @@
 """Every operation. Importing this module declares them all, with their background work."""
 
-from openbrain.core.operation import REGISTRY as OPERATIONS
-from openbrain.features.access import audit_trail, tokens, users
-from openbrain.features.admin import (
-    background_jobs,
-    contract,
-    dashboard,
-    doctor,
-    evaluation,
-    models,
-    reindexing,
-    routines,
-    store_status,
-)
-from openbrain.features.agents import (
-    context_packs,
-    distilling,
-    grading,
-    recording,
-    records,
-    rules,
-    sessions,
-)
-from openbrain.features.knowledge import (
-    answers,
-    conflicts,
-    directory,
-    entities,
-    graph_and_map,
-    reviews,
-    wiki,
-)
-from openbrain.features.memories import (
-    activity,
-    capture,
-    editing,
-    enrichment,
-    history,
-    links,
-    purge,
-    reading,
-    sharing,
-    undo,
-)
-from openbrain.features.notes import daily, note_editing, note_lists, vault_git, vault_setup
-from openbrain.features.planning import action_items, overview, projects, tasks
-from openbrain.features.retrieval import past_searches, related, search
-from openbrain.features.transfer import backups, exporting, importing, vault_copy
+import pkgutil
+from importlib import import_module
 
-__all__ = [
-    "OPERATIONS",
-    "action_items",
-    "activity",
-    "answers",
-    "audit_trail",
-    "background_jobs",
-    "backups",
-    "capture",
-    "conflicts",
-    "context_packs",
-    "contract",
-    "daily",
-    "dashboard",
-    "directory",
-    "distilling",
-    "doctor",
-    "editing",
-    "enrichment",
-    "entities",
-    "evaluation",
-    "exporting",
-    "grading",
-    "graph_and_map",
-    "history",
-    "importing",
-    "links",
-    "models",
-    "note_editing",
-    "note_lists",
-    "overview",
-    "past_searches",
-    "projects",
-    "purge",
-    "reading",
-    "recording",
-    "records",
-    "reindexing",
-    "related",
-    "reviews",
-    "routines",
-    "rules",
-    "search",
-    "sessions",
-    "sharing",
-    "store_status",
-    "tasks",
-    "tokens",
-    "undo",
-    "users",
-    "vault_copy",
-    "vault_git",
-    "vault_setup",
-    "wiki",
-]
+from openbrain import features
+from openbrain.core.operation import REGISTRY as OPERATIONS
+
+__all__ = ["OPERATIONS"]
+
+for _module in pkgutil.walk_packages(features.__path__, f"{features.__name__}."):
+    import_module(_module.name)

@@ -9,12 +9,10 @@ from types import SimpleNamespace
 from unittest import mock
 
 import pytest
-import typer
 
 from openbrain import Brain
 from openbrain.base.errors import InvalidInputError, SettingsError
-from openbrain.doors.cli.app import run
-from openbrain.doors.cli.service import add_commands
+from openbrain.doors.cli.app import build, run
 from openbrain.doors.setup import program, service
 from openbrain.features.access.authentication import authenticate
 from openbrain.features.access.tokens import first_token
@@ -61,7 +59,7 @@ def fake(platform, tmp_path, monkeypatch, no_models):
 
 @pytest.fixture
 def command(capsys):
-    add_commands(app := typer.Typer())  # Building every command would take most of the time.
+    app = build("service")
 
     def call(*arguments, status=0):
         with mock.patch.dict(os.environ), pytest.raises(SystemExit) as ended:

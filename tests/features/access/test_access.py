@@ -110,7 +110,7 @@ def test_no_operation_tells_any_role_anything_of_another_namespace(server, role,
             each.configure("[server]\nrate = 1000000")
         tokens = [each.token(role=role, namespace="own", person=True) for each in (server, empty)]
         for name, operation in OPERATIONS.items():
-            allowed = operation.family and (
+            allowed = not operation.local_only and (
                 operation.right in RIGHTS[role] or operation.right is Right.NONE
             )
             if name.startswith(OF_THE_SERVER) and role == "admin":
@@ -136,7 +136,7 @@ def test_no_operation_tells_any_role_anything_of_another_namespace(server, role,
 def test_nothing_that_a_remote_caller_sends_is_a_path():
     for operation in OPERATIONS.values():
         names_a_path = any("Path" in repr(each.annotation) for each in operation.parameters)
-        assert not (operation.family and names_a_path), operation.name
+        assert operation.local_only or not names_a_path, operation.name
 
 
 def test_tokens_are_hashed_and_can_expire_or_be_revoked(server, clock):

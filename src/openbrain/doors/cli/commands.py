@@ -1,11 +1,12 @@
 """An operation as a command. The operation validates the values, so here they are all text."""
 
 import inspect
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
@@ -16,7 +17,6 @@ from openbrain.base.encoding import decode
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.paths import find_home, named_vault
 from openbrain.base.project import detect_project
-from openbrain.base.wording import count
 from openbrain.client.target import open_target, run
 from openbrain.core.context import OWNER
 from openbrain.core.operation import REQUIRED, Operation, Parameter
@@ -37,6 +37,18 @@ _Namespace = Annotated[
 _Vault = Annotated[
     str | None, typer.Option("--vault", metavar="DIR", help="Attach this folder as the vault.")
 ]
+
+
+def use_vault(folder: str | None) -> None:
+    if folder:
+        os.environ["OPENBRAIN_VAULT"] = folder
+
+
+VaultFolder = Annotated[
+    str | None,
+    typer.Option(callback=use_vault, metavar="DIR", help="Attach this folder as the vault."),
+]
+
 
 NOT_AN_OPTION = "\0"  # Hides a leading dash from the parser; no real argument can hold it.
 
@@ -66,18 +78,40 @@ _DATES = (
 )
 
 
-def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
+@dataclass(frozen=True)
+class Invocation:
+    """One use of a command, with the home open."""
+
+    operation: Operation[..., Any]
+    target: "Target"
+    caller: Caller
+    arguments: dict[str, Any]
+    as_json: bool
+
+    def call(self, **more: Any) -> Reply:
+        reply: Reply = run(self.target, self.operation, self.caller, self.arguments | more)
+        return reply
+
+
+# It carries out a command, and returns the reply that is still to be shown.
+Dialogue = Callable[[Invocation], Reply | None]
+
+
+def command_for(
+    operation: Operation[..., Any], dialogue: Dialogue = Invocation.call
+) -> Callable[..., None]:
+    """A function whose signature gives typer the operation's arguments."""
     has_namespace = any(each.name == "namespace" for each in operation.parameters)
 
     def command(
-        invocation: typer.Context,
+        parsed: typer.Context,
         json: bool,
         vault: str | None,
         **given: Any,
     ) -> None:
-        if invocation.invoked_subcommand:
+        if parsed.invoked_subcommand:
             return
-        group = invocation.parent.params if invocation.parent else {}
+        group = parsed.parent.params if parsed.parent else {}
         json, vault = json or group.get("json", False), vault or group.get("vault")
         # An operation may have a `namespace` of its own, as that of a new token.
         namespace = None if has_namespace else given["namespace"] or group.get("namespace")
@@ -86,22 +120,10 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
             for each in operation.parameters
             if (value := given[each.python_name]) not in (None, False, [], ())
         }
-        if operation.name == "import" and arguments["path"] == "-":
-            arguments["path"] = "/dev/stdin"
-        if operation.name == "user_password" and "password" not in arguments:
-            arguments["password"] = _asked_password()
         with opened(namespace, vault) as (target, caller):
-            if operation.name == "grade" and not arguments:
-                from openbrain.doors.cli.grading import grade_by_keyboard
-
-                grade_by_keyboard(target, caller, json)
-                return
-            call = partial(run, target, operation, caller)
-            reply = call(arguments)
-            if not json and operation.name == "purge":
-                reply = _offer_to_purge(call, arguments, reply)
-            show(reply, json)
-        if failure := reply.failure():
+            if reply := dialogue(Invocation(operation, target, caller, arguments, json)):
+                show(reply, json)
+        if reply and (failure := reply.failure()):
             sys.exit(f"brain: {failure}")
 
     def keyword(name: str, annotation: Any, default: Any = REQUIRED) -> inspect.Parameter:
@@ -109,12 +131,12 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
         return inspect.Parameter(name, kind, annotation=annotation, default=default)
 
     parameters = [
-        keyword("invocation", typer.Context),
+        keyword("parsed", typer.Context),
         *(keyword(each.python_name, *_declared(each)) for each in operation.parameters),
-        *[keyword("namespace", _Namespace, None)] * (not has_namespace),
-        keyword("vault", _Vault, None),
-        keyword("json", JsonFlag, False),
     ]
+    if not has_namespace:
+        parameters.append(keyword("namespace", _Namespace, None))
+    parameters += [keyword("vault", _Vault, None), keyword("json", JsonFlag, False)]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}
     return command
@@ -154,26 +176,6 @@ def show(reply: Reply, as_json: bool) -> None:
         render(reply)
 
 
-def _asked_password() -> str:
-    """So that it need not be in the shell's history."""
-    if sys.stdin.isatty():
-        return str(
-            typer.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
-        )
-    return decode(sys.stdin.buffer.readline()).rstrip("\r\n")
-
-
-def _offer_to_purge(
-    run: Callable[[dict[str, Any]], Reply], arguments: dict[str, Any], preview: Reply
-) -> Reply:
-    if preview["purged"] or not preview["matched"] or not sys.stdin.isatty():
-        return preview
-    show(preview.model_copy(update={"notices": []}), as_json=False)
-    if not typer.confirm(f"Erase {count(preview['matched'], 'memory')} for good?"):
-        raise typer.Abort
-    return run(arguments | {"confirm": True, "expect": preview["matched"]})
-
-
 def _declared(parameter: Parameter) -> tuple[Any, Any]:
     """Its annotation and default, as typer wants them."""
     name, help = parameter.name, parameter.description
@@ -181,7 +183,8 @@ def _declared(parameter: Parameter) -> tuple[Any, Any]:
     is_list = any(get_origin(each) is list for each in types)
     default = REQUIRED if parameter.default is REQUIRED else None
     if parameter.is_positional:
-        help += " - reads stdin." * (name == "text")
+        if name == "text":
+            help += " - reads stdin."
         as_text = list[str] if name in _SENTENCES or is_list else str
         return Annotated[as_text, typer.Argument(metavar=name.upper(), help=help)], default
 
@@ -189,24 +192,23 @@ def _declared(parameter: Parameter) -> tuple[Any, Any]:
     if bool in types:
         return Annotated[bool, typer.Option(*flags, help=help)], False
     choices = [value for each in types if get_origin(each) is Literal for value in get_args(each)]
-    placeholder = (
-        "DATE"
-        if name in _DATES
-        else "A,B"
-        if is_list
-        else "N"
-        if types in ([int], [float])
-        else "TEXT"
-    )
     if parameter.default:
         help += f" Default: {parameter.default}."
     option = typer.Option(
         *flags,
         help=help,
-        metavar="|".join(choices) or placeholder,
+        metavar="|".join(choices) or _placeholder(name, types, is_list),
         autocompletion=(lambda: choices) if choices else None,
     )
     return Annotated[list[str] if is_list else str, option], default
+
+
+def _placeholder(name: str, types: list[Any], is_list: bool) -> str:
+    if name in _DATES:
+        return "DATE"
+    if is_list:
+        return "A,B"
+    return "N" if types in ([int], [float]) else "TEXT"
 
 
 def _types_in(annotation: Any) -> Iterator[Any]:

@@ -20,13 +20,6 @@ _Door = Annotated[
 _DryRun = Annotated[bool, typer.Option("--dry-run", "-n", help="Only show what would change.")]
 
 
-def add_commands(app: typer.Typer) -> None:
-    group = typer.Typer(rich_markup_mode=None, no_args_is_help=True)
-    for command in (install, uninstall, status):
-        group.command()(command)
-    app.add_typer(group, name="service", help="Keep a server running, with systemd or launchd.")
-
-
 def install(
     door: _Door = "serve",
     host: Annotated[str | None, typer.Option(help="As for serve.")] = None,

@@ -34,19 +34,6 @@ _Agents = Annotated[
 ]
 
 
-def add_commands(app: typer.Typer) -> None:
-    app.command()(setup)
-    app.command()(instructions)
-    group = typer.Typer(rich_markup_mode=None, no_args_is_help=True)
-    for command in (status, install, save, render):
-        group.command()(command)
-    app.add_typer(
-        group,
-        name="agents",
-        help="Keep your assistants' instructions, skills and settings in the vault.",
-    )
-
-
 def setup(
     folder: Annotated[
         Path | None,

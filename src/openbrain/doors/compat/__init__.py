@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from openbrain.doors.compat.toolset import Toolset
 
-FOREIGN = ("thoughts", "openbrain-mcp", "agents", "vault")
-
 # Where each system's own server listens, so that its clients need no change.
 PORTS = {"openbrain-mcp": 3000, "agents": 3100, "vault": 3333}
 
 
-def foreign(name: str) -> "Toolset":
+def toolset_called(name: str) -> "Toolset":
     toolset: Toolset = import_module(f"{__name__}.{name.replace('-', '_')}").TOOLS
     return toolset

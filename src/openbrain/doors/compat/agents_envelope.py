@@ -1,19 +1,17 @@
 """The subject and the envelope in which the agents of rodaddy/open-brain ask for a context pack."""
 
 import json
-import os
-import re
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from openbrain.base.errors import InvalidInputError, SettingsError
+from openbrain.base.errors import InvalidInputError
+from openbrain.client.brain import Brain
 from openbrain.domain.memory import new_id
-from openbrain.domain.settings import Settings
 from openbrain.domain.validation import describe
 from openbrain.doors.compat.agents import TOOLS
-from openbrain.doors.compat.toolset import Call, Row
+from openbrain.doors.compat.toolset import Row
 from openbrain.doors.http.rest import arguments_in
 
 _LARGEST = 64 * 1024
@@ -39,26 +37,17 @@ class _Request(BaseModel):
     payload: _Payload
 
 
-def envelope_subject(settings: Settings) -> str | None:
-    """None for someone who never used that system: a bus may have its server on it too."""
-    usual = "dev" if settings.server.toolset == "agents" else ""
-    name = re.sub(r"[\s.]+", "-", os.environ.get("OPENBRAIN_NATS_ENV", "").strip().lower()) or usual
-    if not re.fullmatch(r"[\w-]*", name):
-        raise SettingsError("OPENBRAIN_NATS_ENV cannot start a subject. Use a word, such as prod.")
-    return f"{name}.ob.memory.context_pack" if name else None
-
-
 class Exchange:
     def __init__(self, request: bytes) -> None:
         self._request = request
 
-    def answer(self, call: Call) -> bytes:
+    def answer(self, brain: Brain) -> bytes:
         try:
             payload = _Request.model_validate(self._fields()).payload
         except ValidationError as error:
             raise InvalidInputError(f"The envelope: {describe(error, [])}") from None
         arguments = payload.body | payload.identity | {"namespace": payload.namespace}
-        pack = TOOLS.tools[_OPERATION].run(call, arguments)
+        pack = TOOLS.tools[_OPERATION].run(brain, arguments).result
         return self._reply(status="ok", namespace_source="token", body=pack)
 
     def refusal(self, code: str, message: str) -> bytes:

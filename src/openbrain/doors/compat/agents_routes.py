@@ -1,7 +1,6 @@
 """The REST routes of rodaddy/open-brain."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -36,14 +35,12 @@ def routes(switchboard: Switchboard) -> list[Route]:
     def route(method: str, path: str, function: Callable[..., Row], status: int = 200) -> Route:
         tool = Tool(function, Right.NONE)
 
-        def work(call: Call, arguments: Mapping[str, Any]) -> Any:
-            return tool.run(call, arguments) | ({"notices": call.notices} if call.notices else {})
-
         async def handle(request: Request) -> Response:
             try:
                 given = arguments_in(await request.body()) if method == "POST" else {}
                 given = {**request.query_params, **given, **request.path_params}
-                return JSONResponse(await answered(switchboard, request, work, given), status)
+                result, notices = await answered(switchboard, request, tool, given)
+                return JSONResponse(result | ({"notices": notices} if notices else {}), status)
             except BrainError as error:
                 failure = {"error": str(for_outsiders(error))}
                 return JSONResponse(failure, wire.STATUS.get(error.code, 500))

@@ -1,7 +1,6 @@
 """The command lines of dagonet/open-brain and of big-brain, in our words."""
 
 import os
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -68,22 +67,17 @@ _AS_VARIABLES = {
 }
 
 
-def in_our_words(arguments: list[str]) -> list[str]:
-    """A line that is ours already comes back as it is."""
-    leading: dict[str, str] = {}
-    while arguments and arguments[0].partition("=")[0] in ("--toolset", "--vault"):
-        flag = arguments[0].partition("=")[0]
-        leading[flag], arguments = _taken(arguments, flag)
-    toolset, rules = leading.get("--toolset"), _RULES
-    if vault := leading.get("--vault"):
-        os.environ["OPENBRAIN_VAULT"] = vault
+def in_our_words(arguments: list[str], toolset: str | None) -> list[str]:
+    """Translate a command line. One that is not theirs either comes back as it is."""
+    rules = _RULES
     if toolset == "vault":
         rules = _RULES | _OF_BIG_BRAIN_ONLY
         _use_the_nearest_vault()
     elif toolset:
-        if arguments[:1] not in (["mcp"], ["serve"]) and toolset != "thoughts":
+        if arguments[:1] in (["mcp"], ["serve"]):
+            arguments = [*arguments, "--toolset", toolset]
+        elif toolset != "thoughts":
             raise InvalidInputError(f"The toolset {toolset!r} has no commands. Leave it out.")
-        arguments += ["--toolset", toolset] * (arguments[:1] in (["mcp"], ["serve"]))
     arguments = _reshaped(arguments)
     for theirs, rule in rules.items():
         words = [each for each in theirs.split() if not each.startswith("--")]
@@ -101,8 +95,6 @@ def _reshaped(arguments: list[str]) -> list[str]:
             return ["project", "update", project, "--status", status, *rest]
         case ["--project", project, text, *rest] if " " in text:
             return ["capture", text, "--project", project, *rest]
-        case ["audit", *_]:
-            return [re.sub(r"now-(\d+)([hd])$", _ago, each) for each in arguments]
         case ["mcp-http", *_]:
             for flag, variable in _AS_VARIABLES.items():
                 value, arguments = _taken(arguments, flag)
@@ -146,10 +138,6 @@ def _taken(arguments: list[str], flag: str) -> tuple[str, list[str]]:
             value = "".join(arguments[at + 1 : end]) or each.partition("=")[2]
             return value, arguments[:at] + arguments[end:]
     return "", arguments
-
-
-def _ago(match: re.Match[str]) -> str:
-    return f"{match[1]} {'hours' if match[2] == 'h' else 'days'} ago"
 
 
 def _enter(folder: str) -> None:

@@ -1,7 +1,6 @@
 """The HTTP routes of openbrain-mcp, and its short form of a request."""
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -11,9 +10,10 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from openbrain.base.errors import InvalidInputError, NotFoundError
+from openbrain.core.principal import Right
 from openbrain.doors.compat.openbrain_mcp import TOOLS
 from openbrain.doors.compat.routes import answered
-from openbrain.doors.compat.toolset import Call, Row, renamed
+from openbrain.doors.compat.toolset import Call, Row, Tool, renamed
 from openbrain.doors.http.gate import replaying
 from openbrain.doors.http.rest import Rest, arguments_in
 from openbrain.doors.http.switchboard import Switchboard
@@ -51,7 +51,8 @@ def routes(switchboard: Switchboard, rest: Rest) -> list[Route]:
         )
 
     async def embeddings(request: Request) -> Response:
-        return JSONResponse(await answered(switchboard, request, _embeddings, {}), headers=_PRIVATE)
+        found = await answered(switchboard, request, Tool(_embeddings, Right.READ), {})
+        return JSONResponse(found.result, headers=_PRIVATE)
 
     return [
         Route("/mcp/sse", stream),
@@ -64,9 +65,9 @@ def routes(switchboard: Switchboard, rest: Rest) -> list[Route]:
 async def _run(switchboard: Switchboard, request: Request, name: str, arguments: Row) -> Any:
     if name not in TOOLS.tools:
         raise NotFoundError(f"There is no tool {name[:60]!r}. Use one of {', '.join(TOOLS.tools)}.")
-    return await answered(switchboard, request, TOOLS.tools[name].run, arguments)
+    return (await answered(switchboard, request, TOOLS.tools[name], arguments)).result
 
 
-def _embeddings(call: Call, _: Mapping[str, Any]) -> list[Row]:
+def _embeddings(call: Call) -> list[Row]:
     named = {"id": "number", "content": "text", "task_type": "kind", "embedding": "vector"}
     return [renamed(each, "tags", **named) for each in call("embeddings").embeddings]

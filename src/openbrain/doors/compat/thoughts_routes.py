@@ -27,7 +27,7 @@ def routes(switchboard: Switchboard) -> list[Route]:
         async def handle(request: Request) -> Response:
             try:
                 given = arguments_in(await request.body())
-                return JSONResponse(await answered(switchboard, request, tool.run, given))
+                return JSONResponse((await answered(switchboard, request, tool, given)).result)
             except BrainError as error:
                 failure = {"success": False, "error": str(for_outsiders(error))}
                 return JSONResponse(failure, wire.STATUS.get(error.code, 500))

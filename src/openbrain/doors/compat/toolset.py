@@ -4,15 +4,15 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, create_model
 from pydantic_core import to_jsonable_python
 
 from openbrain.base.errors import SpooledError
-from openbrain.core.operation import REQUIRED, validated
+from openbrain.client.brain import Brain
+from openbrain.core.operation import REQUIRED, Operation, Result, validated
 from openbrain.core.principal import Right
-from openbrain.core.reply import Reply
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Row = dict[str, Any]
@@ -20,19 +20,25 @@ Row = dict[str, Any]
 _MOST_AT_ONCE = 1000
 
 
-class Call:
-    """Runs operations for one tool, and keeps their notices."""
+class ToolBrain(Brain):
+    """The brain for one call of a tool. It keeps the notices, as a tool's reply has none."""
 
-    def __init__(self, run: Callable[[str, dict[str, Any]], Reply]) -> None:
-        self._run = run
+    def __init__(self, brain: Brain) -> None:
+        super().__init__(brain.target, brain.caller)
+        self._brain = brain
         self.notices: list[str] = []
 
-    def __call__(self, operation: str, /, **arguments: Any) -> Any:
-        reply = self._run(operation, {k: v for k, v in arguments.items() if v is not None})
+    def _run(self, operation: Operation[..., Result], arguments: Mapping[str, Any]) -> Result:
+        reply = self._brain._run(operation, arguments)
         if reply.is_spooled:
             raise SpooledError(reply.notices[0])
         self.notices += [each for each in reply.notices if each not in self.notices]
         return reply
+
+
+class Call(ToolBrain):
+    def __call__(self, operation: str, /, **arguments: Any) -> Any:
+        return self.call(operation, {k: v for k, v in arguments.items() if v is not None})
 
     def every(self, operation: str, /, **arguments: Any) -> list[Any]:
         """The items of all its pages."""
@@ -48,6 +54,11 @@ class Call:
         ids = [each.id for each in memories]
         portions = (ids[at : at + _MOST_AT_ONCE] for at in range(0, len(ids), _MOST_AT_ONCE))
         return [each for some in portions for each in self("fetch_many", ids=some).memories]
+
+
+class Outcome(NamedTuple):
+    result: Any
+    notices: list[str]
 
 
 @dataclass(frozen=True)
@@ -84,7 +95,7 @@ class Tool:
         }
         return create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
 
-    def run(self, call: Call, arguments: Mapping[str, Any]) -> Any:
+    def run(self, brain: Brain, arguments: Mapping[str, Any]) -> Outcome:
         fields = self.input.model_fields
         meant = {
             name: each.value
@@ -93,7 +104,8 @@ class Tool:
             if isinstance(each, NullMeans) and arguments[name] is None
         }
         given = validated(self.name, self.input, list(fields), {**arguments, **meant})
-        return to_jsonable_python(self.function(call, **given))
+        call = Call(brain)
+        return Outcome(to_jsonable_python(self.function(call, **given)), call.notices)
 
 
 @dataclass(frozen=True)

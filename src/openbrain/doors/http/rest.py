@@ -15,10 +15,11 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 import openbrain
-from openbrain.base.errors import InvalidInputError, NotAllowedError, TooManyError, first_line
+from openbrain.base.errors import InvalidInputError, TooManyError, first_line
 from openbrain.client import wire
 from openbrain.doors.http.replies import refusal
 from openbrain.doors.http.switchboard import Switchboard, check_contract
+from openbrain.features.access.callers import require_operator
 from openbrain.features.admin.background_jobs import is_reachable
 from openbrain.features.admin.contract import schemas
 from openbrain.features.transfer.backups import backup
@@ -67,8 +68,7 @@ class Rest:
 
     async def _operation(self, request: Request) -> Response:
         name, switchboard = request.path_params["operation"], self._switchboard
-        if name != "get_contract":
-            check_contract(request.headers)
+        check_contract(request.headers, name)
         caller, arguments = switchboard.caller(request, "api"), arguments_in(await request.body())
         reply = await switchboard.in_thread(
             lambda: switchboard.call(caller, name, arguments).model_dump_json()
@@ -85,10 +85,7 @@ class Rest:
         return refusal(503, "store", "The store cannot be reached.", retry_after="1")
 
     async def _metrics(self, request: Request) -> Response:
-        if request.state.credential.role not in ("admin", "monitor"):
-            raise NotAllowedError(
-                "Metrics count every namespace. Use an admin's or a monitor's token."
-            )
+        require_operator(request.state.credential)
         return Response(
             await anyio.to_thread.run_sync(self._switchboard.metrics),
             media_type=CONTENT_TYPE_LATEST,

@@ -1,11 +1,9 @@
 """From a request that has passed the gate to a call of an operation, and its metrics."""
 
-import re
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 
 import anyio
@@ -19,30 +17,31 @@ from prometheus_client import (
 )
 from starlette.requests import Request
 
-from openbrain.base.agents import agent_name
 from openbrain.base.errors import (
     BrainError,
     IncompatibleError,
     InvalidInputError,
-    NotAllowedError,
     NotFoundError,
 )
 from openbrain.base.masking import Masker
 from openbrain.base.wording import did_you_mean, shorten
 from openbrain.client import wire
+from openbrain.client.brain import Brain
 from openbrain.core import contract
-from openbrain.core.principal import Caller, Right
+from openbrain.core.operation import Operation, Result
+from openbrain.core.principal import Caller
 from openbrain.core.reply import Reply
 from openbrain.core.runtime import Runtime
-from openbrain.domain.settings import NAMESPACE_PATTERN
-from openbrain.doors.mcp.answering import DOWNLOAD_PATIENCE_SECONDS
-from openbrain.features.access.authentication import Credential, principal_of
+from openbrain.features.access.authentication import Credential
+from openbrain.features.access.callers import Claims, caller_for
 from openbrain.features.admin.background_jobs import backlogs
+from openbrain.features.admin.contract import get_contract
 from openbrain.features.catalogue import OPERATIONS
 
-REMOTE = {name: each for name, each in OPERATIONS.items() if each.family}
+REMOTE = {name: each for name, each in OPERATIONS.items() if not each.local_only}
 
-_ACT_AS = "x-namespace"  # As the clients of rodaddy/open-brain name a namespace.
+# How the clients of rodaddy/open-brain name a namespace, on any route.
+_ACT_AS, _ACT_AS_SHARED = "x-namespace", "shared-kb"
 _THREADS = 8  # More would only queue for the cores and the write lock.
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 
@@ -72,61 +71,38 @@ class Switchboard:
     async def in_thread(self, work: Callable[[], Answer]) -> Answer:
         return await anyio.to_thread.run_sync(work, limiter=self._threads)
 
-    def caller(self, request: Request, source: str) -> Caller:
+    def caller(self, request: Request, door: str) -> Caller:
         address = request.client.host if request.client else ""
-        return self.caller_with(request.state.credential, request.headers, source, address)
+        return self.caller_with(request.state.credential, request.headers, door, address)
 
     def caller_with(
-        self, credential: Credential, headers: Mapping[str, str], source: str, address: str = ""
+        self, credential: Credential, headers: Mapping[str, str], door: str, address: str = ""
     ) -> Caller:
-        given = {
-            name: _text(headers.get(name, ""))
-            for name in (
-                wire.PROJECT,
-                wire.SESSION,
-                wire.AGENT,
-                wire.SOURCE,
-                wire.NAMESPACE,
-                _ACT_AS,
-                wire.ASKED_AT,
-                wire.REPLY_TOKENS,
-            )
-        }
-        principal = principal_of(self.runtime, credential)
-        if given[_ACT_AS] == "shared-kb":  # As the system that has this header calls it.
-            given[_ACT_AS] = self.runtime.settings.shared_namespace
-        if (namespace := given[wire.NAMESPACE] or given[_ACT_AS]) not in ("", principal.namespace):
-            if not principal.has(Right.ADMIN):
-                raise NotAllowedError("Only an admin can act in another namespace. Leave it out.")
-            if not re.fullmatch(NAMESPACE_PATTERN, namespace):
-                raise InvalidInputError(
-                    f"{namespace!r} cannot name a namespace. Check its spelling."
-                )
-            # X-Namespace asks to see what that namespace's own agent would, and no more.
-            others = credential.also_reads if given[wire.NAMESPACE] else []
-            principal = principal_of(
-                self.runtime, replace(credential, namespace=namespace, also_reads=others)
-            )
-        device = self.runtime.settings.server.devices.get(address)
-        app = credential.source if credential.kind == "access" else None
-        agent = app or given[wire.AGENT]
-        return Caller(
-            source=credential.source
-            or device
-            or (agent_name(given[wire.SOURCE]) if given[wire.SOURCE] else source),
-            principal=principal,
-            agent=agent_name(agent) if agent else None,
-            is_person=credential.is_person and not agent and source != "mcp",
-            is_remote=True,
-            project=given[wire.PROJECT] or None,
-            session=given[wire.SESSION] or None,
+        def header(name: str) -> str | None:
+            return _text(headers.get(name, "")) or None
+
+        namespace, act_as = header(wire.NAMESPACE), header(_ACT_AS)
+        if act_as == _ACT_AS_SHARED:
+            act_as = self.runtime.settings.shared_namespace
+        size = header(wire.REPLY_TOKENS) or ""
+        claims = Claims(
+            door=door,
+            address=address,
+            namespace=namespace or act_as,
+            as_its_own_agent=not namespace,
+            agent=header(wire.AGENT),
+            source=header(wire.SOURCE),
+            project=header(wire.PROJECT),
+            session=header(wire.SESSION),
             request=headers.get(wire.REQUEST),
-            at=_moment(given[wire.ASKED_AT]),
-            reply_tokens=max(int(size), 1000)
-            if (size := given[wire.REPLY_TOKENS]).isdecimal()
-            else None,
-            download_patience=DOWNLOAD_PATIENCE_SECONDS,
+            at=_moment(header(wire.ASKED_AT)),
+            reply_tokens=int(size) if size.isdecimal() else None,
         )
+        return caller_for(self.runtime, credential, claims)
+
+    def brain(self, caller: Caller) -> Brain:
+        """The operations as methods, counted and limited as `call` does."""
+        return _ServedBrain(self, caller)
 
     def call(self, caller: Caller, name: str, arguments: Mapping[str, Any]) -> Reply:
         if name not in REMOTE:
@@ -152,10 +128,22 @@ class Switchboard:
         return generate_latest(self._registry)
 
 
-def check_contract(headers: Mapping[str, str]) -> None:
-    """Another hash alone is no reason to refuse: the server may just have more."""
+class _ServedBrain(Brain):
+    def __init__(self, switchboard: Switchboard, caller: Caller) -> None:
+        super().__init__(switchboard.runtime, caller)
+        self._switchboard = switchboard
+
+    def _run(self, operation: Operation[..., Result], arguments: Mapping[str, Any]) -> Result:
+        return cast(Result, self._switchboard.call(self.caller, operation.name, arguments))
+
+
+def check_contract(headers: Mapping[str, str], operation: str | None = None) -> None:
+    """Refuse a client of another contract version, unless it asks what the contract is.
+
+    Another hash alone is no reason to refuse: the server may just have more.
+    """
     declared = headers.get(wire.CONTRACT, contract.VERSION).partition(";")[0].strip()
-    if declared != contract.VERSION:
+    if declared != contract.VERSION and operation != get_contract.name:
         raise IncompatibleError(
             f"The client speaks contract {shorten(declared, 40)}, and this server "
             f"{contract.VERSION}. "
@@ -167,7 +155,7 @@ def _text(header: str) -> str:
     return Masker().text("".join(filter(str.isprintable, unquote(header))).strip())[:200]
 
 
-def _moment(text: str) -> datetime | None:
+def _moment(text: str | None) -> datetime | None:
     try:
         moment = datetime.fromisoformat(text) if text else None
     except ValueError:

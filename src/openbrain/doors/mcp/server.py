@@ -15,12 +15,11 @@ from openbrain.base.agents import agent_name
 from openbrain.base.errors import BrainError, SettingsError
 from openbrain.base.paths import find_home, named_vault
 from openbrain.base.project import detect_project
-from openbrain.doors.compat import FOREIGN
-from openbrain.doors.mcp.answering import DOWNLOAD_PATIENCE_SECONDS, Answerer
+from openbrain.doors.mcp.answering import Answerer
+from openbrain.doors.mcp.foreign import OWN_TOOLSETS
 
 if TYPE_CHECKING:
     from openbrain.client.brain import Brain
-    from openbrain.core.reply import Reply
     from openbrain.doors.mcp.tools import Offered
 
 _WARM_UP_AFTER_SECONDS = 1.0
@@ -72,10 +71,10 @@ class Door(Answerer):
 
             return offered(self.toolset, McpSettings())
 
-    def call(self, request: Any, name: str, arguments: dict[str, Any]) -> "Reply":
+    def brain(self, request: Any) -> "Brain":
         client = request.session.client_params
         agent = os.environ.get("OPENBRAIN_AGENT") or (client.client_info.name if client else "mcp")
-        return self._open().acting_as(agent=agent_name(agent)).call(name, arguments)
+        return self._open().acting_as(agent=agent_name(agent))
 
     def _open(self) -> "Brain":
         self.tools(None)
@@ -83,7 +82,7 @@ class Door(Answerer):
             if self._brain is None:
                 from openbrain.client.brain import Brain
                 from openbrain.client.target import open_target
-                from openbrain.core.principal import Caller
+                from openbrain.core.principal import DOWNLOAD_PATIENCE_SECONDS, Caller
 
                 caller = Caller(
                     source="mcp",
@@ -103,7 +102,7 @@ def serve_stdio(toolset: str = "default") -> None:
     # Claude Code names the project's folder; other clients start the server inside it.
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
     # The other systems take no project from git, so it would hide what was imported from them.
-    project = None if toolset in FOREIGN else detect_project(folder)
+    project = detect_project(folder) if toolset in OWN_TOOLSETS else None
     door = Door(find_home(), toolset, project, str(folder))
     warm_up = threading.Timer(_WARM_UP_AFTER_SECONDS, door.warm_up)
     warm_up.daemon = True

@@ -3,12 +3,13 @@
 import asyncio
 import json
 import logging
+import os
 import re
 import signal
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -24,14 +25,16 @@ from openbrain.base.errors import (
 )
 from openbrain.client import wire
 from openbrain.core.runtime import Runtime
-from openbrain.doors.compat.agents_envelope import Exchange, envelope_subject
-from openbrain.doors.compat.toolset import Call
+from openbrain.domain.settings import Settings
 from openbrain.doors.http.rates import Rates
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import arguments_in
 from openbrain.doors.http.switchboard import REMOTE, Switchboard, check_contract
 from openbrain.features.access.authentication import Credential, authenticate
 from openbrain.features.access.preset_tokens import adopt_presets
+
+if TYPE_CHECKING:
+    from openbrain.doors.compat.agents_envelope import Exchange
 
 _FIRST_CONNECTION_SECONDS = 5
 
@@ -44,7 +47,7 @@ class Responder:
         self._bus, self._rates = Client(), Rates()
         self._under_way: set[asyncio.Task[None]] = set()
         self._last_error = "no answer"
-        self._envelope_subject = envelope_subject(runtime.settings)
+        self._envelope_subject = _envelope_subject(runtime.settings)
 
     async def run(self, announce: Callable[[list[str]], None]) -> None:
         """Until SIGTERM or Ctrl+C; what it has taken on by then is still answered."""
@@ -127,15 +130,12 @@ class Responder:
         headers = {key.lower(): value for key, value in (message.headers or {}).items()}
         credential = await self._credential(headers)
         if message.subject == self._envelope_subject:
-            call = Call(
-                partial(switchboard.call, switchboard.caller_with(credential, headers, "nats"))
-            )
-            answer = partial(Exchange(message.data).answer, call)
+            brain = switchboard.brain(switchboard.caller_with(credential, headers, "nats"))
+            answer = partial(_exchange(message).answer, brain)
             return self._checked(await switchboard.in_thread(answer), has_written=False)
         if len(message.data) > wire.LARGEST_BODY:
             raise InvalidInputError("The request is larger than 1 MiB. Split it.")
-        if name != "get_contract":
-            check_contract(headers)
+        check_contract(headers, name)
         caller = switchboard.caller_with(credential, headers, "nats")
         arguments = arguments_in(message.data)
         reply = await switchboard.in_thread(lambda: switchboard.call(caller, name, arguments))
@@ -145,7 +145,7 @@ class Responder:
 
     def _checked(self, body: bytes, *, has_written: bool) -> bytes:
         if len(body) > self._bus.max_payload:
-            done = " The write itself was carried out." * has_written
+            done = " The write itself was carried out." if has_written else ""
             raise ReplyTooLargeError(
                 f"The reply has {len(body):,} bytes, and the bus takes {self._bus.max_payload:,}."
                 f"{done} Ask for less, or use HTTP."
@@ -158,7 +158,7 @@ class Responder:
             "Nats-Service-Error-Code": str(wire.STATUS.get(code, 500)),
         }
         if message.subject == self._envelope_subject:
-            body = Exchange(message.data).refusal(code, text[:1000])
+            body = _exchange(message).refusal(code, text[:1000])
         else:
             body = json.dumps(wire.error_body(code, text[:1000])).encode()
         await self._send(message, body, headers)
@@ -168,3 +168,21 @@ class Responder:
         if to.reply:
             with suppress(NatsError):  # The bus is gone, and the caller's timeout says so.
                 await self._bus.publish(to.reply, body, headers=headers)
+
+
+def _envelope_subject(settings: Settings) -> str | None:
+    """Where the agents of rodaddy/open-brain ask, or None for someone who never used it.
+
+    The bus may have that system's own server on it too.
+    """
+    usual = "dev" if settings.server.toolset == "agents" else ""
+    name = re.sub(r"[\s.]+", "-", os.environ.get("OPENBRAIN_NATS_ENV", "").strip().lower()) or usual
+    if not re.fullmatch(r"[\w-]*", name):
+        raise SettingsError("OPENBRAIN_NATS_ENV cannot start a subject. Use a word, such as prod.")
+    return f"{name}.ob.memory.context_pack" if name else None
+
+
+def _exchange(message: Msg) -> "Exchange":
+    from openbrain.doors.compat.agents_envelope import Exchange
+
+    return Exchange(message.data)

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from openbrain.base.errors import BrainError
-from openbrain.core.reply import Reply
+from openbrain.client.brain import Brain
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.switchboard import Switchboard, check_contract
 from openbrain.doors.mcp.answering import Answer, Answerer
@@ -38,14 +38,12 @@ class McpEndpoint(Answerer):
         principal = principal_of(self._switchboard.runtime, request.request.state.credential)
         return {name: each for name, each in self._tools.items() if principal.has(each.right)}
 
-    def call(self, request: Any, name: str, arguments: dict[str, Any]) -> Reply:
-        caller = replace(
-            self._switchboard.caller(request.request, "mcp"), reply_tokens=self.reply_tokens
-        )
-        try:
-            return self._switchboard.call(caller, name, arguments)
-        except BrainError as error:
-            raise for_outsiders(error) from None
+    def brain(self, request: Any) -> Brain:
+        caller = self._switchboard.caller(request.request, "mcp")
+        return self._switchboard.brain(replace(caller, reply_tokens=self.reply_tokens))
+
+    def explain(self, error: BrainError) -> str:
+        return str(for_outsiders(error))
 
     async def in_thread(self, work: Callable[[], Answer]) -> Answer:
         return await self._switchboard.in_thread(work)

@@ -20,13 +20,12 @@ from openbrain.base.errors import (
 from openbrain.base.masking import Masker
 from openbrain.base.spool import SLACK, Spool
 from openbrain.client.brain import Brain
-from openbrain.core.principal import Caller, Right
+from openbrain.core.principal import Right
 from openbrain.core.runtime import Runtime
 from openbrain.domain.memory import short_id
-from openbrain.doors.mcp.answering import DOWNLOAD_PATIENCE_SECONDS
 from openbrain.doors.slack.events import Message, message_in, with_names
 from openbrain.doors.slack.workspace import Workspace
-from openbrain.features.access.authentication import principal_with
+from openbrain.features.access.callers import slack_caller
 from openbrain.features.access.receipts import claim_once
 from openbrain.features.memories.capture import Captured
 from openbrain.features.memories.reading import Fetched
@@ -96,23 +95,14 @@ class Listener:
             self._spool.finish(file)
 
     def _outcome(self, message: Message, namespace: str) -> str | None:
-        role = self._runtime.settings.slack.role
-        caller = Caller(
-            source=SLACK,
-            principal=(principal := principal_with(self._runtime, SLACK, role, namespace)),
-            is_remote=True,
-            request=f"{message.ref} {message.edited_ts}",
-            download_patience=DOWNLOAD_PATIENCE_SECONDS,
-        )
+        caller = slack_caller(self._runtime, namespace, f"{message.ref} {message.edited_ts}")
         brain, text = Brain(self._runtime, caller), with_names(message.text, self.workspace.name_of)
         try:
             if message.edited_ts and (stored := _stored(brain, message)):
                 _correct(brain, stored, message, text)
                 return None
             if not message.is_question:
-                return (
-                    self._remember(brain, message, text) if principal.has(Right.CAPTURE) else None
-                )
+                return self._remember(brain, message, text) if caller.may(Right.CAPTURE) else None
             reply = _answer(brain, text)
         except AlreadyDoneError:
             return None

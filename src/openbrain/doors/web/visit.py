@@ -67,7 +67,7 @@ class Visit:
         self.caller = replace(self.caller, leaves_traces=False)
 
     def may(self, right: str) -> bool:
-        return bool(self.caller.principal and self.caller.principal.has(Right(right)))
+        return self.caller.may(Right(right))
 
     def url_with(self, **changes: object) -> str:
         values = dict(self.request.query_params) | {"part": None} | changes

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Value, paged
@@ -28,7 +29,7 @@ class Trail(Page):
     trail: list[TrailEntry]
 
 
-@operation(Right.ADMIN, "admin", read_only=True)
+@operation(Right.ADMIN, writes=False, family=Family.ADMIN, help_group=HelpGroup.SERVER)
 def trail(
     context: Context,
     *,

@@ -8,7 +8,8 @@ from pydantic import BeforeValidator, Field
 
 from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError
 from openbrain.core.context import OWNER, Context
-from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.declaration import Family, HelpGroup
+from openbrain.core.operation import operation
 from openbrain.core.principal import RIGHTS, Right, Role
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.runtime import Runtime
@@ -57,7 +58,7 @@ class Identity(Reply):
     is_person: bool
 
 
-@operation(Right.ADMIN, FOR_PEOPLE)
+@operation(Right.ADMIN, commands=("token create",))
 def token_create(
     context: Context,
     name: Annotated[Label, "What the history will call its holder."],
@@ -111,7 +112,13 @@ def token_create(
     return NewToken(**dict(_view(made, context.now)), token=secret)
 
 
-@operation(Right.NONE, FOR_PEOPLE, read_only=True)
+@operation(
+    Right.NONE,
+    writes=False,
+    commands=("token", "token list"),
+    help_group=HelpGroup.SERVER,
+    help_line="Make and end the tokens that let others in",
+)
 def token_list(context: Context, *, limit: Limit = 100, offset: Offset = 0) -> Tokens:
     """List the tokens and the connected apps: all of them for an admin, else your own apps."""
     with context.reading() as connection:
@@ -119,7 +126,7 @@ def token_list(context: Context, *, limit: Limit = 100, offset: Offset = 0) -> T
     return Tokens(tokens=[_view(each, context.now) for each in shown], **position)
 
 
-@operation(Right.NONE, FOR_PEOPLE, destructive=True)
+@operation(Right.NONE, destructive=True, commands=("token revoke",))
 def token_revoke(context: Context, token: Annotated[Id, "Its name or id."]) -> Revoked:
     """End a token, with the apps that it has connected; or end one app."""
     wanted = str(token)
@@ -138,7 +145,9 @@ def token_revoke(context: Context, token: Annotated[Id, "Its name or id."]) -> R
     return Revoked(**dict(_view(replace(fitting[0], ended_at=context.now), context.now)))
 
 
-@operation(Right.NONE, "admin", read_only=True, lenient=True)
+@operation(
+    Right.NONE, writes=False, needs_vault=False, family=Family.ADMIN, help_group=HelpGroup.SERVER
+)
 def whoami(context: Context) -> Identity:
     """Show who you are to the store, and what you may do."""
     own = context.principal

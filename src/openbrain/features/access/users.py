@@ -7,7 +7,8 @@ from pydantic import AfterValidator, Field
 
 from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError
 from openbrain.core.context import Context
-from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.declaration import HelpGroup
+from openbrain.core.operation import operation
 from openbrain.core.principal import Right, Role
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.domain.fields import Name, Passage
@@ -47,7 +48,7 @@ class Users(Page):
     users: list[UserView]
 
 
-@operation(Right.ADMIN, FOR_PEOPLE)
+@operation(Right.ADMIN, commands=("user create",))
 def user_create(
     context: Context,
     name: Annotated[Label, "What they sign in with."],
@@ -81,7 +82,7 @@ def user_create(
     return _changed(context, user)
 
 
-@operation(Right.ADMIN, FOR_PEOPLE, read_only=True)
+@operation(Right.ADMIN, writes=False, commands=("user", "user list"), help_group=HelpGroup.SERVER)
 def user_list(context: Context, *, limit: Limit = 100, offset: Offset = 0) -> Users:
     """List the users."""
     with context.reading() as connection:
@@ -89,7 +90,7 @@ def user_list(context: Context, *, limit: Limit = 100, offset: Offset = 0) -> Us
     return Users(users=list(map(_view, shown)), **position)
 
 
-@operation(Right.NONE, FOR_PEOPLE, destructive=True)
+@operation(Right.NONE, destructive=True, commands=("user password",))
 def user_password(
     context: Context,
     name: Who,
@@ -117,7 +118,7 @@ def user_password(
     return _changed(context, user)
 
 
-@operation(Right.ADMIN, FOR_PEOPLE, destructive=True)
+@operation(Right.ADMIN, destructive=True, commands=("user remove",))
 def user_remove(context: Context, name: Who) -> UserChanged:
     """Remove a user, and end their sessions, apps and tokens. Their memories stay."""
     with context.runtime.database.writing() as connection:

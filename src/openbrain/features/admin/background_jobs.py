@@ -8,6 +8,7 @@ from openbrain.base.wording import did_you_mean
 from openbrain.core import routines
 from openbrain.core.catching_up import JobsRun, catch_up
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.replay import replay
@@ -74,7 +75,7 @@ def backlogs(runtime: Runtime) -> dict[str, int]:
     return totals
 
 
-@operation(Right.READ, "admin")
+@operation(Right.READ, family=Family.ADMIN, help_group=HelpGroup.DATA)
 def jobs(context: Context) -> Jobs:
     """Show the waiting work, the schedule, and the recent runs with their spend and failures."""
     with context.reading() as connection:
@@ -103,7 +104,7 @@ def jobs(context: Context) -> Jobs:
     )
 
 
-@operation(Right.ADMIN, "admin")
+@operation(Right.ADMIN, family=Family.ADMIN, commands=("jobs run",))
 def jobs_run(
     context: Context,
     name: Annotated[Name | None, "Run this routine, even if it is not due."] = None,

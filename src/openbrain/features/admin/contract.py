@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from openbrain.core import contract
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import REGISTRY, operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
@@ -25,7 +26,9 @@ class Contract(Reply):
         self.notices.append("The schemas were left out for length; REST has them.")
 
 
-@operation(Right.NONE, "admin", read_only=True, lenient=True)
+@operation(
+    Right.NONE, writes=False, needs_vault=False, family=Family.ADMIN, help_group=HelpGroup.PLUMBING
+)
 def get_contract(
     context: Context,
     *,
@@ -61,5 +64,5 @@ def schemas() -> dict[str, Any]:
             "output": output_schema(each.output),
         }
         for name, each in sorted(REGISTRY.items())
-        if each.family
+        if not each.local_only
     }

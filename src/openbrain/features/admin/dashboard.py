@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Annotated, Unpack
 
 from openbrain.core.context import Context
-from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.declaration import HelpGroup
+from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, paged
 from openbrain.domain.details import is_approved
@@ -37,7 +38,7 @@ class Timeline(Page):
     memories: list[Summary]
 
 
-@operation(Right.READ, FOR_PEOPLE, lenient=True)
+@operation(Right.READ, needs_vault=False, help_group=HelpGroup.PLUMBING)
 def counts(context: Context) -> Counts:
     """Count what there is and what waits; memories and candidates only up to 1,000."""
     readable, own = context.readable, Selection(namespaces=(context.namespace,))
@@ -59,7 +60,7 @@ def counts(context: Context) -> Counts:
         )
 
 
-@operation(Right.READ, FOR_PEOPLE)
+@operation(Right.READ, help_group=HelpGroup.PLUMBING)
 def timeline(
     context: Context,
     *,

@@ -14,6 +14,7 @@ from openbrain.base.wording import count
 from openbrain.core import routines
 from openbrain.core.catching_up import catch_up
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Value, paged
@@ -49,7 +50,13 @@ class Health(Page):
         return f"The doctor found {count(self.errors, 'error')}." if self.errors else None
 
 
-@operation(Right.ADMIN, "admin", lenient=True)
+@operation(
+    Right.ADMIN,
+    needs_vault=False,
+    family=Family.ADMIN,
+    help_group=HelpGroup.DATA,
+    help_line="Check the store, the models and the vault",
+)
 def doctor(
     context: Context,
     *,
@@ -70,7 +77,7 @@ def doctor(
     return _health(found, rule, fixed, offset, limit)
 
 
-@operation(Right.READ, "editing")
+@operation(Right.READ, family=Family.EDITING, commands=("vault check",))
 def vault_check(context: Context, *, limit: Limit = 50, offset: Offset = 0) -> Health:
     """Run the doctor's checks of the vault alone. It needs no admin, and repairs nothing."""
     found = list(check_vault(context, context.vault)) if context.vault else []

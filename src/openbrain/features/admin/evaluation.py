@@ -14,6 +14,7 @@ from pydantic import Field
 from openbrain.base.errors import InvalidInputError, ModelUnavailableError
 from openbrain.base.wording import count, did_you_mean
 from openbrain.core.context import Context
+from openbrain.core.declaration import HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Caller, Right
 from openbrain.core.reply import Reply, Value
@@ -64,7 +65,7 @@ class _Outcome(NamedTuple):
     refs: list[str | None]
 
 
-@operation(Right.ADMIN, None, read_only=True)
+@operation(Right.ADMIN, writes=False, local_only=True, help_group=HelpGroup.DATA)
 def eval(
     context: Context,
     sets: Annotated[

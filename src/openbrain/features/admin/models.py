@@ -9,6 +9,7 @@ from openbrain.base.errors import InvalidInputError
 from openbrain.base.paths import models_folder
 from openbrain.core.catching_up import JobsRun, catch_up
 from openbrain.core.context import Context
+from openbrain.core.declaration import HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply, Value
@@ -36,7 +37,7 @@ class ModelsReady(JobsRun):
     models: list[str]
 
 
-@operation(Right.ADMIN, None, read_only=True)
+@operation(Right.ADMIN, writes=False, local_only=True, help_group=HelpGroup.SET_UP)
 def models(context: Context) -> Models:
     """List the tested embedding models, and the models in use."""
     embedder = context.embedding.embedder
@@ -66,7 +67,7 @@ def models(context: Context) -> Models:
     return Models(models=listed, folder=str(models_folder()))
 
 
-@operation(Right.ADMIN, None)
+@operation(Right.ADMIN, local_only=True, commands=("models fetch",))
 def models_fetch(context: Context) -> ModelsReady:
     """Download the models in use now, so that nothing needs the network later."""
     local = _local_models(context)
@@ -75,7 +76,7 @@ def models_fetch(context: Context) -> ModelsReady:
     return ModelsReady(models=[model.name for model in local], **dict(catch_up(context)))
 
 
-@operation(Right.ADMIN, None)
+@operation(Right.ADMIN, local_only=True, commands=("models import",))
 def models_import(
     context: Context,
     folder: Annotated[Path, "A copy of another machine's models folder."],
@@ -87,7 +88,7 @@ def models_import(
     return ModelsReady(models=[model.name for model in local], **dict(catch_up(context)))
 
 
-@operation(Right.ADMIN, None)
+@operation(Right.ADMIN, local_only=True, commands=("models use",))
 def models_use(
     context: Context,
     model: Annotated[

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from openbrain.core.catching_up import JobsRun, catch_up
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.indexing import Indexer
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
@@ -18,7 +19,7 @@ class Reindexed(JobsRun):
     memories: int
 
 
-@operation(Right.ADMIN, "admin")
+@operation(Right.ADMIN, family=Family.ADMIN, help_group=HelpGroup.DATA)
 def reindex(context: Context) -> Reindexed:
     """Rebuild the keyword index and the vectors of every namespace, and read the vault anew."""
     database = context.runtime.database

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from openbrain.core.catching_up import still_waiting
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
@@ -39,7 +40,14 @@ class StoreStatus(Reply):
     vault_problems: list[str]
 
 
-@operation(Right.READ, "memory", lenient=True)
+@operation(
+    Right.READ,
+    needs_vault=False,
+    reports_spool=True,
+    family=Family.MEMORY,
+    help_group=HelpGroup.DATA,
+    help_line="Count the memories, and show what waits",
+)
 def status(context: Context) -> StoreStatus:
     """Show how many memories there are, and whether the store and the model are well."""
     database, embedder = context.runtime.database, context.embedding.embedder

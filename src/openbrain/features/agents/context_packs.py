@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from openbrain.base.errors import NotAllowedError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
@@ -46,7 +47,12 @@ class Parts(Reply):
     refusal: str | None  # Why the session was withheld.
 
 
-@operation(Right.READ, "context")
+@operation(
+    Right.READ,
+    family=Family.CONTEXT,
+    help_group=HelpGroup.ASSISTANTS,
+    help_line="Show what an assistant is told when it starts",
+)
 def context(
     context: Context,
     query: Annotated[Query | None, "The task at hand."] = None,
@@ -106,7 +112,7 @@ def context(
     return _noted(context, packed(parts, budget, lens.project, footnote))
 
 
-@operation(Right.READ, "sessions")
+@operation(Right.READ, family=Family.SESSIONS, help_group=HelpGroup.PLUMBING)
 def context_parts(
     context: Context,
     query: Annotated[Query | None, "The task at hand."] = None,
@@ -170,7 +176,7 @@ def context_parts(
     return Parts(parts=fitted, next_offset=next_offset, refusal=refusal)
 
 
-@operation(Right.READ, "sessions")
+@operation(Right.READ, family=Family.SESSIONS, help_group=HelpGroup.PLUMBING)
 def recall(
     context: Context,
     query: Annotated[Query, "A prompt."],

@@ -14,6 +14,7 @@ from openbrain.base.folding import fold
 from openbrain.base.wording import count
 from openbrain.core.catching_up import catch_up
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.replay import replay
@@ -50,7 +51,7 @@ class Distilled(Reply):
     waiting: int
 
 
-@operation(Right.WRITE, "admin")
+@operation(Right.WRITE, family=Family.ADMIN, help_group=HelpGroup.ASSISTANTS)
 def distil(context: Context) -> Distilled:
     """Find candidates for memory in the turns that are new, and promote those that a rule
     allows."""

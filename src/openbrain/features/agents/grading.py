@@ -7,7 +7,8 @@ from pydantic import BeforeValidator, Field
 
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.core.context import Context
-from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.declaration import Family, HelpGroup
+from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.writer import writing
@@ -73,7 +74,7 @@ class Graded(Reply):
     change: str
 
 
-@operation(Right.READ, "sessions")
+@operation(Right.READ, family=Family.SESSIONS, help_group=HelpGroup.ASSISTANTS)
 def candidates(
     context: Context,
     *,
@@ -97,7 +98,12 @@ def candidates(
         )
 
 
-@operation(Right.WRITE, FOR_PEOPLE, destructive=True)
+@operation(
+    Right.WRITE,
+    destructive=True,
+    help_group=HelpGroup.ASSISTANTS,
+    help_line="Keep or reject what was drawn from conversations",
+)
 def grade(
     context: Context,
     verdict: Annotated[
@@ -122,7 +128,7 @@ def grade(
     )
 
 
-@operation(Right.WRITE, FOR_PEOPLE, destructive=True)
+@operation(Right.WRITE, destructive=True, help_group=HelpGroup.PLUMBING)
 def grade_batch(
     context: Context,
     *,

@@ -12,7 +12,7 @@ from openbrain.domain.memory import Memory, short_id
 from openbrain.domain.selection import Selection
 from openbrain.domain.task import UNFINISHED
 from openbrain.features.agents.pack_budget import Item, Section
-from openbrain.features.agents.records import is_due
+from openbrain.features.agents.repo_facts import is_due
 from openbrain.features.agents.sessions import ANYONE, events_of, lane_of
 from openbrain.features.common.by_role import in_role
 from openbrain.features.common.source_files import file_of, source_state

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from openbrain.base.transcripts import HARNESS
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.replay import store_turns
@@ -22,7 +23,7 @@ class Recorded(Reply):
     noise: int  # Of those skipped.
 
 
-@operation(Right.CAPTURE, "sessions")
+@operation(Right.CAPTURE, may_spool=True, family=Family.SESSIONS, help_group=HelpGroup.PLUMBING)
 def record(
     context: Context,
     *,

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.core.context import Context
-from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.declaration import Family, HelpGroup
+from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, paged
 from openbrain.core.writer import writing
@@ -25,7 +26,7 @@ class Rules(Page):
     rules: list[Rule]
 
 
-@operation(Right.READ, "records")
+@operation(Right.READ, family=Family.RECORDS, help_group=HelpGroup.ASSISTANTS)
 def rules(
     context: Context,
     *,
@@ -44,7 +45,7 @@ def rules(
     return Rules(rules=shown, **position)
 
 
-@operation(Right.WRITE, FOR_PEOPLE)
+@operation(Right.WRITE, commands=("rules approve",))
 def rules_approve(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> Changed:
     """Let a rule enter every context. If an assistant rewords it, it waits again."""
     context.require_person("Approving a rule")

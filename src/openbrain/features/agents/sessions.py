@@ -10,6 +10,7 @@ from pydantic import BeforeValidator
 from openbrain.base.agents import agent_name
 from openbrain.base.errors import ConflictError, NotAllowedError, NotFoundError
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
@@ -100,7 +101,12 @@ class Wrapped(Lane, Reply):
     change: str
 
 
-@operation(Right.READ, "sessions")
+@operation(
+    Right.READ,
+    family=Family.SESSIONS,
+    commands=("session", "session list"),
+    help_group=HelpGroup.ASSISTANTS,
+)
 def session_list(
     context: Context, *, scope: GivenScope = None, limit: Limit = 20, offset: Offset = 0
 ) -> Lanes:
@@ -113,7 +119,7 @@ def session_list(
     return Lanes(sessions=[Lane(**_lane(each)) for each in shown], **position)
 
 
-@operation(Right.WRITE, "sessions")
+@operation(Right.WRITE, family=Family.SESSIONS, commands=("session start",))
 def session_start(
     context: Context,
     session: SessionKey,
@@ -143,7 +149,7 @@ def session_start(
     return Started(**dict(read), is_new=known is None)
 
 
-@operation(Right.READ, "sessions")
+@operation(Right.READ, family=Family.SESSIONS, commands=("session get",))
 def session_get(
     context: Context,
     session: SessionKey,
@@ -170,7 +176,7 @@ def session_get(
     )
 
 
-@operation(Right.WRITE, "sessions")
+@operation(Right.WRITE, may_spool=True, family=Family.SESSIONS, commands=("session event",))
 def session_event(
     context: Context,
     session: SessionKey,
@@ -207,7 +213,13 @@ def session_event(
     )
 
 
-@operation(Right.WRITE, "context")
+@operation(
+    Right.WRITE,
+    may_spool=True,
+    family=Family.CONTEXT,
+    unlisted=("project", "any_project", "keep_open"),
+    commands=("session wrap",),
+)
 def session_wrap(
     context: Context,
     summary: Annotated[Text, "Where the work stands."],

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from openbrain.core.assistance import Level
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply, fit_list
@@ -47,7 +48,13 @@ class Answer(Reply):
             self.notices.append(f"{left_out} sources or conflicts were left out for length.")
 
 
-@operation(Right.READ, "answers")
+@operation(
+    Right.READ,
+    family=Family.ANSWERS,
+    unlisted=("limit", "max_age_days", "namespace"),
+    help_group=HelpGroup.EVERYDAY,
+    help_line="Answer a question, with its sources",
+)
 def ask(
     context: Context,
     question: Annotated[Query, "In plain words."],
@@ -99,7 +106,7 @@ def ask(
     return reply
 
 
-@operation(Right.READ, "reports")
+@operation(Right.READ, family=Family.REPORTS, help_group=HelpGroup.KNOWLEDGE)
 def summarize(
     context: Context,
     topic: Annotated[Query | None, "What to search for; without it, the newest memories."] = None,

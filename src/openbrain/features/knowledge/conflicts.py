@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
@@ -61,7 +62,14 @@ class Audit(Reply):
     open: int
 
 
-@operation(Right.READ, "conflicts")
+@operation(
+    Right.READ,
+    family=Family.CONFLICTS,
+    unlisted=("id",),
+    commands=("conflicts", "conflicts list"),
+    help_group=HelpGroup.KNOWLEDGE,
+    help_line="List and settle memories that disagree",
+)
 def conflicts_list(
     context: Context,
     *,
@@ -88,7 +96,13 @@ def conflicts_list(
         return Conflicts(conflicts=described(connection, shown), total=len(found), **position)
 
 
-@operation(Right.WRITE, "conflicts", destructive=True)
+@operation(
+    Right.WRITE,
+    destructive=True,
+    may_spool=True,
+    family=Family.CONFLICTS,
+    commands=("conflicts resolve",),
+)
 def conflicts_resolve(
     context: Context,
     id: Annotated[Name, "The conflict's id."],
@@ -125,7 +139,7 @@ def conflicts_resolve(
     return Resolved(**dict(settled), change=writer.change.id)
 
 
-@operation(Right.WRITE, "admin")
+@operation(Right.WRITE, family=Family.ADMIN, help_group=HelpGroup.KNOWLEDGE)
 def audit(
     context: Context,
     id: Annotated[Id | None, "Check only this memory."] = None,

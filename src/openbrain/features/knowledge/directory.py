@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Annotated, Any, Unpack
 
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
@@ -52,7 +53,7 @@ class DefinedKind(Kind, Reply):
     pass
 
 
-@operation(Right.READ, "directory")
+@operation(Right.READ, family=Family.DIRECTORY, help_group=HelpGroup.KNOWLEDGE)
 def people(
     context: Context, *, limit: Limit = 50, offset: Offset = 0, **filters: Unpack[Filters]
 ) -> People:
@@ -61,7 +62,9 @@ def people(
     return People(people=shown, **position)
 
 
-@operation(Right.READ, "directory")
+@operation(
+    Right.READ, family=Family.DIRECTORY, commands=("tags", "topics"), help_group=HelpGroup.KNOWLEDGE
+)
 def topics(
     context: Context, *, limit: Limit = 50, offset: Offset = 0, **filters: Unpack[Filters]
 ) -> Topics:
@@ -70,14 +73,14 @@ def topics(
     return Topics(topics=shown, **position)
 
 
-@operation(Right.READ, "directory")
+@operation(Right.READ, family=Family.DIRECTORY, help_group=HelpGroup.KNOWLEDGE)
 def kinds(context: Context, *, limit: Limit = 50, offset: Offset = 0) -> Kinds:
     """List the built-in kinds and your own, with their colours and counts."""
     shown, position = paged(list(_all_kinds(context).values())[offset:], offset, limit)
     return Kinds(kinds=shown, **position)
 
 
-@operation(Right.WRITE, "directory")
+@operation(Right.WRITE, may_spool=True, family=Family.DIRECTORY, commands=("kinds define",))
 def kinds_define(
     context: Context,
     name: Annotated[Word, "The kind."],

@@ -8,6 +8,7 @@ from typing import Annotated
 from openbrain.base.errors import NotFoundError
 from openbrain.base.wording import did_you_mean, shorten
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
@@ -49,7 +50,7 @@ class Merged(EntityView, Reply):
     change: str
 
 
-@operation(Right.READ, "entities")
+@operation(Right.READ, family=Family.ENTITIES, help_group=HelpGroup.KNOWLEDGE)
 def entities(
     context: Context,
     *,
@@ -78,7 +79,7 @@ def entities(
     return EntityList(entities=shown, **position)
 
 
-@operation(Right.WRITE, "directory")
+@operation(Right.WRITE, may_spool=True, family=Family.DIRECTORY, commands=("entities merge",))
 def entities_merge(
     context: Context,
     alias: Annotated[Name, "The name that should stop being an entity of its own."],

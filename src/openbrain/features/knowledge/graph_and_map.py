@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from openbrain.core.context import Context
-from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.declaration import HelpGroup
+from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply, Value
 from openbrain.core.vault.naming import resolver_of
@@ -60,7 +61,7 @@ class Map(Reply):
     points: list[Point]
 
 
-@operation(Right.READ, FOR_PEOPLE)
+@operation(Right.READ, help_group=HelpGroup.PLUMBING)
 def graph(
     context: Context,
     of: Annotated[
@@ -91,7 +92,7 @@ def graph(
     )
 
 
-@operation(Right.READ, FOR_PEOPLE)
+@operation(Right.READ, help_group=HelpGroup.PLUMBING)
 def map(
     context: Context,
     *,
@@ -116,7 +117,7 @@ def map(
     )
 
 
-@operation(Right.READ, FOR_PEOPLE)
+@operation(Right.READ, help_group=HelpGroup.PLUMBING)
 def embeddings(
     context: Context, *, limit: Annotated[int, Field(ge=1, le=5000), "The newest this many."] = 1000
 ) -> Embeddings:

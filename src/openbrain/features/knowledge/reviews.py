@@ -8,7 +8,8 @@ from pydantic import Field
 
 from openbrain.core.assistance import Level
 from openbrain.core.context import Context
-from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.declaration import Family, HelpGroup
+from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply, fit_list
 from openbrain.domain.fields import When
@@ -52,7 +53,12 @@ class Digest(Review):
     saved: str | None  # Its id.
 
 
-@operation(Right.READ, "answers")
+@operation(
+    Right.READ,
+    family=Family.ANSWERS,
+    help_group=HelpGroup.KNOWLEDGE,
+    help_line="Review the last week",
+)
 def review(
     context: Context,
     *,
@@ -64,7 +70,7 @@ def review(
     return _review(context, lens, context.now - timedelta(days=days), context.now)
 
 
-@operation(Right.READ, "reports")
+@operation(Right.READ, family=Family.REPORTS, help_group=HelpGroup.KNOWLEDGE)
 def digest(
     context: Context,
     day: Annotated[When, "Such as yesterday."] = "today",
@@ -76,7 +82,7 @@ def digest(
     return _review(context, lens, *context.period(day or "today"))
 
 
-@operation(Right.WRITE, FOR_PEOPLE)
+@operation(Right.WRITE, help_group=HelpGroup.KNOWLEDGE)
 def digest_save(context: Context, day: Annotated[When, "Such as yesterday."] = "today") -> Digest:
     """Keep a day's digest as a memory, in place of an earlier one."""
     done = digest.function(context, day)

@@ -13,6 +13,7 @@ from openbrain.base.errors import (
 from openbrain.base.folding import slug
 from openbrain.core.assistance import Level
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, fit_list, paged
@@ -92,7 +93,7 @@ class Compiled(Reply):
     refused: list[str]
 
 
-@operation(Right.READ, "wiki")
+@operation(Right.READ, family=Family.WIKI, commands=("wiki get",))
 def wiki_get(
     context: Context,
     topic: Topic = None,
@@ -105,7 +106,13 @@ def wiki_get(
         return view_of(context, connection, _stored(context, connection, topic, project, version))
 
 
-@operation(Right.READ, "directory")
+@operation(
+    Right.READ,
+    family=Family.DIRECTORY,
+    commands=("wiki", "wiki list"),
+    help_group=HelpGroup.KNOWLEDGE,
+    help_line="Read a cited page for each topic",
+)
 def wiki_list(
     context: Context,
     *,
@@ -121,7 +128,7 @@ def wiki_list(
         return WikiPages(pages=[_entry(context, connection, each) for each in shown], **position)
 
 
-@operation(Right.WRITE, "wiki")
+@operation(Right.WRITE, family=Family.WIKI, commands=("wiki refresh",))
 def wiki_refresh(
     context: Context,
     topic: Topic = None,
@@ -137,7 +144,7 @@ def wiki_refresh(
     return compile_page(context, _subject(context, topic, project), dry_run, draft)
 
 
-@operation(Right.WRITE, "directory")
+@operation(Right.WRITE, family=Family.DIRECTORY, commands=("wiki compile",))
 def wiki_compile(
     context: Context,
     *,
@@ -163,7 +170,7 @@ def wiki_compile(
     return Compiled(**done)
 
 
-@operation(Right.WRITE, "directory")
+@operation(Right.WRITE, may_spool=True, family=Family.DIRECTORY, commands=("wiki reject",))
 def wiki_reject(
     context: Context,
     topic: Topic = None,

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from openbrain.base.agents import agent_name
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Value, paged
@@ -34,7 +35,12 @@ class Activity(Page):
     activity: list[Stint]
 
 
-@operation(Right.READ, "lifecycle")
+@operation(
+    Right.READ,
+    family=Family.LIFECYCLE,
+    help_group=HelpGroup.ASSISTANTS,
+    help_line="Show what each assistant wrote",
+)
 def activity(
     context: Context,
     *,

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
@@ -64,7 +65,15 @@ class Captured(Summary, Reply):
     change: str | None
 
 
-@operation(Right.CAPTURE, "memory")
+@operation(
+    Right.CAPTURE,
+    may_spool=True,
+    family=Family.MEMORY,
+    commands=("capture", "add"),
+    help_group=HelpGroup.EVERYDAY,
+    help_line='Save a memory; brain "some text" does too',
+    stands_alone=True,
+)
 def capture(
     context: Context,
     text: Annotated[Text, "One self-contained statement, with its names and reasons."],

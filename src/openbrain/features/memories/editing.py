@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.base.folding import fold
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.writer import writing
@@ -26,7 +27,14 @@ from openbrain.store import history
 from openbrain.store.database import Connection
 
 
-@operation(Right.WRITE, "memory", destructive=True)
+@operation(
+    Right.WRITE,
+    destructive=True,
+    may_spool=True,
+    family=Family.MEMORY,
+    help_group=HelpGroup.CHANGES,
+    help_line="Correct a memory",
+)
 def update(
     context: Context,
     id: MemoryId,
@@ -78,7 +86,15 @@ def update(
     return changed(before, after, writer.change.id)
 
 
-@operation(Right.WRITE, "memory", destructive=True)
+@operation(
+    Right.WRITE,
+    destructive=True,
+    may_spool=True,
+    family=Family.MEMORY,
+    commands=("forget", "delete"),
+    help_group=HelpGroup.CHANGES,
+    help_line="Delete a memory",
+)
 def forget(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> Changed:
     """Delete a memory; undo brings it back."""
     with writing(context, "forget") as writer:
@@ -93,7 +109,7 @@ def forget(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> C
     return changed(before, after, writer.change.id)
 
 
-@operation(Right.WRITE, "lifecycle")
+@operation(Right.WRITE, may_spool=True, family=Family.LIFECYCLE, help_group=HelpGroup.CHANGES)
 def undelete(context: Context, id: MemoryId) -> Changed:
     """Bring back a forgotten memory, or a superseded one whose successor was purged."""
     with writing(context, "undelete") as writer:
@@ -113,7 +129,13 @@ def undelete(context: Context, id: MemoryId) -> Changed:
     return changed(before, after, writer.change.id)
 
 
-@operation(Right.WRITE, "lifecycle", destructive=True)
+@operation(
+    Right.WRITE,
+    destructive=True,
+    may_spool=True,
+    family=Family.LIFECYCLE,
+    help_group=HelpGroup.CHANGES,
+)
 def archive(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> Changed:
     """Keep a memory out of searches that do not ask for the archive."""
     with writing(context, "archive") as writer:
@@ -122,7 +144,7 @@ def archive(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> 
     return changed(before, after, writer.change.id)
 
 
-@operation(Right.WRITE, "lifecycle")
+@operation(Right.WRITE, may_spool=True, family=Family.LIFECYCLE, help_group=HelpGroup.CHANGES)
 def unarchive(context: Context, id: MemoryId) -> Changed:
     """Take a memory out of the archive."""
     with writing(context, "unarchive") as writer:

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from openbrain.base.folding import fold, slug
 from openbrain.core.assistance import Level
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
@@ -93,7 +94,7 @@ class Suggestion(Reply):
     level: Level
 
 
-@operation(Right.READ, "directory")
+@operation(Right.READ, family=Family.DIRECTORY, help_group=HelpGroup.KNOWLEDGE)
 def suggest_tags(
     context: Context, text: Annotated[Text, "A text that you might capture."]
 ) -> Suggestion:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic_core import to_jsonable_python
 
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Value, paged
@@ -43,7 +44,9 @@ class History(Page):
     history: list[HistoryEntry]
 
 
-@operation(Right.READ, "lifecycle")
+@operation(
+    Right.READ, family=Family.LIFECYCLE, help_group=HelpGroup.CHANGES, help_line="List the changes"
+)
 def history(
     context: Context,
     id: Annotated[Id | None, "One memory; without it, all."] = None,

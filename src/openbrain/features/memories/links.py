@@ -5,6 +5,7 @@ from typing import Annotated
 
 from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
@@ -25,7 +26,14 @@ class Linked(Reply):
     change: str | None
 
 
-@operation(Right.WRITE, "memory", destructive=True)
+@operation(
+    Right.WRITE,
+    destructive=True,
+    may_spool=True,
+    family=Family.MEMORY,
+    help_group=HelpGroup.CHANGES,
+    help_line="Let a new memory replace an old one",
+)
 def supersede(
     context: Context,
     old: Annotated[Id, "The memory that is no longer true."],
@@ -41,7 +49,7 @@ def supersede(
         return _reply(writer, SUPERSEDES, (newer, older), end_with(writer, newer, older))
 
 
-@operation(Right.WRITE, "memory")
+@operation(Right.WRITE, may_spool=True, family=Family.MEMORY, help_group=HelpGroup.CHANGES)
 def link(
     context: Context,
     id: MemoryId,
@@ -61,7 +69,13 @@ def link(
         return _reply(writer, type, (source, target), after)
 
 
-@operation(Right.WRITE, "lifecycle", destructive=True)
+@operation(
+    Right.WRITE,
+    destructive=True,
+    may_spool=True,
+    family=Family.LIFECYCLE,
+    help_group=HelpGroup.CHANGES,
+)
 def unlink(
     context: Context,
     id: MemoryId,

@@ -8,6 +8,7 @@ from openbrain.base import spool
 from openbrain.base.errors import ConflictError, InvalidInputError, NotAllowedError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.replay import replay
@@ -43,7 +44,7 @@ class Purged(Reply):
     out_of_reach: list[str]
 
 
-@operation(Right.ADMIN, "admin", destructive=True)
+@operation(Right.ADMIN, destructive=True, family=Family.ADMIN, help_group=HelpGroup.CHANGES)
 def purge(
     context: Context,
     id: Annotated[Id | None, "One memory; without it, all that the filters match."] = None,

@@ -9,7 +9,8 @@ from pydantic import BeforeValidator, Field
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.core.context import Context
-from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.declaration import Family, HelpGroup
+from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, estimate_tokens, fit_list, paged
 from openbrain.domain.details import PROBLEM, is_approved
@@ -71,7 +72,13 @@ class Listing(Page):
     total: int
 
 
-@operation(Right.READ, "memory")
+@operation(
+    Right.READ,
+    family=Family.MEMORY,
+    commands=("fetch", "get"),
+    help_group=HelpGroup.EVERYDAY,
+    help_line="Read a memory in full",
+)
 def fetch(
     context: Context,
     id: MemoryId,
@@ -106,7 +113,7 @@ def fetch(
     )
 
 
-@operation(Right.READ, FOR_PEOPLE)
+@operation(Right.READ, help_group=HelpGroup.PLUMBING)
 def fetch_many(
     context: Context,
     ids: Annotated[list[Id], Field(max_length=1000), BeforeValidator(as_list), "Their ids."],
@@ -127,7 +134,13 @@ def _whole(memory: Memory, use: usage.Use | None, offset: int = 0) -> dict[str, 
     )
 
 
-@operation(Right.READ, "memory")
+@operation(
+    Right.READ,
+    family=Family.MEMORY,
+    commands=("browse", "list"),
+    help_group=HelpGroup.EVERYDAY,
+    help_line="List memories by date",
+)
 def browse(
     context: Context,
     *,

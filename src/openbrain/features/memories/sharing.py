@@ -7,6 +7,7 @@ from openbrain.base.errors import InvalidInputError
 from openbrain.base.folding import fold
 from openbrain.base.masking import find_secrets
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.writer import writing
@@ -38,7 +39,7 @@ class Shared(Changed):
     provenance: dict[str, Any]
 
 
-@operation(Right.PROMOTE, "sharing")
+@operation(Right.PROMOTE, family=Family.SHARING, help_group=HelpGroup.SERVER)
 def share(
     context: Context,
     id: MemoryId,
@@ -100,7 +101,7 @@ def share(
     )
 
 
-@operation(Right.PROMOTE, "sharing", destructive=True)
+@operation(Right.PROMOTE, destructive=True, family=Family.SHARING, help_group=HelpGroup.SERVER)
 def unshare(context: Context, id: MemoryId) -> Changed:
     """Take a copy out of the shared namespace. The original stays."""
     shared = context.in_shared_namespace()

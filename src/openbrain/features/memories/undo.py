@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
@@ -32,7 +33,14 @@ class Undone(Reply):
     change: str | None  # Undo this to redo; None if several changes were undone.
 
 
-@operation(Right.WRITE, "memory", destructive=True)
+@operation(
+    Right.WRITE,
+    destructive=True,
+    family=Family.MEMORY,
+    unlisted=("actor",),
+    help_group=HelpGroup.CHANGES,
+    help_line="Take back a change",
+)
 def undo(
     context: Context,
     id: Annotated[Id | None, "Undo this memory's last change."] = None,

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.vault.naming import called
@@ -17,7 +18,14 @@ from openbrain.markdown.links import stem_of
 from openbrain.store import memories
 
 
-@operation(Right.WRITE, "notes")
+@operation(
+    Right.WRITE,
+    may_spool=True,
+    family=Family.NOTES,
+    commands=("daily", "daily-log"),
+    help_group=HelpGroup.NOTES,
+    help_line="Add a line to today's log",
+)
 def daily_log(
     context: Context,
     text: Annotated[Text | None, "What happened."] = None,

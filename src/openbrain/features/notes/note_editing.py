@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family
 from openbrain.core.operation import Operation, operation
 from openbrain.core.principal import Right
 from openbrain.core.writer import writing
@@ -39,7 +40,7 @@ class Edited(Changed):
     replaced: int
 
 
-@operation(Right.WRITE, "editing")
+@operation(Right.WRITE, may_spool=True, family=Family.EDITING, commands=("note new", "note create"))
 def note_create(
     context: Context,
     title: Annotated[Id, "Its title, or a path that ends in .md."],
@@ -93,7 +94,7 @@ def note_create(
     return Changed(**summary(note), change=writer.change.id)
 
 
-@operation(Right.WRITE, "editing")
+@operation(Right.WRITE, may_spool=True, family=Family.EDITING, commands=("note append",))
 def note_append(
     context: Context,
     note: NoteName,
@@ -105,7 +106,9 @@ def note_append(
     return _edit(context, "append", note, None, lambda old: with_addition(old, text, heading))
 
 
-@operation(Right.WRITE, "editing", destructive=True)
+@operation(
+    Right.WRITE, destructive=True, may_spool=True, family=Family.EDITING, commands=("note edit",)
+)
 def note_edit(
     context: Context,
     note: NoteName,
@@ -131,7 +134,9 @@ def note_edit(
     return Edited(**dict(_edit(context, "edit", note, if_version, edited)), replaced=len(places))
 
 
-@operation(Right.WRITE, "editing", destructive=True)
+@operation(
+    Right.WRITE, destructive=True, may_spool=True, family=Family.EDITING, commands=("note replace",)
+)
 def note_replace(
     context: Context,
     note: NoteName,
@@ -143,7 +148,9 @@ def note_replace(
     return _edit(context, "replace", note, if_version, lambda old: with_body(old, text))
 
 
-@operation(Right.WRITE, "editing", destructive=True)
+@operation(
+    Right.WRITE, destructive=True, may_spool=True, family=Family.EDITING, commands=("note set",)
+)
 def note_set(
     context: Context,
     note: NoteName,
@@ -159,7 +166,9 @@ def note_set(
     return _edit(context, "set", note, if_version, lambda old: with_properties(old, updates))
 
 
-@operation(Right.WRITE, "notes", destructive=True)
+@operation(
+    Right.WRITE, destructive=True, may_spool=True, family=Family.NOTES, commands=("note write",)
+)
 def note_write(
     context: Context,
     note: NoteName,
@@ -195,7 +204,9 @@ def note_write(
     return done
 
 
-@operation(Right.WRITE, "notes", destructive=True)
+@operation(
+    Right.WRITE, destructive=True, may_spool=True, family=Family.NOTES, commands=("note move",)
+)
 def note_move(
     context: Context,
     note: NoteName,

@@ -6,6 +6,7 @@ from typing import Annotated
 from openbrain.base.folding import fold
 from openbrain.base.wording import shorten
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, fit_list, paged
@@ -53,7 +54,13 @@ class NoteLinks(Reply):
             self.notices.append(f"{left_out} links were left out; `brain note links` has all.")
 
 
-@operation(Right.READ, "editing")
+@operation(
+    Right.READ,
+    family=Family.EDITING,
+    commands=("note", "note list"),
+    help_group=HelpGroup.NOTES,
+    help_line="List, write and move markdown notes",
+)
 def note_list(
     context: Context,
     *,
@@ -104,7 +111,7 @@ def note_list(
     return Notes(notes=entries, total=len(listed), **position)
 
 
-@operation(Right.READ, "editing")
+@operation(Right.READ, family=Family.EDITING, commands=("note links",))
 def note_links(context: Context, note: NoteName) -> NoteLinks:
     """List the links in a note, broken ones too, and the notes that link to it."""
     with context.reading() as connection:

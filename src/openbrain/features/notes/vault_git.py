@@ -22,7 +22,7 @@ class Synced(Reply):
     problems: list[str]
 
 
-@operation(Right.ADMIN, None)
+@operation(Right.ADMIN, local_only=True, commands=("vault sync",))
 def vault_sync(
     context: Context,
     *,

@@ -9,6 +9,7 @@ from openbrain.base.errors import InvalidInputError, VaultError
 from openbrain.base.wording import count
 from openbrain.core.catching_up import catch_up
 from openbrain.core.context import Context
+from openbrain.core.declaration import HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
@@ -52,7 +53,14 @@ class Adopted(Reply):
     adopted: int
 
 
-@operation(Right.ADMIN, None, read_only=True, lenient=True)
+@operation(
+    Right.ADMIN,
+    writes=False,
+    needs_vault=False,
+    local_only=True,
+    help_group=HelpGroup.NOTES,
+    help_line="Show or attach the folder that holds the notes",
+)
 def vault(context: Context) -> VaultStatus:
     """Show the vault: a folder of markdown notes that you own."""
     attached = context.runtime.vaults.of(context.namespace)
@@ -78,7 +86,7 @@ def vault(context: Context) -> VaultStatus:
     )
 
 
-@operation(Right.ADMIN, None)
+@operation(Right.ADMIN, local_only=True, commands=("vault attach",))
 def vault_attach(context: Context, folder: Folder = None) -> VaultStatus:
     """Use a folder as this namespace's vault. Nothing is written into it."""
     runtime = context.runtime
@@ -86,7 +94,7 @@ def vault_attach(context: Context, folder: Folder = None) -> VaultStatus:
     return _indexed(context)
 
 
-@operation(Right.ADMIN, None)
+@operation(Right.ADMIN, local_only=True, commands=("vault init",))
 def vault_init(
     context: Context,
     folder: Annotated[Path | None, "A folder; without one, the attached vault."] = None,
@@ -106,7 +114,7 @@ def vault_init(
     return _indexed(context)
 
 
-@operation(Right.ADMIN, None, lenient=True)
+@operation(Right.ADMIN, needs_vault=False, local_only=True, commands=("vault move",))
 def vault_move(context: Context, folder: Annotated[Path, "Where the vault is now."]) -> VaultStatus:
     """Follow a vault that you have moved, renamed or cloned anew."""
     root = folder.expanduser().resolve()
@@ -122,7 +130,9 @@ def vault_move(context: Context, folder: Annotated[Path, "Where the vault is now
     return _indexed(context)
 
 
-@operation(Right.ADMIN, None, lenient=True, destructive=True)
+@operation(
+    Right.ADMIN, destructive=True, needs_vault=False, local_only=True, commands=("vault detach",)
+)
 def vault_detach(context: Context) -> Detached:
     """Stop using the vault. Its files stay as they are, and its notes are no longer found."""
     root = required_vault(context).root
@@ -145,7 +155,7 @@ def vault_detach(context: Context) -> Detached:
     return Detached(folder=str(root), notes=sum(each.standing == "kept" for each in rows))
 
 
-@operation(Right.ADMIN, None)
+@operation(Right.ADMIN, local_only=True, commands=("vault adopt",))
 def vault_adopt(
     context: Context,
     id: Annotated[Id | None, "One memory; without it, all that the filters match."] = None,

@@ -9,6 +9,7 @@ from pydantic import Field
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
@@ -44,7 +45,7 @@ class Settled(Reply):
     change: str
 
 
-@operation(Right.READ, "actions")
+@operation(Right.READ, family=Family.ACTIONS, help_group=HelpGroup.NOTES)
 def actions(
     context: Context, *, limit: Limit = 50, offset: Offset = 0, **filters: Unpack[Filters]
 ) -> Actions:
@@ -55,7 +56,7 @@ def actions(
     return Actions(actions=shown, **position)
 
 
-@operation(Right.WRITE, "actions")
+@operation(Right.WRITE, may_spool=True, family=Family.ACTIONS, commands=("actions resolve",))
 def actions_resolve(
     context: Context,
     id: MemoryId,

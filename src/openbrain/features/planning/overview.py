@@ -7,6 +7,7 @@ from pydantic import Field
 
 from openbrain.base.wording import count, shorten
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
@@ -39,7 +40,12 @@ class Overview(Reply):
     inbox: int
 
 
-@operation(Right.READ, "reports")
+@operation(
+    Right.READ,
+    family=Family.REPORTS,
+    help_group=HelpGroup.EVERYDAY,
+    help_line="Show what you are working on",
+)
 def overview(
     context: Context,
     *,

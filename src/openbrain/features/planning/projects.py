@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.base.wording import did_you_mean, shorten
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
@@ -78,7 +79,13 @@ class ProjectChanged(ProjectView, Reply):
     change: str | None
 
 
-@operation(Right.READ, "projects")
+@operation(
+    Right.READ,
+    family=Family.PROJECTS,
+    commands=("projects", "project", "project list"),
+    help_group=HelpGroup.NOTES,
+    help_line="List projects, with their next tasks",
+)
 def project_list(
     context: Context,
     *,
@@ -97,7 +104,9 @@ def project_list(
     return Projects(projects=shown, **position)
 
 
-@operation(Right.WRITE, "editing")
+@operation(
+    Right.WRITE, may_spool=True, family=Family.EDITING, commands=("project new", "project create")
+)
 def project_create(
     context: Context,
     title: Annotated[Id, "Its name."],
@@ -130,7 +139,13 @@ def project_create(
     return ProjectChanged(**dict(_view(made, [])), change=writer.change.id)
 
 
-@operation(Right.WRITE, "projects", destructive=True)
+@operation(
+    Right.WRITE,
+    destructive=True,
+    may_spool=True,
+    family=Family.PROJECTS,
+    commands=("project update",),
+)
 def project_update(
     context: Context,
     name: Annotated[Id, "Its title or id."],

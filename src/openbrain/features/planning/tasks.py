@@ -10,6 +10,7 @@ from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.base.folding import fold
 from openbrain.base.wording import shorten
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
@@ -106,7 +107,14 @@ class TaskShown(TaskView, Reply):
     linked: list[Mention]
 
 
-@operation(Right.READ, "tasks")
+@operation(
+    Right.READ,
+    family=Family.TASKS,
+    unlisted=("statuses", "priority", "newest_first"),
+    commands=("tasks", "task", "task list"),
+    help_group=HelpGroup.NOTES,
+    help_line="List tasks; brain task add and brain task done change them",
+)
 def task_list(
     context: Context,
     *,
@@ -145,7 +153,7 @@ def task_list(
     return Tasks(tasks=[TaskView(**view(each)) for each in shown], total=len(found), **position)
 
 
-@operation(Right.READ, "editing")
+@operation(Right.READ, family=Family.EDITING, commands=("task show",))
 def task_show(context: Context, task: TaskName) -> TaskShown:
     """Show a task, with each change of its status and the memories that it is linked to."""
     with context.reading() as connection:
@@ -169,7 +177,13 @@ def task_show(context: Context, task: TaskName) -> TaskShown:
     )
 
 
-@operation(Right.WRITE, "tasks")
+@operation(
+    Right.WRITE,
+    may_spool=True,
+    family=Family.TASKS,
+    unlisted=("metadata",),
+    commands=("task add", "task create"),
+)
 def task_create(
     context: Context,
     text: Annotated[Text, "What is to be done."],
@@ -213,7 +227,14 @@ def task_create(
     return TaskChanged(**view(own), change=writer.change.id)
 
 
-@operation(Right.WRITE, "tasks", destructive=True)
+@operation(
+    Right.WRITE,
+    destructive=True,
+    may_spool=True,
+    family=Family.TASKS,
+    unlisted=("metadata",),
+    commands=("task update",),
+)
 def task_update(
     context: Context,
     task: TaskName,
@@ -267,7 +288,9 @@ def task_update(
     )
 
 
-@operation(Right.WRITE, "editing", destructive=True)
+@operation(
+    Right.WRITE, destructive=True, may_spool=True, family=Family.EDITING, commands=("task done",)
+)
 def task_done(context: Context, task: TaskName) -> TaskChanged:
     """Tick a task."""
     return task_update.function(context, task, status="done")

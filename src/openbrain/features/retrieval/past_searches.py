@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
@@ -29,7 +30,7 @@ class Cleared(Reply):
     removed: int
 
 
-@operation(Right.READ, "directory")
+@operation(Right.READ, family=Family.DIRECTORY, help_group=HelpGroup.KNOWLEDGE)
 def search_history(context: Context, *, limit: Limit = 20, offset: Offset = 0) -> SearchHistory:
     """List past searches, newest first."""
     context.runtime.usage.flush(patience=0.5)
@@ -39,7 +40,7 @@ def search_history(context: Context, *, limit: Limit = 20, offset: Offset = 0) -
     return SearchHistory(searches=[PastSearch(**each._asdict()) for each in shown], **position)
 
 
-@operation(Right.WRITE, "admin", destructive=True)
+@operation(Right.WRITE, destructive=True, family=Family.ADMIN, help_group=HelpGroup.KNOWLEDGE)
 def clear_search_history(context: Context) -> Cleared:
     """Erase the list of past searches."""
     context.runtime.usage.flush(patience=0.5)

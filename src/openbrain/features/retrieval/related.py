@@ -6,6 +6,7 @@ from typing import Annotated
 
 from openbrain.base.folding import fold
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, paged
@@ -40,7 +41,7 @@ class Related(Page):
     related: list[RelatedMemory]
 
 
-@operation(Right.READ, "memory")
+@operation(Right.READ, family=Family.MEMORY, help_group=HelpGroup.EVERYDAY)
 def related(
     context: Context,
     id: MemoryId,

@@ -8,6 +8,7 @@ from pydantic import Field
 from openbrain.base.folding import fold
 from openbrain.base.wording import count
 from openbrain.core.context import Context
+from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Value, estimate_tokens, paged
@@ -66,7 +67,14 @@ class Results(Page):
         super().fit(tokens - sum(estimate_tokens(each.model_dump_json()) for each in self.expanded))
 
 
-@operation(Right.READ, "memory")
+@operation(
+    Right.READ,
+    family=Family.MEMORY,
+    unlisted=("folder", "note_status", "half_life_days", "as_ranked"),
+    help_group=HelpGroup.EVERYDAY,
+    help_line="Find memories by meaning and by keyword",
+    stands_alone=True,
+)
 def search(
     context: Context,
     query: Annotated[fields.Query, "A question or some words, in plain text."],

@@ -4,11 +4,12 @@ import zipfile
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, Any
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.files import cause_and_cure, replacing
 from openbrain.core.context import Context
+from openbrain.core.declaration import HelpGroup, Server
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
@@ -26,7 +27,24 @@ class Backup(Reply):
     size: int
 
 
-@operation(Right.ADMIN, None, lenient=True)
+def _backup_via_server(server: Server, arguments: dict[str, Any]) -> Backup:
+    made = write_backup(arguments["path"], lambda file: server.download(backup.name, file))
+    made.notices.append("If the server has a vault, its own files are not in it.")
+    return made
+
+
+def _verify_here(server: Server, arguments: dict[str, Any]) -> Backup:
+    return verified(arguments["path"])
+
+
+@operation(
+    Right.ADMIN,
+    needs_vault=False,
+    local_only=True,
+    via_server=_backup_via_server,
+    help_group=HelpGroup.DATA,
+    help_line="Back up the whole store",
+)
 def backup(context: Context, path: Annotated[Path, "The file to write."]) -> Backup:
     """Back up the whole store, while it is in use."""
     context.runtime.usage.flush(patience=5)
@@ -40,13 +58,26 @@ def backup(context: Context, path: Annotated[Path, "The file to write."]) -> Bac
     return write_backup(path, fill)
 
 
-@operation(Right.ADMIN, None, read_only=True, lenient=True)
+@operation(
+    Right.ADMIN,
+    writes=False,
+    needs_vault=False,
+    local_only=True,
+    via_server=_verify_here,
+    help_group=HelpGroup.DATA,
+)
 def verify(context: Context, path: Annotated[Path, "A backup."]) -> Backup:
     """Check a backup against its manifest."""
     return verified(path)
 
 
-@operation(Right.ADMIN, None, lenient=True)
+@operation(
+    Right.ADMIN,
+    needs_vault=False,
+    local_only=True,
+    drains_spool=False,  # It needs the store empty.
+    help_group=HelpGroup.DATA,
+)
 def restore(
     context: Context, path: Annotated[Path, "A backup, of either kind of store."]
 ) -> Backup:
@@ -64,7 +95,7 @@ def restore(
 
 
 def write_backup(path: Path, fill: Callable[[IO[bytes]], None]) -> Backup:
-    """Only another backup is replaced."""
+    """Have `fill` write the file, and check it. Only another backup is replaced."""
     path = path.expanduser().absolute()
     try:
         if path.exists() and not _is_backup_or_empty(path):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -11,7 +11,8 @@ from openbrain.base.errors import InvalidInputError
 from openbrain.base.files import cause_and_cure, replacing
 from openbrain.base.wording import count
 from openbrain.core.context import Context
-from openbrain.core.operation import FOR_PEOPLE, operation
+from openbrain.core.declaration import HelpGroup, Server
+from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.features.common.filters import everything
@@ -33,7 +34,29 @@ class ExportedRows(Reply):
     total: int  # In the first reply only.
 
 
-@operation(Right.READ, None, lenient=True)
+def _export_via_server(server: Server, arguments: dict[str, Any]) -> Exported:
+    first = server.post(export_rows.name, {})
+
+    def lines() -> Iterator[bytes]:
+        page = first
+        while True:
+            yield from map(str.encode, page["lines"])
+            if page["next"] is None:
+                return
+            page = server.post(export_rows.name, {"after": page["next"]})
+
+    overwrite = arguments.get("overwrite", False)
+    return _write_export(arguments["path"], lines(), first["total"], overwrite=overwrite)
+
+
+@operation(
+    Right.READ,
+    needs_vault=False,
+    local_only=True,
+    via_server=_export_via_server,
+    help_group=HelpGroup.DATA,
+    help_line="Write every memory to a file",
+)
 def export(
     context: Context,
     path: Annotated[Path, "The JSONL file to write."],
@@ -45,10 +68,10 @@ def export(
     with context.reading() as connection:
         numbers = memories.numbers(connection, everything((context.namespace,)))
         lines = chain(_memory_lines(context, connection, numbers), _kind_lines(context, connection))
-        return write_export(path, lines, len(numbers), overwrite=overwrite)
+        return _write_export(path, lines, len(numbers), overwrite=overwrite)
 
 
-@operation(Right.READ, FOR_PEOPLE, lenient=True)
+@operation(Right.READ, needs_vault=False, help_group=HelpGroup.PLUMBING)
 def export_rows(
     context: Context,
     *,
@@ -71,7 +94,7 @@ def export_rows(
     )
 
 
-def write_export(path: Path, lines: Iterable[bytes], total: int, *, overwrite: bool) -> Exported:
+def _write_export(path: Path, lines: Iterable[bytes], total: int, *, overwrite: bool) -> Exported:
     if path == Path("-"):
         raise InvalidInputError("An export needs a file. Name one, such as brain.jsonl.")
     path = path.expanduser().absolute()

@@ -30,7 +30,7 @@ class Copied(Reply):
     changed: int
 
 
-@operation(Right.ADMIN, None)
+@operation(Right.ADMIN, local_only=True, commands=("vault copy",))
 def vault_copy(
     context: Context,
     folder: Annotated[Path | None, "Instead of 'brain copy' in the vault."] = None,

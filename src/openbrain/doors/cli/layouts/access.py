@@ -1,7 +1,7 @@
 """Tokens and the contract on a terminal."""
 
 from openbrain.doors.cli.cards import plain
-from openbrain.doors.cli.render import Lines, layout
+from openbrain.doors.cli.layouts.generic import Lines, layout
 from openbrain.features.access import tokens
 from openbrain.features.admin import contract
 

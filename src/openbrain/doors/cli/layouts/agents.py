@@ -4,8 +4,8 @@ from rich.text import Text
 
 from openbrain.base.wording import count, shorten
 from openbrain.doors.cli.cards import card, minute, one_line, plain
-from openbrain.doors.cli.render import Lines, how_to_undo, layout
-from openbrain.features.agents import grading, pack_budget, records, rules
+from openbrain.doors.cli.layouts.generic import Lines, how_to_undo, layout
+from openbrain.features.agents import grading, pack_budget, repo_facts, rules
 from openbrain.features.memories import activity
 
 
@@ -25,7 +25,7 @@ def _rules(reply: rules.Rules) -> Lines:
 
 
 @layout.register
-def _facts(reply: records.Facts) -> Lines:
+def _facts(reply: repo_facts.Facts) -> Lines:
     for fact in reply.facts:
         yield one_line(fact) + plain(
             f"  {fact.file}: {fact.source}", "dim" if fact.source == "current" else "yellow"

@@ -4,7 +4,7 @@ from rich.text import Text
 
 from openbrain.base.wording import count
 from openbrain.doors.cli.cards import day, identifier, plain
-from openbrain.doors.cli.render import Lines, how_to_undo, label_of, layout, table
+from openbrain.doors.cli.layouts.generic import Lines, how_to_undo, label_of, layout, table
 from openbrain.features.knowledge import answers, conflicts, entities, reviews, wiki
 
 

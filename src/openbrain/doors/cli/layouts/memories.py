@@ -5,7 +5,7 @@ from rich.text import Text
 from openbrain.base.wording import count, shorten
 from openbrain.domain.memory import short_id
 from openbrain.doors.cli.cards import card, heading, identifier, minute, one_line, plain
-from openbrain.doors.cli.render import Lines, cell, how_to_undo, label_of, layout, table
+from openbrain.doors.cli.layouts.generic import Lines, cell, how_to_undo, label_of, layout, table
 from openbrain.features.admin import evaluation
 from openbrain.features.common.views import Changed
 from openbrain.features.memories import capture, history, links, purge, reading, undo

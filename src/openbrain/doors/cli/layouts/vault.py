@@ -6,7 +6,7 @@ from rich.text import Text
 
 from openbrain.base.wording import count
 from openbrain.doors.cli.cards import day, identifier, minute, one_line, plain
-from openbrain.doors.cli.render import Lines, how_to_undo, layout
+from openbrain.doors.cli.layouts.generic import Lines, how_to_undo, layout
 from openbrain.features.admin import doctor
 from openbrain.features.notes import note_lists
 from openbrain.features.planning import overview, projects, tasks

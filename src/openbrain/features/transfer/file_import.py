@@ -1,0 +1,73 @@
+"""Reading a file for an import, and the form in which its records go to a server."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Literal
+
+from openbrain.base.encoding import FALLBACK
+from openbrain.base.errors import InvalidInputError
+from openbrain.domain.progress import Progress
+from openbrain.features.transfer.row_import import Imported
+from openbrain.formats.chats import ChatTurn
+from openbrain.formats.detect import Format
+from openbrain.formats.inputs import is_url, open_input
+from openbrain.formats.record import BadRecord, Record
+from openbrain.formats.systems.translation import Options, Translation
+
+_ROWS_PER_REPORT = 500
+
+
+def import_file(
+    path: Path | str,
+    format: Literal[Format, "chats"] | None,
+    progress: Progress,
+    store: Callable[[Iterator[Record | BadRecord]], Imported],
+    options: Options,
+    *,
+    is_local: bool = True,
+) -> Imported:
+    """Read the file and hand its records to `store`, which takes them to this home or a server."""
+    with ExitStack() as resources:
+        opened = open_input(path, format, options, resources, is_local=is_local)
+
+        def records() -> Iterator[Record | BadRecord]:
+            for number, record in enumerate(opened.records, 1):
+                yield record
+                if number % _ROWS_PER_REPORT == 0:
+                    progress("Reading", opened.position(), opened.size)
+
+        reply = store(records())
+    if reply.failed and not (reply.imported or reply.skipped):
+        reasons = "".join(f"\n  line {e.line}: {e.message}" for e in reply.errors[:5])
+        shown = "the database" if is_url(path) else path  # A URL may hold a password.
+        raise InvalidInputError(f"No row of {shown} could be imported:{reasons}")
+    if opened.encoding == FALLBACK:
+        reply.notices.append(
+            "The file is not UTF-8, so it was read as Windows-1252. If letters look wrong, undo "
+            "the import and save the file as UTF-8."
+        )
+    if opened.format == "chats" and not options.keep:
+        reply.notices.append(
+            "Conversations are raw: search them with --within conversations, and draw memories "
+            "from them with `brain grade`."
+        )
+    if isinstance(opened, Translation):
+        reply.notices += opened.notices()
+    return reply.model_copy(update={"format": opened.format})
+
+
+def to_wire(record: Record | BadRecord) -> dict[str, Any]:
+    if isinstance(record, BadRecord):
+        return {"line": record.line, "error": record.message}
+    is_turn = isinstance(record.value, ChatTurn)
+    return {"line": record.line} | (record.value._asdict() if is_turn else {"value": record.value})
+
+
+def from_wire(row: dict[str, Any], number: int) -> Record | BadRecord:
+    line = row["line"] if isinstance(row.get("line"), int) else number
+    if "error" in row:
+        return BadRecord(line, str(row["error"]).encode(errors="replace").decode())
+    return Record(
+        line, ChatTurn(row["turn"], row.get("fields", {})) if "turn" in row else row.get("value")
+    )
