@@ -1,14 +1,18 @@
-"""Write clients/typescript/src/generated from the operations, the wire and the masking rules."""
+"""Write clients/typescript/src/generated from the operations, the wire and the masking rules.
 
-import itertools
+It needs Node, and `npm ci --prefix clients/typescript`.
+"""
+
 import json
 import re
+import shutil
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
-from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-from pydantic.json_schema import models_json_schema
+from javascript_patterns import Dialect
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from openbrain.base import masking
 from openbrain.base.errors import BrainError
@@ -20,21 +24,22 @@ from openbrain.features.common.filters import Description, Filters
 
 Schema = dict[str, Any]
 
-FOLDER = Path(__file__).parents[1] / "clients" / "typescript" / "src" / "generated"
+PACKAGE = Path(__file__).parents[1] / "clients" / "typescript"
+FOLDER = PACKAGE / "src" / "generated"
 
+_JSON2TS = PACKAGE / "node_modules" / ".bin" / "json2ts"
 _OPENING = "// Written by scripts/write_types.py. Do not edit."
+# json2ts puts this comment on every type, and an editor would show it.
+_PROVENANCE = re.compile(r"/\*\*\n \* This interface was referenced by .*\n.*\n \*/\n")
 _REMOTE = {name: each for name, each in sorted(OPERATIONS.items()) if not each.local_only}
-_PRIMITIVES = {"integer": "number"} | {e: e for e in ("number", "string", "boolean", "null")}
 _HEADERS = ("PROJECT", "SESSION", "AGENT", "SOURCE", "NAMESPACE", "ASKED_AT", "CONTRACT", "REQUEST")
-_SHARED_ARGUMENTS = {"Filters": Filters, "Description": Description}  # The widest first.
-# As re.ASCII has them; JavaScript's own \s is wider.
-_CATEGORIES = {
-    "CATEGORY_DIGIT": r"\d",
-    "CATEGORY_WORD": r"\w",
-    "CATEGORY_SPACE": r"\t-\r ",
-    "CATEGORY_NOT_SPACE": r"\0-\x08\x0e-\x1f!-\u{10ffff}",
-}
-_ANCHORS = {"AT_BOUNDARY": r"\b", "AT_END": r"(?=\n?$)"}
+
+
+class Untitled(GenerateJsonSchema):
+    """Gives fields no titles, since json2ts exports a type for everything that has one."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
 
 
 class Models:
@@ -43,7 +48,8 @@ class Models:
     def __init__(self) -> None:
         named, schema = models_json_schema(
             [(each.input, "validation") for each in _REMOTE.values()]
-            + [(each.output, "serialization") for each in _REMOTE.values()]
+            + [(each.output, "serialization") for each in _REMOTE.values()],
+            schema_generator=Untitled,
         )
         self.schemas: dict[str, Schema] = schema["$defs"]
         self.names = {model: _referred(each) for (model, _), each in named.items()}
@@ -56,88 +62,84 @@ class Models:
             yield from self._within(found)
 
 
-def files() -> dict[str, str]:
+def files() -> dict[Path, str]:
+    """The text that each generated file should have."""
     models = Models()
     parts = {"types.ts": _types(models), "contract.ts": _contract(models), "secrets.ts": _secrets()}
-    return {name: "\n".join([_OPENING, *lines, ""]) for name, lines in parts.items()}
+    return {FOLDER / name: "\n".join([_OPENING, *lines, ""]) for name, lines in parts.items()}
 
 
 def _types(models: Models) -> Iterator[str]:
     yield 'import type { OrSpooled } from "../replies.js";\n'
-    yield f"export type ErrorCode = {' | '.join(map(json.dumps, _codes(BrainError)))};\n"
     yield "export interface Methods {"
+    for name in _REMOTE:
+        yield _method(name, models)
+    yield "}\n"
+    named = {"ErrorCode": {"enum": _codes(BrainError)}, **_arguments(models), **_results(models)}
+    root = named.pop("Filters")  # json2ts wants an object at the root, and exports it too.
+    yield _compiled({**root, "title": "Filters", "$defs": named})
+
+
+def _method(name: str, models: Models) -> str:
+    operation = _REMOTE[name]
+    takes = models.schemas[models.names[operation.input]]
+    result = _identifier(models.names[operation.output])
+    if operation.may_spool:
+        result = f"OrSpooled<{result}>"
+    if "required" in takes:
+        given = f"given: {_arguments_name(name)}"
+    elif takes["properties"]:
+        given = f"given?: {_arguments_name(name)}"
+    else:
+        given = ""
+    comment = operation.description.replace("*/", r"*\/")
+    return f"  /** {comment} */\n  {_camel(name)}({given}): Promise<{result}>;"
+
+
+def _arguments(models: Models) -> dict[str, Schema]:
+    filters = models.schemas["search"]["properties"]
+    named = {
+        group.__name__: _object({field: filters[field] for field in group.__annotations__}, [])
+        for group in (Filters, Description)
+    }
     for name, each in _REMOTE.items():
         takes = models.schemas[models.names[each.input]]
-        result = _identifier(models.names[each.output])
-        result = f"OrSpooled<{result}>" if each.may_spool else result
-        given = f"given{'?' * ('required' not in takes)}: {_arguments_name(name)}"
-        yield f"  {_comment(each.description)}"
-        yield f"  {_camel(name)}({given if takes['properties'] else ''}): Promise<{result}>;"
-    yield "}\n"
-    yield from _arguments(models)
-    yield ""
+        if takes["properties"]:
+            named[_arguments_name(name)] = _object(takes["properties"], takes.get("required", []))
+    return named
+
+
+def _results(models: Models) -> dict[str, Schema]:
+    """The results, and the models nested in them or in arguments.
+
+    json2ts makes a type alias of an `allOf`. Unlike an interface, that can be passed where any
+    JSON object is wanted, as in `metadata`.
+    """
+    named = {}
     for name, schema in models.schemas.items():
-        if name not in models.inputs:
-            # A reply has every field, defaults too.
-            members = _members(schema, has_all=name not in models.nested_inputs)
-            yield f"export type {_identifier(name)} = {members or _type(schema)};"
-
-
-def _arguments(models: Models) -> Iterator[str]:
-    filters = models.schemas["search"]["properties"]
-    shared = {
-        name: {field: filters[field] for field in group.__annotations__}
-        for name, group in _SHARED_ARGUMENTS.items()
-    }
-    for name, fields in shared.items():
-        yield from _interface(name, fields, [])
-    for name, each in _REMOTE.items():
-        schema = models.schemas[models.names[each.input]]
-        if not (fields := schema["properties"]):
+        if name in models.inputs:
             continue
-        head = _arguments_name(name)
-        if base := next((e for e in shared if shared[e].items() <= fields.items()), None):
-            head += f" extends {base}"
-            fields = {field: own for field, own in fields.items() if field not in shared[base]}
-        yield from _interface(head, fields, schema.get("required", []))
+        fields = schema["properties"]
+        # A reply has every field, defaults too.
+        required = schema.get("required", []) if name in models.nested_inputs else list(fields)
+        named[name] = {"title": _identifier(name), "allOf": [_object(fields, required)]}
+    return named
 
 
-def _interface(head: str, fields: dict[str, Schema], required: list[str]) -> Iterator[str]:
-    yield f"export interface {head} {{"
-    for name, field in fields.items():
-        member = f"{name}{'?' * (name not in required)}: {_type(field)};"
-        # An editor shows a comment only if it has its own line.
-        yield f"  {_comment(field['description'])}\n  {member}"
-    yield "}"
+def _object(fields: dict[str, Schema], required: list[str]) -> Schema:
+    closed = {"type": "object", "additionalProperties": False}
+    return {**closed, "properties": fields, "required": required}
 
 
-def _members(schema: Schema, *, has_all: bool) -> str | None:
-    members = [
-        f"{name}{'' if has_all or name in schema.get('required', ()) else '?'}: {_type(field)}"
-        for name, field in schema.get("properties", {}).items()
-    ]
-    return f"{{ {'; '.join(members)} }}" if members else None
-
-
-def _type(schema: Schema) -> str:
-    match schema:
-        case {"$ref": _}:
-            return _identifier(_referred(schema))
-        case {"anyOf": choices}:
-            return " | ".join(dict.fromkeys(map(_type, choices)))
-        case {"enum": values}:
-            return " | ".join(map(json.dumps, values))
-        case {"const": value}:
-            return json.dumps(value)
-        case {"type": "array"}:
-            item = _type(schema.get("items", {}))
-            return f"({item})[]" if " | " in item else f"{item}[]"
-        case {"type": "object"}:
-            values = schema.get("additionalProperties")
-            return f"{{ [key: string]: {_type(values if isinstance(values, dict) else {})} }}"
-        case {"type": primitive}:
-            return _PRIMITIVES[primitive]
-    return "unknown"
+def _compiled(schema: Schema) -> str:
+    if not (shutil.which("node") and _JSON2TS.exists()):
+        raise SystemExit("Install Node 20 or later, and run `npm ci --prefix clients/typescript`.")
+    # A list with a least or greatest length would otherwise become a choice of tuples.
+    options = ["--unreachableDefinitions", "--ignoreMinAndMaxItems", "--bannerComment="]
+    written = subprocess.check_output(
+        [_JSON2TS, *options], input=json.dumps(schema), encoding="utf-8"
+    )
+    return _PROVENANCE.sub("", written).strip()
 
 
 def _contract(models: Models) -> Iterator[str]:
@@ -201,70 +203,6 @@ def _secrets() -> Iterator[str]:
     yield "};"
 
 
-class Dialect:
-    """A Python pattern for Node 20, which has neither possessive repeats nor scoped flags."""
-
-    def __init__(self, pattern: str) -> None:
-        parsed = _parser.parse(pattern, re.ASCII)
-        self._groups = {number: name for name, number in parsed.state.groupdict.items()}
-        self._possessives = itertools.count()
-        self.source = self._sequence(parsed, parsed.state.flags)
-
-    def _sequence(self, nodes: Any, flags: int) -> str:
-        return "".join(self._node(str(kind), value, flags) for kind, value in nodes)
-
-    def _node(self, kind: str, value: Any, flags: int) -> str:
-        match kind, value:
-            case "LITERAL", code if flags & re.IGNORECASE and chr(code).isalpha():
-                return f"[{chr(code).lower()}{chr(code).upper()}]"
-            case "LITERAL", code:
-                return _escaped(code)
-            case "NOT_LITERAL", code:
-                return f"[^{_class_member('LITERAL', code, flags)}]"
-            case "IN", members:
-                return f"[{''.join(_class_member(str(k), v, flags) for k, v in members)}]"
-            case "AT", anchor:
-                return _ANCHORS[str(anchor)]
-            case "BRANCH", (_, choices):
-                return f"(?:{'|'.join(self._sequence(each, flags) for each in choices)})"
-            case "SUBPATTERN", (number, added, removed, nodes):
-                inside = self._sequence(nodes, (flags | added) & ~removed)
-                return f"(?<{self._groups[number]}>{inside})" if number in self._groups else inside
-            case "ASSERT" | "ASSERT_NOT", (direction, nodes):
-                opening = "<" * (direction < 0) + ("=" if kind == "ASSERT" else "!")
-                return f"(?{opening}{self._sequence(nodes, flags)})"
-            case "MAX_REPEAT" | "MIN_REPEAT", repeat:
-                return self._repeat(repeat, flags) + "?" * (kind == "MIN_REPEAT")
-            case "POSSESSIVE_REPEAT", repeat:  # What a lookahead has matched is never given back.
-                name = f"held{next(self._possessives)}"
-                return rf"(?=(?<{name}>{self._repeat(repeat, flags)}))\k<{name}>"
-        raise ValueError(f"A masking pattern uses {kind}. Teach Dialect to translate it.")
-
-    def _repeat(self, repeat: tuple[int, int, Any], flags: int) -> str:
-        least, most, nodes = repeat
-        inside = self._sequence(nodes, flags)
-        is_atom = len(nodes) == 1 and str(nodes[0][0]) in ("LITERAL", "IN", "BRANCH")
-        bounds = f"{{{least},{'' if most == _parser.MAXREPEAT else most}}}"
-        return (inside if is_atom else f"(?:{inside})") + bounds
-
-
-def _class_member(kind: str, value: Any, flags: int) -> str:
-    if kind == "NEGATE":
-        return "^"
-    if kind == "CATEGORY":
-        return _CATEGORIES[str(value)]
-    ends = value if kind == "RANGE" else (value,)
-    member = "-".join(r"\-" if code == ord("-") else _escaped(code) for code in ends)
-    has_cases = flags & re.IGNORECASE and all(chr(code).isalpha() for code in ends)
-    return member.lower() + member.upper() if has_cases else member
-
-
-def _escaped(code: int) -> str:
-    if not chr(code).isprintable():
-        return rf"\u{{{code:x}}}"
-    return "\\" * (chr(code) in r"^$\.*+?()[]{}|/") + chr(code)
-
-
 def _references(schema: Schema) -> set[str]:
     """The models that a schema names, however deep in lists or choices."""
     return set(re.findall(r'"#/\$defs/([^"]+)"', json.dumps(schema)))
@@ -287,11 +225,7 @@ def _arguments_name(operation: str) -> str:
     return f"{_camel(f'_{operation}')}Arguments"
 
 
-def _comment(text: str) -> str:
-    return "/** " + text.replace("*/", "*\\/") + " */"
-
-
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for file_name, text in files().items():
-        (FOLDER / file_name).write_text(text, encoding="utf-8")
+    for path, text in files().items():
+        path.write_text(text, encoding="utf-8")

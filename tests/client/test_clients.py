@@ -36,11 +36,15 @@ def run(*command, cwd):
     return done.stdout
 
 
+def skip_without_node():
+    if not (shutil.which("node") and TSC.exists()):
+        pytest.skip("install Node 20 or later, and run `npm ci --prefix clients/typescript`")
+
+
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
     """A user's folder, with the package built and installed in it."""
-    if not (shutil.which("node") and TSC.exists()):
-        pytest.skip("install Node 20 or later, and run `npm ci --prefix clients/typescript`")
+    skip_without_node()
     folder = tmp_path_factory.mktemp("app")
     installed = folder / "node_modules" / "openbrain-client"
     run(TSC, "--outDir", installed / "dist", cwd=PACKAGE)
@@ -104,9 +108,11 @@ def stored(server):
     return server.brain.browse(oldest_first=True, include_superseded=True).memories
 
 
-def test_the_generated_files_are_up_to_date():
+def test_the_generated_files_are_up_to_date(monkeypatch):
+    skip_without_node()
+    monkeypatch.syspath_prepend(ROOT / "scripts")
     script = runpy.run_path(str(ROOT / "scripts" / "write_types.py"))
-    found = {each.name: each.read_text("utf-8") for each in script["FOLDER"].iterdir()}
+    found = {each: each.read_text("utf-8") for each in script["FOLDER"].iterdir()}
     is_current = found == script["files"]()  # A diff of these would take pytest long.
     assert is_current, "run scripts/write_types.py"
 

@@ -7,6 +7,8 @@ const brain = connect("https://brain.example", "token");
 const hits: Hit[] = (await brain.search({ query: "kiln", effort: "fast", tags: ["a"] })).results;
 const saved = await brain.capture({ text: "The kiln is hot", entities: [{ name: "kiln" }] });
 if (!saved.spooled) console.log(hits, saved.title.length, (await brain.status()).memories + 1);
+// A result is a JSON object, which it would not be if it were declared as an interface.
+await brain.capture({ text: "Found before", metadata: hits[0] });
 
 // @ts-expect-error: it may have been spooled
 saved.title;

@@ -1,8 +1,6 @@
 // Written by scripts/write_types.py. Do not edit.
 import type { OrSpooled } from "../replies.js";
 
-export type ErrorCode = "already_done" | "away" | "busy" | "conflict" | "denied_topic" | "error" | "incompatible" | "invalid_input" | "model_unavailable" | "not_allowed" | "not_found" | "not_signed_in" | "settings" | "store" | "too_few_sources" | "too_large" | "too_many" | "vault";
-
 export interface Methods {
   /** List the action items that are still open, newest first. */
   actions(given?: ActionsArguments): Promise<Actions>;
@@ -220,1254 +218,4020 @@ export interface Methods {
   wikiReject(given: WikiRejectArguments): Promise<OrSpooled<WikiPage>>;
 }
 
+export type ErrorCode =
+  | "already_done"
+  | "away"
+  | "busy"
+  | "conflict"
+  | "denied_topic"
+  | "error"
+  | "incompatible"
+  | "invalid_input"
+  | "model_unavailable"
+  | "not_allowed"
+  | "not_found"
+  | "not_signed_in"
+  | "settings"
+  | "store"
+  | "too_few_sources"
+  | "too_large"
+  | "too_many"
+  | "vault";
+export type Entity = {
+  name: string;
+  type?: "person" | "project" | "technology" | "organization" | "concept" | "event" | "resource";
+  description?: string;
+  aliases?: string[];
+};
+export type Staged = {
+  id: string;
+  verdict: "promote" | "reject" | "unsure" | "duplicate";
+  text?: string | null;
+  note?: string | null;
+};
+export type Turn = {
+  role: "user" | "assistant" | "tool";
+  text: string;
+  key: string;
+  thread?: string | null;
+  at?: string;
+};
+export type Drafted = {
+  text: string;
+  /**
+   * @minItems 1
+   */
+  citations: string[];
+};
+export type Actions = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  actions: OpenAction[];
+};
+export type OpenAction = {
+  id: string;
+  item: number;
+  text: string;
+  created_at: string;
+};
+export type Activity = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  activity: Stint[];
+};
+export type Stint = {
+  actor: string;
+  session: string | null;
+  batch: string | null;
+  last_at: string;
+  actions: {
+    [k: string]: number;
+  };
+  latest: Mention[];
+};
+export type Mention = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+};
+export type Answer = {
+  notices: string[];
+  answer: string;
+  sources: Quote[];
+  gaps: string[];
+  conflicts: Conflict[];
+  level: "local" | "assistant" | "llm";
+  stale: string[];
+};
+export type Quote = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  text: string;
+};
+export type Conflict = {
+  id: string;
+  status: "open" | "resolved" | "both_true" | "ignored";
+  older: Quote;
+  newer: Quote;
+  reason: string;
+  severity: number;
+  confidence: number;
+  level: string;
+  detected_at: string;
+  settled_at: string | null;
+  note: string | null;
+};
+export type Appended = {
+  notices: string[];
+  id: string;
+  type: string;
+  text: string;
+  author: string | null;
+  at: string;
+  happened_at: string;
+  source: string | null;
+  metadata: {
+    [k: string]: unknown;
+  } | null;
+  duplicate: boolean;
+  session_id: string;
+  started_session: boolean;
+};
+export type Audit = {
+  notices: string[];
+  checked: number;
+  judged: number;
+  judged_before: number;
+  judged_by_llm: number;
+  opened: number;
+  open: number;
+};
+export type Candidate = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+  occurrences: number;
+  sessions: number;
+  level: string;
+  advice: "promote" | "unsure";
+  turns: TurnAround[];
+  may_end: Quote[];
+};
+export type TurnAround = {
+  id: string;
+  author: string | null;
+  text: string;
+  is_cited: boolean;
+};
+export type Candidates = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  candidates: Candidate[];
+  total: number;
+};
+export type Captured = {
+  notices: string[];
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+  salience: number | null;
+  action_items: string[];
+  inferred: {
+    [k: string]: string;
+  };
+  duplicate: boolean;
+  near_duplicate: Twin | null;
+  may_end: Quote[];
+  masked: string[];
+  pending_vectors: number;
+  change: string | null;
+};
+export type Twin = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  similarity: number;
+};
+export type Changed = {
+  notices: string[];
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+  change: string | null;
+};
+export type Citation = {
+  id: string;
+  ref: string | null;
+  kind: string;
+  section: string;
+  cites: string[];
+  remark: string | null;
+};
+export type Cleared = {
+  notices: string[];
+  removed: number;
+};
+export type Compiled = {
+  notices: string[];
+  compiled: string[];
+  unchanged: string[];
+  would_compile: string[];
+  refused: string[];
+};
+export type Conflicts = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  conflicts: Conflict[];
+  total: number;
+};
+export type Contact = {
+  id: string;
+  name: string;
+  relationship: string | null;
+  email: string | null;
+  phone: string | null;
+  warmth: string | null;
+  last_contact: string | null;
+  context: string | null;
+  path: string | null;
+};
+export type ContactSaved = {
+  notices: string[];
+  id: string;
+  name: string;
+  relationship: string | null;
+  email: string | null;
+  phone: string | null;
+  warmth: string | null;
+  last_contact: string | null;
+  context: string | null;
+  path: string | null;
+  is_new: boolean;
+  change: string;
+};
+export type Contacts = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  contacts: Contact[];
+};
+export type Contract = {
+  notices: string[];
+  version: string;
+  hash: string;
+  operations: {
+    [k: string]: unknown;
+  };
+  shapes: {
+    [k: string]: unknown;
+  };
+  differences: string[];
+};
+export type Counts = {
+  notices: string[];
+  memories: number;
+  tasks: number;
+  projects: number;
+  pages: number;
+  conflicts: number;
+  candidates: number;
+  rules_waiting: number;
+  colours: {
+    [k: string]: string;
+  };
+};
+export type DefinedKind = {
+  notices: string[];
+  name: string;
+  colour: string;
+  description: string | null;
+  built_in: boolean;
+  count: number;
+};
+export type Digest = {
+  notices: string[];
+  since: string;
+  until: string;
+  memories: number;
+  by_kind: {
+    [k: string]: number;
+  };
+  by_source: {
+    [k: string]: number;
+  };
+  people: {
+    [k: string]: number;
+  };
+  topics: {
+    [k: string]: number;
+  };
+  summary: string;
+  level: "local" | "assistant" | "llm";
+  open_actions: OpenAction[];
+  open_conflicts: number;
+  saved: string | null;
+};
+export type Dispute = {
+  id: string;
+  other: string;
+};
+export type Distilled = {
+  notices: string[];
+  turns: number;
+  candidates: number;
+  repeated: number;
+  merged: number;
+  known: number;
+  promoted: number;
+  waiting: number;
+};
+export type Edge = {
+  source: string;
+  target: string;
+  weight: number;
+};
+export type Edited = {
+  notices: string[];
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+  change: string | null;
+  replaced: number;
+};
+export type Embedded = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+  vector: number[];
+};
+export type Embeddings = {
+  notices: string[];
+  embeddings: Embedded[];
+};
+export type EntityList = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  entities: EntityView[];
+};
+export type EntityView = {
+  name: string;
+  type: "person" | "project" | "technology" | "organization" | "concept" | "event" | "resource";
+  description: string;
+  aliases: string[];
+  memories: number;
+  shared: number | null;
+  last_at: string;
+  recent: string[];
+};
+export type Entry = {
+  id: string;
+  kind: string;
+  namespace: string;
+  text: string;
+  remark: string | null;
+  created_at: string;
+};
+export type Event = {
+  id: string;
+  type: string;
+  text: string;
+  author: string | null;
+  at: string;
+  happened_at: string;
+  source: string | null;
+  metadata: {
+    [k: string]: unknown;
+  } | null;
+};
+export type ExportedRows = {
+  notices: string[];
+  lines: string[];
+  next: number | null;
+  total: number;
+};
+export type Fact = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  text: string;
+  file: string;
+  source: "current" | "changed" | "gone" | "unchecked";
+  is_due: boolean;
+};
+export type FactSaved = {
+  notices: string[];
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+  change: string | null;
+  is_new: boolean;
+};
+export type Facts = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  facts: Fact[];
+};
+export type Fetched = {
+  notices: string[];
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+  namespace: string;
+  salience: number | null;
+  updated_at: string;
+  details: {
+    [k: string]: unknown;
+  };
+  metadata: {
+    [k: string]: unknown;
+  };
+  uses: number;
+  last_used_at: string | null;
+  links: LinkedMemory[];
+  offset: number;
+  next_offset: number | null;
+};
+export type LinkedMemory = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  type: string;
+  direction: "to" | "from";
+};
+export type FindingView = {
+  severity: "error" | "warning" | "info";
+  rule: string;
+  message: string;
+  path: string | null;
+  fixable: boolean;
+};
+export type Graded = {
+  notices: string[];
+  grade: "promoted" | "rejected" | "inconclusive" | "duplicate";
+  memories: Summary[];
+  change: string;
+};
+export type Summary = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+};
+export type GradedBatch = {
+  notices: string[];
+  graded: number;
+  change: string;
+};
+export type Graph = {
+  notices: string[];
+  nodes: Node[];
+  edges: Edge[];
+};
+export type Node = {
+  id: string;
+  label: string;
+  kind: string;
+  weight: number;
+};
+export type Health = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  findings: FindingView[];
+  errors: number;
+  warnings: number;
+  by_rule: {
+    [k: string]: number;
+  };
+  fixed: number;
+};
+export type History = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  history: HistoryEntry[];
+};
+export type HistoryEntry = {
+  id: string;
+  version: number;
+  title: string;
+  action: string;
+  at: string;
+  actor: string;
+  change: string;
+  session: string | null;
+  batch: string | null;
+  before: {
+    [k: string]: unknown;
+  };
+  after: {
+    [k: string]: unknown;
+  };
+};
+export type Hit = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+  heading: string | null;
+  score: number;
+  similarity: number | null;
+  matched: string[];
+  superseded_by: string[];
+  conflicts: Dispute[];
+  signals: {
+    [k: string]: number;
+  };
+};
+export type Identity = {
+  notices: string[];
+  name: string;
+  namespace: string;
+  reads: string[];
+  rights: string[];
+  is_person: boolean;
+};
+export type Imported = {
+  notices: string[];
+  imported: number;
+  skipped: number;
+  failed: number;
+  errors: RowError[];
+  format: string;
+  dry_run: boolean;
+  batch: string | null;
+  masked: string[];
+  pending_vectors: number;
+};
+export type RowError = {
+  line: number;
+  message: string;
+};
+export type JobQueue = {
+  kind: string;
+  waiting: number;
+  last_error: string | null;
+};
+export type Jobs = {
+  notices: string[];
+  jobs: JobQueue[];
+  routines: Scheduled[];
+  runs: RunView[];
+  llm_calls_per_job: number;
+  llm_calls: number;
+  llm_tokens: number;
+  failures: number;
+};
+export type Scheduled = {
+  name: string;
+  every_days: number;
+  next_at: string | null;
+};
+export type RunView = {
+  name: string;
+  at: string;
+  outcome: string;
+  error: string | null;
+  calls: number;
+  tokens: number;
+};
+export type Kind = {
+  name: string;
+  colour: string;
+  description: string | null;
+  built_in: boolean;
+  count: number;
+};
+export type Kinds = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  kinds: Kind[];
+};
+export type Label = {
+  name: string;
+  count: number;
+  last_at: string;
+};
+export type Lane = {
+  id: string;
+  session: string;
+  topic: string | null;
+  status: "active" | "wrapped";
+  project: string | null;
+  started_at: string;
+  summary: string | null;
+};
+export type Lanes = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  sessions: Lane[];
+};
+export type LinkEnd = {
+  name: string;
+  path: string | null;
+};
+export type Linked = {
+  notices: string[];
+  source: Mention;
+  type: string;
+  target: Mention;
+  removed: boolean;
+  change: string | null;
+};
+export type Listing = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  memories: Summary[];
+  total: number;
+};
+export type Map = {
+  notices: string[];
+  points: Point[];
+};
+export type Point = {
+  id: string;
+  title: string;
+  kind: string;
+  x: number;
+  y: number;
+};
+export type Merged = {
+  notices: string[];
+  name: string;
+  type: "person" | "project" | "technology" | "organization" | "concept" | "event" | "resource";
+  description: string;
+  aliases: string[];
+  memories: number;
+  shared: number | null;
+  last_at: string;
+  recent: string[];
+  change: string;
+};
+export type NewToken = {
+  notices: string[];
+  id: string;
+  name: string;
+  kind: "token" | "app";
+  role: string;
+  namespace: string;
+  source: string | null;
+  state: "live" | "expired" | "revoked";
+  expires_at: string | null;
+  token: string;
+};
+export type NextTask = {
+  id: string;
+  text: string;
+  due: string | null;
+};
+export type NoteEntry = {
+  id: string;
+  path: string;
+  title: string;
+  kind: string;
+  changed_at: string;
+  excerpt: string;
+};
+export type NoteLinks = {
+  notices: string[];
+  id: string;
+  outgoing: LinkEnd[];
+  backlinks: LinkEnd[];
+};
+export type Notes = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  notes: NoteEntry[];
+  total: number;
+};
+export type Overview = {
+  notices: string[];
+  text: string;
+  open_tasks: number;
+  overdue: number;
+  active_projects: number;
+  inbox: number;
+};
+export type Pack = {
+  notices: string[];
+  text: string;
+  tokens: number;
+  budget: number;
+  project: string | null;
+  citations: Citation[];
+  cut: {
+    [k: string]: number;
+  };
+};
+export type PageEntry = {
+  topic: string;
+  project: string | null;
+  version: number;
+  level: string;
+  compiled_at: string;
+  staleness: Staleness;
+  source_count: number;
+};
+export type Staleness = {
+  new_memories: number;
+  changed_sources: number;
+  open_conflicts: number;
+  age_days: number;
+  rejected: boolean;
+  stale: boolean;
+};
+export type Part = {
+  name: string;
+  entries: Entry[];
+  left_out: number;
+};
+export type Parts = {
+  notices: string[];
+  parts: Part[];
+  next_offset: number | null;
+  refusal: string | null;
+};
+export type PastSearch = {
+  query: string;
+  at: string;
+  actor: string;
+  source: string | null;
+  project: string | null;
+  results: string[];
+};
+export type People = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  people: Label[];
+};
+export type ProjectChanged = {
+  notices: string[];
+  id: string;
+  title: string;
+  status: string;
+  goal: string | null;
+  area: string | null;
+  due: string | null;
+  repos: string[];
+  path: string | null;
+  open_tasks: number;
+  next_tasks: NextTask[];
+  change: string | null;
+};
+export type ProjectView = {
+  id: string;
+  title: string;
+  status: string;
+  goal: string | null;
+  area: string | null;
+  due: string | null;
+  repos: string[];
+  path: string | null;
+  open_tasks: number;
+  next_tasks: NextTask[];
+};
+export type Projects = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  projects: ProjectView[];
+};
+export type Purged = {
+  notices: string[];
+  matched: number;
+  purged: number;
+  preview: Mention[];
+  out_of_reach: string[];
+};
+export type Reached = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  text: string;
+  via: string[];
+  score: number;
+};
+export type Recorded = {
+  notices: string[];
+  stored: number;
+  skipped: number;
+  noise: number;
+};
+export type Refreshed = {
+  notices: string[];
+  status: "compiled" | "unchanged" | "would_compile";
+  topic: string;
+  version: number | null;
+  level: ("local" | "assistant" | "llm") | null;
+  rejections: string[];
+  sources: Quote[];
+};
+export type Reindexed = {
+  notices: string[];
+  embedded: number;
+  pending_vectors: number;
+  memories: number;
+};
+export type Related = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  id: string;
+  related: RelatedMemory[];
+};
+export type RelatedMemory = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+  reasons: string[];
+};
+export type Resolved = {
+  notices: string[];
+  id: string;
+  status: "open" | "resolved" | "both_true" | "ignored";
+  older: Quote;
+  newer: Quote;
+  reason: string;
+  severity: number;
+  confidence: number;
+  level: string;
+  detected_at: string;
+  settled_at: string | null;
+  note: string | null;
+  change: string;
+};
+export type Results = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  results: Hit[];
+  expanded: Reached[];
+  mode: "hybrid" | "keyword" | "semantic";
+  reranked: boolean;
+  degraded: boolean;
+  project: string | null;
+  elsewhere: number;
+  corrections: {
+    [k: string]: string;
+  };
+  pending_vectors: number;
+};
+export type Review = {
+  notices: string[];
+  since: string;
+  until: string;
+  memories: number;
+  by_kind: {
+    [k: string]: number;
+  };
+  by_source: {
+    [k: string]: number;
+  };
+  people: {
+    [k: string]: number;
+  };
+  topics: {
+    [k: string]: number;
+  };
+  summary: string;
+  level: "local" | "assistant" | "llm";
+  open_actions: OpenAction[];
+  open_conflicts: number;
+};
+export type Revoked = {
+  notices: string[];
+  id: string;
+  name: string;
+  kind: "token" | "app";
+  role: string;
+  namespace: string;
+  source: string | null;
+  state: "live" | "expired" | "revoked";
+  expires_at: string | null;
+};
+export type Rule = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+  waiting: boolean;
+};
+export type Rules = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  rules: Rule[];
+};
+export type SearchHistory = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  searches: PastSearch[];
+};
+export type Session = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  id: string;
+  session: string;
+  topic: string | null;
+  status: "active" | "wrapped";
+  project: string | null;
+  started_at: string;
+  summary: string | null;
+  events: Event[];
+};
+export type Settled = {
+  notices: string[];
+  id: string;
+  resolved: string[];
+  tasks: string[];
+  change: string;
+};
+export type Several = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  memories: Whole[];
+};
+export type Whole = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+  namespace: string;
+  salience: number | null;
+  updated_at: string;
+  details: {
+    [k: string]: unknown;
+  };
+  metadata: {
+    [k: string]: unknown;
+  };
+  uses: number;
+  last_used_at: string | null;
+};
+export type Shared = {
+  notices: string[];
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  number: number;
+  text: string;
+  partial: boolean;
+  url: string;
+  path: string | null;
+  kind: string;
+  tags: string[];
+  people: string[];
+  project: string | null;
+  author: string | null;
+  source: string | null;
+  session: string | null;
+  standing: "raw" | "candidate" | "kept" | "checkbox";
+  valid_from: string;
+  valid_until: string | null;
+  version: number;
+  change: string | null;
+  duplicate: boolean;
+  provenance: {
+    [k: string]: unknown;
+  };
+};
+export type Started = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  id: string;
+  session: string;
+  topic: string | null;
+  status: "active" | "wrapped";
+  project: string | null;
+  started_at: string;
+  summary: string | null;
+  events: Event[];
+  is_new: boolean;
+};
+export type StatusChange = {
+  status: "open" | "in_progress" | "blocked" | "done" | "cancelled";
+  at: string;
+  actor: string;
+  comment: string | null;
+};
+export type StoreStatus = {
+  notices: string[];
+  memories: number;
+  by_status: {
+    [k: string]: number;
+  };
+  by_kind: {
+    [k: string]: number;
+  };
+  by_source: {
+    [k: string]: number;
+  };
+  by_project: {
+    [k: string]: number;
+  };
+  conversation_turns: number;
+  candidates: number;
+  newest_at: string | null;
+  namespace: string;
+  project: string | null;
+  store: string;
+  location: string | null;
+  embedding_model: string | null;
+  embedding_dimensions: number | null;
+  model_ready: boolean;
+  pending_vectors: number;
+  open_conflicts: number;
+  vault: string | null;
+  vault_problems: string[];
+};
+export type Suggestion = {
+  notices: string[];
+  kind: string;
+  tags: string[];
+  people: string[];
+  action_items: string[];
+  salience: number;
+  entities: Entity[];
+  level: "local" | "assistant" | "llm";
+};
+export type TaskChanged = {
+  notices: string[];
+  id: string;
+  text: string;
+  status: "open" | "in_progress" | "blocked" | "done" | "cancelled";
+  priority: "highest" | "high" | "medium" | "normal" | "low" | "lowest";
+  due: string | null;
+  scheduled: string | null;
+  done_on: string | null;
+  recurrence: string | null;
+  assignee: string | null;
+  tags: string[];
+  project: string | null;
+  note: string | null;
+  path: string | null;
+  line: number | null;
+  links: string[];
+  version: number;
+  next: TaskView | null;
+  change: string | null;
+};
+export type TaskView = {
+  id: string;
+  text: string;
+  status: "open" | "in_progress" | "blocked" | "done" | "cancelled";
+  priority: "highest" | "high" | "medium" | "normal" | "low" | "lowest";
+  due: string | null;
+  scheduled: string | null;
+  done_on: string | null;
+  recurrence: string | null;
+  assignee: string | null;
+  tags: string[];
+  project: string | null;
+  note: string | null;
+  path: string | null;
+  line: number | null;
+  links: string[];
+  version: number;
+};
+export type TaskShown = {
+  notices: string[];
+  id: string;
+  text: string;
+  status: "open" | "in_progress" | "blocked" | "done" | "cancelled";
+  priority: "highest" | "high" | "medium" | "normal" | "low" | "lowest";
+  due: string | null;
+  scheduled: string | null;
+  done_on: string | null;
+  recurrence: string | null;
+  assignee: string | null;
+  tags: string[];
+  project: string | null;
+  note: string | null;
+  path: string | null;
+  line: number | null;
+  links: string[];
+  version: number;
+  history: StatusChange[];
+  linked: Mention[];
+};
+export type Tasks = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  tasks: TaskView[];
+  total: number;
+};
+export type Timeline = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  memories: Summary[];
+};
+export type TokenView = {
+  id: string;
+  name: string;
+  kind: "token" | "app";
+  role: string;
+  namespace: string;
+  source: string | null;
+  state: "live" | "expired" | "revoked";
+  expires_at: string | null;
+};
+export type Tokens = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  tokens: TokenView[];
+};
+export type Topics = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  topics: Label[];
+};
+export type Trail = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  trail: TrailEntry[];
+};
+export type TrailEntry = {
+  at: string;
+  namespace: string;
+  actor: string;
+  source: string;
+  operation: string;
+  outcome: string;
+  targets: string[];
+};
+export type Undone = {
+  notices: string[];
+  undone: number;
+  skipped: number;
+  actions: string[];
+  memories: Mention[];
+  change: string | null;
+};
+export type UserChanged = {
+  notices: string[];
+  name: string;
+  email: string | null;
+  role: string;
+  namespace: string;
+  has_password: boolean;
+};
+export type UserView = {
+  name: string;
+  email: string | null;
+  role: string;
+  namespace: string;
+  has_password: boolean;
+};
+export type Users = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  users: UserView[];
+};
+export type WikiPage = {
+  notices: string[];
+  topic: string;
+  project: string | null;
+  version: number;
+  level: string;
+  compiled_at: string;
+  staleness: Staleness;
+  source_count: number;
+  markdown: string;
+  rejection: string | null;
+  sources: Quote[];
+};
+export type WikiPages = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  pages: PageEntry[];
+};
+export type WorkDone = {
+  notices: string[];
+  embedded: number;
+  pending_vectors: number;
+  followed_up: number;
+  runs: RunView[];
+};
+export type Wrapped = {
+  notices: string[];
+  id: string;
+  session: string;
+  topic: string | null;
+  status: "active" | "wrapped";
+  project: string | null;
+  started_at: string;
+  summary: string | null;
+  handoff: string | null;
+  duplicate: boolean;
+  event_count: number;
+  change: string;
+};
+
 export interface Filters {
-  /** Only these kinds. */
+  /**
+   * Only these kinds.
+   */
   kind?: string[];
-  /** Only with any of these tags. */
+  /**
+   * Only with any of these tags.
+   */
   tags?: string[];
-  /** Only about any of these people. */
+  /**
+   * Only about any of these people.
+   */
   people?: string[];
-  /** Only by this author. */
+  /**
+   * Only by this author.
+   */
   author?: string;
-  /** Only from this source, such as cli, mcp or import. */
+  /**
+   * Only from this source, such as cli, mcp or import.
+   */
   source?: string;
-  /** Only from this session. */
+  /**
+   * Only from this session.
+   */
   session?: string;
-  /** Only said since then: 2024-03-01, 'last friday'. */
+  /**
+   * Only said since then: 2024-03-01, 'last friday'.
+   */
   since?: string;
-  /** Only said until then. */
+  /**
+   * Only said until then.
+   */
   until?: string;
-  /** See this project instead of the current one. */
+  /**
+   * See this project instead of the current one.
+   */
   project?: string;
-  /** Leave out memories that have no project. */
+  /**
+   * Leave out memories that have no project.
+   */
   strict?: boolean;
-  /** See every project. */
+  /**
+   * See every project.
+   */
   all_projects?: boolean;
-  /** Kept memories (the default), raw turns, or both. */
+  /**
+   * Kept memories (the default), raw turns, or both.
+   */
   within?: "memory" | "conversations" | "all";
-  /** Also the events of sessions with exactly this scope. */
+  /**
+   * Also the events of sessions with exactly this scope.
+   */
   scope?: string;
-  /** Also what has been replaced. */
+  /**
+   * Also what has been replaced.
+   */
   include_superseded?: boolean;
-  /** Also what is archived. */
+  /**
+   * Also what is archived.
+   */
   include_archived?: boolean;
-  /** What was true then. */
+  /**
+   * What was true then.
+   */
   as_of?: string;
-  /** What the store held then, before later changes. */
+  /**
+   * What the store held then, before later changes.
+   */
   known_at?: string;
 }
 export interface Description {
-  /** Only these kinds. */
+  /**
+   * Only these kinds.
+   */
   kind?: string[];
-  /** Only with any of these tags. */
+  /**
+   * Only with any of these tags.
+   */
   tags?: string[];
-  /** Only about any of these people. */
+  /**
+   * Only about any of these people.
+   */
   people?: string[];
-  /** Only by this author. */
+  /**
+   * Only by this author.
+   */
   author?: string;
-  /** Only from this source, such as cli, mcp or import. */
+  /**
+   * Only from this source, such as cli, mcp or import.
+   */
   source?: string;
-  /** Only from this session. */
+  /**
+   * Only from this session.
+   */
   session?: string;
-  /** Only said since then: 2024-03-01, 'last friday'. */
+  /**
+   * Only said since then: 2024-03-01, 'last friday'.
+   */
   since?: string;
-  /** Only said until then. */
+  /**
+   * Only said until then.
+   */
   until?: string;
 }
-export interface ActionsArguments extends Filters {
-  /** How many to return. */
+export interface ActionsArguments {
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
+  /**
+   * Only these kinds.
+   */
+  kind?: string[];
+  /**
+   * Only with any of these tags.
+   */
+  tags?: string[];
+  /**
+   * Only about any of these people.
+   */
+  people?: string[];
+  /**
+   * Only by this author.
+   */
+  author?: string;
+  /**
+   * Only from this source, such as cli, mcp or import.
+   */
+  source?: string;
+  /**
+   * Only from this session.
+   */
+  session?: string;
+  /**
+   * Only said since then: 2024-03-01, 'last friday'.
+   */
+  since?: string;
+  /**
+   * Only said until then.
+   */
+  until?: string;
+  /**
+   * See this project instead of the current one.
+   */
+  project?: string;
+  /**
+   * Leave out memories that have no project.
+   */
+  strict?: boolean;
+  /**
+   * See every project.
+   */
+  all_projects?: boolean;
+  /**
+   * Kept memories (the default), raw turns, or both.
+   */
+  within?: "memory" | "conversations" | "all";
+  /**
+   * Also the events of sessions with exactly this scope.
+   */
+  scope?: string;
+  /**
+   * Also what has been replaced.
+   */
+  include_superseded?: boolean;
+  /**
+   * Also what is archived.
+   */
+  include_archived?: boolean;
+  /**
+   * What was true then.
+   */
+  as_of?: string;
+  /**
+   * What the store held then, before later changes.
+   */
+  known_at?: string;
 }
 export interface ActionsResolveArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
-  /** One item, by number; else all. */
+  /**
+   * One item, by number; else all.
+   */
   item?: number | null;
-  /** Carry it on as a task of its own. */
+  /**
+   * Carry it on as a task of its own.
+   */
   as_task?: boolean;
 }
 export interface ActivityArguments {
-  /** Only this one, such as codex. */
+  /**
+   * Only this one, such as codex.
+   */
   agent?: string | null;
-  /** Instead of 30 days ago. */
+  /**
+   * Instead of 30 days ago.
+   */
   since?: string | null;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface ArchiveArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
-  /** Refuse if its version is another. */
+  /**
+   * Refuse if its version is another.
+   */
   if_version?: number | null;
 }
 export interface AskArguments {
-  /** In plain words. */
+  /**
+   * In plain words.
+   */
   question: string;
-  /** Instead of the current project. */
+  /**
+   * Instead of the current project.
+   */
   project?: string | null;
-  /** See every project. */
+  /**
+   * See every project.
+   */
   all_projects?: boolean;
-  /** What was true then. */
+  /**
+   * What was true then.
+   */
   as_of?: string | null;
-  /** How many memories to draw on. */
+  /**
+   * How many memories to draw on.
+   */
   limit?: number;
-  /** Name any older source as stale. */
+  /**
+   * Name any older source as stale.
+   */
   max_age_days?: number | null;
-  /** Only from this one of the namespaces that you read. */
+  /**
+   * Only from this one of the namespaces that you read.
+   */
   namespace?: string | null;
 }
 export interface AuditArguments {
-  /** Check only this memory. */
+  /**
+   * Check only this memory.
+   */
   id?: string | null;
-  /** Check every memory. */
+  /**
+   * Check every memory.
+   */
   all?: boolean;
-  /** Check those said since then. */
+  /**
+   * Check those said since then.
+   */
   since?: string | null;
-  /** How many of the newest to check. */
+  /**
+   * How many of the newest to check.
+   */
   limit?: number;
 }
-export interface BrowseArguments extends Filters {
-  /** How many to return. */
+export interface BrowseArguments {
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
-  /** Instead of newest first. */
+  /**
+   * Instead of newest first.
+   */
   oldest_first?: boolean;
-  /** Only this status; deleted shows what was forgotten. */
-  status?: "active" | "superseded" | "archived" | "deleted" | null;
-  /** Only with this label. */
+  /**
+   * Only this status; deleted shows what was forgotten.
+   */
+  status?: ("active" | "superseded" | "archived" | "deleted") | null;
+  /**
+   * Only with this label.
+   */
   ref?: string | null;
+  /**
+   * Only these kinds.
+   */
+  kind?: string[];
+  /**
+   * Only with any of these tags.
+   */
+  tags?: string[];
+  /**
+   * Only about any of these people.
+   */
+  people?: string[];
+  /**
+   * Only by this author.
+   */
+  author?: string;
+  /**
+   * Only from this source, such as cli, mcp or import.
+   */
+  source?: string;
+  /**
+   * Only from this session.
+   */
+  session?: string;
+  /**
+   * Only said since then: 2024-03-01, 'last friday'.
+   */
+  since?: string;
+  /**
+   * Only said until then.
+   */
+  until?: string;
+  /**
+   * See this project instead of the current one.
+   */
+  project?: string;
+  /**
+   * Leave out memories that have no project.
+   */
+  strict?: boolean;
+  /**
+   * See every project.
+   */
+  all_projects?: boolean;
+  /**
+   * Kept memories (the default), raw turns, or both.
+   */
+  within?: "memory" | "conversations" | "all";
+  /**
+   * Also the events of sessions with exactly this scope.
+   */
+  scope?: string;
+  /**
+   * Also what has been replaced.
+   */
+  include_superseded?: boolean;
+  /**
+   * Also what is archived.
+   */
+  include_archived?: boolean;
+  /**
+   * What was true then.
+   */
+  as_of?: string;
+  /**
+   * What the store held then, before later changes.
+   */
+  known_at?: string;
 }
 export interface CandidatesArguments {
-  /** Those that you were unsure about, instead. */
+  /**
+   * Those that you were unsure about, instead.
+   */
   unsure?: boolean;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface CaptureArguments {
-  /** One self-contained statement, with its names and reasons. */
+  /**
+   * One self-contained statement, with its names and reasons.
+   */
   text: string;
-  /** A short title. */
+  /**
+   * A short title.
+   */
   title?: string | null;
-  /** note, decision, insight, meeting, action, reference, question, fact, preference, rule, or your own. */
+  /**
+   * note, decision, insight, meeting, action, reference, question, fact, preference, rule, or your own.
+   */
   kind?: string | null;
-  /** Topics. */
+  /**
+   * Topics.
+   */
   tags?: string[] | null;
-  /** Who it is about. */
+  /**
+   * Who it is about.
+   */
   people?: string[] | null;
-  /** How much it matters, from 1 to 5; 3 is usual. */
+  /**
+   * How much it matters, from 1 to 5; 3 is usual.
+   */
   salience?: number | null;
-  /** Things still to be done. */
+  /**
+   * Things still to be done.
+   */
   action_items?: string[] | null;
-  /** The things that it names. */
+  /**
+   * The things that it names.
+   */
   entities?: Entity[] | null;
-  /** Instead of the current project. */
+  /**
+   * Instead of the current project.
+   */
   project?: string | null;
-  /** It holds in every project. */
+  /**
+   * It holds in every project.
+   */
   global?: boolean;
-  /** The id of a memory that this one replaces. */
+  /**
+   * The id of a memory that this one replaces.
+   */
   supersedes?: string | null;
-  /** The repository file that it is about. */
+  /**
+   * The repository file that it is about.
+   */
   file?: string | null;
-  /** Your own label for it. */
+  /**
+   * Your own label for it.
+   */
   ref?: string | null;
-  /** Who said it. */
+  /**
+   * Who said it.
+   */
   author?: string | null;
-  /** Through what. */
+  /**
+   * Through what.
+   */
   source?: string | null;
-  /** In which conversation. */
+  /**
+   * In which conversation.
+   */
   session?: string | null;
-  /** When it was said, if not now. */
+  /**
+   * When it was said, if not now.
+   */
   created_at?: string | null;
-  /** When it became true, if not when it was said. */
+  /**
+   * When it became true, if not when it was said.
+   */
   valid_from?: string | null;
-  /** When it stops being true. */
+  /**
+   * When it stops being true.
+   */
   valid_until?: string | null;
-  /** Any JSON object. */
-  metadata?: { [key: string]: unknown } | null;
-  /** A repeat with this key saves nothing. */
+  /**
+   * Any JSON object.
+   */
+  metadata?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * A repeat with this key saves nothing.
+   */
   idempotency_key?: string | null;
 }
 export interface ConflictsListArguments {
-  /** Which to list. */
+  /**
+   * Which to list.
+   */
   status?: "open" | "resolved" | "both_true" | "ignored" | "all";
-  /** Only those found since then. */
+  /**
+   * Only those found since then.
+   */
   since?: string | null;
-  /** Only this one. */
+  /**
+   * Only this one.
+   */
   id?: string | null;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
-  /** See every project. */
+  /**
+   * See every project.
+   */
   all_projects?: boolean;
 }
 export interface ConflictsResolveArguments {
-  /** The conflict's id. */
+  /**
+   * The conflict's id.
+   */
   id: string;
-  /** Which one is true now, or that both are. */
+  /**
+   * Which one is true now, or that both are.
+   */
   decision: "newer" | "older" | "both_true" | "ignore";
-  /** Why. */
+  /**
+   * Why.
+   */
   note?: string | null;
 }
 export interface ContactsArguments {
-  /** Part of a name, an address or a note. */
+  /**
+   * Part of a name, an address or a note.
+   */
   query?: string | null;
-  /** Part of the name alone. */
+  /**
+   * Part of the name alone.
+   */
   name?: string | null;
-  /** Only from this one of the namespaces that you read. */
+  /**
+   * Only from this one of the namespaces that you read.
+   */
   namespace?: string | null;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface ContactsSaveArguments {
-  /** Their full name. */
+  /**
+   * Their full name.
+   */
   name: string;
-  /** Such as colleague. */
+  /**
+   * Such as colleague.
+   */
   relationship?: string | null;
-  /** Their address. */
+  /**
+   * Their address.
+   */
   email?: string | null;
-  /** Their number. */
+  /**
+   * Their number.
+   */
   phone?: string | null;
-  /** How close, from 1 to 5. */
+  /**
+   * How close, from 1 to 5.
+   */
   warmth?: number | null;
-  /** When you last spoke. */
+  /**
+   * When you last spoke.
+   */
   last_contact?: string | null;
-  /** Something to add to what is known. */
+  /**
+   * Something to add to what is known.
+   */
   note?: string | null;
-  /** How you know them. */
+  /**
+   * How you know them.
+   */
   background?: string | null;
-  /** Replaces the tags. */
+  /**
+   * Replaces the tags.
+   */
   tags?: string[] | null;
-  /** Replaces the metadata. */
-  metadata?: { [key: string]: unknown } | null;
+  /**
+   * Replaces the metadata.
+   */
+  metadata?: {
+    [k: string]: unknown;
+  } | null;
 }
 export interface ContextArguments {
-  /** The task at hand. */
+  /**
+   * The task at hand.
+   */
   query?: string | null;
-  /** In tokens. */
+  /**
+   * In tokens.
+   */
   budget?: number;
-  /** Instead of the current one. */
+  /**
+   * Instead of the current one.
+   */
   project?: string | null;
-  /** Add this session's events. */
+  /**
+   * Add this session's events.
+   */
   session?: string | null;
-  /** That session's, if it has one. */
+  /**
+   * That session's, if it has one.
+   */
   scope?: string | null;
 }
 export interface ContextPartsArguments {
-  /** The task at hand. */
+  /**
+   * The task at hand.
+   */
   query?: string | null;
-  /** Only these; pointers are further hits, with no text. */
+  /**
+   * Only these; pointers are further hits, with no text.
+   */
   parts?: ("rules" | "preferences" | "session" | "memories" | "facts" | "pointers")[] | null;
-  /** Of all the entries, as JSON. */
+  /**
+   * Of all the entries, as JSON.
+   */
   max_chars?: number | null;
-  /** Whose rules and facts, instead of the current one's. */
+  /**
+   * Whose rules and facts, instead of the current one's.
+   */
   project?: string | null;
-  /** Add this session's events. */
+  /**
+   * Add this session's events.
+   */
   session?: string | null;
-  /** That session's, if it has one. */
+  /**
+   * That session's, if it has one.
+   */
   scope?: string | null;
-  /** Ids that the assistant has seen already. */
+  /**
+   * Ids that the assistant has seen already.
+   */
   exclude?: string[] | null;
-  /** How many of the memories to skip. */
+  /**
+   * How many of the memories to skip.
+   */
   offset?: number;
-  /** Only from this one of the namespaces that you read. */
+  /**
+   * Only from this one of the namespaces that you read.
+   */
   namespace?: string | null;
 }
 export interface DailyLogArguments {
-  /** What happened. */
+  /**
+   * What happened.
+   */
   text?: string | null;
-  /** If not today. */
+  /**
+   * If not today.
+   */
   day?: string | null;
 }
 export interface DecideArguments {
-  /** What was decided. */
+  /**
+   * What was decided.
+   */
   text: string;
-  /** The rationale. */
+  /**
+   * The rationale.
+   */
   why?: string | null;
-  /** The alternatives that were turned down. */
+  /**
+   * The alternatives that were turned down.
+   */
   instead_of?: string[] | null;
-  /** The circumstances. */
+  /**
+   * The circumstances.
+   */
   background?: string | null;
-  /** Any JSON object. */
-  metadata?: { [key: string]: unknown } | null;
-  /** Topics. */
+  /**
+   * Any JSON object.
+   */
+  metadata?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * Topics.
+   */
   tags?: string[] | null;
-  /** Instead of the current project. */
+  /**
+   * Instead of the current project.
+   */
   project?: string | null;
-  /** It holds in every project. */
+  /**
+   * It holds in every project.
+   */
   global?: boolean;
-  /** The decision that this one reverses. */
+  /**
+   * The decision that this one reverses.
+   */
   supersedes?: string | null;
 }
 export interface DigestArguments {
-  /** Such as yesterday. */
+  /**
+   * Such as yesterday.
+   */
   day?: string;
-  /** See every project. */
+  /**
+   * See every project.
+   */
   all_projects?: boolean;
 }
 export interface DigestSaveArguments {
-  /** Such as yesterday. */
+  /**
+   * Such as yesterday.
+   */
   day?: string;
 }
 export interface DoctorArguments {
-  /** Repair what can be repaired safely. */
+  /**
+   * Repair what can be repaired safely.
+   */
   fix?: boolean;
-  /** List only the findings of this rule. */
+  /**
+   * List only the findings of this rule.
+   */
   rule?: string | null;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface EmbeddingsArguments {
-  /** The newest this many. */
+  /**
+   * The newest this many.
+   */
   limit?: number;
 }
 export interface EntitiesArguments {
-  /** Part of a name. */
+  /**
+   * Part of a name.
+   */
   query?: string | null;
-  /** List this entity's neighbours instead. */
+  /**
+   * List this entity's neighbours instead.
+   */
   around?: string | null;
-  /** Only this type. */
-  type?: "person" | "project" | "technology" | "organization" | "concept" | "event" | "resource" | null;
-  /** How many to return. */
+  /**
+   * Only this type.
+   */
+  type?: ("person" | "project" | "technology" | "organization" | "concept" | "event" | "resource") | null;
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
-  /** See every project. */
+  /**
+   * See every project.
+   */
   all_projects?: boolean;
 }
 export interface EntitiesMergeArguments {
-  /** The name that should stop being an entity of its own. */
+  /**
+   * The name that should stop being an entity of its own.
+   */
   alias: string;
-  /** The entity that it is another name for. */
+  /**
+   * The entity that it is another name for.
+   */
   into: string;
 }
 export interface ExportRowsArguments {
-  /** What the last reply gave as next. */
+  /**
+   * What the last reply gave as next.
+   */
   after?: number;
 }
 export interface FactsArguments {
-  /** Instead of the current project. */
+  /**
+   * Instead of the current project.
+   */
   project?: string | null;
-  /** Of every repository. */
+  /**
+   * Of every repository.
+   */
   all_projects?: boolean;
-  /** Only about this file. */
+  /**
+   * Only about this file.
+   */
   file?: string | null;
-  /** Only with these values in the metadata. */
-  having?: { [key: string]: unknown } | null;
-  /** Only from this one of the namespaces that you read. */
+  /**
+   * Only with these values in the metadata.
+   */
+  having?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * Only from this one of the namespaces that you read.
+   */
   namespace?: string | null;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface FactsSaveArguments {
-  /** The fact. */
+  /**
+   * The fact.
+   */
   text: string;
-  /** The repository, as owner/name. */
+  /**
+   * The repository, as owner/name.
+   */
   project: string;
-  /** The file that it is about. */
+  /**
+   * The file that it is about.
+   */
   file: string;
-  /** What in that file, such as a symbol. */
+  /**
+   * What in that file, such as a symbol.
+   */
   subject: string;
-  /** What sort of fact, such as gotcha. */
+  /**
+   * What sort of fact, such as gotcha.
+   */
   type: string;
-  /** The commit at which it was verified. */
+  /**
+   * The commit at which it was verified.
+   */
   commit?: string | null;
-  /** Where to see the file at that commit. */
+  /**
+   * Where to see the file at that commit.
+   */
   url?: string | null;
-  /** When, if not now. */
+  /**
+   * When, if not now.
+   */
   verified_at?: string | null;
-  /** With staleness_policy refresh_required, it is due after 30 days. */
-  metadata?: { [key: string]: unknown } | null;
+  /**
+   * With staleness_policy refresh_required, it is due after 30 days.
+   */
+  metadata?: {
+    [k: string]: unknown;
+  } | null;
 }
 export interface FactsVerifyArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
-  /** Where the file is now, if it has moved. */
+  /**
+   * Where the file is now, if it has moved.
+   */
   file?: string | null;
 }
 export interface FetchArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
-  /** An earlier version. */
+  /**
+   * An earlier version.
+   */
   version?: number | null;
-  /** The character of a long text to start at. */
+  /**
+   * The character of a long text to start at.
+   */
   offset?: number;
 }
 export interface FetchManyArguments {
-  /** Their ids. */
+  /**
+   * Their ids.
+   *
+   * @maxItems 1000
+   */
   ids: string[];
 }
 export interface ForgetArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
-  /** Refuse if its version is another. */
+  /**
+   * Refuse if its version is another.
+   */
   if_version?: number | null;
 }
 export interface GetContractArguments {
-  /** Those that you were written against, to hear what differs. */
-  shapes?: { [key: string]: { [key: string]: { [key: string]: string } } } | null;
+  /**
+   * Those that you were written against, to hear what differs.
+   */
+  shapes?: {
+    [k: string]: {
+      [k: string]: {
+        [k: string]: string;
+      };
+    };
+  } | null;
 }
 export interface GradeArguments {
-  /** promote, reject, unsure or duplicate. */
-  verdict?: "promote" | "reject" | "unsure" | "duplicate" | null;
-  /** The candidates. */
+  /**
+   * promote, reject, unsure or duplicate.
+   */
+  verdict?: ("promote" | "reject" | "unsure" | "duplicate") | null;
+  /**
+   * The candidates.
+   */
   ids?: string[] | null;
-  /** Better wording, for one candidate. */
+  /**
+   * Better wording, for one candidate.
+   */
   text?: string | null;
-  /** It holds in every project. */
+  /**
+   * It holds in every project.
+   */
   global?: boolean;
-  /** Your reason. */
+  /**
+   * Your reason.
+   */
   note?: string | null;
 }
 export interface GradeBatchArguments {
-  /** Each has an id and a verdict. */
+  /**
+   * Each has an id and a verdict.
+   *
+   * @minItems 1
+   * @maxItems 200
+   */
   grades: Staged[];
 }
 export interface GraphArguments {
-  /** links, entities or conflicts. */
+  /**
+   * links, entities or conflicts.
+   */
   of?: "links" | "entities" | "conflicts";
-  /** How many nodes, the best connected first. */
+  /**
+   * How many nodes, the best connected first.
+   */
   limit?: number;
 }
 export interface HistoryArguments {
-  /** One memory; without it, all. */
+  /**
+   * One memory; without it, all.
+   */
   id?: string | null;
-  /** Only the changes of this session. */
+  /**
+   * Only the changes of this session.
+   */
   session?: string | null;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface ImportRowsArguments {
-  /** Each is {line, value}, the value being a row as in a file. */
-  rows: { [key: string]: unknown }[];
-  /** That of an earlier call, to be undone with it. */
+  /**
+   * Each is {line, value}, the value being a row as in a file.
+   */
+  rows: {
+    [k: string]: unknown;
+  }[];
+  /**
+   * That of an earlier call, to be undone with it.
+   */
   batch?: string | null;
-  /** Read and count, but save nothing. */
+  /**
+   * Read and count, but save nothing.
+   */
   dry_run?: boolean;
-  /** Keep conversations as memories, not as raw turns. */
+  /**
+   * Keep conversations as memories, not as raw turns.
+   */
   keep?: boolean;
-  /** How to read a date such as 01/02/2024. */
-  date_order?: "dmy" | "mdy" | null;
-  /** For rows that name none. */
+  /**
+   * How to read a date such as 01/02/2024.
+   */
+  date_order?: ("dmy" | "mdy") | null;
+  /**
+   * For rows that name none.
+   */
   project?: string | null;
-  /** For rows that name none. */
+  /**
+   * For rows that name none.
+   */
   kind?: string | null;
-  /** For rows that have none. */
+  /**
+   * For rows that have none.
+   */
   tags?: string[] | null;
-  /** For rows that name none. */
+  /**
+   * For rows that name none.
+   */
   source?: string | null;
 }
 export interface JobsRunArguments {
-  /** Run this routine, even if it is not due. */
+  /**
+   * Run this routine, even if it is not due.
+   */
   name?: string | null;
 }
 export interface KindsArguments {
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface KindsDefineArguments {
-  /** The kind. */
+  /**
+   * The kind.
+   */
   name: string;
-  /** Six hex digits, such as #d29922. */
+  /**
+   * Six hex digits, such as #d29922.
+   */
   colour?: string | null;
-  /** What belongs in it. */
+  /**
+   * What belongs in it.
+   */
   description?: string | null;
 }
 export interface LinkArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
-  /** The memory to link it to. */
+  /**
+   * The memory to link it to.
+   */
   to: string;
-  /** related, cites, conflicts, derived-from, or your own word. */
+  /**
+   * related, cites, conflicts, derived-from, or your own word.
+   */
   type?: string;
-  /** Refuse if its version is another. */
+  /**
+   * Refuse if its version is another.
+   */
   if_version?: number | null;
 }
 export interface MapArguments {
-  /** How many of the newest. */
+  /**
+   * How many of the newest.
+   */
   limit?: number;
 }
 export interface NoteAppendArguments {
-  /** Its title, path or id. */
+  /**
+   * Its title, path or id.
+   */
   note: string;
-  /** Markdown to add. */
+  /**
+   * Markdown to add.
+   */
   text: string;
-  /** Append under this heading, added if missing. */
+  /**
+   * Append under this heading, added if missing.
+   */
   heading?: string | null;
 }
 export interface NoteCreateArguments {
-  /** Its title, or a path that ends in .md. */
+  /**
+   * Its title, or a path that ends in .md.
+   */
   title: string;
-  /** Its markdown. */
+  /**
+   * Its markdown.
+   */
   text?: string;
-  /** It chooses the folder and the template. */
+  /**
+   * It chooses the folder and the template.
+   */
   kind?: string | null;
-  /** Instead of the usual one. */
+  /**
+   * Instead of the usual one.
+   */
   folder?: string | null;
-  /** A name in the templates folder. */
+  /**
+   * A name in the templates folder.
+   */
   template?: string | null;
-  /** Topics. */
+  /**
+   * Topics.
+   */
   tags?: string[] | null;
-  /** Keys to set; null removes one. */
-  frontmatter?: { [key: string]: unknown } | null;
-  /** If it exists, replace its body and set these keys. */
+  /**
+   * Keys to set; null removes one.
+   */
+  frontmatter?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * If it exists, replace its body and set these keys.
+   */
   overwrite?: boolean;
 }
 export interface NoteEditArguments {
-  /** Its title, path or id. */
+  /**
+   * Its title, path or id.
+   */
   note: string;
-  /** The exact passage. */
+  /**
+   * The exact passage.
+   */
   old_text: string;
-  /** What takes its place. */
+  /**
+   * What takes its place.
+   */
   new_text: string;
-  /** Every occurrence, where one is expected. */
+  /**
+   * Every occurrence, where one is expected.
+   */
   replace_all?: boolean;
-  /** Also inside code blocks. */
+  /**
+   * Also inside code blocks.
+   */
   in_code?: boolean;
-  /** Refuse if its version is another. */
+  /**
+   * Refuse if its version is another.
+   */
   if_version?: number | null;
 }
 export interface NoteLinksArguments {
-  /** Its title, path or id. */
+  /**
+   * Its title, path or id.
+   */
   note: string;
 }
 export interface NoteListArguments {
-  /** Only in this folder; inbox is the vault's inbox. */
+  /**
+   * Only in this folder; inbox is the vault's inbox.
+   */
   folder?: string | null;
-  /** Only of this kind. */
+  /**
+   * Only of this kind.
+   */
   kind?: string | null;
-  /** Only with this tag. */
+  /**
+   * Only with this tag.
+   */
   tag?: string | null;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface NoteMoveArguments {
-  /** Its title, path or id. */
+  /**
+   * Its title, path or id.
+   */
   note: string;
-  /** A new name or path, or a folder/. */
+  /**
+   * A new name or path, or a folder/.
+   */
   to?: string | null;
-  /** Instead, into the archive or back. */
+  /**
+   * Instead, into the archive or back.
+   */
   archived?: boolean | null;
 }
 export interface NoteReplaceArguments {
-  /** Its title, path or id. */
+  /**
+   * Its title, path or id.
+   */
   note: string;
-  /** The new body. */
+  /**
+   * The new body.
+   */
   text: string;
-  /** The version that you read, as fetch shows it. */
+  /**
+   * The version that you read, as fetch shows it.
+   */
   if_version: number;
 }
 export interface NoteSetArguments {
-  /** Its title, path or id. */
+  /**
+   * Its title, path or id.
+   */
   note: string;
-  /** key=value, the value in YAML; key= removes it. */
+  /**
+   * key=value, the value in YAML; key= removes it.
+   */
   values?: string[] | null;
-  /** Keys to set; null removes one. */
-  frontmatter?: { [key: string]: unknown } | null;
-  /** Refuse if its version is another. */
+  /**
+   * Keys to set; null removes one.
+   */
+  frontmatter?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * Refuse if its version is another.
+   */
   if_version?: number | null;
 }
 export interface NoteWriteArguments {
-  /** Its title, path or id. */
+  /**
+   * Its title, path or id.
+   */
   note: string;
-  /** What to do. */
+  /**
+   * What to do.
+   */
   mode: "create" | "append" | "edit" | "replace" | "set";
-  /** Markdown. */
+  /**
+   * Markdown.
+   */
   text?: string | null;
-  /** Append under this heading, added if missing. */
+  /**
+   * Append under this heading, added if missing.
+   */
   heading?: string | null;
-  /** For edit: the exact passage. */
+  /**
+   * For edit: the exact passage.
+   */
   old_text?: string | null;
-  /** Edit every occurrence. */
+  /**
+   * Edit every occurrence.
+   */
   replace_all?: boolean;
-  /** Edit inside code blocks too. */
+  /**
+   * Edit inside code blocks too.
+   */
   in_code?: boolean;
-  /** For create and set; null removes a key. */
-  frontmatter?: { [key: string]: unknown } | null;
-  /** The version that you read; replace needs it. */
+  /**
+   * For create and set; null removes a key.
+   */
+  frontmatter?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * The version that you read; replace needs it.
+   */
   if_version?: number | null;
 }
 export interface OverviewArguments {
-  /** Instead of 4,000. */
+  /**
+   * Instead of 4,000.
+   */
   max_chars?: number | null;
 }
-export interface PeopleArguments extends Filters {
-  /** How many to return. */
+export interface PeopleArguments {
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
+  /**
+   * Only these kinds.
+   */
+  kind?: string[];
+  /**
+   * Only with any of these tags.
+   */
+  tags?: string[];
+  /**
+   * Only about any of these people.
+   */
+  people?: string[];
+  /**
+   * Only by this author.
+   */
+  author?: string;
+  /**
+   * Only from this source, such as cli, mcp or import.
+   */
+  source?: string;
+  /**
+   * Only from this session.
+   */
+  session?: string;
+  /**
+   * Only said since then: 2024-03-01, 'last friday'.
+   */
+  since?: string;
+  /**
+   * Only said until then.
+   */
+  until?: string;
+  /**
+   * See this project instead of the current one.
+   */
+  project?: string;
+  /**
+   * Leave out memories that have no project.
+   */
+  strict?: boolean;
+  /**
+   * See every project.
+   */
+  all_projects?: boolean;
+  /**
+   * Kept memories (the default), raw turns, or both.
+   */
+  within?: "memory" | "conversations" | "all";
+  /**
+   * Also the events of sessions with exactly this scope.
+   */
+  scope?: string;
+  /**
+   * Also what has been replaced.
+   */
+  include_superseded?: boolean;
+  /**
+   * Also what is archived.
+   */
+  include_archived?: boolean;
+  /**
+   * What was true then.
+   */
+  as_of?: string;
+  /**
+   * What the store held then, before later changes.
+   */
+  known_at?: string;
 }
 export interface ProjectCreateArguments {
-  /** Its name. */
+  /**
+   * Its name.
+   */
   title: string;
-  /** What it is for. */
+  /**
+   * What it is for.
+   */
   goal?: string | null;
-  /** Its status. */
+  /**
+   * Its status.
+   */
   status?: "active" | "idea" | "paused" | "done" | "dropped";
-  /** The area that it belongs to. */
+  /**
+   * The area that it belongs to.
+   */
   area?: string | null;
-  /** Its deadline. */
+  /**
+   * Its deadline.
+   */
   due?: string | null;
-  /** Its repositories, as owner/name. */
+  /**
+   * Its repositories, as owner/name.
+   */
   repos?: string[] | null;
-  /** Topics. */
+  /**
+   * Topics.
+   */
   tags?: string[] | null;
-  /** Instead of the projects folder. */
+  /**
+   * Instead of the projects folder.
+   */
   folder?: string | null;
 }
 export interface ProjectListArguments {
-  /** Only with this status. */
-  status?: "active" | "idea" | "paused" | "done" | "dropped" | null;
-  /** How many to return. */
+  /**
+   * Only with this status.
+   */
+  status?: ("active" | "idea" | "paused" | "done" | "dropped") | null;
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface ProjectUpdateArguments {
-  /** Its title or id. */
+  /**
+   * Its title or id.
+   */
   name: string;
-  /** Start it if it is new. */
+  /**
+   * Start it if it is new.
+   */
   create?: boolean;
-  /** Its new status. */
-  status?: "active" | "idea" | "paused" | "done" | "dropped" | null;
-  /** What it is for. */
+  /**
+   * Its new status.
+   */
+  status?: ("active" | "idea" | "paused" | "done" | "dropped") | null;
+  /**
+   * What it is for.
+   */
   goal?: string | null;
-  /** A line for its log. */
+  /**
+   * A line for its log.
+   */
   log?: string | null;
-  /** The area that it belongs to. */
+  /**
+   * The area that it belongs to.
+   */
   area?: string | null;
-  /** Its deadline. */
+  /**
+   * Its deadline.
+   */
   due?: string | null;
-  /** Its repositories, as owner/name. */
+  /**
+   * Its repositories, as owner/name.
+   */
   repos?: string[] | null;
 }
-export interface PurgeArguments extends Description {
-  /** One memory; without it, all that the filters match. */
+export interface PurgeArguments {
+  /**
+   * One memory; without it, all that the filters match.
+   */
   id?: string | null;
-  /** Erase; without it, only show what would go. */
+  /**
+   * Erase; without it, only show what would go.
+   */
   confirm?: boolean;
-  /** Refuse unless exactly this many match. */
+  /**
+   * Refuse unless exactly this many match.
+   */
   expect?: number | null;
-  /** Only this status; deleted empties the trash. */
-  status?: "active" | "superseded" | "archived" | "deleted" | null;
-  /** Only this project's own memories. */
+  /**
+   * Only this status; deleted empties the trash.
+   */
+  status?: ("active" | "superseded" | "archived" | "deleted") | null;
+  /**
+   * Only this project's own memories.
+   */
   project?: string | null;
-  /** Not only what the current project sees. */
+  /**
+   * Not only what the current project sees.
+   */
   all_projects?: boolean;
+  /**
+   * Only these kinds.
+   */
+  kind?: string[];
+  /**
+   * Only with any of these tags.
+   */
+  tags?: string[];
+  /**
+   * Only about any of these people.
+   */
+  people?: string[];
+  /**
+   * Only by this author.
+   */
+  author?: string;
+  /**
+   * Only from this source, such as cli, mcp or import.
+   */
+  source?: string;
+  /**
+   * Only from this session.
+   */
+  session?: string;
+  /**
+   * Only said since then: 2024-03-01, 'last friday'.
+   */
+  since?: string;
+  /**
+   * Only said until then.
+   */
+  until?: string;
 }
 export interface RecallArguments {
-  /** A prompt. */
+  /**
+   * A prompt.
+   */
   query: string;
-  /** Ids that the assistant has seen already. */
+  /**
+   * Ids that the assistant has seen already.
+   */
   exclude?: string[] | null;
 }
 export interface RecordArguments {
-  /** Each has a role, text, key and time (at). */
+  /**
+   * Each has a role, text, key and time (at).
+   *
+   * @maxItems 1000
+   */
   turns: Turn[];
-  /** The conversation. */
+  /**
+   * The conversation.
+   */
   session: string;
-  /** The assistant, if not you. */
+  /**
+   * The assistant, if not you.
+   */
   agent?: string | null;
-  /** Instead of the current project. */
+  /**
+   * Instead of the current project.
+   */
   project?: string | null;
-  /** Leave out what a client's harness wrote. */
+  /**
+   * Leave out what a client's harness wrote.
+   */
   skip_noise?: boolean;
 }
 export interface RelatedArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
-  /** Look beyond the memory's own project. */
+  /**
+   * Look beyond the memory's own project.
+   */
   all_projects?: boolean;
 }
 export interface ReviewArguments {
-  /** How far back. */
+  /**
+   * How far back.
+   */
   days?: number;
-  /** See every project. */
+  /**
+   * See every project.
+   */
   all_projects?: boolean;
 }
 export interface RulesArguments {
-  /** Only those that wait for approval. */
+  /**
+   * Only those that wait for approval.
+   */
   waiting?: boolean;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface RulesApproveArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
-  /** Refuse if its version is another. */
+  /**
+   * Refuse if its version is another.
+   */
   if_version?: number | null;
 }
-export interface SearchArguments extends Filters {
-  /** A question or some words, in plain text. */
+export interface SearchArguments {
+  /**
+   * A question or some words, in plain text.
+   */
   query: string;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip. */
+  /**
+   * How many to skip.
+   */
   offset?: number;
-  /** fast skips the reranker. */
+  /**
+   * fast skips the reranker.
+   */
   effort?: "best" | "fast";
-  /** Match by words, by meaning, or both. */
+  /**
+   * Match by words, by meaning, or both.
+   */
   mode?: "hybrid" | "keyword" | "semantic";
-  /** Show each signal's share of the scores. */
+  /**
+   * Show each signal's share of the scores.
+   */
   explain?: boolean;
-  /** Also list memories one entity away from the hits. */
+  /**
+   * Also list memories one entity away from the hits.
+   */
   expand?: boolean;
-  /** Only notes in this folder of the vault. */
+  /**
+   * Only notes in this folder of the vault.
+   */
   folder?: string | null;
-  /** Only with this status in the frontmatter. */
+  /**
+   * Only with this status in the frontmatter.
+   */
   note_status?: string | null;
-  /** Halve a result's odds at this age, or twice that for a decision or an insight. */
+  /**
+   * Halve a result's odds at this age, or twice that for a decision or an insight.
+   */
   half_life_days?: number | null;
-  /** Do not put the newer of two that conflict first. */
+  /**
+   * Do not put the newer of two that conflict first.
+   */
   as_ranked?: boolean;
+  /**
+   * Only these kinds.
+   */
+  kind?: string[];
+  /**
+   * Only with any of these tags.
+   */
+  tags?: string[];
+  /**
+   * Only about any of these people.
+   */
+  people?: string[];
+  /**
+   * Only by this author.
+   */
+  author?: string;
+  /**
+   * Only from this source, such as cli, mcp or import.
+   */
+  source?: string;
+  /**
+   * Only from this session.
+   */
+  session?: string;
+  /**
+   * Only said since then: 2024-03-01, 'last friday'.
+   */
+  since?: string;
+  /**
+   * Only said until then.
+   */
+  until?: string;
+  /**
+   * See this project instead of the current one.
+   */
+  project?: string;
+  /**
+   * Leave out memories that have no project.
+   */
+  strict?: boolean;
+  /**
+   * See every project.
+   */
+  all_projects?: boolean;
+  /**
+   * Kept memories (the default), raw turns, or both.
+   */
+  within?: "memory" | "conversations" | "all";
+  /**
+   * Also the events of sessions with exactly this scope.
+   */
+  scope?: string;
+  /**
+   * Also what has been replaced.
+   */
+  include_superseded?: boolean;
+  /**
+   * Also what is archived.
+   */
+  include_archived?: boolean;
+  /**
+   * What was true then.
+   */
+  as_of?: string;
+  /**
+   * What the store held then, before later changes.
+   */
+  known_at?: string;
 }
 export interface SearchHistoryArguments {
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface SessionEventArguments {
-  /** Your own name for the session. */
+  /**
+   * Your own name for the session.
+   */
   session: string;
-  /** What happened. */
+  /**
+   * What happened.
+   */
   text: string;
-  /** What sort of event. */
+  /**
+   * What sort of event.
+   */
   type?: "fact" | "decision" | "blocker" | "action" | "artifact" | "receipt" | "question" | "correction" | "handoff";
-  /** Such as agent=a,channel=c; it must match exactly. */
+  /**
+   * Such as agent=a,channel=c; it must match exactly.
+   */
   scope?: string | null;
-  /** Find the session by its name alone, in whichever project. */
+  /**
+   * Find the session by its name alone, in whichever project.
+   */
   any_project?: boolean;
-  /** Refuse rather than start the session. */
+  /**
+   * Refuse rather than start the session.
+   */
   must_exist?: boolean;
-  /** When, if not now. */
+  /**
+   * When, if not now.
+   */
   happened_at?: string | null;
-  /** Through what. */
+  /**
+   * Through what.
+   */
   source?: string | null;
-  /** Any JSON object. */
-  metadata?: { [key: string]: unknown } | null;
+  /**
+   * Any JSON object.
+   */
+  metadata?: {
+    [k: string]: unknown;
+  } | null;
 }
 export interface SessionGetArguments {
-  /** Your own name for the session. */
+  /**
+   * Your own name for the session.
+   */
   session: string;
-  /** Such as agent=a,channel=c; it must match exactly. */
+  /**
+   * Such as agent=a,channel=c; it must match exactly.
+   */
   scope?: string | null;
-  /** Find the session by its name alone, in whichever project. */
+  /**
+   * Find the session by its name alone, in whichever project.
+   */
   any_project?: boolean;
-  /** Only events of these types. */
+  /**
+   * Only events of these types.
+   */
   types?: string[] | null;
-  /** Uncut texts, and the events' metadata. */
+  /**
+   * Uncut texts, and the events' metadata.
+   */
   whole?: boolean;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface SessionListArguments {
-  /** Such as agent=a,channel=c; it must match exactly. */
+  /**
+   * Such as agent=a,channel=c; it must match exactly.
+   */
   scope?: string | null;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface SessionStartArguments {
-  /** Your own name for the session. */
+  /**
+   * Your own name for the session.
+   */
   session: string;
-  /** Such as agent=a,channel=c; it must match exactly. */
+  /**
+   * Such as agent=a,channel=c; it must match exactly.
+   */
   scope?: string | null;
-  /** What it is about. */
+  /**
+   * What it is about.
+   */
   topic?: string | null;
-  /** For a new session, instead of the current project. */
+  /**
+   * For a new session, instead of the current project.
+   */
   project?: string | null;
-  /** Find the session by its name alone, in whichever project. */
+  /**
+   * Find the session by its name alone, in whichever project.
+   */
   any_project?: boolean;
-  /** Let the scope add to the session's own; it can change none of it. */
+  /**
+   * Let the scope add to the session's own; it can change none of it.
+   */
   narrow?: boolean;
-  /** Uncut texts, and the events' metadata. */
+  /**
+   * Uncut texts, and the events' metadata.
+   */
   whole?: boolean;
 }
 export interface SessionWrapArguments {
-  /** Where the work stands. */
+  /**
+   * Where the work stands.
+   */
   summary: string;
-  /** What was decided. */
+  /**
+   * What was decided.
+   */
   decisions?: string[] | null;
-  /** What comes next. */
+  /**
+   * What comes next.
+   */
   next_steps?: string[] | null;
-  /** What is in the way. */
+  /**
+   * What is in the way.
+   */
   blockers?: string[] | null;
-  /** One agent, or anyone. */
+  /**
+   * One agent, or anyone.
+   */
   to?: string | null;
-  /** If not this one. */
+  /**
+   * If not this one.
+   */
   session?: string | null;
-  /** The session's, if it has one. */
+  /**
+   * The session's, if it has one.
+   */
   scope?: string | null;
-  /** For a new session, instead of the current project. */
+  /**
+   * For a new session, instead of the current project.
+   */
   project?: string | null;
-  /** Find the session by its name alone, in whichever project. */
+  /**
+   * Find the session by its name alone, in whichever project.
+   */
   any_project?: boolean;
-  /** A checkpoint: the session stays active. */
+  /**
+   * A checkpoint: the session stays active.
+   */
   keep_open?: boolean;
 }
 export interface ShareArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
-  /** Why everyone should know it. */
+  /**
+   * Why everyone should know it.
+   */
   reason?: string | null;
-  /** Refuse unless this is the shared namespace. */
+  /**
+   * Refuse unless this is the shared namespace.
+   */
   to?: string | null;
-  /** Only check that it can be shared. */
+  /**
+   * Only check that it can be shared.
+   */
   dry_run?: boolean;
 }
 export interface SuggestTagsArguments {
-  /** A text that you might capture. */
+  /**
+   * A text that you might capture.
+   */
   text: string;
 }
-export interface SummarizeArguments extends Filters {
-  /** What to search for; without it, the newest memories. */
+export interface SummarizeArguments {
+  /**
+   * What to search for; without it, the newest memories.
+   */
   topic?: string | null;
-  /** How many memories to draw on. */
+  /**
+   * How many memories to draw on.
+   */
   limit?: number;
+  /**
+   * Only these kinds.
+   */
+  kind?: string[];
+  /**
+   * Only with any of these tags.
+   */
+  tags?: string[];
+  /**
+   * Only about any of these people.
+   */
+  people?: string[];
+  /**
+   * Only by this author.
+   */
+  author?: string;
+  /**
+   * Only from this source, such as cli, mcp or import.
+   */
+  source?: string;
+  /**
+   * Only from this session.
+   */
+  session?: string;
+  /**
+   * Only said since then: 2024-03-01, 'last friday'.
+   */
+  since?: string;
+  /**
+   * Only said until then.
+   */
+  until?: string;
+  /**
+   * See this project instead of the current one.
+   */
+  project?: string;
+  /**
+   * Leave out memories that have no project.
+   */
+  strict?: boolean;
+  /**
+   * See every project.
+   */
+  all_projects?: boolean;
+  /**
+   * Kept memories (the default), raw turns, or both.
+   */
+  within?: "memory" | "conversations" | "all";
+  /**
+   * Also the events of sessions with exactly this scope.
+   */
+  scope?: string;
+  /**
+   * Also what has been replaced.
+   */
+  include_superseded?: boolean;
+  /**
+   * Also what is archived.
+   */
+  include_archived?: boolean;
+  /**
+   * What was true then.
+   */
+  as_of?: string;
+  /**
+   * What the store held then, before later changes.
+   */
+  known_at?: string;
 }
 export interface SupersedeArguments {
-  /** The memory that is no longer true. */
+  /**
+   * The memory that is no longer true.
+   */
   old: string;
-  /** The memory that replaces it. */
+  /**
+   * The memory that replaces it.
+   */
   new: string;
-  /** Refuse if the old one is no longer at this version. */
+  /**
+   * Refuse if the old one is no longer at this version.
+   */
   if_version?: number | null;
 }
 export interface TaskCreateArguments {
-  /** What is to be done. */
+  /**
+   * What is to be done.
+   */
   text: string;
-  /** Such as friday. */
+  /**
+   * Such as friday.
+   */
   due?: string | null;
-  /** When to work on it. */
+  /**
+   * When to work on it.
+   */
   scheduled?: string | null;
-  /** How urgent. */
-  priority?: "highest" | "high" | "medium" | "normal" | "low" | "lowest" | null;
-  /** Who does it. */
+  /**
+   * How urgent.
+   */
+  priority?: ("highest" | "high" | "medium" | "normal" | "low" | "lowest") | null;
+  /**
+   * Who does it.
+   */
   assignee?: string | null;
-  /** Such as every week. */
+  /**
+   * Such as every week.
+   */
   recurrence?: string | null;
-  /** Instead of the current one. */
+  /**
+   * Instead of the current one.
+   */
   project?: string | null;
-  /** The note to put it in. */
+  /**
+   * The note to put it in.
+   */
   note?: string | null;
-  /** Instead of Tasks. */
+  /**
+   * Instead of Tasks.
+   */
   heading?: string | null;
-  /** Topics. */
+  /**
+   * Topics.
+   */
   tags?: string[] | null;
-  /** Ids of related memories. */
+  /**
+   * Ids of related memories.
+   */
   links?: string[] | null;
-  /** With any, even {}, it is not made a checkbox. */
-  metadata?: { [key: string]: unknown } | null;
+  /**
+   * With any, even {}, it is not made a checkbox.
+   */
+  metadata?: {
+    [k: string]: unknown;
+  } | null;
 }
 export interface TaskDoneArguments {
-  /** Its id, or words from its text. */
+  /**
+   * Its id, or words from its text.
+   */
   task: string;
 }
 export interface TaskListArguments {
-  /** Which to list. */
+  /**
+   * Which to list.
+   */
   status?: "open" | "in_progress" | "blocked" | "done" | "cancelled" | "all";
-  /** Only this project's. */
+  /**
+   * Only this project's.
+   */
   project?: string | null;
-  /** Only with this tag. */
+  /**
+   * Only with this tag.
+   */
   tag?: string | null;
-  /** Only theirs. */
+  /**
+   * Only theirs.
+   */
   assignee?: string | null;
-  /** Only due or scheduled by then. */
+  /**
+   * Only due or scheduled by then.
+   */
   due_by?: string | null;
-  /** Exactly these, instead. */
+  /**
+   * Exactly these, instead.
+   */
   statuses?: ("open" | "in_progress" | "blocked" | "done" | "cancelled")[] | null;
-  /** Only with this priority. */
-  priority?: "highest" | "high" | "medium" | "normal" | "low" | "lowest" | null;
-  /** Instead of the most urgent first. */
+  /**
+   * Only with this priority.
+   */
+  priority?: ("highest" | "high" | "medium" | "normal" | "low" | "lowest") | null;
+  /**
+   * Instead of the most urgent first.
+   */
   newest_first?: boolean;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface TaskShowArguments {
-  /** Its id, or words from its text. */
+  /**
+   * Its id, or words from its text.
+   */
   task: string;
 }
 export interface TaskUpdateArguments {
-  /** Its id, or words from its text. */
+  /**
+   * Its id, or words from its text.
+   */
   task: string;
-  /** Its new status. */
-  status?: "open" | "in_progress" | "blocked" | "done" | "cancelled" | null;
-  /** Why, for its history. */
+  /**
+   * Its new status.
+   */
+  status?: ("open" | "in_progress" | "blocked" | "done" | "cancelled") | null;
+  /**
+   * Why, for its history.
+   */
   comment?: string | null;
-  /** New wording. */
+  /**
+   * New wording.
+   */
   text?: string | null;
-  /** Such as friday. */
+  /**
+   * Such as friday.
+   */
   due?: string | null;
-  /** When to work on it. */
+  /**
+   * When to work on it.
+   */
   scheduled?: string | null;
-  /** How urgent. */
-  priority?: "highest" | "high" | "medium" | "normal" | "low" | "lowest" | null;
-  /** Who does it. */
+  /**
+   * How urgent.
+   */
+  priority?: ("highest" | "high" | "medium" | "normal" | "low" | "lowest") | null;
+  /**
+   * Who does it.
+   */
   assignee?: string | null;
-  /** Such as every week. */
+  /**
+   * Such as every week.
+   */
   recurrence?: string | null;
-  /** Ids of related memories. */
+  /**
+   * Ids of related memories.
+   */
   links?: string[] | null;
-  /** Replaces the metadata. */
-  metadata?: { [key: string]: unknown } | null;
-  /** Refuse if it has changed. */
+  /**
+   * Replaces the metadata.
+   */
+  metadata?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * Refuse if it has changed.
+   */
   if_version?: number | null;
 }
-export interface TimelineArguments extends Filters {
-  /** How many to return. */
+export interface TimelineArguments {
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
-  /** Only this status. */
-  status?: "active" | "superseded" | "archived" | "deleted" | null;
+  /**
+   * Only this status.
+   */
+  status?: ("active" | "superseded" | "archived" | "deleted") | null;
+  /**
+   * Only these kinds.
+   */
+  kind?: string[];
+  /**
+   * Only with any of these tags.
+   */
+  tags?: string[];
+  /**
+   * Only about any of these people.
+   */
+  people?: string[];
+  /**
+   * Only by this author.
+   */
+  author?: string;
+  /**
+   * Only from this source, such as cli, mcp or import.
+   */
+  source?: string;
+  /**
+   * Only from this session.
+   */
+  session?: string;
+  /**
+   * Only said since then: 2024-03-01, 'last friday'.
+   */
+  since?: string;
+  /**
+   * Only said until then.
+   */
+  until?: string;
+  /**
+   * See this project instead of the current one.
+   */
+  project?: string;
+  /**
+   * Leave out memories that have no project.
+   */
+  strict?: boolean;
+  /**
+   * See every project.
+   */
+  all_projects?: boolean;
+  /**
+   * Kept memories (the default), raw turns, or both.
+   */
+  within?: "memory" | "conversations" | "all";
+  /**
+   * Also the events of sessions with exactly this scope.
+   */
+  scope?: string;
+  /**
+   * Also what has been replaced.
+   */
+  include_superseded?: boolean;
+  /**
+   * Also what is archived.
+   */
+  include_archived?: boolean;
+  /**
+   * What was true then.
+   */
+  as_of?: string;
+  /**
+   * What the store held then, before later changes.
+   */
+  known_at?: string;
 }
 export interface TokenCreateArguments {
-  /** What the history will call its holder. */
+  /**
+   * What the history will call its holder.
+   */
   name: string;
-  /** What it may do; agent, or its user's role. */
-  role?: "admin" | "promoter" | "agent" | "readonly" | "capture-only" | "monitor" | null;
-  /** The one that it writes to. */
+  /**
+   * What it may do; agent, or its user's role.
+   */
+  role?: ("admin" | "promoter" | "agent" | "readonly" | "capture-only" | "monitor") | null;
+  /**
+   * The one that it writes to.
+   */
   namespace?: string | null;
-  /** Others that it may read. */
+  /**
+   * Others that it may read.
+   */
   also_reads?: string[] | null;
-  /** It is this user's: their namespace, and it ends with them. */
+  /**
+   * It is this user's: their namespace, and it ends with them.
+   */
   user?: string | null;
-  /** Its holder may grade, and approve rules. */
+  /**
+   * Its holder may grade, and approve rules.
+   */
   person?: boolean;
-  /** What its writes are tagged with, such as laptop. */
+  /**
+   * What its writes are tagged with, such as laptop.
+   */
   source?: string | null;
-  /** Such as 'in 90 days'. */
+  /**
+   * Such as 'in 90 days'.
+   */
   expires?: string | null;
 }
 export interface TokenListArguments {
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface TokenRevokeArguments {
-  /** Its name or id. */
+  /**
+   * Its name or id.
+   */
   token: string;
 }
-export interface TopicsArguments extends Filters {
-  /** How many to return. */
+export interface TopicsArguments {
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
+  /**
+   * Only these kinds.
+   */
+  kind?: string[];
+  /**
+   * Only with any of these tags.
+   */
+  tags?: string[];
+  /**
+   * Only about any of these people.
+   */
+  people?: string[];
+  /**
+   * Only by this author.
+   */
+  author?: string;
+  /**
+   * Only from this source, such as cli, mcp or import.
+   */
+  source?: string;
+  /**
+   * Only from this session.
+   */
+  session?: string;
+  /**
+   * Only said since then: 2024-03-01, 'last friday'.
+   */
+  since?: string;
+  /**
+   * Only said until then.
+   */
+  until?: string;
+  /**
+   * See this project instead of the current one.
+   */
+  project?: string;
+  /**
+   * Leave out memories that have no project.
+   */
+  strict?: boolean;
+  /**
+   * See every project.
+   */
+  all_projects?: boolean;
+  /**
+   * Kept memories (the default), raw turns, or both.
+   */
+  within?: "memory" | "conversations" | "all";
+  /**
+   * Also the events of sessions with exactly this scope.
+   */
+  scope?: string;
+  /**
+   * Also what has been replaced.
+   */
+  include_superseded?: boolean;
+  /**
+   * Also what is archived.
+   */
+  include_archived?: boolean;
+  /**
+   * What was true then.
+   */
+  as_of?: string;
+  /**
+   * What the store held then, before later changes.
+   */
+  known_at?: string;
 }
 export interface TrailArguments {
-  /** In every namespace. */
+  /**
+   * In every namespace.
+   */
   everywhere?: boolean;
-  /** Only since then. */
+  /**
+   * Only since then.
+   */
   since?: string | null;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface UnarchiveArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
 }
 export interface UndeleteArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
 }
 export interface UndoArguments {
-  /** Undo this memory's last change. */
+  /**
+   * Undo this memory's last change.
+   */
   id?: string | null;
-  /** Undo this change; a write's reply names it. */
+  /**
+   * Undo this change; a write's reply names it.
+   */
   change?: string | null;
-  /** Undo all that this session changed. */
+  /**
+   * Undo all that this session changed.
+   */
   session?: string | null;
-  /** Undo this import; its reply names the batch. */
+  /**
+   * Undo this import; its reply names the batch.
+   */
   batch?: string | null;
-  /** Of that session, only what this one did. */
+  /**
+   * Of that session, only what this one did.
+   */
   actor?: string | null;
 }
 export interface UnlinkArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
-  /** The memory at the link's other end. */
+  /**
+   * The memory at the link's other end.
+   */
   to: string;
-  /** Only the link of this type. */
+  /**
+   * Only the link of this type.
+   */
   type?: string | null;
 }
 export interface UnshareArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
 }
 export interface UpdateArguments {
-  /** An id, its start, or a note's name. */
+  /**
+   * An id, its start, or a note's name.
+   */
   id: string;
-  /** The corrected text, whole. */
+  /**
+   * The corrected text, whole.
+   */
   text?: string | null;
-  /** A new title; empty removes it. */
+  /**
+   * A new title; empty removes it.
+   */
   title?: string | null;
-  /** A new kind. */
+  /**
+   * A new kind.
+   */
   kind?: string | null;
-  /** Replaces the tags. */
+  /**
+   * Replaces the tags.
+   */
   tags?: string[] | null;
-  /** Tags to add. */
+  /**
+   * Tags to add.
+   */
   add_tags?: string[] | null;
-  /** Tags to remove. */
+  /**
+   * Tags to remove.
+   */
   remove_tags?: string[] | null;
-  /** Replaces the people. */
+  /**
+   * Replaces the people.
+   */
   people?: string[] | null;
-  /** How much it matters, from 1 to 5; 3 is usual. */
+  /**
+   * How much it matters, from 1 to 5; 3 is usual.
+   */
   salience?: number | null;
-  /** Move it to this project. */
+  /**
+   * Move it to this project.
+   */
   project?: string | null;
-  /** It holds in every project. */
+  /**
+   * It holds in every project.
+   */
   global?: boolean;
-  /** A new label; empty removes it. */
+  /**
+   * A new label; empty removes it.
+   */
   ref?: string | null;
-  /** A new author; empty removes it. */
+  /**
+   * A new author; empty removes it.
+   */
   author?: string | null;
-  /** When it became true. */
+  /**
+   * When it became true.
+   */
   valid_from?: string | null;
-  /** When it stopped being true; empty reopens it. */
+  /**
+   * When it stopped being true; empty reopens it.
+   */
   valid_until?: string | null;
-  /** Replaces the metadata. */
-  metadata?: { [key: string]: unknown } | null;
-  /** Refuse if its version is another. */
+  /**
+   * Replaces the metadata.
+   */
+  metadata?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * Refuse if its version is another.
+   */
   if_version?: number | null;
 }
 export interface UserCreateArguments {
-  /** What they sign in with. */
+  /**
+   * What they sign in with.
+   */
   name: string;
-  /** They can sign in with this too. */
+  /**
+   * They can sign in with this too.
+   */
   email?: string | null;
-  /** What they may do. */
+  /**
+   * What they may do.
+   */
   role?: "admin" | "promoter" | "agent" | "readonly" | "capture-only" | "monitor";
-  /** Instead of a new one with their name. */
+  /**
+   * Instead of a new one with their name.
+   */
   namespace?: string | null;
 }
 export interface UserListArguments {
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface UserPasswordArguments {
-  /** Their name or email. */
+  /**
+   * Their name or email.
+   */
   name: string;
-  /** The new one; the command asks for it, or reads stdin. */
+  /**
+   * The new one; the command asks for it, or reads stdin.
+   */
   password?: string | null;
-  /** The old one, unless you are an admin. */
+  /**
+   * The old one, unless you are an admin.
+   */
   current?: string | null;
 }
 export interface UserRemoveArguments {
-  /** Their name or email. */
+  /**
+   * Their name or email.
+   */
   name: string;
 }
 export interface VaultCheckArguments {
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface WikiCompileArguments {
-  /** How many topics. */
+  /**
+   * How many topics.
+   */
   top?: number;
-  /** Only say which would be compiled. */
+  /**
+   * Only say which would be compiled.
+   */
   dry_run?: boolean;
 }
 export interface WikiGetArguments {
-  /** A tag or a name; without it, the project's own page. */
+  /**
+   * A tag or a name; without it, the project's own page.
+   */
   topic?: string | null;
-  /** Instead of the current project. */
+  /**
+   * Instead of the current project.
+   */
   project?: string | null;
-  /** An earlier version. */
+  /**
+   * An earlier version.
+   */
   version?: number | null;
 }
 export interface WikiListArguments {
-  /** Only those compiled since then. */
+  /**
+   * Only those compiled since then.
+   */
   since?: string | null;
-  /** How many to return. */
+  /**
+   * How many to return.
+   */
   limit?: number;
-  /** How many to skip; a reply gives next_offset. */
+  /**
+   * How many to skip; a reply gives next_offset.
+   */
   offset?: number;
 }
 export interface WikiRefreshArguments {
-  /** A tag or a name; without it, the project's own page. */
+  /**
+   * A tag or a name; without it, the project's own page.
+   */
   topic?: string | null;
-  /** Instead of the current project. */
+  /**
+   * Instead of the current project.
+   */
   project?: string | null;
-  /** Only return the sources. */
+  /**
+   * Only return the sources.
+   */
   dry_run?: boolean;
-  /** Your own paragraphs, each citing ids of the sources. */
+  /**
+   * Your own paragraphs, each citing ids of the sources.
+   */
   draft?: Drafted[] | null;
 }
 export interface WikiRejectArguments {
-  /** A tag or a name; without it, the project's own page. */
+  /**
+   * A tag or a name; without it, the project's own page.
+   */
   topic?: string | null;
-  /** What is wrong. A memory whose short id it names is left out from now on. */
+  /**
+   * What is wrong. A memory whose short id it names is left out from now on.
+   */
   reason: string;
-  /** Instead of the current project. */
+  /**
+   * Instead of the current project.
+   */
   project?: string | null;
 }
-
-export type Actions = { notices: string[]; offset: number; next_offset: number | null; actions: OpenAction[] };
-export type Activity = { notices: string[]; offset: number; next_offset: number | null; activity: Stint[] };
-export type Answer = { notices: string[]; answer: string; sources: Quote[]; gaps: string[]; conflicts: Conflict[]; level: "local" | "assistant" | "llm"; stale: string[] };
-export type Appended = { notices: string[]; id: string; type: string; text: string; author: string | null; at: string; happened_at: string; source: string | null; metadata: { [key: string]: unknown } | null; duplicate: boolean; session_id: string; started_session: boolean };
-export type Audit = { notices: string[]; checked: number; judged: number; judged_before: number; judged_by_llm: number; opened: number; open: number };
-export type Candidate = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; occurrences: number; sessions: number; level: string; advice: "promote" | "unsure"; turns: TurnAround[]; may_end: Quote[] };
-export type Candidates = { notices: string[]; offset: number; next_offset: number | null; candidates: Candidate[]; total: number };
-export type Captured = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; salience: number | null; action_items: string[]; inferred: { [key: string]: string }; duplicate: boolean; near_duplicate: Twin | null; may_end: Quote[]; masked: string[]; pending_vectors: number; change: string | null };
-export type Changed = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; change: string | null };
-export type Citation = { id: string; ref: string | null; kind: string; section: string; cites: string[]; remark: string | null };
-export type Cleared = { notices: string[]; removed: number };
-export type Compiled = { notices: string[]; compiled: string[]; unchanged: string[]; would_compile: string[]; refused: string[] };
-export type Conflict = { id: string; status: "open" | "resolved" | "both_true" | "ignored"; older: Quote; newer: Quote; reason: string; severity: number; confidence: number; level: string; detected_at: string; settled_at: string | null; note: string | null };
-export type Conflicts = { notices: string[]; offset: number; next_offset: number | null; conflicts: Conflict[]; total: number };
-export type Contact = { id: string; name: string; relationship: string | null; email: string | null; phone: string | null; warmth: string | null; last_contact: string | null; context: string | null; path: string | null };
-export type ContactSaved = { notices: string[]; id: string; name: string; relationship: string | null; email: string | null; phone: string | null; warmth: string | null; last_contact: string | null; context: string | null; path: string | null; is_new: boolean; change: string };
-export type Contacts = { notices: string[]; offset: number; next_offset: number | null; contacts: Contact[] };
-export type Contract = { notices: string[]; version: string; hash: string; operations: { [key: string]: unknown }; shapes: { [key: string]: unknown }; differences: string[] };
-export type Counts = { notices: string[]; memories: number; tasks: number; projects: number; pages: number; conflicts: number; candidates: number; rules_waiting: number; colours: { [key: string]: string } };
-export type DefinedKind = { notices: string[]; name: string; colour: string; description: string | null; built_in: boolean; count: number };
-export type Digest = { notices: string[]; since: string; until: string; memories: number; by_kind: { [key: string]: number }; by_source: { [key: string]: number }; people: { [key: string]: number }; topics: { [key: string]: number }; summary: string; level: "local" | "assistant" | "llm"; open_actions: OpenAction[]; open_conflicts: number; saved: string | null };
-export type Dispute = { id: string; other: string };
-export type Distilled = { notices: string[]; turns: number; candidates: number; repeated: number; merged: number; known: number; promoted: number; waiting: number };
-export type Drafted = { text: string; citations: string[] };
-export type Edge = { source: string; target: string; weight: number };
-export type Edited = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; change: string | null; replaced: number };
-export type Embedded = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; vector: number[] };
-export type Embeddings = { notices: string[]; embeddings: Embedded[] };
-export type Entity = { name: string; type?: "person" | "project" | "technology" | "organization" | "concept" | "event" | "resource"; description?: string; aliases?: string[] };
-export type EntityList = { notices: string[]; offset: number; next_offset: number | null; entities: EntityView[] };
-export type EntityView = { name: string; type: "person" | "project" | "technology" | "organization" | "concept" | "event" | "resource"; description: string; aliases: string[]; memories: number; shared: number | null; last_at: string; recent: string[] };
-export type Entry = { id: string; kind: string; namespace: string; text: string; remark: string | null; created_at: string };
-export type Event = { id: string; type: string; text: string; author: string | null; at: string; happened_at: string; source: string | null; metadata: { [key: string]: unknown } | null };
-export type ExportedRows = { notices: string[]; lines: string[]; next: number | null; total: number };
-export type Fact = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; text: string; file: string; source: "current" | "changed" | "gone" | "unchecked"; is_due: boolean };
-export type FactSaved = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; change: string | null; is_new: boolean };
-export type Facts = { notices: string[]; offset: number; next_offset: number | null; facts: Fact[] };
-export type Fetched = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; namespace: string; salience: number | null; updated_at: string; details: { [key: string]: unknown }; metadata: { [key: string]: unknown }; uses: number; last_used_at: string | null; links: LinkedMemory[]; offset: number; next_offset: number | null };
-export type FindingView = { severity: "error" | "warning" | "info"; rule: string; message: string; path: string | null; fixable: boolean };
-export type Graded = { notices: string[]; grade: "promoted" | "rejected" | "inconclusive" | "duplicate"; memories: Summary[]; change: string };
-export type GradedBatch = { notices: string[]; graded: number; change: string };
-export type Graph = { notices: string[]; nodes: Node[]; edges: Edge[] };
-export type Health = { notices: string[]; offset: number; next_offset: number | null; findings: FindingView[]; errors: number; warnings: number; by_rule: { [key: string]: number }; fixed: number };
-export type History = { notices: string[]; offset: number; next_offset: number | null; history: HistoryEntry[] };
-export type HistoryEntry = { id: string; version: number; title: string; action: string; at: string; actor: string; change: string; session: string | null; batch: string | null; before: { [key: string]: unknown }; after: { [key: string]: unknown } };
-export type Hit = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; heading: string | null; score: number; similarity: number | null; matched: string[]; superseded_by: string[]; conflicts: Dispute[]; signals: { [key: string]: number } };
-export type Identity = { notices: string[]; name: string; namespace: string; reads: string[]; rights: string[]; is_person: boolean };
-export type Imported = { notices: string[]; imported: number; skipped: number; failed: number; errors: RowError[]; format: string; dry_run: boolean; batch: string | null; masked: string[]; pending_vectors: number };
-export type JobQueue = { kind: string; waiting: number; last_error: string | null };
-export type Jobs = { notices: string[]; jobs: JobQueue[]; routines: Scheduled[]; runs: RunView[]; llm_calls_per_job: number; llm_calls: number; llm_tokens: number; failures: number };
-export type Kind = { name: string; colour: string; description: string | null; built_in: boolean; count: number };
-export type Kinds = { notices: string[]; offset: number; next_offset: number | null; kinds: Kind[] };
-export type Label = { name: string; count: number; last_at: string };
-export type Lane = { id: string; session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null };
-export type Lanes = { notices: string[]; offset: number; next_offset: number | null; sessions: Lane[] };
-export type LinkEnd = { name: string; path: string | null };
-export type Linked = { notices: string[]; source: Mention; type: string; target: Mention; removed: boolean; change: string | null };
-export type LinkedMemory = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; type: string; direction: "to" | "from" };
-export type Listing = { notices: string[]; offset: number; next_offset: number | null; memories: Summary[]; total: number };
-export type Map = { notices: string[]; points: Point[] };
-export type Mention = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string };
-export type Merged = { notices: string[]; name: string; type: "person" | "project" | "technology" | "organization" | "concept" | "event" | "resource"; description: string; aliases: string[]; memories: number; shared: number | null; last_at: string; recent: string[]; change: string };
-export type NewToken = { notices: string[]; id: string; name: string; kind: "token" | "app"; role: string; namespace: string; source: string | null; state: "live" | "expired" | "revoked"; expires_at: string | null; token: string };
-export type NextTask = { id: string; text: string; due: string | null };
-export type Node = { id: string; label: string; kind: string; weight: number };
-export type NoteEntry = { id: string; path: string; title: string; kind: string; changed_at: string; excerpt: string };
-export type NoteLinks = { notices: string[]; id: string; outgoing: LinkEnd[]; backlinks: LinkEnd[] };
-export type Notes = { notices: string[]; offset: number; next_offset: number | null; notes: NoteEntry[]; total: number };
-export type OpenAction = { id: string; item: number; text: string; created_at: string };
-export type Overview = { notices: string[]; text: string; open_tasks: number; overdue: number; active_projects: number; inbox: number };
-export type Pack = { notices: string[]; text: string; tokens: number; budget: number; project: string | null; citations: Citation[]; cut: { [key: string]: number } };
-export type PageEntry = { topic: string; project: string | null; version: number; level: string; compiled_at: string; staleness: Staleness; source_count: number };
-export type Part = { name: string; entries: Entry[]; left_out: number };
-export type Parts = { notices: string[]; parts: Part[]; next_offset: number | null; refusal: string | null };
-export type PastSearch = { query: string; at: string; actor: string; source: string | null; project: string | null; results: string[] };
-export type People = { notices: string[]; offset: number; next_offset: number | null; people: Label[] };
-export type Point = { id: string; title: string; kind: string; x: number; y: number };
-export type ProjectChanged = { notices: string[]; id: string; title: string; status: string; goal: string | null; area: string | null; due: string | null; repos: string[]; path: string | null; open_tasks: number; next_tasks: NextTask[]; change: string | null };
-export type ProjectView = { id: string; title: string; status: string; goal: string | null; area: string | null; due: string | null; repos: string[]; path: string | null; open_tasks: number; next_tasks: NextTask[] };
-export type Projects = { notices: string[]; offset: number; next_offset: number | null; projects: ProjectView[] };
-export type Purged = { notices: string[]; matched: number; purged: number; preview: Mention[]; out_of_reach: string[] };
-export type Quote = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; text: string };
-export type Reached = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; text: string; via: string[]; score: number };
-export type Recorded = { notices: string[]; stored: number; skipped: number; noise: number };
-export type Refreshed = { notices: string[]; status: "compiled" | "unchanged" | "would_compile"; topic: string; version: number | null; level: "local" | "assistant" | "llm" | null; rejections: string[]; sources: Quote[] };
-export type Reindexed = { notices: string[]; embedded: number; pending_vectors: number; memories: number };
-export type Related = { notices: string[]; offset: number; next_offset: number | null; id: string; related: RelatedMemory[] };
-export type RelatedMemory = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; reasons: string[] };
-export type Resolved = { notices: string[]; id: string; status: "open" | "resolved" | "both_true" | "ignored"; older: Quote; newer: Quote; reason: string; severity: number; confidence: number; level: string; detected_at: string; settled_at: string | null; note: string | null; change: string };
-export type Results = { notices: string[]; offset: number; next_offset: number | null; results: Hit[]; expanded: Reached[]; mode: "hybrid" | "keyword" | "semantic"; reranked: boolean; degraded: boolean; project: string | null; elsewhere: number; corrections: { [key: string]: string }; pending_vectors: number };
-export type Review = { notices: string[]; since: string; until: string; memories: number; by_kind: { [key: string]: number }; by_source: { [key: string]: number }; people: { [key: string]: number }; topics: { [key: string]: number }; summary: string; level: "local" | "assistant" | "llm"; open_actions: OpenAction[]; open_conflicts: number };
-export type Revoked = { notices: string[]; id: string; name: string; kind: "token" | "app"; role: string; namespace: string; source: string | null; state: "live" | "expired" | "revoked"; expires_at: string | null };
-export type RowError = { line: number; message: string };
-export type Rule = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; waiting: boolean };
-export type Rules = { notices: string[]; offset: number; next_offset: number | null; rules: Rule[] };
-export type RunView = { name: string; at: string; outcome: string; error: string | null; calls: number; tokens: number };
-export type Scheduled = { name: string; every_days: number; next_at: string | null };
-export type SearchHistory = { notices: string[]; offset: number; next_offset: number | null; searches: PastSearch[] };
-export type Session = { notices: string[]; offset: number; next_offset: number | null; id: string; session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null; events: Event[] };
-export type Settled = { notices: string[]; id: string; resolved: string[]; tasks: string[]; change: string };
-export type Several = { notices: string[]; offset: number; next_offset: number | null; memories: Whole[] };
-export type Shared = { notices: string[]; id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; change: string | null; duplicate: boolean; provenance: { [key: string]: unknown } };
-export type Staged = { id: string; verdict: "promote" | "reject" | "unsure" | "duplicate"; text?: string | null; note?: string | null };
-export type Staleness = { new_memories: number; changed_sources: number; open_conflicts: number; age_days: number; rejected: boolean; stale: boolean };
-export type Started = { notices: string[]; offset: number; next_offset: number | null; id: string; session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null; events: Event[]; is_new: boolean };
-export type StatusChange = { status: "open" | "in_progress" | "blocked" | "done" | "cancelled"; at: string; actor: string; comment: string | null };
-export type Stint = { actor: string; session: string | null; batch: string | null; last_at: string; actions: { [key: string]: number }; latest: Mention[] };
-export type StoreStatus = { notices: string[]; memories: number; by_status: { [key: string]: number }; by_kind: { [key: string]: number }; by_source: { [key: string]: number }; by_project: { [key: string]: number }; conversation_turns: number; candidates: number; newest_at: string | null; namespace: string; project: string | null; store: string; location: string | null; embedding_model: string | null; embedding_dimensions: number | null; model_ready: boolean; pending_vectors: number; open_conflicts: number; vault: string | null; vault_problems: string[] };
-export type Suggestion = { notices: string[]; kind: string; tags: string[]; people: string[]; action_items: string[]; salience: number; entities: Entity[]; level: "local" | "assistant" | "llm" };
-export type Summary = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number };
-export type TaskChanged = { notices: string[]; id: string; text: string; status: "open" | "in_progress" | "blocked" | "done" | "cancelled"; priority: "highest" | "high" | "medium" | "normal" | "low" | "lowest"; due: string | null; scheduled: string | null; done_on: string | null; recurrence: string | null; assignee: string | null; tags: string[]; project: string | null; note: string | null; path: string | null; line: number | null; links: string[]; version: number; next: TaskView | null; change: string | null };
-export type TaskShown = { notices: string[]; id: string; text: string; status: "open" | "in_progress" | "blocked" | "done" | "cancelled"; priority: "highest" | "high" | "medium" | "normal" | "low" | "lowest"; due: string | null; scheduled: string | null; done_on: string | null; recurrence: string | null; assignee: string | null; tags: string[]; project: string | null; note: string | null; path: string | null; line: number | null; links: string[]; version: number; history: StatusChange[]; linked: Mention[] };
-export type TaskView = { id: string; text: string; status: "open" | "in_progress" | "blocked" | "done" | "cancelled"; priority: "highest" | "high" | "medium" | "normal" | "low" | "lowest"; due: string | null; scheduled: string | null; done_on: string | null; recurrence: string | null; assignee: string | null; tags: string[]; project: string | null; note: string | null; path: string | null; line: number | null; links: string[]; version: number };
-export type Tasks = { notices: string[]; offset: number; next_offset: number | null; tasks: TaskView[]; total: number };
-export type Timeline = { notices: string[]; offset: number; next_offset: number | null; memories: Summary[] };
-export type TokenView = { id: string; name: string; kind: "token" | "app"; role: string; namespace: string; source: string | null; state: "live" | "expired" | "revoked"; expires_at: string | null };
-export type Tokens = { notices: string[]; offset: number; next_offset: number | null; tokens: TokenView[] };
-export type Topics = { notices: string[]; offset: number; next_offset: number | null; topics: Label[] };
-export type Trail = { notices: string[]; offset: number; next_offset: number | null; trail: TrailEntry[] };
-export type TrailEntry = { at: string; namespace: string; actor: string; source: string; operation: string; outcome: string; targets: string[] };
-export type Turn = { role: "user" | "assistant" | "tool"; text: string; key: string; thread?: string | null; at?: string };
-export type TurnAround = { id: string; author: string | null; text: string; is_cited: boolean };
-export type Twin = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; similarity: number };
-export type Undone = { notices: string[]; undone: number; skipped: number; actions: string[]; memories: Mention[]; change: string | null };
-export type UserChanged = { notices: string[]; name: string; email: string | null; role: string; namespace: string; has_password: boolean };
-export type UserView = { name: string; email: string | null; role: string; namespace: string; has_password: boolean };
-export type Users = { notices: string[]; offset: number; next_offset: number | null; users: UserView[] };
-export type Whole = { id: string; ref: string | null; title: string; status: "active" | "superseded" | "archived" | "deleted"; created_at: string; number: number; text: string; partial: boolean; url: string; path: string | null; kind: string; tags: string[]; people: string[]; project: string | null; author: string | null; source: string | null; session: string | null; standing: "raw" | "candidate" | "kept" | "checkbox"; valid_from: string; valid_until: string | null; version: number; namespace: string; salience: number | null; updated_at: string; details: { [key: string]: unknown }; metadata: { [key: string]: unknown }; uses: number; last_used_at: string | null };
-export type WikiPage = { notices: string[]; topic: string; project: string | null; version: number; level: string; compiled_at: string; staleness: Staleness; source_count: number; markdown: string; rejection: string | null; sources: Quote[] };
-export type WikiPages = { notices: string[]; offset: number; next_offset: number | null; pages: PageEntry[] };
-export type WorkDone = { notices: string[]; embedded: number; pending_vectors: number; followed_up: number; runs: RunView[] };
-export type Wrapped = { notices: string[]; id: string; session: string; topic: string | null; status: "active" | "wrapped"; project: string | null; started_at: string; summary: string | null; handoff: string | null; duplicate: boolean; event_count: number; change: string };
