@@ -8,11 +8,11 @@ import json
 import os
 import re
 import uuid
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, date, datetime
 
 import pytest
-from hypothesis import HealthCheck, example, given, settings
+from hypothesis import HealthCheck, assume, example, given, reject, settings
 from hypothesis import strategies as st
 
 from openbrain import Brain
@@ -29,7 +29,7 @@ from openbrain.markdown import checkboxes, frontmatter, links, notes, sections, 
 from openbrain.markdown.document import Document
 from openbrain.markdown.layout import Layout
 from openbrain.markdown.merge import merged
-from openbrain.search.analyse import query_terms
+from openbrain.search.analyse import query_terms, terms
 from openbrain.search.periods import named_period
 from support.helpers import claude_turn, codex_turn
 
@@ -39,6 +39,15 @@ ID = "00000001-0000-4000-8000-000000000000"
 fuzzed = settings(
     max_examples=int(os.environ.get("FUZZ_EXAMPLES", 50)), suppress_health_check=list(HealthCheck)
 )
+
+
+@contextmanager
+def unless_refused(error):
+    """Lets an example be refused. Hypothesis fails a test in which all of them are."""
+    try:
+        yield
+    except error:
+        reject()
 
 
 def made_of(pieces, most=25):
@@ -126,14 +135,14 @@ DOCUMENTS = {
         "status_history": [{"status": "done", "at": STAMP}],
     },
     "chatgpt": {
-        "id": "c",
+        "id": ID,
         "title": "T",
         "create_time": 1710324000,
         "current_node": "m",
         "mapping": {"m": {"parent": None, "message": MESSAGE}},
     },
     "claude": {
-        "uuid": "c",
+        "uuid": ID,
         "name": "T",
         "created_at": STAMP,
         "chat_messages": [{"uuid": "m", "sender": "human", "text": "Hi", "content": []}],
@@ -171,16 +180,16 @@ def test_any_note_is_read_into_text_that_can_be_stored(tmp_path, source):
     assert not re.search("[\ud800-\udfff]", stored)
     assert notes.Parts.of(text).text == text
     with suppress(BrainError):
-        assert sections.appended(note.text, "Added", "Log").count("Added") == 1
-    with suppress(BrainError):
         templates.filled(text, NOW, "A title")
+    with unless_refused(BrainError):
+        assert sections.appended(note.text, "Added", "Log").count("Added") == 1
 
 
 @fuzzed
 @given(YAML, st.sampled_from(["a", "tags", "new"]), st.sampled_from([1, ["x"], "a: b"]))
 def test_a_key_is_set_or_the_header_is_refused(source, key, value):
     header = frontmatter.split(f"---\n{source}\n---\n")[0]
-    with suppress(BrainError):
+    with unless_refused(BrainError):
         wanted = frontmatter.read(header) | {key: value}
         assert frontmatter.read(frontmatter.updated(header, {key: value})) == wanted
 
@@ -188,17 +197,20 @@ def test_a_key_is_set_or_the_header_is_refused(source, key, value):
 @fuzzed
 @given(MARKDOWN)
 def test_only_the_targets_of_links_are_rewritten(source):
-    text = Document("a.md", source.encode()).text
+    text = Document("a.md", f"[[First]]\n\n{source}".encode()).text
     rewritten = links.relinked(text, lambda link: "Elsewhere", is_header=False)
     for link in reversed(links.links_in(text)):
         text = f"{text[: link.start]}Elsewhere{text[link.end :]}"
     assert rewritten == text
+    assert rewritten.startswith("[[Elsewhere]]")
 
 
 @fuzzed
 @given(MARKDOWN)
 def test_any_checkbox_can_be_ticked(source):
-    for box in checkboxes.checkboxes_in(Document("a.md", f"- [ ] {source}".encode()).text):
+    boxes = checkboxes.checkboxes_in(Document("a.md", f"- [ ] {source}".encode()).text)
+    assume(boxes)
+    for box in boxes:
         ticked = checkboxes.rewritten(box.line, box.task.moved_to("done", NOW.date()))
         assert checkboxes.read(ticked).status == "done"
 
@@ -208,34 +220,51 @@ def test_any_checkbox_can_be_ticked(source):
 def test_a_merge_keeps_both_additions_or_is_left_to_a_person(base, ours, theirs):
     sides = (base, f"{base}\n{ours}\nOurs\n", f"{theirs}\nTheirs\n{base}")
     result = merged(*(each.encode() for each in sides))
-    assert result is None or (b"Ours" in result and b"Theirs" in result)
+    assume(result is not None)
+    assert (result.count(b"Ours"), result.count(b"Theirs")) == (1, 1)
 
 
 @fuzzed
-@given(DATES)
+@given(NOTES)
+def test_additions_in_different_places_are_always_merged(note):
+    def version(before="", after=""):
+        return f"{note}\nFirst\n{before}Last\n{after}".encode()
+
+    ours, theirs = version(before="Ours\n"), version(after="Theirs\n")
+    assert merged(version(), ours, theirs) == version("Ours\n", "Theirs\n")
+
+
+@fuzzed
+@given(st.one_of(DATES, st.dates().map(str)))
 def test_a_date_is_a_period_or_is_refused(text):
+    periods = []
     for parse in (parse_recorded, lambda text: parse_period(text, NOW)):
         with suppress(InvalidInputError):
-            start, end = parse(text)
-            assert start.astimezone() <= end.astimezone()
+            periods.append(parse(text))
     with suppress(InvalidInputError):
         parse_day_ahead(text, NOW)
+    assume(periods)
+    assert all(start.astimezone() <= end.astimezone() for start, end in periods)
 
 
 @fuzzed
 @given(RULES)
 def test_a_recurrence_moves_forward_or_is_refused(rule):
     task = Task(text="Water", recurrence=f"every {rule}", due=date(2025, 1, 31))
-    with suppress(InvalidInputError):
+    with unless_refused(InvalidInputError):
         assert next_instance(task, NOW.date()).due > task.due
 
 
 @fuzzed
 @given(st.one_of(DATES, MARKDOWN, st.text()))
-def test_no_query_is_refused(query):
-    assert all(term.text for term in query_terms(query))
-    named = named_period(query, NOW)
-    assert named is None or named.readings
+@example("the outage on 31 June 2024")
+@example("数据库 getUserById")
+def test_any_query_finds_its_own_text_and_is_never_refused_for_a_date(query):
+    asked = {term.text for term in query_terms(f"kiln {query}")}
+    assert {"kiln"} <= asked <= {term.text for term in terms(f"kiln {query}")}
+    named_period(query, NOW)
+    named = named_period(f"2024-03-05 {query}", NOW)
+    assert named.readings == (parse_period("2024-03-05", NOW),)
 
 
 @fuzzed
@@ -249,9 +278,10 @@ def test_stray_quotes_cost_no_row_that_follows(rows):
 @given(made_of('[¦]¦{¦}¦"¦:¦,¦\n¦"text"¦"rows"¦"a"¦1¦\\¦```¦#¦"mapping":{"a":{"parent"¦text,ref\n'))
 def test_any_file_gives_records_in_the_order_of_its_lines(tmp_path, text):
     (path := tmp_path / "file").write_bytes(text.encode())
-    with suppress(InvalidInputError), ExitStack() as resources:
+    with unless_refused(InvalidInputError), ExitStack() as resources:
         opened = open_input(path, None, Options((), {}, None, False), resources, is_local=False)
         lines = [record.line for record in opened.records]
+        assume(lines)
         assert lines == sorted(lines)
 
 
@@ -276,3 +306,11 @@ def test_a_damaged_record_is_imported_or_reported(local, tmp_path, name, data):
             local.task_list()
             for each in local.browse(limit=1).memories:
                 local.fetch(each.id).model_dump_json()
+
+
+def test_each_record_is_imported_while_it_is_undamaged(local, tmp_path):
+    """Otherwise the test above could pass on refusals alone."""
+    for name, document in DOCUMENTS.items():
+        record = json.dumps(document).replace(ID, str(uuid.uuid4()))
+        (path := tmp_path / f"{name}.json").write_text(record)
+        assert local.import_(path, keep=True).imported == 1, name
