@@ -10,7 +10,7 @@ import pytest
 from typer.main import get_command
 
 import openbrain
-from openbrain.base.errors import BrainError, NotFoundError
+from openbrain.base.errors import BrainError
 from openbrain.doors.cli.app import build, run
 from openbrain.features.catalogue import OPERATIONS
 from support.places import ROOT
@@ -21,6 +21,7 @@ ONLY_PARSED = re.compile(
     r"setup|service|serve|ui|nats|models|agents|eval|restore|grade$|vault init"
     r"|import (~|postgresql|dumps|export)"
 )
+MADE_UP_ID = re.compile(r"\b(?=\d*[a-f])(?=[a-f]*\d)(?:[0-9a-f]{4}){1,2}\b")
 
 
 def test_the_reference_is_up_to_date():
@@ -67,9 +68,46 @@ def parse(command, words):
         command.make_context("brain", words)
 
 
+def a_memory(brain, name):
+    text = f"We bill the customer {name}."
+    return brain.capture(text, tags="billing", action_items=["Call them", "Send the bill"])
+
+
+def a_waiting_rule(brain, name):
+    agent = brain.acting_as(agent="codex", is_person=False)
+    return agent.capture(f"Never push to {name}", kind="rule")
+
+
+def a_candidate(brain, name):
+    said = f"We decided to use {name} for {name}-jobs."
+    brain.record(turns=[{"role": "user", "text": said, "key": "1"}], session=name)
+    brain.distil()
+    return next(each for each in brain.candidates().candidates if name in each.text)
+
+
+def a_conflict(brain, name):
+    brain.capture("Our office is in Berlin")
+    newer = brain.capture("Our office is in Munich now")
+    brain.audit(newer.id)
+    return next(each for each in brain.conflicts_list().conflicts if each.newer.id == newer.id)
+
+
+# By command, what its ids name. Those of any other name a memory.
+MAKERS = {"rules": a_waiting_rule, "grade": a_candidate, "conflicts": a_conflict}
+
+
+def with_real_ids(words, real, home):
+    """Puts the id of a real thing for each made-up one. `real` keeps them for the page."""
+    make = MAKERS.get(words[0], a_memory)
+    for name in MADE_UP_ID.findall(" ".join(words)):
+        if name not in real:
+            with openbrain.Brain.open(home) as brain:
+                real[name] = make(brain, name).id[:8]
+    return [MADE_UP_ID.sub(lambda found: real[found[0]], each) for each in words]
+
+
 @pytest.mark.parametrize("page", [e for e in PAGES if any(commands_in(e))], ids=lambda e: e.stem)
 def test_the_shell_examples_run(page, no_models, home, tmp_path, monkeypatch):
-    """An id that an example makes up is not found, and that is the one failure allowed."""
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"A long enough line\n")))
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes.csv").write_text("text\nA row\n")
@@ -79,16 +117,16 @@ def test_the_shell_examples_run(page, no_models, home, tmp_path, monkeypatch):
     with openbrain.Brain.open(home) as brain:
         for name in ("Ana Silva", "Roadrunner Labs", "Acme"):
             brain.capture(f"We bill {name}.", tags="billing", entities=name)
-    commands = get_command(build())
+    commands, real = get_command(build()), {}
     for words in commands_in(page):
         line = " ".join(words)
         if ONLY_PARSED.match(line):
             parse(commands, words)
             continue
+        words = with_real_ids(words, real, home)
         with pytest.raises((SystemExit, BrainError)) as ended:
             run([os.path.expanduser(each) for each in words])  # noqa: PTH111
-        made_up = ended.type is NotFoundError and re.search(r"\b\d[0-9a-f]{3,7}\b", line)
-        assert made_up or ended.value.code == 0, (line, ended.value)
+        assert (ended.type, ended.value.code) == (SystemExit, 0), (line, ended.value)
 
 
 def test_every_operation_is_a_method_and_every_export_exists():
