@@ -204,14 +204,17 @@ def test_english_is_told_from_other_languages():
     )
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("store", ["postgres"], indirect=True)
 def test_both_stores_give_the_same_order(brain, write_rows, tmp_path, monkeypatch):
     rows = [
         {"text": f"{NOTES[n % 5]}, note {n * 7 % 31}", "ref": str(n), "created_at": "2024-01-01"}
         for n in range(90)
     ]
     path = write_rows(*rows, *chat("s", "Who feeds the dog?", "I do, at dawn"))
-    monkeypatch.delenv("OPENBRAIN_DB_URL", raising=False)
+    monkeypatch.delenv("OPENBRAIN_DB_URL")
     with Brain.open(tmp_path / "sqlite") as on_sqlite:
+        assert (brain.status().store, on_sqlite.status().store) == ("postgresql", "sqlite")
         orders = []
         for each in (brain, on_sqlite):
             each.import_(path)
@@ -219,6 +222,7 @@ def test_both_stores_give_the_same_order(brain, write_rows, tmp_path, monkeypatc
                 [texts(each.search(query)) for query in ("dog at dawn", "note 12 on tax")]
             )
     assert orders[0] == orders[1]
+    assert [len(each) for each in orders[0]] == [10, 10]
 
 
 def test_a_named_period_is_never_called_irrelevant(notes):

@@ -128,8 +128,18 @@ def test_the_vector_files_are_only_a_cache(home, write_rows, monkeypatch):
     assert not first.exists()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("store", ["postgres"], indirect=True)
 def test_the_approximate_index_agrees_with_an_exact_scan(brain, write_rows, monkeypatch):
     brain.import_(write_rows(*({"text": f"Tax form {n} for {n % 7} people"} for n in range(400))))
     exact = texts(brain.search("form 17", mode="semantic", effort="fast"))
     monkeypatch.setattr(postgres, "_LARGEST_EXACT_SCAN", 10)
+    ranked, were_indexed = postgres._IndexedVectors._ranked, set()
+
+    def watched(*arguments, indexed):
+        were_indexed.add(indexed)
+        return ranked(*arguments, indexed=indexed)
+
+    monkeypatch.setattr(postgres._IndexedVectors, "_ranked", watched)
     assert texts(brain.search("form 17", mode="semantic", effort="fast"))[:3] == exact[:3]
+    assert were_indexed == {True}, "it fell back on the exact scan"
