@@ -28,7 +28,7 @@ PACKAGE = Path(__file__).parents[1] / "clients" / "typescript"
 FOLDER = PACKAGE / "src" / "generated"
 
 _JSON2TS = PACKAGE / "node_modules" / ".bin" / "json2ts"
-_OPENING = "// Written by scripts/write_types.py. Do not edit."
+_OPENING = "// Written by scripts/generate.py. Do not edit."
 # json2ts puts this comment on every type, and an editor would show it.
 _PROVENANCE = re.compile(r"/\*\*\n \* This interface was referenced by .*\n.*\n \*/\n")
 _REMOTE = {name: each for name, each in sorted(OPERATIONS.items()) if not each.local_only}
@@ -225,7 +225,7 @@ def _arguments_name(operation: str) -> str:
     return f"{_camel(f'_{operation}')}Arguments"
 
 
-if __name__ == "__main__":
+def write() -> None:
     FOLDER.mkdir(exist_ok=True)
     for path, text in files().items():
         path.write_text(text, encoding="utf-8")

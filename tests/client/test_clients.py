@@ -114,7 +114,7 @@ def test_the_generated_files_are_up_to_date(monkeypatch):
     script = runpy.run_path(str(ROOT / "scripts" / "write_types.py"))
     found = {each: each.read_text("utf-8") for each in script["FOLDER"].iterdir()}
     is_current = found == script["files"]()  # A diff of these would take pytest long.
-    assert is_current, "run scripts/write_types.py"
+    assert is_current, "run scripts/generate.py"
 
 
 def test_the_recorded_calls_get_the_recorded_replies(client):

@@ -26,7 +26,7 @@ MADE_UP_ID = re.compile(r"\b(?=\d*[a-f])(?=[a-f]*\d)(?:[0-9a-f]{4}){1,2}\b")
 
 def test_the_reference_is_up_to_date():
     written = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))["reference"]()
-    assert (ROOT / "docs" / "reference.md").read_text() == written, "run scripts/write_reference.py"
+    assert (ROOT / "docs" / "reference.md").read_text() == written, "run scripts/generate.py"
 
 
 def test_links_between_pages_resolve():

@@ -1,4 +1,4 @@
-// Written by scripts/write_types.py. Do not edit.
+// Written by scripts/generate.py. Do not edit.
 export const VERSION = "1";
 export const HASH = "57389a1126e8ce216032691f09838334a88d5924023c3538025c3438a21df17a";
 export const API = "/api/v1";

@@ -1,4 +1,4 @@
-// Written by scripts/write_types.py. Do not edit.
+// Written by scripts/generate.py. Do not edit.
 export const SECRET_KEY = /(?:[pP][aA][sS][sS][wW](?:[oO][rR]){0,1}[dD]|[sS][eE][cC][rR][eE][tT](?:_[aA][cC][cC][eE][sS][sS]){0,1}(?:_{0,1}[kK][eE][yY]){0,1}|[aA][pP][iI][_\-]{0,1}[kK][eE][yY]|[tT][oO][kK][eE][nN]|_(?:PASS|PWD|KEY))(?=\n?$)/u;
 export const PATTERNS: Record<string, RegExp> = {
   "private key": /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK){0,1}-----(?:(?=(?<held0>(?:(?!-----)[\t-\r \0-\x08\x0e-\x1f!-\u{10ffff}]){0,}))\k<held0>-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK){0,1}-----|(?=(?<held1>(?:(?=(?<held2>(?:[\t-\r ]|\\n){1,}))\k<held2>(?=(?<held3>[A-Za-z0-9\+\/=]{16,}))\k<held3>){1,}))\k<held1>)/dgu,

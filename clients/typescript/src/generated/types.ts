@@ -1,4 +1,4 @@
-// Written by scripts/write_types.py. Do not edit.
+// Written by scripts/generate.py. Do not edit.
 import type { OrSpooled } from "../replies.js";
 
 export interface Methods {
