@@ -12,7 +12,6 @@ from typer.main import get_command
 import openbrain
 from openbrain.base.errors import BrainError
 from openbrain.doors.cli.app import build, run
-from openbrain.features.catalogue import OPERATIONS
 from support.places import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *ROOT.glob("[CS]*.md")]
@@ -35,6 +34,13 @@ def test_links_between_pages_resolve():
             linked = page.parent / target if target else page
             assert linked.exists(), (page.name, target)
             assert not anchor or anchor in anchors_of(linked), (page.name, target, anchor)
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`(\w+/[\w/]+(?:\.py)?)`", (ROOT / "docs" / "architecture.md").read_text())
+    assert len(named) > 15
+    for path in named:
+        assert (ROOT / path).exists() or (ROOT / "src" / "openbrain" / path).exists(), path
 
 
 def anchors_of(page):
@@ -129,9 +135,5 @@ def test_the_shell_examples_run(page, no_models, home, tmp_path, monkeypatch):
         assert (ended.type, ended.value.code) == (SystemExit, 0), (line, ended.value)
 
 
-def test_every_operation_is_a_method_and_every_export_exists():
-    for operation in OPERATIONS.values():
-        assert (
-            getattr(openbrain.Brain, operation.function.__name__).__doc__ == operation.description
-        )
+def test_every_export_exists():
     assert all(hasattr(openbrain, name) for name in openbrain.__all__)

@@ -144,3 +144,12 @@ def test_a_clone_does_not_make_a_stale_project_fresh(machine):
         git(here.root, "commit", "-m", "by hand", f"--date={year}-01-01T00:00:00")
     assert {"stale-project", "stale-summary"} <= laptop.doctor().by_rule.keys()
     assert laptop.fetch("Old").created_at.year in (2018, 2019)
+
+
+def test_what_a_released_version_left_to_report_is_still_reported(machine, tmp_path):
+    brain, _ = machine("laptop")
+    brain.capture("We use MySQL")
+    (state,) = (tmp_path / "laptop-home").glob("git-*.json")
+    state.write_text('{"pending": [], "problems": {}, "untold": ["A push failed."], "tried_at": 0}')
+    assert "A push failed." in brain.browse().notices
+    assert "A push failed." not in brain.browse().notices

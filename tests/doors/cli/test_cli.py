@@ -138,7 +138,7 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "rules": "Never guess",
         "rules approve LAST": "Never guess",
         "context": "Rules that the user has approved",
-        "recall what about guessing": "",
+        "recall what about guessing": "Nothing to tell yet",
         "decide Use NATS --why simple": "decision",
         "contacts save Ana --email ana@example.com": "ana@example.com",
         "contacts": "ana@example.com",
@@ -166,7 +166,7 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "capture Shared words --ref everyones": "Saved",
         "share everyones": "Shared words",
         "fetch-many everyones": "Shared words",
-        "wiki compile --dry-run": "t",
+        "wiki compile --dry-run": "None yet",
         "embeddings --limit 1": "Shared",
         "spool": "waiting",
         "trail": "token_create",
@@ -191,12 +191,10 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
             line = line.replace("FIRST", cli("conflicts")["conflicts"][0]["id"][:8])
         for word, command in (("LAST", "rules"), ("CANDIDATE", "candidates")):
             line = line.replace(word, cli(command)[command][0]["id"]) if word in line else line
-        try:
+        with pytest.raises(SystemExit) as ended:
             run(line.split())
-        except SystemExit as exit:
-            code = exit.code
         output = capsys.readouterr()
-        assert (code, expected in output.out) == (0, True), (line, output)
+        assert (ended.value.code, expected in output.out) == (0, True), (line, output)
     for name in OPERATIONS.keys() - {
         "daily_log",
         "vault_sync",

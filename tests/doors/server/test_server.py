@@ -144,9 +144,7 @@ def test_the_recorded_contract_still_holds(server):
     assert contract.differences(recorded, own_shapes()) == []
     token = server.token(role="admin")
     told = server.post(token, "get_contract").json()
-    assert told["hash"] == contract.hash_of(recorded), (
-        "it has grown: run scripts/generate.py"
-    )
+    assert told["hash"] == contract.hash_of(recorded), "it has grown: run scripts/generate.py"
     replay = runpy.run_path(str(FIXTURES.parents[1] / "scripts/record_contract.py"))["exchanges"]
     assert replay(server.home.with_name("replayed")) == json.loads(
         (FIXTURES / "calls.json").read_text()

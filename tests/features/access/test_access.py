@@ -217,6 +217,14 @@ def test_the_trail_has_every_write_and_no_text(server):
     assert not re.search("eppelin|obr_", json.dumps(trail.model_dump(mode="json")))
 
 
+def test_the_trail_has_a_refused_share(server):
+    token = server.token("lead", role="promoter", namespace="own")
+    saved = server.post(token, "capture", text="My salary", tags=["private"]).json()
+    assert server.post(token, "share", id=saved["id"]).status_code == 400
+    newest = server.brain.trail(everywhere=True).trail[0]
+    assert (newest.actor, newest.operation, newest.outcome) == ("lead", "share", "invalid_input")
+
+
 @on_sqlite
 @pytest.mark.slow
 def test_passwords_are_throttled_and_a_reset_ends_the_users_tokens(server, clock, cli):
