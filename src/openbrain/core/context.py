@@ -107,7 +107,9 @@ class Context:
     def actor(self) -> str:
         """Who the history says made a change."""
         name, agent = self.principal.name, self.caller.agent
-        return (agent if name == OWNER else f"{name}/{agent}") if agent else name
+        if not agent:
+            return name
+        return agent if name == OWNER else f"{name}/{agent}"
 
     @property
     def today(self) -> date:

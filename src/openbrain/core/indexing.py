@@ -59,7 +59,8 @@ class Indexer:
             for draft in self._drafts(memory, place):
                 if old := unclaimed.pop(draft.in_context, None):
                     kept = replace(draft, id=old.id, since_version=old.since_version)
-                    rewritten += [(old, kept)] * (kept != old)
+                    if kept != old:
+                        rewritten.append((old, kept))
                 else:
                     drafts.append(draft)
             for old in unclaimed.values():

@@ -63,7 +63,7 @@ def principal_with(
     runtime: Runtime, name: str, role: str, namespace: str, *others: str
 ) -> Principal:
     rights = RIGHTS[role]
-    readable = (*others, runtime.settings.shared_namespace) * (Right.READ in rights)
+    readable = (*others, runtime.settings.shared_namespace) if Right.READ in rights else ()
     also_reads = tuple(each for each in dict.fromkeys(readable) if each != namespace)
     return Principal(name, namespace, also_reads, rights)
 

@@ -39,7 +39,9 @@ def consent(
 ) -> str:
     """Returns the code. An app is never more than an agent, and never a person."""
     now, rights = runtime.clock(), RIGHTS[who["role"]]
-    role = who["role"] if Right.WRITE not in rights else "agent" if may_write else "readonly"
+    role = who["role"]
+    if Right.WRITE in rights:
+        role = "agent" if may_write else "readonly"
     latest = who.get("expires_at")
     details = request | {"until": latest and latest.isoformat()}
     own = {

@@ -199,6 +199,12 @@ def _visible(context: Context, connection: Connection) -> list[Credential]:
     return [e for e in every if (e.kind, e.name, e.namespace) == own and context.caller.is_person]
 
 
+def _state(credential: Credential, now: datetime) -> Literal["live", "expired", "revoked"]:
+    if credential.is_live(now):
+        return "live"
+    return "revoked" if credential.ended_at else "expired"
+
+
 def _view(credential: Credential, now: datetime) -> TokenView:
     return TokenView(
         id=credential.id,
@@ -207,10 +213,6 @@ def _view(credential: Credential, now: datetime) -> TokenView:
         role=credential.role,
         namespace=credential.namespace,
         source=credential.source,
-        state="live"
-        if credential.is_live(now)
-        else "revoked"
-        if credential.ended_at
-        else "expired",
+        state=_state(credential, now),
         expires_at=credential.expires_at,
     )

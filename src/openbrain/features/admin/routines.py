@@ -127,5 +127,6 @@ def _compile_some(context: Context, subjects: list[Subject], most: int) -> int:
     for subject in subjects:
         if compiled < most:
             with suppress(InvalidInputError):  # It is denied, or has too few sources left.
-                compiled += compile_page(context, subject).status == "compiled"
+                if compile_page(context, subject).status == "compiled":
+                    compiled += 1
     return compiled

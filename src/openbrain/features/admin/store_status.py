@@ -52,7 +52,9 @@ def status(context: Context) -> StoreStatus:
     """Show how many memories there are, and whether the store and the model are well."""
     database, embedder = context.runtime.database, context.embedding.embedder
     is_admin = Right.ADMIN in context.principal.rights
-    root = context.vault.root if context.vault else None
+    vault = None
+    if context.vault:
+        vault = str(context.vault.root) if is_admin else context.vault.root.name
     kept = replace(everything(context.readable), standings=("kept",))
     undeleted = replace(kept, statuses=("active", "superseded", "archived"))
     with context.reading() as connection:
@@ -92,6 +94,6 @@ def status(context: Context) -> StoreStatus:
         model_ready=bool(embedder and embedder.is_prepared()),
         pending_vectors=backlog.waiting,
         open_conflicts=len(conflicts),
-        vault=str(root if is_admin else root.name) if root else None,
+        vault=vault,
         vault_problems=vault_problems(context),
     )

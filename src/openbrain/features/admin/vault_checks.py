@@ -117,10 +117,10 @@ def _contents(shelf: _Shelf) -> Iterator[Finding]:
                 "warning", "secret", "It holds a secret, which is masked in the index.", path
             )
         if len(note.text) > _BLOATED_CHARACTERS or note.text.count("\n") >= _BLOATED_LINES:
-            cut = " Only its first million characters are indexed." * bool(
-                note.details.get(notes.CUT)
-            )
-            yield Finding("info", "bloated-note", f"It is long; consider splitting it.{cut}", path)
+            message = "It is long; consider splitting it."
+            if note.details.get(notes.CUT):
+                message += " Only its first million characters are indexed."
+            yield Finding("info", "bloated-note", message, path)
         above: list[syntax.Heading] = []
         siblings: Counter[tuple[object, str]] = Counter()
         for heading in syntax.structure(note.text).headings:
@@ -143,23 +143,17 @@ def _links(shelf: _Shelf) -> Iterator[Finding]:
     for path, note in shelf.active.items():
         for target, link in {each.target: each for each in links_of(note)}.items():
             candidates = resolver.candidates(target, path)
+            unarchived = [
+                e for e in candidates if e in shelf.notes and shelf.notes[e].status != "archived"
+            ]
             linked.update((path, *candidates[:1]) if candidates else ())
             if not (candidates or link.may_be_attachment or _exists(shelf, path, target)):
                 broken.append((note, target))
-            elif (
-                len(
-                    rivals := [
-                        e
-                        for e in candidates
-                        if e in shelf.notes and shelf.notes[e].status != "archived"
-                    ]
-                )
-                > 1
-            ):
+            elif len(unarchived) > 1:
                 yield Finding(
                     "warning",
                     "ambiguous-link",
-                    f"[[{target}]] could be {' or '.join(rivals[:3])}.",
+                    f"[[{target}]] could be {' or '.join(unarchived[:3])}.",
                     path,
                 )
     renamed = _former_names(shelf) if broken else {}
@@ -281,10 +275,8 @@ def _git(shelf: _Shelf) -> Iterator[Finding]:
         yield Finding("warning", "git", f"{error}.")
         return
     if changed:
-        message = (
-            f"Not committed: {', '.join(changed[:5])}{', …' * (len(changed) > 5)}. Run `brain "
-            "vault sync --all`."
-        )
+        more = ", …" if len(changed) > 5 else ""
+        message = f"Not committed: {', '.join(changed[:5])}{more}. Run `brain vault sync --all`."
         yield Finding("warning", "uncommitted-changes", message)
     for path, note in shelf.active.items():
         if note.kind != "daily" and _has_stale_summary(repository, note):
@@ -334,7 +326,7 @@ def _former_names(shelf: _Shelf) -> dict[str, str]:
 
 def _repoint(context: Context, id: str, old: str, new: str) -> None:
     def fixed(text: str, is_header: bool) -> str:
-        suffix = ".md" * old.lower().endswith(".md")
+        suffix = ".md" if old.lower().endswith(".md") else ""
         return relinked(
             text, lambda link: new + suffix if link.target == old else None, is_header=is_header
         )

@@ -59,9 +59,8 @@ def distil(context: Context) -> Distilled:
     tally: Counter[str] = Counter()
     while read := _distil_batch(context, tally):
         tally["turns"] += read
-        context.caller.progress(
-            "Distilling", tally["turns"], tally["turns"] + _BATCH * (read == _BATCH)
-        )
+        still_expected = _BATCH if read == _BATCH else 0
+        context.caller.progress("Distilling", tally["turns"], tally["turns"] + still_expected)
     tally["promoted"] = _promote_by_rule(context)
     if tally["promoted"]:
         catch_up(context)

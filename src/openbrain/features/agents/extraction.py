@@ -53,9 +53,8 @@ def extract(context: Context, turns: Sequence[Memory], before: Memory | None) ->
         for turn in window:
             if turn.kind != "turn":
                 kind = str(turn.details.get("type"))
-                found += [Extracted(kind, turn.text, [turn], "assistant")] * (
-                    kind in get_args(StatementKind)
-                )
+                if kind in get_args(StatementKind):
+                    found.append(Extracted(kind, turn.text, [turn], "assistant"))
                 continue
             if from_llm is None and not context.assistance.is_denied(turn):
                 asked = before if before and before.author == "assistant" else None

@@ -64,12 +64,16 @@ class Item:
             " via ".join(dict.fromkeys(filter(None, (memory.author, memory.source)))), _SIGNATURE
         )
         cited = [short_id(each) for each in memory.targets(CITES)[:3]]
-        facts = [f"{memory.created_at.astimezone().date()} {by}".strip()] * self.is_signed
-        facts += [f"cites {' '.join(cited)}"] * bool(cited) + [shorten(self.remark, 160)] * bool(
-            self.remark
-        )
+        facts = []
+        if self.is_signed:
+            facts.append(f"{memory.created_at.astimezone().date()} {by}".strip())
+        if cited:
+            facts.append(f"cites {' '.join(cited)}")
+        if self.remark:
+            facts.append(shorten(self.remark, 160))
         quoted = json.dumps(shorten(self.text, length), ensure_ascii=False)
-        return f"- [{memory.short_id}] {quoted}" + f" ({'; '.join(facts)})" * bool(facts)
+        line = f"- [{memory.short_id}] {quoted}"
+        return f"{line} ({'; '.join(facts)})" if facts else line
 
 
 @dataclass
@@ -166,7 +170,8 @@ def _fitted(section: Section, item: Item, room: int, longest: int | None = None)
         if section.is_whole or length <= _SHORTEST_QUOTE:
             return None
         length = max(length * 3 // 4, _SHORTEST_QUOTE)
-    section.shortened += length < whole
+    if length < whole:
+        section.shortened += 1
     return line
 
 

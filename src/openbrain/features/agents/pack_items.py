@@ -76,9 +76,9 @@ def session_items(
 ) -> list[Item]:
     if not (lane := lane_of(context, connection, session, scope, any_project) if session else None):
         return []
-    summary = [Item(lane, lane.text, "summary", is_signed=False)] * bool(
-        lane.details.get("summarised")
-    )
+    summary = []
+    if lane.details.get("summarised"):
+        summary.append(Item(lane, lane.text, "summary", is_signed=False))
     events = events_of(connection, lane, 0, MOST_ITEMS)
     return summary + [Item(each, each.text, str(each.details.get("type", ""))) for each in events]
 
@@ -161,7 +161,7 @@ def _state_of(note: Memory) -> str:
         if line.startswith("- ")
     ]
     summary = sections.section_text(note.text, "summary", "overview", "goal")
-    latest = f" Latest: {' | '.join(line[2:] for line in log[::-1][:_LOG_LINES])}" * bool(log)
+    latest = f" Latest: {' | '.join(line[2:] for line in log[::-1][:_LOG_LINES])}" if log else ""
     return f"{note.display_title} ({project_status(note)}). {summary[:400]}{latest}"
 
 
@@ -185,7 +185,7 @@ def fact_items(context: Context, standing: list[Memory], hits: list[Found]) -> l
             each.text,
             file_of(each)["path"]
             + warnings.get(source_state(context, each) or "", "")
-            + ", due to be verified again" * is_due(context, each),
+            + (", due to be verified again" if is_due(context, each) else ""),
         )
         for each in sorted(own, key=lambda each: rank.get(each.id, len(rank)))[:MOST_ITEMS]
     ]
@@ -197,7 +197,7 @@ def recent_memories(connection: Connection, lens: Selection) -> list[Memory]:
     for project in dict.fromkeys((lens.project, None)):
         own = replace(lens, project=project, strict=True)
         newest = memories.page(connection, own, oldest_first=False, offset=0, limit=_RECENT)
-        newest.sort(key=lambda each: -(each.salience or 3) - (each.kind in _WEIGHTIER))
+        newest.sort(key=lambda each: -(each.salience or 3) - (1 if each.kind in _WEIGHTIER else 0))
         fitting = [each for each in newest if each.kind not in _SHOWN_ELSEWHERE]
         found |= {each.id: each for each in fitting[: 5 if lens.project and not project else 20]}
     return list(found.values())

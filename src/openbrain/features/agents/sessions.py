@@ -402,6 +402,7 @@ def _draft(context: Context, lane: Memory, text: str, kind: str, details: dict[s
 
 
 def _lane(lane: Memory, whole: bool = False) -> dict[str, Any]:
+    text = lane.text if whole else lane.text[:_LONGEST_SHOWN]
     return {
         "id": lane.id,
         "session": lane.session or "",
@@ -409,9 +410,7 @@ def _lane(lane: Memory, whole: bool = False) -> dict[str, Any]:
         "status": "wrapped" if lane.details.get("status") == "wrapped" else "active",
         "project": lane.project,
         "started_at": lane.created_at,
-        "summary": lane.text[: None if whole else _LONGEST_SHOWN]
-        if lane.details.get("summarised")
-        else None,
+        "summary": text if lane.details.get("summarised") else None,
     }
 
 
@@ -420,7 +419,7 @@ def _event(event: Memory, whole: bool = False) -> dict[str, Any]:
     return {
         "id": event.id,
         "type": kind,
-        "text": event.text[: None if whole else _LONGEST_SHOWN],
+        "text": event.text if whole else event.text[:_LONGEST_SHOWN],
         "author": event.author,
         "at": event.created_at,
         "happened_at": event.valid_from,

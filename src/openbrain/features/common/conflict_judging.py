@@ -158,7 +158,9 @@ def _judge(context: Context, pairs: list[Pair]) -> list[tuple[Pair, Judgement]]:
 
 def _severity(pair: Pair) -> int:
     """As much as the weightier of the two matters."""
-    return min(5, max(memory.salience or 3 + (memory.kind in _WEIGHTY_KINDS) for memory in pair))
+    return min(
+        5, max(memory.salience or (4 if memory.kind in _WEIGHTY_KINDS else 3) for memory in pair)
+    )
 
 
 def _judgement(

@@ -74,7 +74,7 @@ class EntityGraph:
                 reached[memory].append(node)
 
         def strength(memory: int) -> tuple[float, int]:
-            return sum((1 + (n in own)) / len(n.memories) for n in reached[memory]), memory
+            return sum((2 if n in own else 1) / len(n.memories) for n in reached[memory]), memory
 
         return {memory: reached[memory] for memory in sorted(reached, key=strength, reverse=True)}
 

@@ -127,7 +127,7 @@ def summarize(
         return _reply([], [], [], ["No memory matches."], "local")
     about = "" if context.assistance.denies(topic or "") else topic or ""
     paragraphs, level = prose.composed(context, _SUMMARY, sources, conflicts, about)
-    gaps = [f"Only {limit} memories were read; there may be more."] * (len(sources) >= limit)
+    gaps = [f"Only {limit} memories were read; there may be more."] if len(sources) >= limit else []
     return _reply(paragraphs, sources, conflicts, gaps + _gaps(topic or "", sources), level)
 
 

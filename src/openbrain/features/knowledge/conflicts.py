@@ -200,7 +200,9 @@ def described(
 
 
 def _settled_at(status: ConflictStatus, older: Memory, newer: Memory) -> datetime | None:
-    return None if status == "open" else (newer if older.status == "active" else older).updated_at
+    if status == "open":
+        return None
+    return newer.updated_at if older.status == "active" else older.updated_at
 
 
 def _sides(connection: Connection, found: list[Judgement]) -> dict[int, Memory]:

@@ -74,7 +74,8 @@ def entities(
                 key_of(query) in key_of(name) for name in (node.name, *node.spellings)
             ):
                 view = _view(connection, selection, node, shared[node] if shared else None)
-                views += [view] * (type in (None, view.type))
+                if type in (None, view.type):
+                    views.append(view)
     shown, position = paged(views[offset:], offset, limit)
     return EntityList(entities=shown, **position)
 

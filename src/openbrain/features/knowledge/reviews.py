@@ -116,7 +116,9 @@ def _review(context: Context, lens: Selection, since: datetime, until: datetime)
             for facet in ("person", "tag")
         )
         recent = memories.page(connection, period, oldest_first=False, offset=0, limit=_CONSIDERED)
-        weightiest = sorted(recent, key=lambda m: -(m.salience or 3) - (m.kind == "decision"))
+        weightiest = sorted(
+            recent, key=lambda m: -(m.salience or 3) - (1 if m.kind == "decision" else 0)
+        )
         highlights = weightiest[:_HIGHLIGHTS]
         sources, disputed = prose.with_conflicts(context, connection, highlights)
         to_do = open_actions(connection, replace(lens, until=until), _HIGHLIGHTS)

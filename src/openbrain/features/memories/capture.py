@@ -238,9 +238,10 @@ def _explain_duplicate(context: Context, stored: Memory, draft: Memory) -> None:
     if stored.status != "active":
         context.notice(f"Saved earlier as {stored.short_id}, which is now {stored.status}.")
     given = [name for name in _DESCRIPTIVE_FIELDS if getattr(draft, name)]
-    given += ["kind"] * (draft.kind != "note") + ["valid_from"] * (
-        draft.valid_from != draft.created_at
-    )
+    if draft.kind != "note":
+        given.append("kind")
+    if draft.valid_from != draft.created_at:
+        given.append("valid_from")
     if ignored := [name for name in stored.differences(draft) if name in given]:
         context.notice(
             f"Already saved, so the new {' and '.join(ignored)} went unused. "

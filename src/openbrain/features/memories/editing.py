@@ -79,8 +79,9 @@ def update(
         if text is not None and if_version is None:
             _refuse_if_edited_outside(writer.connection, before)
         kept = list(before.tags) if tags is None else tags
+        set_fields = [*values, "tags"] if retags else list(values)
         values["tags"] = _retagged(kept, add_tags or [], remove_tags or [])
-        values["details"] = corrected(before, [*values.keys() - {"tags"}, *["tags"] * retags])
+        values["details"] = corrected(before, set_fields)
         wanted = replace(before, **values)
         after = writer.update(before, reworded(wanted) if wanted.text != before.text else wanted)
     return changed(before, after, writer.change.id)

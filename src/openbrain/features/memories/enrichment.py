@@ -245,9 +245,9 @@ def _topics(
     for each in similar:
         is_close = each.coverage >= _LENDS_TAGS_FROM_COVERAGE
         # An inferred tag is no evidence, or one mistake would spread.
-        lends = is_close and "tags" not in inferred_of(each.memory)
+        vote = 1 if is_close and "tags" not in inferred_of(each.memory) else 0
         for tag in each.memory.tags:
-            votes[tag] += _VOTES_NEEDED if _form(tag) in forms else lends
+            votes[tag] += _VOTES_NEEDED if _form(tag) in forms else vote
     lent = [tag for tag, total in votes.most_common() if total >= _VOTES_NEEDED]
     known = {_form(tag): tag for tag in reversed([*spelled.values(), *lent])}
     tags = list(reversed(known.values())) or [slug(name) for name in names[:_MOST_NEW_TAGS]]

@@ -58,7 +58,10 @@ def share(
         )
     with writing(shared, "share") as writer:
         original = find_to_change(context, writer.connection, id)
-        _check_fit(shared, original)
+        if objection := _objection_to_sharing(shared, original):
+            raise InvalidInputError(
+                f"{original.short_id} {objection}, so it was not shared. Change that first."
+            )
         key = digest(f"share {original.namespace} {original.id}")
         earlier = memories.having(writer.connection, (shared.namespace,), "idempotency_key", [key])
         if earlier and (earlier[0].text, earlier[0].status) == (original.text, "active"):
@@ -111,16 +114,15 @@ def unshare(context: Context, id: MemoryId) -> Changed:
     return changed(before, after, writer.change.id)
 
 
-def _check_fit(shared: Context, memory: Memory) -> None:
-    private = _PRIVATE_TAGS.intersection(fold(tag).partition("/")[0] for tag in memory.tags)
-    objections = {
-        "is in the shared namespace": memory.namespace == shared.namespace,
-        "is not a kept, active memory": (memory.standing, memory.status) != ("kept", "active"),
-        f"is tagged {min(private, default='')}": private,
-        "holds a secret": "[masked " in memory.text or find_secrets(memory.text),
-        "is a rule that nobody has approved": memory.kind == "rule" and not is_approved(memory),
-    }
-    if objection := next(filter(objections.get, objections), None):
-        raise InvalidInputError(
-            f"{memory.short_id} {objection}, so it was not shared. Change that first."
-        )
+def _objection_to_sharing(shared: Context, memory: Memory) -> str | None:
+    if memory.namespace == shared.namespace:
+        return "is in the shared namespace"
+    if (memory.standing, memory.status) != ("kept", "active"):
+        return "is not a kept, active memory"
+    if private := _PRIVATE_TAGS.intersection(fold(tag).partition("/")[0] for tag in memory.tags):
+        return f"is tagged {min(private)}"
+    if "[masked " in memory.text or find_secrets(memory.text):
+        return "holds a secret"
+    if memory.kind == "rule" and not is_approved(memory):
+        return "is a rule that nobody has approved"
+    return None

@@ -146,8 +146,9 @@ def _named(
 
 def _reach(context: Context) -> tuple[str, ...]:
     """With the shared namespace, so that an undo after sharing does not hit the step before."""
-    may_share = context.principal.has(Right.PROMOTE)
-    return (context.namespace, *[context.settings.shared_namespace] * may_share)
+    if context.principal.has(Right.PROMOTE):
+        return (context.namespace, context.settings.shared_namespace)
+    return (context.namespace,)
 
 
 def _revert(writer: Writer, revisions: list[Revision]) -> tuple[list[Memory], list[str]]:

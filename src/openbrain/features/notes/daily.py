@@ -68,4 +68,5 @@ def log_entry(context: Context, text: str, period: Period | None = None) -> str:
     moment = (context.now if start <= context.now <= end else start).astimezone()
     has_time = start == end or start <= context.now <= end
     lines = "\n  ".join(text.splitlines()).replace("\n  \n", "\n\n")
-    return f"- {moment:%Y-%m-%d}{f' {moment:%H:%M}' * has_time} — {lines}"
+    stamp = f"{moment:%Y-%m-%d %H:%M}" if has_time else f"{moment:%Y-%m-%d}"
+    return f"- {stamp} — {lines}"

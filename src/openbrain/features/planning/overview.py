@@ -69,7 +69,8 @@ def overview(
     rest = [e for e in later if _next_date(e) > today + _SOON and not e.project]
     rest.sort(key=lambda each: each.task.status != "in_progress")
     figures = [count(total, "memory"), count(len(tasks), "open task")]
-    figures += [count(conflicts, "open conflict")] * bool(conflicts)
+    if conflicts:
+        figures.append(count(conflicts, "open conflict"))
     config = context.vault.layout.config if context.vault else None
     head = (
         f"# {shorten(config.name, 60) if config else 'Brain'}, {today:%A} "
@@ -111,7 +112,9 @@ def task_line(each: Placed) -> str:
 
 
 def project_line(project: ProjectView) -> str:
-    facts = [f"{project.open_tasks} open", *[f"due {project.due}"] * bool(project.due)]
+    facts = [f"{project.open_tasks} open"]
+    if project.due:
+        facts.append(f"due {project.due}")
     following = "".join(f": {shorten(task.text, 70)}" for task in project.next_tasks[:1])
     return f"{shorten(project.title, 60)} ({', '.join(facts)}){following}"
 
@@ -150,18 +153,18 @@ def _fitted(sections: list[Section], length: int) -> str:
     shown = [0] * len(sections)
 
     def written() -> str:
-        parts = [
-            "\n".join(
-                [f"\n\n## {each.title}", *(f"- {line}" for line in each.lines[:taken])]
-                + [f"- and {each.total - taken:,} more"] * (each.total > taken)
-            )
-            for each, taken in zip(sections, shown, strict=True)
-        ]
+        parts = []
+        for each, taken in zip(sections, shown, strict=True):
+            parts.append(f"\n\n## {each.title}")
+            parts += [f"\n- {line}" for line in each.lines[:taken]]
+            if each.total > taken:
+                parts.append(f"\n- and {each.total - taken:,} more")
         return "".join(parts)
 
     for turn in range(_MOST_LINES):
         for position, each in enumerate(sections):
             if shown[position] == turn < len(each.lines):
                 shown[position] += 1
-                shown[position] -= len(written()) > length
+                if len(written()) > length:
+                    shown[position] -= 1
     return written()

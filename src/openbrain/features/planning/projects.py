@@ -190,7 +190,9 @@ def project_update(
             for e in tasks_with(writer.connection, context.readable, UNFINISHED)
             if e.holder == after
         ]
-    change = made.change if made else None if after == before else writer.change.id
+    change = None if after == before else writer.change.id
+    if made:
+        change = made.change
     return ProjectChanged(**dict(_view(after, own)), change=change)
 
 
