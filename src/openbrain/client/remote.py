@@ -108,9 +108,9 @@ class Remote:
                 f"{self.url} gave a reply that this program cannot read. Upgrade it."
             ) from error
         reply.notices += notices
-        if operation.reports_spool and (stranded := self._count_stranded()):
+        if operation.reports_spool and (unsendable := self._count_unsendable()):
             reply.notices.append(
-                f"{count(stranded, 'spooled write')} will not be sent; see `brain spool`."
+                f"{count(unsendable, 'spooled write')} will not be sent; see `brain spool`."
             )
         return reply
 
@@ -125,14 +125,16 @@ class Remote:
         }
         return {name: quote(str(value), errors="replace") for name, value in given.items() if value}
 
-    def post(self, name: str, body: Any, headers: dict[str, str], *, patient: bool = False) -> Any:
-        """Call an operation. With `patient`, a server that asks for a pause gets it."""
+    def post(
+        self, name: str, body: Any, headers: dict[str, str], *, wait_if_throttled: bool = False
+    ) -> Any:
+        """Call an operation. With `wait_if_throttled`, pause and retry when the server asks."""
         while True:
             try:
                 with self.answer(name, body, headers) as response:
                     return json.loads(response.read())
             except TooManyError as error:
-                if not patient:
+                if not wait_if_throttled:
                     raise
                 time.sleep(min(error.seconds, _LONGEST_PAUSE_SECONDS))
             except json.JSONDecodeError:
@@ -142,14 +144,16 @@ class Remote:
 
     @contextmanager
     def answer(
-        self, name: str, body: Any, headers: dict[str, str], *, endless: bool = False
+        self, name: str, body: Any, headers: dict[str, str], *, no_timeout: bool = False
     ) -> Iterator[httpx.Response]:
         content = json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
         if len(content) > wire.LARGEST_BODY:
             raise InvalidInputError(
                 "That is more than the 1 MiB that a server takes at once. Split it."
             )
-        timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS) if endless else self._http.timeout
+        timeout = (
+            httpx.Timeout(None, connect=_CONNECT_SECONDS) if no_timeout else self._http.timeout
+        )
         try:
             with self._http.stream(
                 "POST",
@@ -222,7 +226,7 @@ class Remote:
         self._spool.finish(file)
         return True
 
-    def _count_stranded(self) -> int:
+    def _count_unsendable(self) -> int:
         return len(self._spool.refused()) + len(self._spool.of_other_tokens())
 
     def _spool_write(
@@ -278,10 +282,10 @@ class _ServerFor:
         self._remote, self._headers = remote, remote.headers(caller)
 
     def post(self, operation: str, arguments: dict[str, Any]) -> Any:
-        return self._remote.post(operation, arguments, self._headers, patient=True)
+        return self._remote.post(operation, arguments, self._headers, wait_if_throttled=True)
 
     def download(self, operation: str, file: IO[bytes]) -> None:
-        with self._remote.answer(operation, {}, self._headers, endless=True) as response:
+        with self._remote.answer(operation, {}, self._headers, no_timeout=True) as response:
             file.writelines(response.iter_bytes())
 
 

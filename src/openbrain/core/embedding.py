@@ -77,7 +77,7 @@ class Embedding:
                 self._drop(connection, model)
 
     def query_vector(self, text: str, download_patience: float | None) -> bytes:
-        embedder = self._ready(download_patience)
+        embedder = self._prepared_embedder(download_patience)
         return _quantised(embedder, [embedder.recipe.query_prefix + text])[0]
 
     def passage_vector_if_ready(self, memory: Memory) -> bytes | None:
@@ -93,7 +93,7 @@ class Embedding:
         self, new: Sequence[chunks.Chunk], download_patience: float | None
     ) -> list[bytes]:
         """For a write that has just been committed; its jobs stay if this fails."""
-        made = _embed_chunks(self._ready(download_patience), new)
+        made = _embed_chunks(self._prepared_embedder(download_patience), new)
         with self._database.writing(durable=False) as connection:
             self.store(connection, made)
         return list(made.values())
@@ -113,7 +113,7 @@ class Embedding:
             with self._database.writing(patience=0, durable=False) as connection:
                 kind = jobs.embedding_kind(self._model_for(connection, dimensions).id)
                 waiting = jobs.waiting_in(connection, kind, namespaces, _QUICK_BATCH)
-            self._work(waiting, patience=0)
+            self._embed_and_store(waiting, patience=0)
 
     def run_due_batch(self) -> int:
         """For the background worker."""
@@ -134,7 +134,7 @@ class Embedding:
         if self.embedder:
             self.embedder.unload()
 
-    def _ready(self, patience: float | None) -> Embedder:
+    def _prepared_embedder(self, patience: float | None) -> Embedder:
         embedder = self.embedder
         if embedder is None:
             raise ModelUnavailableError(
@@ -145,15 +145,18 @@ class Embedding:
 
     def _run_batch(self, size: int, *, even_if_not_due: bool = False) -> int:
         queue = Queue(
-            self._database, self._clock, jobs.embedding_kind(self._model().id), self._work
+            self._database,
+            self._clock,
+            jobs.embedding_kind(self._model().id),
+            self._embed_and_store,
         )
         return queue.run_batch(size, even_if_not_due=even_if_not_due)
 
-    def _work(self, ids: Sequence[int], patience: float = PATIENCE_SECONDS) -> None:
+    def _embed_and_store(self, ids: Sequence[int], patience: float = PATIENCE_SECONDS) -> None:
         with self._database.reading() as connection:
             waiting = chunks.with_ids(connection, ids)
         if waiting:
-            made = _embed_chunks(self._ready(None), waiting)
+            made = _embed_chunks(self._prepared_embedder(None), waiting)
             with self._database.writing(patience=patience, durable=False) as connection:
                 self.store(connection, made)
 

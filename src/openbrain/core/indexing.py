@@ -69,10 +69,10 @@ class Indexer:
 
         ids = counters.take(connection, "chunk", len(drafts)) if drafts else range(0)
         added = [replace(draft, id=id) for id, draft in zip(ids, drafts, strict=True)]
-        going, coming = [old for old, _ in rewritten], [new for _, new in rewritten] + added
-        chunks.remove(connection, going)
-        chunks.add(connection, coming)
-        postings.apply(connection, going, coming)
+        removed, inserted = [old for old, _ in rewritten], [new for _, new in rewritten] + added
+        chunks.remove(connection, removed)
+        chunks.add(connection, inserted)
+        postings.apply(connection, removed, inserted)
         return added
 
     def _drafts(self, memory: Memory, place: int | None) -> Iterable[Chunk]:

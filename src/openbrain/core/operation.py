@@ -129,9 +129,9 @@ class Operation(Declaration, Generic[Arguments, Result]):
             if self.drains_spool:
                 replay_briefly(context)
             reply = self._on_fresh_files(context, self.validated(arguments))
-            trail.log_apart(context, "ok")
+            trail.log_separately(context, "ok")
         except BrainError as error:
-            trail.log_apart(context, error.code)
+            trail.log_separately(context, error.code)
             raise
         except OSError as error:
             if isinstance(error, ConnectionError):  # A closed pipe is for the door to handle.
@@ -159,7 +159,7 @@ class Operation(Declaration, Generic[Arguments, Result]):
         attempts = 0
         while True:
             try:
-                _look_at_vaults(context)
+                _refresh_vaults(context)
             except VaultError as error:
                 if self.needs_vault:
                     raise
@@ -170,7 +170,7 @@ class Operation(Declaration, Generic[Arguments, Result]):
                 attempts += 1
                 if attempts == _MOST_ATTEMPTS or not context.vault:
                     raise
-                context.vault.doubt(stale.path)
+                context.vault.mark_for_rereading(stale.path)
 
     def validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         return validated(self.name, self.input, [each.name for each in self.parameters], arguments)
@@ -200,7 +200,7 @@ class operation(Declaration):  # noqa: N801 - it is used as a decorator.
         return declared
 
 
-def _look_at_vaults(context: Context) -> None:
+def _refresh_vaults(context: Context) -> None:
     vaults = context.runtime.vaults
     if context.caller.vault and context.principal.name == OWNER:
         vaults.attach(context.namespace, Path(context.caller.vault), context.runtime.database)

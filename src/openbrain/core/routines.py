@@ -47,7 +47,7 @@ def run_follow_ups(runtime: Runtime, *, even_if_not_due: bool = False) -> int:
     """One batch of each kind. Returns how many jobs that was, and raises only if it was none."""
     done, failure = 0, None
     for kind in FOLLOW_UPS:
-        work = partial(_follow, runtime, kind)
+        work = partial(_run_follow_up, runtime, kind)
         try:
             queue = Queue(runtime.database, runtime.clock, kind, work, _RETRY_AFTER)
             done += queue.run_batch(_BATCH, even_if_not_due=even_if_not_due)
@@ -99,7 +99,7 @@ def record_spend(context: Context, name: str) -> None:
             runs.record(connection, run)
 
 
-def _follow(runtime: Runtime, kind: str, numbers: Sequence[int]) -> None:
+def _run_follow_up(runtime: Runtime, kind: str, numbers: Sequence[int]) -> None:
     with runtime.database.reading() as connection:
         namespaces = jobs.namespaces_of(connection, kind, numbers)
     for namespace in namespaces:

@@ -48,7 +48,7 @@ def log(
         trail.append(connection, entry)
 
 
-def log_apart(context: Context, outcome: str) -> None:
+def log_separately(context: Context, outcome: str) -> None:
     """Append the entry in a transaction of its own: the call failed, or changed no memory."""
     if context.trail_entry.is_due and outcome not in ("store", "busy"):
         with (

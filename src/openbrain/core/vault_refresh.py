@@ -67,8 +67,8 @@ def refresh(
     runtime: Runtime, vault: Vault, progress: Progress = silent, seconds: float | None = None
 ) -> tuple[int, int]:
     """Bring the rows up to date. Returns how many of how many changed files were read."""
-    with vault.looking:
-        found, among, doubted = vault.look(runtime.settings.mask_secrets)
+    with vault.scan_lock:
+        found, among, to_reread = vault.scan_changes(runtime.settings.mask_secrets)
         if among == set():
             return 0, 0
         vault.is_behind = True
@@ -93,7 +93,9 @@ def refresh(
                 and len(gone) == files.totals(connection, vault.namespace)[0]
             ):
                 vault.check_mounted(len(gone))
-        changed = [p for p, stamp in found.stamps.items() if stamp != known.get(p) or p in doubted]
+        changed = [
+            p for p, stamp in found.stamps.items() if stamp != known.get(p) or p in to_reread
+        ]
         done = 0
         if changed or gone:
             caller = Caller(

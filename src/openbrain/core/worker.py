@@ -28,9 +28,9 @@ class Worker:
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="jobs", daemon=True)
         lock_file = runtime.database.worker_lock_file()
-        self._turn = FileLock(lock_file, thread_local=False) if lock_file else None
+        self._worker_lock = FileLock(lock_file, thread_local=False) if lock_file else None
         self._resume_at = 0.0
-        self._last_work = self._last_turn = time.monotonic()
+        self._last_work = self._last_upkeep = time.monotonic()
 
     def start(self) -> None:
         self._thread.start()
@@ -39,22 +39,18 @@ class Worker:
         """A batch that takes longer is abandoned, and comes due again."""
         self._stopping.set()
         self._thread.join(timeout=2)
-        if self._turn:
-            self._turn.release(force=True)
+        if self._worker_lock:
+            self._worker_lock.release(force=True)
 
     def tick(self) -> bool:
         """One round of housekeeping. Returns whether it found a job to do."""
         runtime = self._runtime
         runtime.usage.flush(patience=0)
-        if time.monotonic() >= self._resume_at and self._has_turn():
+        if time.monotonic() >= self._resume_at and self._acquire_worker_lock():
             runtime.refresh()
             replay(runtime, _TICK_SECONDS)
             is_indexing = self._refresh_vaults()
-            if (
-                is_indexing
-                or runtime.embedding.run_due_batch()
-                or self._did_something_that_can_wait()
-            ):
+            if is_indexing or runtime.embedding.run_due_batch() or self._run_upkeep():
                 self._last_work = time.monotonic()
                 return True
         self._unload_idle_models()
@@ -81,15 +77,15 @@ class Worker:
         if loaded:
             release_freed_memory()
 
-    def _did_something_that_can_wait(self) -> bool:
+    def _run_upkeep(self) -> bool:
         """Such work gives way to calls, though not for ever."""
         now = time.monotonic()
         if (
             now - self._runtime.last_call < _QUIET_SECONDS
-            and now - self._last_turn < _PATIENCE_SECONDS
+            and now - self._last_upkeep < _PATIENCE_SECONDS
         ):
             return False
-        self._last_turn = now
+        self._last_upkeep = now
         return bool(run_due_routine(self._runtime) or run_follow_ups(self._runtime))
 
     def _run(self) -> None:
@@ -103,11 +99,11 @@ class Worker:
                 self._resume_at = time.monotonic() + _PAUSE_AFTER_FAILURE_SECONDS
                 was_busy = False
 
-    def _has_turn(self) -> bool:
+    def _acquire_worker_lock(self) -> bool:
         """The turn is kept until the process ends, so that one process loads the models."""
         try:
-            if self._turn and not self._turn.is_locked:
-                self._turn.acquire(blocking=False)
+            if self._worker_lock and not self._worker_lock.is_locked:
+                self._worker_lock.acquire(blocking=False)
         except Timeout:
             return False
         return True

@@ -88,7 +88,7 @@ class Writer:
     def update_all(self, steps: Sequence[Step]) -> list[Memory]:
         """Give each memory that changes a new version. One with a path is changed in its file,
         and is then what the file says."""
-        steps = self._vetted(steps)
+        steps = self._masked_and_checked(steps)
         self._pin_targets(steps)
         if any(before.path or after.path for before, after in steps):
             return self.filing.update_all(steps)
@@ -96,7 +96,7 @@ class Writer:
 
     def update_rows(self, steps: Sequence[Step]) -> list[Memory]:
         """Change the rows of notes and leave their files alone; for a vault that is detached."""
-        return self._ledger.revise(self._vetted(steps))
+        return self._ledger.revise(self._masked_and_checked(steps))
 
     def follow_up(self, written: Sequence[Memory]) -> None:
         """Queue the background jobs of memories that have become kept."""
@@ -107,7 +107,7 @@ class Writer:
         if waiting := self._ledger.new_chunks:
             self._context.embedding.store(self.connection, {waiting.pop(0).id: vector})
 
-    def _vetted(self, steps: Sequence[Step]) -> list[Step]:
+    def _masked_and_checked(self, steps: Sequence[Step]) -> list[Step]:
         """The steps, masked and checked."""
         steps = [
             (old, self._with_approval(old, self.secrets.mask(new, old.differences(new))))

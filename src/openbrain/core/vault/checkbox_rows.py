@@ -92,11 +92,13 @@ def _matched(
     old_lines = [checkboxes.identity(str(row.details.get(LINE, ""))) for row in live]
     matches: dict[int, str] = {}
     in_the_same_place: list[tuple[Memory, int]] = []
-    for is_same, going, coming in hunks(old_lines, [checkboxes.identity(e.line) for e in boxes]):
-        pairs = list(zip(live[going], range(len(boxes))[coming], strict=False))
+    for is_same, old_span, new_span in hunks(
+        old_lines, [checkboxes.identity(e.line) for e in boxes]
+    ):
+        pairs = list(zip(live[old_span], range(len(boxes))[new_span], strict=False))
         if is_same:
             matches |= {position: row.id for row, position in pairs}
-        elif len(live[going]) == len(boxes[coming]):
+        elif len(live[old_span]) == len(boxes[new_span]):
             in_the_same_place += pairs
     used = set(matches.values())
 

@@ -78,7 +78,7 @@ class Filing:
         return self.edits.free(self.layout.place("inbox", f"{self.dated_name(draft)}.md"))
 
     def create(self, draft: Memory, previous: Memory | None = None) -> Memory:
-        path = self._vacant(draft.path or "")
+        path = self._require_vacant(draft.path or "")
         # Two machines make the same daily note, and must not disagree about its id.
         has_own_id = draft.kind != "daily" or previous
         text = notes.text_of(draft)
@@ -201,12 +201,12 @@ class Filing:
         assert before.path
         assert after.path
         if after.path != before.path:
-            return self._vacant(after.path, before.path)
+            return self._require_vacant(after.path, before.path)
         unarchived = self.layout.within("archive", before.path)
         if after.status == "archived" and not unarchived:
-            return self._vacant(self.edits.free(self.layout.place("archive", before.path)))
+            return self._require_vacant(self.edits.free(self.layout.place("archive", before.path)))
         if after.status != "archived" and unarchived:
-            return self._vacant(self.edits.free(unarchived))
+            return self._require_vacant(self.edits.free(unarchived))
         return before.path
 
     def _moved(self, before: Memory, after: Memory, text: str, own: set[str]) -> str:
@@ -222,7 +222,7 @@ class Filing:
             for path, *_ in files.notes(connection, self._namespace)
         }
         move = Move(
-            paths, before.path, after.path, bool(within("archive", after.path)), self._holds
+            paths, before.path, after.path, bool(within("archive", after.path)), self._exists
         )
         for source in linking_to(connection, self._namespace, (before.path, after.path)):
             if source.id not in own and source.id != before.id and source.path:
@@ -235,7 +235,7 @@ class Filing:
         is_undo = self._ledger.change.undoes
         return text if is_undo else self._pinned(text, before)
 
-    def _holds(self, path: str) -> bool:
+    def _exists(self, path: str) -> bool:
         return not path.startswith("/") and os.path.exists(self.layout.root / path)  # noqa: PTH110
 
     def _trash(self, before: Memory, after: Memory) -> None:
@@ -248,7 +248,7 @@ class Filing:
         self.rows.drop(before, replace(after, details=trashed) if after.path else after)
 
     def _restore(self, before: Memory, after: Memory, boxes: Sequence[Memory]) -> None:
-        path = self._vacant(self.edits.free(after.path or ""))
+        path = self._require_vacant(self.edits.free(after.path or ""))
         if trashed := self._in_trash(before):
             self.edits.move(trashed, path)
         elif "[masked " in notes.text_of(after):
@@ -268,7 +268,7 @@ class Filing:
             return text
         return notes.with_values(text, {notes.ID: note.id}, note)
 
-    def _vacant(self, path: str, own: str = "") -> str:
+    def _require_vacant(self, path: str, own: str = "") -> str:
         if not self.layout.is_note(path):
             raise InvalidInputError(
                 f"{path} would not be indexed: it is hidden, ignored, or among the templates or "

@@ -23,14 +23,14 @@ class Vault:
         self.namespace = namespace
         self.root = Path(folder)
         self.keeper = keeper
-        self.looking = threading.Lock()
+        self.scan_lock = threading.Lock()
         self.is_behind = True
         self._home = home
         self._first_inode = inode
         self._layout: tuple[object, Layout] | None = None
         self._watcher: Watcher | None = None
         self._scanned: tuple[float, object] | None = None  # When, and under which conditions.
-        self._doubted: set[str] = set()
+        self._to_reread: set[str] = set()
 
     @property
     def layout(self) -> Layout:
@@ -57,7 +57,7 @@ class Vault:
         """It goes into every stamp, so that files are read again when the rules for that change."""
         return f"{masks} {self.layout.signature}"
 
-    def look(self, masks: bool) -> tuple[Scan, set[str] | None, set[str]]:
+    def scan_changes(self, masks: bool) -> tuple[Scan, set[str] | None, set[str]]:
         """What is on disk; the paths that were looked at, if not all; and those to read anyway."""
         layout, salt = self.layout, self.salt(masks)
         try:
@@ -65,19 +65,19 @@ class Vault:
         except OSError:
             raise self.missing("is missing") from None
         touched = self._watcher.changes(layout) if self._watcher else None
-        doubted, self._doubted = self._doubted | (touched or set()), set()
+        to_reread, self._to_reread = self._to_reread | (touched or set()), set()
         is_unchanged = self._scanned and self._scanned[1] == conditions
         if touched is not None and is_unchanged and not (self.is_behind or self.is_due_a_scan):
-            return scan_only(layout, salt, doubted), doubted, doubted
+            return scan_only(layout, salt, to_reread), to_reread, to_reread
         if self._scanned and not self._watcher:  # A command that looks once needs none.
             from openbrain.markdown.watch import Watcher
 
             self._watcher = Watcher(self.root)
         self._scanned = (time.monotonic(), conditions)
-        return scan(layout, salt, self._watcher.enter if self._watcher else None), None, doubted
+        return scan(layout, salt, self._watcher.enter if self._watcher else None), None, to_reread
 
-    def doubt(self, path: str) -> None:
-        self._doubted.add(path)
+    def mark_for_rereading(self, path: str) -> None:
+        self._to_reread.add(path)
 
     def check_mounted(self, known: int) -> None:
         """For when no note is left. A mount point without its drive is an empty folder."""
@@ -93,7 +93,7 @@ class Vault:
 
     def close(self) -> None:
         self.git_sync.close()
-        with self.looking:
+        with self.scan_lock:
             if self._watcher:
                 self._watcher.close()
 

@@ -70,7 +70,7 @@ class Intake:
             if old and old.digest == digest:
                 unchanged.append(old._replace(stamp=stamp))
                 continue
-            born, touched = self._dates(path, status)
+            created, touched = self._dates(path, status)
             file = files.File(path, None, stamp, digest, touched, [])
             text = Document(path, data, mask=self._masks).text
             values = notes.header_values(text)
@@ -78,7 +78,7 @@ class Intake:
                 unchanged.append(file)
             else:
                 own = rows.get(old.note) if old else at_path.get(path)
-                reading = self._reading(rows, file, text, notes.pinned_id(values), own, born)
+                reading = self._reading(rows, file, text, notes.pinned_id(values), own, created)
                 self._claimed.add(reading.note.id)
                 readings.append(reading)
             displaced += [old.note] if old and old.note else []
@@ -94,7 +94,7 @@ class Intake:
         text: str,
         pinned: str | None,
         own: Memory | None,
-        born: datetime,
+        created: datetime,
     ) -> Reading:
         if own and (own.path != file.path or own.id in self._claimed):
             own = None  # That note has moved on.
@@ -110,7 +110,7 @@ class Intake:
         if not (own or pinned) and (namesake := rows.get(id)):
             # One without a path came through an export.
             own, id = (None, rows.free_id(file.path)) if namesake.path else (namesake, id)
-        times = {"created_at": born, "valid_from": born, "updated_at": born}
+        times = {"created_at": created, "valid_from": created, "updated_at": created}
         known = own or Memory(id=id, namespace=self._namespace, text="", **times)  # type: ignore[arg-type]
         note = notes.read(text, self._layout, replace(known, path=file.path))
         is_edit = own and own.path and own.status != "deleted"
@@ -183,11 +183,13 @@ class Intake:
     def _dates(self, path: str, status: os.stat_result) -> tuple[datetime, datetime]:
         """When it was made and when it was last changed, as far as anything tells."""
         latest = min(max(status.st_mtime, 0), self._now.timestamp())
-        born, touched = (min(at, latest) for at in self._committed.get(path, (latest, latest)))
-        return datetime.fromtimestamp(born, UTC), datetime.fromtimestamp(touched, UTC)
+        created, touched = (
+            min(at, latest) for at in self._commit_dates.get(path, (latest, latest))
+        )
+        return datetime.fromtimestamp(created, UTC), datetime.fromtimestamp(touched, UTC)
 
     @cached_property
-    def _committed(self) -> dict[str, tuple[float, float]]:
+    def _commit_dates(self) -> dict[str, tuple[float, float]]:
         repository = self._is_first and Repository.around(
             self._layout.root, self._layout.config.git
         )

@@ -10,7 +10,7 @@ from openbrain.store.database import Connection
 from openbrain.store.links import Neighbour
 
 
-def called(connection: Connection, namespaces: tuple[str, ...], name: str) -> list[Memory]:
+def notes_called(connection: Connection, namespaces: tuple[str, ...], name: str) -> list[Memory]:
     """All that a person could mean by it, of the best status that any has. A path means one."""
     namesakes = labels.holders(connection, namespaces, NAME, [name_key(name)])
     for statuses in (("active",), ("superseded",), ("archived",), ("deleted",)):

@@ -39,7 +39,7 @@ class NoteRows:
 
     def __init__(self, ledger: Ledger, layout: Layout, salt: str) -> None:
         self.ledger, self._connection = ledger, ledger.connection
-        self._namespace, self._inside = ledger.namespace, (ledger.namespace,)
+        self._namespace, self._namespaces = ledger.namespace, (ledger.namespace,)
         self._layout, self._salt = layout, salt
         self._to_recheck: set[str] = set()  # Notes that may have gained or lost a successor.
         self._has_new_names = False
@@ -48,7 +48,7 @@ class NoteRows:
         return hashlib.blake2b(self._salt.encode() + data, digest_size=16).hexdigest()
 
     def get(self, id: str | None) -> Memory | None:
-        found = memories.having(self._connection, self._inside, "id", [id]) if id else []
+        found = memories.having(self._connection, self._namespaces, "id", [id]) if id else []
         return next(iter(found), None)
 
     def free_id(self, path: str) -> str:
@@ -86,7 +86,7 @@ class NoteRows:
         if self._has_new_names:
             self._resolve_superseded_names()
         ids, self._to_recheck = self._to_recheck, set()
-        for old in memories.having(self._connection, self._inside, "id", ids) if ids else ():
+        for old in memories.having(self._connection, self._namespaces, "id", ids) if ids else ():
             if old.path and old.standing == "kept" and old.status != "deleted":
                 new = self.with_supersession(notes.read(notes.text_of(old), self._layout, old))
                 self.ledger.revise(
@@ -95,7 +95,7 @@ class NoteRows:
 
     def _resolve_superseded_names(self) -> None:
         """Read `supersedes: [[Name]]` again, as that name may belong to another note now."""
-        for old in labels.holders(self._connection, self._inside, ROLE, [SUPERSEDES]):
+        for old in labels.holders(self._connection, self._namespaces, ROLE, [SUPERSEDES]):
             if old.path and old.status != "deleted":
                 read = notes.read(notes.text_of(old), self._layout, old)
                 new = replace(old, links=self._without_clashes(read).links)
@@ -144,7 +144,7 @@ class NoteRows:
         A copied or merged file can bring either.
         """
         if key := note.idempotency_key:
-            holders = memories.having(self._connection, self._inside, "idempotency_key", [key])
+            holders = memories.having(self._connection, self._namespaces, "idempotency_key", [key])
             if any(each.id != note.id for each in holders):
                 note = replace(note, idempotency_key=None)
         if not _refers_to_others(note):
@@ -158,7 +158,7 @@ class NoteRows:
     def _incoming(self, ids: Iterable[str]) -> dict[tuple[str, str], list[Memory]]:
         """By link type and target."""
         found = defaultdict(list)
-        for kind, _, source in links.incoming(self._connection, self._inside, *ids):
+        for kind, _, source in links.incoming(self._connection, self._namespaces, *ids):
             for target in source.targets(kind):
                 found[kind, target].append(source)
         return found

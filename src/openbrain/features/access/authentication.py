@@ -114,12 +114,12 @@ def check_password(runtime: Runtime, name: str, password: str) -> User:
             and user
         ):
             with runtime.database.writing(durable=False) as connection:
-                forgive(connection, user, now)
+                reset_failed_attempts(connection, user, now)
             return user
     raise NotSignedInError("The name or the password is wrong. An admin can set a new one.")
 
 
-def forgive(connection: Connection, user: User, now: datetime) -> None:
+def reset_failed_attempts(connection: Connection, user: User, now: datetime) -> None:
     credentials.set_failures(connection, digest_of(user.name), 0, now, now - _FORGOTTEN_AFTER)
 
 

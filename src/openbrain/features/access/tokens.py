@@ -94,7 +94,7 @@ def token_create(
             raise NotFoundError(f"There is no user {user!r}. `brain user list` shows them.")
         chosen_role = role or (holder.role if holder else "agent")
         space = namespace or (holder.namespace if holder else context.namespace)
-        check_place(context, chosen_role, space)
+        check_role_in_namespace(context, chosen_role, space)
         secret, made = issue(
             connection,
             "token",
@@ -178,7 +178,7 @@ def first_token(runtime: Runtime) -> str | None:
         )[0]
 
 
-def check_place(context: Context, role: str, namespace: str) -> None:
+def check_role_in_namespace(context: Context, role: str, namespace: str) -> None:
     rights = RIGHTS[role]
     if (
         namespace == context.settings.shared_namespace

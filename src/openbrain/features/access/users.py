@@ -14,11 +14,11 @@ from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.domain.fields import Name, Passage
 from openbrain.features.access.authentication import (
     check_password,
-    forgive,
     hash_password,
     parent_id,
+    reset_failed_attempts,
 )
-from openbrain.features.access.tokens import Label, check_place
+from openbrain.features.access.tokens import Label, check_role_in_namespace
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.store import credentials, memories
 from openbrain.store.credentials import User
@@ -65,7 +65,7 @@ def user_create(
         role=role,
         created_at=context.now,
     )
-    check_place(context, role, user.namespace)
+    check_role_in_namespace(context, role, user.namespace)
     with context.runtime.database.writing() as connection:
         for taken in filter(None, (user.name, user.email)):
             if credentials.user_called(connection, taken):
@@ -114,7 +114,7 @@ def user_password(
         credentials.put_user(connection, user := replace(old, password_hash=hashed))
         if old.password_hash:
             credentials.end(connection, parent_id(user.name), context.now)
-        forgive(connection, user, context.now)
+        reset_failed_attempts(connection, user, context.now)
     return _changed(context, user)
 
 

@@ -92,7 +92,7 @@ def eval(
     packs: list[pack_scoring.Outcome] = []
     total = len(variants) * sum(map(len, questions.values()))
     for folder, asked in questions.items():
-        with _filled(context, folder.expanduser(), asked) as runtime:
+        with _throwaway_store(context, folder.expanduser(), asked) as runtime:
             for name, (settings, arguments) in variants.items():
                 runtime.settings = settings
                 for question in asked:
@@ -149,7 +149,9 @@ def _variants(
 
 
 @contextmanager
-def _filled(context: Context, folder: Path, questions: list[Question]) -> Iterator[Runtime]:
+def _throwaway_store(
+    context: Context, folder: Path, questions: list[Question]
+) -> Iterator[Runtime]:
     throwaway = {"db_schema": f"openbrain_eval_{secrets.token_hex(6)}"}
     with tempfile.TemporaryDirectory() as home:
         settings = context.settings.model_copy(update=throwaway)

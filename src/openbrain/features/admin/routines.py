@@ -83,7 +83,7 @@ def _archive_what_has_gone_cold(context: Context) -> str:
             with writing(context, "archive") as writer:
                 batch = memories.selected(writer.connection, cold, numbers[start : start + _BATCH])
                 used = usage.uses_of(writer.connection, [memory.number for memory in batch])
-                going = [m for m in batch if _is_spent(m, m.number in used)]
+                going = [m for m in batch if _can_be_archived(m, m.number in used)]
                 archived += len(
                     writer.update_all([(m, replace(m, status="archived")) for m in going])
                 )
@@ -115,7 +115,7 @@ def _has_lost_a_source(connection: Connection, page: pages.WikiPage) -> bool:
     return any(memory.status != "active" for memory in sources)
 
 
-def _is_spent(memory: Memory, was_used: bool) -> bool:
+def _can_be_archived(memory: Memory, was_used: bool) -> bool:
     items = action_items_of(memory)
     if memory.path or memory.salience == _VITAL or any(not item.done for item in items):
         return False

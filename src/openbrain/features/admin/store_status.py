@@ -10,7 +10,7 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.domain.selection import Selection
-from openbrain.features.agents.candidates import standing_candidates
+from openbrain.features.agents.candidates import live_candidates
 from openbrain.features.common.filters import everything
 from openbrain.features.notes.vault_git import vault_problems
 from openbrain.store import judgements, memories
@@ -62,7 +62,7 @@ def status(context: Context) -> StoreStatus:
         by = {f: memories.count_by(connection, undeleted, f) for f in ("kind", "source", "project")}
         turns = memories.count(connection, replace(undeleted, standings=("raw",), kinds=("turn",)))
         candidates = len(
-            standing_candidates(
+            live_candidates(
                 connection, Selection(namespaces=(context.namespace,), standings=("candidate",))
             )
         )

@@ -38,7 +38,7 @@ _DRAFT_IS_OLD_SECONDS = 3600
 
 
 @dataclass
-class _Shelf:
+class _VaultNotes:
     context: Context
     vault: Vault
     notes: dict[str, Memory]  # By path, the archive included.
@@ -54,16 +54,24 @@ def check_vault(context: Context, vault: Vault) -> list[Finding]:
         listed = files.notes(connection, context.namespace)
         found = memories.having(connection, (context.namespace,), "id", [id for _, id, _ in listed])
     by_path = {note.path or "": note for note in sorted(found, key=lambda note: note.path or "")}
-    shelf = _Shelf(context, vault, by_path, {path: at for path, _, at in listed})
-    checks = (_files, _contents, _links, _names, _work, _duplicates, _git)
-    return [finding for check in checks for finding in check(shelf)]
+    indexed = _VaultNotes(context, vault, by_path, {path: at for path, _, at in listed})
+    checks = (
+        _check_files,
+        _check_contents,
+        _check_links,
+        _check_names,
+        _check_planning,
+        _check_duplicates,
+        _check_git,
+    )
+    return [finding for check in checks for finding in check(indexed)]
 
 
-def _files(shelf: _Shelf) -> Iterator[Finding]:
-    root, folders = shelf.vault.root, list[str]()
-    found = scan(shelf.vault.layout, "", folders.append)
-    with shelf.context.reading() as connection:
-        read = files.stamps(connection, shelf.vault.namespace)
+def _check_files(indexed: _VaultNotes) -> Iterator[Finding]:
+    root, folders = indexed.vault.root, list[str]()
+    found = scan(indexed.vault.layout, "", folders.append)
+    with indexed.context.reading() as connection:
+        read = files.stamps(connection, indexed.vault.namespace)
     for path in (*found.unreadable, *sorted(found.stamps.keys() - read.keys())):
         yield Finding(
             "error",
@@ -88,13 +96,13 @@ def _files(shelf: _Shelf) -> Iterator[Finding]:
                 path,
                 draft.unlink,
             )
-    for path in filter(CONFLICT_COPY.search, shelf.notes):
+    for path in filter(CONFLICT_COPY.search, indexed.notes):
         message = "This is another machine's version of a note. Take what you need, and delete it."
         yield Finding("error", "sync-conflict", message, path)
 
 
-def _contents(shelf: _Shelf) -> Iterator[Finding]:
-    for path, note in shelf.active.items():
+def _check_contents(indexed: _VaultNotes) -> Iterator[Finding]:
+    for path, note in indexed.active.items():
         if problem := note.details.get(PROBLEM):
             yield Finding(
                 "warning",
@@ -110,9 +118,9 @@ def _contents(shelf: _Shelf) -> Iterator[Finding]:
                 "duplicate-id",
                 message,
                 path,
-                partial(_give_own_id, shelf.context, note.id),
+                partial(_give_own_id, indexed.context, note.id),
             )
-        if "[masked " in notes.text_of(note) and holds_secret(shelf.vault.root / path):
+        if "[masked " in notes.text_of(note) and holds_secret(indexed.vault.root / path):
             yield Finding(
                 "warning", "secret", "It holds a secret, which is masked in the index.", path
             )
@@ -136,18 +144,20 @@ def _contents(shelf: _Shelf) -> Iterator[Finding]:
             above.append(heading)
 
 
-def _links(shelf: _Shelf) -> Iterator[Finding]:
-    resolver = Resolver((p, names_of(n), n.status == "archived") for p, n in shelf.notes.items())
-    layout, linked = shelf.vault.layout, set[str]()
+def _check_links(indexed: _VaultNotes) -> Iterator[Finding]:
+    resolver = Resolver((p, names_of(n), n.status == "archived") for p, n in indexed.notes.items())
+    layout, linked = indexed.vault.layout, set[str]()
     broken: list[tuple[Memory, str]] = []
-    for path, note in shelf.active.items():
+    for path, note in indexed.active.items():
         for target, link in {each.target: each for each in links_of(note)}.items():
             candidates = resolver.candidates(target, path)
             unarchived = [
-                e for e in candidates if e in shelf.notes and shelf.notes[e].status != "archived"
+                e
+                for e in candidates
+                if e in indexed.notes and indexed.notes[e].status != "archived"
             ]
             linked.update((path, *candidates[:1]) if candidates else ())
-            if not (candidates or link.may_be_attachment or _exists(shelf, path, target)):
+            if not (candidates or link.may_be_attachment or _exists(indexed, path, target)):
                 broken.append((note, target))
             elif len(unarchived) > 1:
                 yield Finding(
@@ -156,13 +166,13 @@ def _links(shelf: _Shelf) -> Iterator[Finding]:
                     f"[[{target}]] could be {' or '.join(unarchived[:3])}.",
                     path,
                 )
-    renamed = _former_names(shelf) if broken else {}
+    renamed = _former_names(indexed) if broken else {}
     for note, target in broken:
         if now_at := renamed.get(name_key(target)):
             is_plain = resolver.files(stem_of(now_at)) == [now_at]
             repair = partial(
                 _repoint,
-                shelf.context,
+                indexed.context,
                 note.id,
                 target,
                 stem_of(now_at) if is_plain else now_at[:-3],
@@ -176,7 +186,7 @@ def _links(shelf: _Shelf) -> Iterator[Finding]:
             )
         else:
             yield Finding("warning", "broken-link", f"[[{target}]] leads nowhere.", note.path)
-    for path, note in shelf.active.items():
+    for path, note in indexed.active.items():
         if not (
             path in linked
             or "/" not in path
@@ -186,9 +196,9 @@ def _links(shelf: _Shelf) -> Iterator[Finding]:
             yield Finding("info", "orphan-note", "No link leads to it or from it.", path)
 
 
-def _names(shelf: _Shelf) -> Iterator[Finding]:
+def _check_names(indexed: _VaultNotes) -> Iterator[Finding]:
     named, repos = defaultdict(list), defaultdict(list)
-    for path, note in shelf.active.items():
+    for path, note in indexed.active.items():
         for name in {each.casefold() for each in (stem_of(path), *names_of(note))}:
             named[name].append(path)
         for repo in repos_of(note):
@@ -211,16 +221,16 @@ def _names(shelf: _Shelf) -> Iterator[Finding]:
             )
 
 
-def _work(shelf: _Shelf) -> Iterator[Finding]:
-    context, layout = shelf.context, shelf.vault.layout
+def _check_planning(indexed: _VaultNotes) -> Iterator[Finding]:
+    context, layout = indexed.context, indexed.vault.layout
     with context.reading() as connection:
         tasks = tasks_with(connection, (context.namespace,), UNFINISHED)
     for each in tasks:
-        if each.task.due and each.task.due < context.today and not each.is_shelved:
+        if each.task.due and each.task.due < context.today and not each.is_in_closed_project:
             message = f"{shorten(each.task.text, 80)!r} was due on {each.task.due}."
             yield Finding("warning", "overdue-task", message, each.memory.path)
-    for path, note in shelf.active.items():
-        idle = context.now - shelf.touched[path]
+    for path, note in indexed.active.items():
+        idle = context.now - indexed.touched[path]
         if (
             note.kind == "project"
             and project_status(note) == "active"
@@ -233,17 +243,17 @@ def _work(shelf: _Shelf) -> Iterator[Finding]:
                 path,
             )
     if (
-        waiting := sum(bool(layout.within("inbox", path)) for path in shelf.active)
+        waiting := sum(bool(layout.within("inbox", path)) for path in indexed.active)
     ) >= _INBOX_PILEUP:
         yield Finding(
             "info", "inbox-pileup", f"{waiting:,} notes wait to be filed.", layout.folders["inbox"]
         )
 
 
-def _duplicates(shelf: _Shelf) -> Iterator[Finding]:
+def _check_duplicates(indexed: _VaultNotes) -> Iterator[Finding]:
     """Only notes that share a run of words are compared, so it works at any size."""
     holders, sizes = defaultdict(list), {}
-    for path, note in shelf.active.items():
+    for path, note in indexed.active.items():
         if len(note.text) > _SHORTEST_COMPARED:
             words = note.text.casefold().split()
             runs = {
@@ -263,14 +273,14 @@ def _duplicates(shelf: _Shelf) -> Iterator[Finding]:
             yield Finding("info", "possible-duplicate", f"Most of it is also in {other}.", one)
 
 
-def _git(shelf: _Shelf) -> Iterator[Finding]:
-    git_sync = shelf.vault.git_sync
+def _check_git(indexed: _VaultNotes) -> Iterator[Finding]:
+    git_sync = indexed.vault.git_sync
     for problem in git_sync.state().problems.values():
         yield Finding("error", "git", problem, repair=git_sync.exchange)
     if not (repository := git_sync.repository()):
         return
     try:
-        changed = [path for path in repository.uncommitted() if shelf.vault.layout.is_note(path)]
+        changed = [path for path in repository.uncommitted() if indexed.vault.layout.is_note(path)]
     except GitError as error:
         yield Finding("warning", "git", f"{error}.")
         return
@@ -278,7 +288,7 @@ def _git(shelf: _Shelf) -> Iterator[Finding]:
         more = ", …" if len(changed) > 5 else ""
         message = f"Not committed: {', '.join(changed[:5])}{more}. Run `brain vault sync --all`."
         yield Finding("warning", "uncommitted-changes", message)
-    for path, note in shelf.active.items():
+    for path, note in indexed.active.items():
         if note.kind != "daily" and _has_stale_summary(repository, note):
             yield Finding(
                 "info", "stale-summary", "Its log has moved on since its summary was written.", path
@@ -300,9 +310,9 @@ def _has_stale_summary(repository: Repository, note: Memory) -> bool:
     return 0 < newest(summary) < newest(log)
 
 
-def _exists(shelf: _Shelf, source: str, target: str) -> bool:
+def _exists(indexed: _VaultNotes, source: str, target: str) -> bool:
     """A folder, or a file that is not a note: a template, or one with no extension."""
-    root = shelf.vault.root
+    root = indexed.vault.root
     places = (
         root / target.lstrip("/"),
         root / f"{target.lstrip('/')}.md",
@@ -311,10 +321,10 @@ def _exists(shelf: _Shelf, source: str, target: str) -> bool:
     return any(map(os.path.exists, places))
 
 
-def _former_names(shelf: _Shelf) -> dict[str, str]:
+def _former_names(indexed: _VaultNotes) -> dict[str, str]:
     """By each name that exactly one note used to have, that note's path."""
-    moved = [note for note in shelf.notes.values() if note.version > 1]
-    with shelf.context.reading() as connection:
+    moved = [note for note in indexed.notes.values() if note.version > 1]
+    with indexed.context.reading() as connection:
         lives = history.of_memories(connection, [note.number for note in moved])
     owners = defaultdict(set)
     for note in moved:

@@ -27,7 +27,7 @@ class Evidence(BaseModel):
     note: str | None = None
 
 
-def standing_candidates(connection: Connection, selection: Selection) -> list[Memory]:
+def live_candidates(connection: Connection, selection: Selection) -> list[Memory]:
     """Not those whose turns have all been forgotten, as by undoing their import."""
     every = memories.selected(connection, selection, memories.numbers(connection, selection))
     cited = memories.having(

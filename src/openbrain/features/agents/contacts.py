@@ -12,7 +12,7 @@ from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
-from openbrain.core.vault.naming import called
+from openbrain.core.vault.naming import notes_called
 from openbrain.core.writer import writing
 from openbrain.domain.details import properties_of
 from openbrain.domain.fields import Id, Name, Object, Tags, Text, Title, When
@@ -100,7 +100,7 @@ def contacts_save(
     )
     values = {key: value or None for key, value in given.items() if value is not None}
     with writing(context, "contact") as writer:
-        named = called(writer.connection, (context.namespace,), str(name))
+        named = notes_called(writer.connection, (context.namespace,), str(name))
         known = [each for each in named if each.kind == "person" and each.status != "deleted"]
         if len(known) > 1:
             raise InvalidInputError(

@@ -18,13 +18,13 @@ from openbrain.domain.selection import Selection
 from openbrain.features.agents.pack_budget import Item, Pack, Part, Section, as_parts, packed
 from openbrain.features.agents.pack_items import (
     MOST_ITEMS,
+    applies_to_caller,
     fact_items,
-    is_for,
     last_handoff,
     recent_memories,
     session_items,
-    standing_in,
-    with_doubts,
+    standing_memories,
+    with_conflict_warnings,
     work_sections,
 )
 from openbrain.features.common.filters import OnlyIn, selected
@@ -63,12 +63,12 @@ def context(
     scope: Annotated[Scope | None, "That session's, if it has one."] = None,
 ) -> Pack:
     """Get what to know before starting: rules, the last hand-off, projects, tasks and memories."""
-    lens = selected(context, {"project": project} if project else {})
+    selection = selected(context, {"project": project} if project else {})
     if most := context.caller.reply_tokens:  # The citations take as much again as the text.
         budget = min(budget, most // 2)
-    hits = _search(context, query, lens) if query else []
+    hits = _search(context, query, selection) if query else []
     with context.reading() as connection:
-        standing = standing_in(context, connection, lens)
+        standing = standing_memories(context, connection, selection)
         rules = [each for each in standing if each.kind == "rule"]
         parts = [
             Section(
@@ -83,33 +83,37 @@ def context(
                 "Preferences",
                 [Item(e, e.text) for e in standing if e.kind == "preference"],
             ),
-            Section("handoff", "Last hand-off", last_handoff(context, standing, lens), 2, 2000),
+            Section(
+                "handoff", "Last hand-off", last_handoff(context, standing, selection), 2, 2000
+            ),
             Section(
                 "session",
                 "This session, newest first",
                 session_items(context, connection, session, scope),
                 2,
             ),
-            *work_sections(context, connection, lens),
+            *work_sections(context, connection, selection),
             Section("facts", "About this repository", fact_items(context, standing, hits)),
         ]
         shown = {item.memory.id for part in parts for item in part.items}
         if query:
             items = [Item(each.memory, each.passage) for each in hits if each.memory.kind != "rule"]
         else:
-            items = [Item(each, each.text) for each in recent_memories(connection, lens)]
+            items = [Item(each, each.text) for each in recent_memories(connection, selection)]
         items = [
-            each for each in items if each.memory.id not in shown and is_for(context, each.memory)
+            each
+            for each in items
+            if each.memory.id not in shown and applies_to_caller(context, each.memory)
         ]
         title = "Relevant memories" if query else "Recent memories"
         parts.append(
             Section("memories", title, items[:MOST_ITEMS], 4 if query else 2, 700 if query else 300)
         )
         for part in parts:
-            part.items = with_doubts(connection, part.items)
+            part.items = with_conflict_warnings(connection, part.items)
     waiting = sum(not is_approved(each) for each in rules)
     footnote = f"Not approved yet: {count(waiting, 'rule')} (`brain rules`)." if waiting else ""
-    return _noted(context, packed(parts, budget, lens.project, footnote))
+    return _record_use(context, packed(parts, budget, selection.project, footnote))
 
 
 @operation(Right.READ, family=Family.SESSIONS, help_group=HelpGroup.PLUMBING)
@@ -136,21 +140,25 @@ def context_parts(
     project."""
     context = context.reading_only(namespace)
     wanted = [each for each in get_args(PartName) if parts is None or each in parts]
-    lens, seen = selected(context, {"project": project} if project else {}), set(exclude or ())
+    selection, seen = selected(context, {"project": project} if project else {}), set(exclude or ())
     hits, refusal = [], None
     if query and {"memories", "pointers"} & {*wanted}:
         depth = offset + len(seen) + _PAGE + _MOST_POINTERS
         hits = (
-            Finder(context, query, "hybrid", "best").find(replace(lens, project=None), depth).found
+            Finder(context, query, "hybrid", "best")
+            .find(replace(selection, project=None), depth)
+            .found
         )
     found = [
         Item(e.memory, e.passage)
         for e in hits
-        if e.memory.id not in seen and e.memory.kind != "rule" and is_for(context, e.memory)
+        if e.memory.id not in seen
+        and e.memory.kind != "rule"
+        and applies_to_caller(context, e.memory)
     ][offset:]
     page = found[:_PAGE] if "memories" in wanted else []
     with context.reading() as connection:
-        standing = standing_in(context, connection, lens)
+        standing = standing_memories(context, connection, selection)
         has_session = "session" in wanted
         if has_session and context.namespace not in context.readable:
             has_session, refusal = False, "Only the sessions of your own namespace can be read."
@@ -164,8 +172,10 @@ def context_parts(
             "rules": [Item(e, e.text) for e in standing if e.kind == "rule" and is_approved(e)],
             "preferences": [Item(e, e.text) for e in standing if e.kind == "preference"],
             "session": events,
-            "memories": with_doubts(connection, page),
-            "facts": fact_items(context, [e for e in standing if e.project == lens.project], hits),
+            "memories": with_conflict_warnings(connection, page),
+            "facts": fact_items(
+                context, [e for e in standing if e.project == selection.project], hits
+            ),
             "pointers": [replace(e, text="") for e in found[len(page) :][:_MOST_POINTERS]],
         }
     fitted = as_parts({name: sections[name] for name in wanted}, max_chars)
@@ -184,10 +194,10 @@ def recall(
     exclude: Annotated[Names | None, "Ids that the assistant has seen already."] = None,
 ) -> Pack:
     """Get the few memories that are clearly relevant to a prompt; usually none."""
-    lens = selected(context, {})
+    selection = selected(context, {})
     items = [
         Item(each.memory, each.passage)
-        for each in _search(context, query, lens)
+        for each in _search(context, query, selection)
         if (
             each.coverage >= _SAYS_THE_SAME_FROM
             if each.judgement is None
@@ -195,20 +205,22 @@ def recall(
         )
         and each.memory.id not in (exclude or ())
         and each.memory.kind != "rule"
-        and is_for(context, each.memory)
+        and applies_to_caller(context, each.memory)
     ]
     with context.reading() as connection:
         section = Section(
-            "memories", "Possibly relevant", with_doubts(connection, items[:_MOST_RECALLED])
+            "memories",
+            "Possibly relevant",
+            with_conflict_warnings(connection, items[:_MOST_RECALLED]),
         )
-    return _noted(context, packed([section], _RECALL_BUDGET, lens.project))
+    return _record_use(context, packed([section], _RECALL_BUDGET, selection.project))
 
 
-def _search(context: Context, query: str, lens: Selection) -> list[Found]:
-    return Finder(context, query, "hybrid", "best").find(lens, _SEARCHED).found
+def _search(context: Context, query: str, selection: Selection) -> list[Found]:
+    return Finder(context, query, "hybrid", "best").find(selection, _SEARCHED).found
 
 
-def _noted(context: Context, pack: Pack) -> Pack:
+def _record_use(context: Context, pack: Pack) -> Pack:
     if context.caller.leaves_traces and pack.citations:
         with context.reading() as connection:
             cited = memories.having(

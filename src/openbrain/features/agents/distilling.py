@@ -26,7 +26,7 @@ from openbrain.domain.selection import Selection
 from openbrain.features.agents.candidates import (
     evidence_of,
     graded,
-    standing_candidates,
+    live_candidates,
     with_evidence,
 )
 from openbrain.features.agents.extraction import Extracted, extract
@@ -65,12 +65,12 @@ def distil(context: Context) -> Distilled:
     if tally["promoted"]:
         catch_up(context)
     with context.reading() as connection:
-        tally["waiting"] = len(standing_candidates(connection, _waiting(context)))
+        tally["waiting"] = len(live_candidates(connection, _waiting(context)))
     return Distilled.model_validate({n: tally[n] for n in Distilled.model_fields if n != "notices"})
 
 
 @routine("distil", timedelta(hours=1))
-def _distil_by_itself(context: Context) -> str:
+def _distil_on_schedule(context: Context) -> str:
     done = distil.function(context)
     return f"found {count(done.candidates, 'candidate')}, promoted {done.promoted}"
 
@@ -106,38 +106,40 @@ def _distil_batch(context: Context, tally: Counter[str]) -> int:
             counters.take(writer.connection, mark, turns[-1].number - start)
             for each in found:
                 writer.start_change()
-                tally[_take(context, writer, each)] += 1
+                tally[_store_statement(context, writer, each)] += 1
     return len(turns)
 
 
-def _take(context: Context, writer: Writer, found: Extracted) -> str:
+def _store_statement(context: Context, writer: Writer, found: Extracted) -> str:
     draft = writer.secrets.mask(_candidate(context, found))
-    connection, inside = writer.connection, (context.namespace,)
+    connection, namespaces = writer.connection, (context.namespace,)
     if erasure.purged_texts(connection, context.namespace, [draft.text]):
         return "known"
-    same = memories.having(connection, inside, "idempotency_key", [draft.idempotency_key])
-    twin = next(iter(same), None) or _said_otherwise(context, writer, draft)
-    if twin and twin.status == "superseded":  # What was given up has been decided again.
-        writer.update(twin, replace(twin, idempotency_key=None))
-        twin = None
-    if twin is None:
+    same = memories.having(connection, namespaces, "idempotency_key", [draft.idempotency_key])
+    existing = next(iter(same), None) or _find_paraphrase(context, writer, draft)
+    if existing and existing.status == "superseded":  # What was given up has been decided again.
+        writer.update(existing, replace(existing, idempotency_key=None))
+        existing = None
+    if existing is None:
         writer.create([draft])
         return "candidates"
-    if (twin.standing, twin.status) != ("candidate", "active"):
+    if (existing.standing, existing.status) != ("candidate", "active"):
         return "known"
-    evidence = evidence_of(twin)
+    evidence = evidence_of(existing)
     stronger = with_evidence(
-        replace(twin, links=tuple(dict.fromkeys((*twin.links, *draft.links)))[:_MOST_CITED]),
+        replace(
+            existing, links=tuple(dict.fromkeys((*existing.links, *draft.links)))[:_MOST_CITED]
+        ),
         occurrences=evidence.occurrences + 1,
         sessions=list(dict.fromkeys((*evidence.sessions, *evidence_of(draft).sessions)))[
             :_MOST_CITED
         ],
     )
-    writer.update(twin, stronger)
+    writer.update(existing, stronger)
     return "repeated" if same else "merged"
 
 
-def _said_otherwise(context: Context, writer: Writer, draft: Memory) -> Memory | None:
+def _find_paraphrase(context: Context, writer: Writer, draft: Memory) -> Memory | None:
     """By words and not by vectors, to which "use Postgres" and "use SQLite" are nearly the same."""
     candidates = replace(
         _waiting(context), statuses=("active", "deleted"), project=draft.project, strict=True
@@ -182,7 +184,7 @@ def _promote_by_rule(context: Context) -> int:
             kinds=rule.promote_kinds,
             author="user" if rule.promote_from == "user" else None,
         )
-        waiting = standing_candidates(writer.connection, wanted)
+        waiting = live_candidates(writer.connection, wanted)
         ready = [e for e in waiting if len(evidence_of(e).sessions) >= rule.promote_after_sessions]
         lives = history.of_memories(writer.connection, [each.number for each in ready])
         # Once it has had a grade, even one that was undone, it is for a person to decide.

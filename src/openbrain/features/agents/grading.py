@@ -15,11 +15,11 @@ from openbrain.core.writer import writing
 from openbrain.domain.fields import Id, Text, Title, as_list
 from openbrain.domain.memory import CITES, Memory
 from openbrain.domain.selection import Selection
-from openbrain.features.agents.candidates import Grade, evidence_of, graded, standing_candidates
-from openbrain.features.common.conflict_judging import rivals
+from openbrain.features.agents.candidates import Grade, evidence_of, graded, live_candidates
+from openbrain.features.common.conflict_judging import possible_conflicts
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.lookup import find_to_change
-from openbrain.features.common.neighbours import alike, own_lens, stored_vector
+from openbrain.features.common.neighbours import alike, comparable_with, stored_vector
 from openbrain.features.common.views import Quote, Summary, quote, summary
 from openbrain.store import memories
 from openbrain.store.database import Connection
@@ -85,14 +85,14 @@ def candidates(
     """List what waits to be graded, the best supported first, each with the turns around it."""
     waiting = Selection(namespaces=(context.namespace,), standings=("candidate",))
     with context.reading() as connection:
-        every = standing_candidates(connection, waiting)
+        every = live_candidates(connection, waiting)
         chosen = [each for each in every if (evidence_of(each).grade == "inconclusive") == unsure]
         chosen.sort(
             key=lambda e: (len(evidence_of(e).sessions), e.created_at, e.number), reverse=True
         )
         shown, position = paged(chosen[offset:], offset, limit)
         return Candidates(
-            candidates=[_bundle(context, connection, e) for e in shown],
+            candidates=[_candidate_view(context, connection, e) for e in shown],
             total=len(chosen),
             **position,
         )
@@ -171,14 +171,14 @@ def _apply(context: Context, grades: list[Staged], *, is_global: bool) -> tuple[
     return results, writer.change.id
 
 
-def _bundle(context: Context, connection: Connection, candidate: Memory) -> Candidate:
+def _candidate_view(context: Context, connection: Connection, candidate: Memory) -> Candidate:
     evidence, cited = evidence_of(candidate), candidate.targets(CITES)
     first = memories.having(connection, (candidate.namespace,), "id", cited[:1])
     around = (
         memories.around(connection, first[0], _TURNS_AROUND) if first and not first[0].scope else []
     )
     vector = stored_vector(context, connection, candidate)
-    similar = alike(context, connection, candidate, vector, own_lens(candidate), 5)
+    similar = alike(context, connection, candidate, vector, comparable_with(candidate), 5)
     return Candidate(
         **summary(candidate),
         occurrences=evidence.occurrences,
@@ -191,6 +191,7 @@ def _bundle(context: Context, connection: Connection, candidate: Memory) -> Cand
             if not e.scope
         ],
         may_end=[
-            quote(each) for each in rivals(context, replace(candidate, standing="kept"), similar)
+            quote(each)
+            for each in possible_conflicts(context, replace(candidate, standing="kept"), similar)
         ],
     )

@@ -98,13 +98,13 @@ def packed(sections: list[Section], budget: int, project: str | None, footnote: 
     waiting = {each.name: list(each.items) for each in sections}
     longest_note = _cut_note({each.name: len(each.items) for each in sections})
     room = budget - most_tokens(f"{_OPENING}\n\n{longest_note} {footnote}")
-    while hungry := [each for each in sections if waiting[each.name]]:
-        section = min(hungry, key=lambda each: each.used / each.weight)
+    while unfinished := [each for each in sections if waiting[each.name]]:
+        section = min(unfinished, key=lambda each: each.used / each.weight)
         item = waiting[section.name].pop(0)
         heading = 0 if section.lines else most_tokens(f"\n\n## {section.title}")
         # Until every section has a line, none takes more than its share.
-        rivals = [each for each in hungry if not each.lines or each is section]
-        share = int(room * section.weight / sum(each.weight for each in rivals))
+        competing = [each for each in unfinished if not each.lines or each is section]
+        share = int(room * section.weight / sum(each.weight for each in competing))
         if line := _fitted(section, item, share - heading - 1) or _fitted(
             section, item, room - heading - 1, _SHORTEST_QUOTE
         ):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from openbrain.base.folding import fold
 from openbrain.core.context import Context
-from openbrain.core.vault.naming import called
+from openbrain.core.vault.naming import notes_called
 from openbrain.domain.details import ABOUT_FILE
 from openbrain.domain.memory import Memory, short_id
 from openbrain.domain.selection import Selection
@@ -17,7 +17,7 @@ from openbrain.features.agents.sessions import ANYONE, events_of, lane_of
 from openbrain.features.common.by_role import in_role
 from openbrain.features.common.source_files import file_of, source_state
 from openbrain.features.planning.task_homes import (
-    Placed,
+    LocatedTask,
     project_of_repo,
     project_status,
     projects_in,
@@ -37,32 +37,36 @@ _SHOWN_ELSEWHERE = ("rule", "handoff", "task", "daily", "project")
 _WEIGHTIER = ("decision", "correction", "insight")
 
 
-def standing_in(context: Context, connection: Connection, lens: Selection) -> list[Memory]:
+def standing_memories(
+    context: Context, connection: Connection, selection: Selection
+) -> list[Memory]:
     """Outside a project, what holds only inside one is not to be acted on."""
     found = in_role(connection, context.readable, "rule", "preference", "handoff", ABOUT_FILE)
     return [
-        each for each in found if each.project in (lens.project, None) and _holds(context, each)
+        each
+        for each in found
+        if each.project in (selection.project, None) and _is_still_valid(context, each)
     ]
 
 
-def _holds(context: Context, memory: Memory) -> bool:
+def _is_still_valid(context: Context, memory: Memory) -> bool:
     return not (memory.valid_until and memory.valid_until < context.now)
 
 
-def is_for(context: Context, memory: Memory) -> bool:
+def applies_to_caller(context: Context, memory: Memory) -> bool:
     """It still holds, and was not handed to another agent."""
     to, agent = (
         memory.details.get("to", ANYONE) if memory.kind == "handoff" else ANYONE,
         context.caller.agent,
     )
-    return _holds(context, memory) and (agent is None or to in (ANYONE, agent))
+    return _is_still_valid(context, memory) and (agent is None or to in (ANYONE, agent))
 
 
-def last_handoff(context: Context, standing: list[Memory], lens: Selection) -> list[Item]:
+def last_handoff(context: Context, standing: list[Memory], selection: Selection) -> list[Item]:
     own = [
         e
         for e in standing
-        if e.kind == "handoff" and e.project == lens.project and is_for(context, e)
+        if e.kind == "handoff" and e.project == selection.project and applies_to_caller(context, e)
     ]
     return [Item(e, e.text, f"for {e.details.get('to', ANYONE)}") for e in own[:1]]
 
@@ -83,33 +87,38 @@ def session_items(
     return summary + [Item(each, each.text, str(each.details.get("type", ""))) for each in events]
 
 
-def work_sections(context: Context, connection: Connection, lens: Selection) -> list[Section]:
+def work_sections(context: Context, connection: Connection, selection: Selection) -> list[Section]:
     """The project's own notes and tasks; outside any, the active projects and all tasks."""
     projects = projects_in(connection, context.readable)
-    tasks = [e for e in tasks_with(connection, context.readable, UNFINISHED) if not e.is_shelved]
-    owner = project_of_repo(projects, lens.project)
+    tasks = [
+        e
+        for e in tasks_with(connection, context.readable, UNFINISHED)
+        if not e.is_in_closed_project
+    ]
+    owner = project_of_repo(projects, selection.project)
     named = [
         e
         for e in projects
-        if lens.project
-        and fold(e.display_title) in (fold(lens.project), fold(lens.project).rpartition("/")[2])
+        if selection.project
+        and fold(e.display_title)
+        in (fold(selection.project), fold(selection.project).rpartition("/")[2])
     ]
     own = [owner] if owner else _for_folder(context, connection) or named[:1]
-    if lens.project:
+    if selection.project:
         own += [
             e
             for e in projects
-            if e not in own and fold(lens.project) in repos_of(e, "related_repos")
+            if e not in own and fold(selection.project) in repos_of(e, "related_repos")
         ]
-    if own or lens.project:
+    if own or selection.project:
         ids = {each.id for each in own}
 
-        def is_own(each: Placed) -> bool:
+        def is_own(each: LocatedTask) -> bool:
             return (each.holder is not None and each.holder.id in ids) or (
-                each.task.repo is not None and each.task.repo == lens.project
+                each.task.repo is not None and each.task.repo == selection.project
             )
 
-        def is_pressing(each: Placed) -> bool:
+        def is_pressing(each: LocatedTask) -> bool:
             due = each.task.due
             return not (each.project or each.task.repo) and bool(
                 due and abs(due - context.today) <= _SOON
@@ -148,7 +157,9 @@ def _for_folder(context: Context, connection: Connection) -> list[Memory]:
     ]
     rule = max(rules, key=lambda each: len(Path(each.path).expanduser().parts), default=None)
     names = [*rule.projects, *rule.notes] if rule else []
-    found = (note for name in names for note in called(connection, (context.namespace,), name)[:1])
+    found = (
+        note for name in names for note in notes_called(connection, (context.namespace,), name)[:1]
+    )
     return [note for note in found if note.status == "active" and note.kind != "rule"]
 
 
@@ -165,7 +176,7 @@ def _state_of(note: Memory) -> str:
     return f"{note.display_title} ({project_status(note)}). {summary[:400]}{latest}"
 
 
-def _task_remark(each: Placed) -> str:
+def _task_remark(each: LocatedTask) -> str:
     task = each.task
     facts = (task.due and f"due {task.due}", task.status != "open" and task.status, task.assignee)
     return ", ".join(fact for fact in facts if fact)
@@ -191,19 +202,21 @@ def fact_items(context: Context, standing: list[Memory], hits: list[Found]) -> l
     ]
 
 
-def recent_memories(connection: Connection, lens: Selection) -> list[Memory]:
+def recent_memories(connection: Connection, selection: Selection) -> list[Memory]:
     """The project's own before the global ones, and decisions before the rest."""
     found: dict[str, Memory] = {}
-    for project in dict.fromkeys((lens.project, None)):
-        own = replace(lens, project=project, strict=True)
+    for project in dict.fromkeys((selection.project, None)):
+        own = replace(selection, project=project, strict=True)
         newest = memories.page(connection, own, oldest_first=False, offset=0, limit=_RECENT)
         newest.sort(key=lambda each: -(each.salience or 3) - (1 if each.kind in _WEIGHTIER else 0))
         fitting = [each for each in newest if each.kind not in _SHOWN_ELSEWHERE]
-        found |= {each.id: each for each in fitting[: 5 if lens.project and not project else 20]}
+        found |= {
+            each.id: each for each in fitting[: 5 if selection.project and not project else 20]
+        }
     return list(found.values())
 
 
-def with_doubts(connection: Connection, items: list[Item]) -> list[Item]:
+def with_conflict_warnings(connection: Connection, items: list[Item]) -> list[Item]:
     """The older side of an open conflict says so."""
     disputes = (
         judgements.open_touching(connection, [e.memory.number for e in items]) if items else []
@@ -217,8 +230,10 @@ def with_doubts(connection: Connection, items: list[Item]) -> list[Item]:
         if disputes
         else {}
     )
-    doubts = {each.older: f"may be outdated by {short_id(newer[each.newer])}" for each in disputes}
+    warnings = {
+        each.older: f"may be outdated by {short_id(newer[each.newer])}" for each in disputes
+    }
     return [
-        replace(e, remark="; ".join(filter(None, (doubts.get(e.memory.number), e.remark))))
+        replace(e, remark="; ".join(filter(None, (warnings.get(e.memory.number), e.remark))))
         for e in items
     ]

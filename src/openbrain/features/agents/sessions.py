@@ -21,7 +21,7 @@ from openbrain.domain.selection import Selection
 from openbrain.domain.turns import session_key
 from openbrain.features.common.by_role import in_role
 from openbrain.features.common.filters import Limit, Offset, everything
-from openbrain.features.memories.links import end_with
+from openbrain.features.memories.links import supersede_with
 from openbrain.language.facets import ROLE
 from openbrain.store import memories
 from openbrain.store.database import Connection
@@ -136,11 +136,11 @@ def session_start(
     """Start a session, or resume it and get its latest events. Its scope is fixed from now on."""
     context = context.in_project(project)
     with writing(context, "start", embed=False) as writer:
-        known = _named(context, writer.connection, str(session), any_project)
+        known = _find_lane(context, writer.connection, str(session), any_project)
         if known and scope and narrow:
             _narrow(writer, known, scope)
-        lane = _opened(context, writer, str(session), scope, topic, any_project)
-        _note_unused(context, lane, project)
+        lane = _find_or_start_lane(context, writer, str(session), scope, topic, any_project)
+        _notice_ignored_project(context, lane, project)
         writer.update(
             lane,
             replace(lane, title=topic or lane.title, details=lane.details | {"status": "active"}),
@@ -192,10 +192,10 @@ def session_event(
 ) -> Appended:
     """Add an event to a session, which is started if it is new."""
     with writing(context, "event") as writer:
-        is_new = not _named(context, writer.connection, str(session), any_project)
+        is_new = not _find_lane(context, writer.connection, str(session), any_project)
         if is_new and must_exist:
             raise _missing(str(session))
-        lane = _opened(context, writer, str(session), scope, None, any_project)
+        lane = _find_or_start_lane(context, writer, str(session), scope, None, any_project)
         given = replace(
             _draft(context, lane, text, "event", details={"type": type}),
             valid_from=context.start_of(happened_at) or context.now,
@@ -247,8 +247,8 @@ def session_wrap(
         or f"{context.actor} {context.project or 'global'} {context.today}"
     )
     with writing(context, "wrap") as writer:
-        before = _opened(context, writer, key, scope, None, any_project)
-        _note_unused(context, before, project)
+        before = _find_or_start_lane(context, writer, key, scope, None, any_project)
+        _notice_ignored_project(context, before, project)
         state = {"status": "active" if keep_open else "wrapped", "summarised": True}
         lane = writer.update(before, replace(before, text=text, details=before.details | state))
         event_count = memories.count(writer.connection, _events_in(lane))
@@ -272,7 +272,7 @@ def lane_of(
     any_project: bool = False,
 ) -> Memory | None:
     """Every read and write of a session comes through here."""
-    lane = _named(context, connection, session, any_project)
+    lane = _find_lane(context, connection, session, any_project)
     if lane and lane.scope != (scope or None):
         raise NotAllowedError(
             f"The session {session!r} has another scope. Give exactly the one that it was started "
@@ -301,7 +301,7 @@ def _events_in(lane: Memory) -> Selection:
     )
 
 
-def _named(
+def _find_lane(
     context: Context, connection: Connection, session: str, any_project: bool
 ) -> Memory | None:
     """Whatever its scope. The project's own comes before the newest of another's."""
@@ -317,7 +317,7 @@ def _named(
     return next(iter(found), None)
 
 
-def _note_unused(context: Context, lane: Memory, project: str | None) -> None:
+def _notice_ignored_project(context: Context, lane: Memory, project: str | None) -> None:
     if project and project != lane.project:
         context.notice("The session stays in the project that it was started in.")
 
@@ -335,7 +335,7 @@ def _narrow(writer: Writer, lane: Memory, scope: str) -> None:
         writer.update_all([(each, replace(each, scope=scope)) for each in (lane, *events)])
 
 
-def _opened(
+def _find_or_start_lane(
     context: Context,
     writer: Writer,
     session: str,
@@ -377,7 +377,7 @@ def _hand_off(context: Context, writer: Writer, lane: Memory, to: str) -> Memory
     (handoff,) = writer.add_rows([writer.secrets.mask(draft)])
     for old in earlier:
         if (old.project, old.details) == (handoff.project, handoff.details):
-            handoff, _ = end_with(writer, handoff, old)
+            handoff, _ = supersede_with(writer, handoff, old)
     return handoff
 
 

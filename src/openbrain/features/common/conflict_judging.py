@@ -12,7 +12,7 @@ from openbrain.core.routines import follow_up
 from openbrain.domain.details import inferred_of
 from openbrain.domain.fields import Title
 from openbrain.domain.memory import Memory, new_id
-from openbrain.features.common.neighbours import alike, own_lens, stored_vector
+from openbrain.features.common.neighbours import alike, comparable_with, stored_vector
 from openbrain.language.change import CONFLICT_FROM, is_statement, same_subject, verdicts
 from openbrain.models.download import wait_until_prepared
 from openbrain.search.query import Found
@@ -54,7 +54,7 @@ class Tally:
     opened: int = 0
 
 
-def rivals(context: Context, memory: Memory, similar: Sequence[Found]) -> list[Memory]:
+def possible_conflicts(context: Context, memory: Memory, similar: Sequence[Found]) -> list[Memory]:
     """Those of its neighbours that speak of the same subject. No model is asked."""
     if not _can_conflict(context, memory):
         return []
@@ -115,8 +115,10 @@ def _unjudged_pairs(context: Context, batch: Sequence[Memory], tally: Tally) -> 
         tally.judged_before += len(seen)
         for memory in (each for each in batch if _can_conflict(context, each)):
             vector = stored_vector(context, connection, memory)
-            similar = alike(context, connection, memory, vector, own_lens(memory), _LOOKED_AT)
-            for other in rivals(context, memory, similar):
+            similar = alike(
+                context, connection, memory, vector, comparable_with(memory), _LOOKED_AT
+            )
+            for other in possible_conflicts(context, memory, similar):
                 if (both := frozenset((memory.number, other.number))) not in seen:
                     seen.add(both)
                     older, newer = sorted((memory, other), key=lambda m: (m.valid_from, m.number))

@@ -82,13 +82,13 @@ def selected(context: Context, filters: Filters) -> Selection:
         statuses.append("superseded")
     if filters.get("include_archived"):
         statuses.append("archived")
-    has_lens = not filters.get("all_projects")
+    is_by_project = not filters.get("all_projects")
     base = Selection(
         namespaces=context.readable,
         standings=_STANDINGS[filters.get("within", "memory")],
         statuses=tuple(statuses),
-        project=(filters.get("project") or context.project) if has_lens else None,
-        strict=has_lens and filters.get("strict", False),
+        project=(filters.get("project") or context.project) if is_by_project else None,
+        strict=is_by_project and filters.get("strict", False),
         scope=filters.get("scope") or None,
         now=context.end_of(filters.get("known_at")) or _end_of_minute(context.now),
         as_of=context.end_of(filters.get("as_of")),

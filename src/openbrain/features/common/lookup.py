@@ -24,7 +24,9 @@ def find(
     """A memory behind the wall is reported exactly as one that does not exist."""
     text = str(name).removeprefix("openbrain://memory/")
     # A note may be called "2024" or "Face", which could be a number or the start of an id.
-    ways = (_named, _candidates) if as_note else (_candidates, _named)
+    ways = (
+        (_by_note_name, _by_id_number_or_ref) if as_note else (_by_id_number_or_ref, _by_note_name)
+    )
     found = next(filter(None, (way(connection, context.readable, text) for way in ways)), [])
     found = [each for each in found if context.caller.is_person or not each.scope]
     # An export that was imported into two namespaces has the same ids in both.
@@ -67,13 +69,15 @@ def check_version(memory: Memory, expected: int | None) -> None:
         )
 
 
-def _named(connection: Connection, namespaces: tuple[str, ...], text: str) -> list[Memory]:
-    from openbrain.core.vault.naming import called
+def _by_note_name(connection: Connection, namespaces: tuple[str, ...], text: str) -> list[Memory]:
+    from openbrain.core.vault.naming import notes_called
 
-    return called(connection, namespaces, text.removeprefix("[[").removesuffix("]]"))
+    return notes_called(connection, namespaces, text.removeprefix("[[").removesuffix("]]"))
 
 
-def _candidates(connection: Connection, namespaces: tuple[str, ...], text: str) -> list[Memory]:
+def _by_id_number_or_ref(
+    connection: Connection, namespaces: tuple[str, ...], text: str
+) -> list[Memory]:
     number = _NUMBER.fullmatch(text)
     numbered = memories.having(connection, namespaces, "number", [int(number[1])]) if number else []
     if number and text.startswith("#"):

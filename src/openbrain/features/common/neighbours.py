@@ -74,6 +74,6 @@ def mentioning(
     return [each.memory for each in found if phrase.casefold() in each.memory.text.casefold()]
 
 
-def own_lens(memory: Memory) -> Selection:
+def comparable_with(memory: Memory) -> Selection:
     """What it can duplicate or contradict: its namespace, as its project sees it."""
     return Selection(namespaces=(memory.namespace,), project=memory.project)

@@ -76,7 +76,7 @@ def ask(
     }
     context = context.reading_only(namespace)
     hits = _hits(context, question, limit, filters)
-    sources, conflicts = _read(context, hits)
+    sources, conflicts = _load_sources(context, hits)
     if not hits:
         return _reply([], [], [], ["Nothing stored bears on this."], "local")
     passages = [hit.text for hit in hits] + [rival.text for rival in sources[len(hits) :]]
@@ -116,7 +116,7 @@ def summarize(
 ) -> Answer:
     """Summarise the memories on a topic or in a period, with citations."""
     if topic:
-        sources, conflicts = _read(context, _hits(context, topic, limit, filters))
+        sources, conflicts = _load_sources(context, _hits(context, topic, limit, filters))
     else:
         with context.reading() as connection:
             sources = memories.page(
@@ -135,7 +135,7 @@ def _hits(context: Context, query: str, limit: int, filters: Filters) -> list[Hi
     return search.function(context, query, limit=limit, **filters).results
 
 
-def _read(context: Context, hits: list[Hit]) -> tuple[list[Memory], list[Conflict]]:
+def _load_sources(context: Context, hits: list[Hit]) -> tuple[list[Memory], list[Conflict]]:
     """A hit that was purged a moment ago is dropped from `hits`."""
     with context.reading() as connection:
         found = memories.having(

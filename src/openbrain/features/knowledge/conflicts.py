@@ -18,7 +18,7 @@ from openbrain.features.common.conflict_judging import Tally, check
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.lookup import find
 from openbrain.features.common.views import Quote, quote
-from openbrain.features.memories.links import end_with
+from openbrain.features.memories.links import supersede_with
 from openbrain.store import jobs, judgements, memories
 from openbrain.store.database import Connection
 from openbrain.store.judgements import SETTLING_LINKS as SETTLING_LINKS
@@ -124,7 +124,7 @@ def conflicts_resolve(
         older, newer = sides[judgement.older], sides[judgement.newer]
         if decision in ("newer", "older"):
             winner, loser = (newer, older) if decision == "newer" else (older, newer)
-            end_with(writer, winner, loser)
+            supersede_with(writer, winner, loser)
             if winner.project and not loser.project:
                 context.notice(
                     f"{loser.short_id} was global, and has now ended in every project. If "
@@ -149,8 +149,8 @@ def audit(
     limit: Annotated[Limit, "How many of the newest to check."] = 100,
 ) -> Audit:
     """Check memories for conflicts. A pair is judged once, so a second audit is quick."""
-    inside = (context.namespace,)
-    selection = Selection(namespaces=inside, since=context.start_of(since))
+    namespaces = (context.namespace,)
+    selection = Selection(namespaces=namespaces, since=context.start_of(since))
     with context.reading() as connection:
         numbers = (
             [find(context, connection, id).number]
@@ -166,7 +166,7 @@ def audit(
         context.caller.progress("Checking", start + len(batch), len(numbers))
     with context.runtime.database.writing(durable=False) as connection:
         jobs.finish(connection, jobs.CHECK, numbers)
-        still_open = len(judgements.conflicts(connection, inside, status="open"))
+        still_open = len(judgements.conflicts(connection, namespaces, status="open"))
     return Audit(
         checked=tally.checked,
         judged=tally.judged,

@@ -66,8 +66,8 @@ def review(
     all_projects: Annotated[bool, "See every project."] = False,
 ) -> Review:
     """Review the last week: what was saved, who and what came up, and what is still open."""
-    lens = selected(context, {"all_projects": all_projects})
-    return _review(context, lens, context.now - timedelta(days=days), context.now)
+    selection = selected(context, {"all_projects": all_projects})
+    return _review(context, selection, context.now - timedelta(days=days), context.now)
 
 
 @operation(Right.READ, family=Family.REPORTS, help_group=HelpGroup.KNOWLEDGE)
@@ -78,8 +78,8 @@ def digest(
     all_projects: Annotated[bool, "See every project."] = False,
 ) -> Review:
     """Review one day."""
-    lens = selected(context, {"all_projects": all_projects})
-    return _review(context, lens, *context.period(day or "today"))
+    selection = selected(context, {"all_projects": all_projects})
+    return _review(context, selection, *context.period(day or "today"))
 
 
 @operation(Right.WRITE, help_group=HelpGroup.KNOWLEDGE)
@@ -102,8 +102,8 @@ def _saved(context: Context, done: Review) -> str:
     return capture.within(context, given).id
 
 
-def _review(context: Context, lens: Selection, since: datetime, until: datetime) -> Review:
-    period = replace(lens, since=since, until=until)
+def _review(context: Context, selection: Selection, since: datetime, until: datetime) -> Review:
+    period = replace(selection, since=since, until=until)
     with context.reading() as connection:
         if _DIGEST in (kinds := memories.count_by(connection, period, "kind")):
             period = replace(period, kinds=tuple(kinds.keys() - {_DIGEST}) or ("note",))
@@ -121,9 +121,9 @@ def _review(context: Context, lens: Selection, since: datetime, until: datetime)
         )
         highlights = weightiest[:_HIGHLIGHTS]
         sources, disputed = prose.with_conflicts(context, connection, highlights)
-        to_do = open_actions(connection, replace(lens, until=until), _HIGHLIGHTS)
+        to_do = open_actions(connection, replace(selection, until=until), _HIGHLIGHTS)
         conflicts = judgements.conflicts(
-            connection, lens.namespaces, status="open", project=lens.project
+            connection, selection.namespaces, status="open", project=selection.project
         )
     total = sum(by_kind.values())
     if total > len(highlights):

@@ -299,8 +299,8 @@ def _stored(
 ) -> pages.WikiPage:
     """A project that has no page of its own on a topic reads the one compiled outside any."""
     subject = _subject(context, topic, project)
-    for lens in (subject.project, ""):
-        for page in pages.versions(connection, subject.namespace, lens, subject.slug):
+    for page_project in (subject.project, ""):
+        for page in pages.versions(connection, subject.namespace, page_project, subject.slug):
             if version in (None, page.version):
                 return page
     what = f"version {version} of the page" if version else "page"

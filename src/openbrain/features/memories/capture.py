@@ -26,13 +26,13 @@ from openbrain.domain.details import (
 )
 from openbrain.domain.fields import Id, Name, Names, Object, Tags, Text, Title, When, Word
 from openbrain.domain.memory import SUPERSEDES, Memory, digest, new_id
-from openbrain.features.common.conflict_judging import rivals
+from openbrain.features.common.conflict_judging import possible_conflicts
 from openbrain.features.common.lookup import find_to_change
-from openbrain.features.common.neighbours import alike, own_lens
+from openbrain.features.common.neighbours import alike, comparable_with
 from openbrain.features.common.source_files import source_at
 from openbrain.features.common.views import Mention, Quote, Summary, mention, quote, summary
 from openbrain.features.memories.enrichment import INFERABLE, NEIGHBOURS, by_rule, enriched
-from openbrain.features.memories.links import end_with
+from openbrain.features.memories.links import supersede_with
 from openbrain.search.query import Found
 from openbrain.store import erasure, memories
 from openbrain.store.database import Connection
@@ -148,7 +148,7 @@ def save(
     secrets = Secrets(context)
     as_given = secrets.mask(draft)
     vector = context.embedding.passage_vector_if_ready(as_given)
-    similar, filled_in = _look_around(context, as_given, vector, left_out)
+    similar, filled_in = _compare_and_enrich(context, as_given, vector, left_out)
 
     with writing(context, "capture") as writer:
         same_text = memories.with_text(writer.connection, context.namespace, as_given.text)
@@ -166,7 +166,7 @@ def save(
         if supersedes:
             context.require(Right.WRITE, "Superseding")
             older = find_to_change(context, writer.connection, supersedes)
-            memory, _ = end_with(writer, memory, older)
+            memory, _ = supersede_with(writer, memory, older)
     secrets.report()
     if memory.kind == "rule" and not is_approved(memory):
         context.notice(
@@ -179,7 +179,9 @@ def save(
         state,
     ):
         if late_vector and not vector:
-            similar = alike(context, connection, memory, late_vector, own_lens(memory), NEIGHBOURS)
+            similar = alike(
+                context, connection, memory, late_vector, comparable_with(memory), NEIGHBOURS
+            )
     is_changed, may_read = memory != duplicate, context.principal.has(Right.READ)
     if duplicate or not may_read:
         similar, same_text = [], []
@@ -192,10 +194,10 @@ def save(
         action_items=[item.text for item in action_items_of(memory)],
         inferred=inferred_of(memory),
         duplicate=duplicate is not None,
-        near_duplicate=_twin(context, memory, same_text, similar),
+        near_duplicate=_near_duplicate(context, memory, same_text, similar),
         may_end=[
             quote(each)
-            for each in rivals(context, memory, similar)
+            for each in possible_conflicts(context, memory, similar)
             if each.valid_from <= memory.valid_from
         ],
         masked=list(secrets.found),
@@ -204,12 +206,12 @@ def save(
     )
 
 
-def _look_around(
+def _compare_and_enrich(
     context: Context, draft: Memory, vector: bytes | None, left_out: list[str]
 ) -> tuple[list[Found], Memory]:
     """The memories most like it, and the draft with what the caller left out filled in."""
     with context.reading() as connection:
-        similar = alike(context, connection, draft, vector, own_lens(draft), NEIGHBOURS)
+        similar = alike(context, connection, draft, vector, comparable_with(draft), NEIGHBOURS)
         if not (context.settings.enrich and left_out):
             return similar, draft
         return similar, enriched(draft, by_rule(connection, draft, similar), left_out, "local")
@@ -261,7 +263,7 @@ def _respect_purge(connection: Connection, draft: Memory) -> None:
     erasure.allow_again(connection, draft.namespace, draft.text)
 
 
-def _twin(
+def _near_duplicate(
     context: Context, memory: Memory, same_text: list[Memory], similar: list[Found]
 ) -> Twin | None:
     for other in same_text:

@@ -119,7 +119,7 @@ def undelete(context: Context, id: MemoryId) -> Changed:
             life = history.of_memories(writer.connection, [before.number])[before.number]
             earlier = [memory.status for memory, _ in life if memory.status != "deleted"]
             was_archived = earlier[-1:] == ["archived"]
-            status = "archived" if was_archived else _status_in_sight(writer.connection, before)
+            status = "archived" if was_archived else _restored_status(writer.connection, before)
             back = replace(before, status=status)
             if before.path and not context.vault:  # Its vault was detached.
                 (after,) = writer.update_rows([(before, replace(back, path=None))])
@@ -151,7 +151,7 @@ def unarchive(context: Context, id: MemoryId) -> Changed:
     with writing(context, "unarchive") as writer:
         before = after = find_to_change(context, writer.connection, id)
         if before.status == "archived":
-            status = _status_in_sight(writer.connection, before)
+            status = _restored_status(writer.connection, before)
             after = writer.update(before, replace(before, status=status))
     return changed(before, after, writer.change.id)
 
@@ -169,7 +169,7 @@ def _refuse_if_edited_outside(connection: Connection, memory: Memory) -> None:
             )
 
 
-def _status_in_sight(connection: Connection, memory: Memory) -> Status:
+def _restored_status(connection: Connection, memory: Memory) -> Status:
     return "superseded" if successors(connection, memory) else "active"
 
 

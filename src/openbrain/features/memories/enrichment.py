@@ -35,7 +35,7 @@ from openbrain.domain.details import (
 from openbrain.domain.fields import Name, Names, Tags, Text, Title
 from openbrain.domain.memory import Memory, new_id
 from openbrain.domain.selection import Selection
-from openbrain.features.common.neighbours import alike, own_lens
+from openbrain.features.common.neighbours import alike, comparable_with
 from openbrain.language import classify
 from openbrain.language.facets import ENTITY
 from openbrain.language.names import is_noise, key_of, mentions
@@ -108,7 +108,7 @@ def suggest_tags(
     )
     vector = context.embedding.passage_vector_if_ready(draft)
     with context.reading() as connection:
-        similar = alike(context, connection, draft, vector, own_lens(draft), NEIGHBOURS)
+        similar = alike(context, connection, draft, vector, comparable_with(draft), NEIGHBOURS)
         values = by_rule(connection, draft, similar)
     known = {key_of(name) for name in values["people"]}
     values[ENTITIES] = [
@@ -124,13 +124,13 @@ def suggest_tags(
 
 def by_rule(connection: Connection, memory: Memory, similar: Sequence[Found]) -> dict[str, Any]:
     named = [each for each in mentions(memory.text) if not is_noise(each.name)]
-    inside = (memory.namespace,)
-    known = labels.existing(connection, inside, "person", [fold(each.name) for each in named])
+    namespaces = (memory.namespace,)
+    known = labels.existing(connection, namespaces, "person", [fold(each.name) for each in named])
     known_keys = {key_of(name) for name in known.values()}
     people = [each.name for each in named if classify.type_of(each, known_keys) == "person"]
     things = [each for each in named if each.name not in people]
     established = labels.existing(
-        connection, inside, ENTITY, [key_of(e.name) for e in things if not e.is_certain]
+        connection, namespaces, ENTITY, [key_of(e.name) for e in things if not e.is_certain]
     )
     things = [each for each in things if each.is_certain or key_of(each.name) in established]
     kind = classify.kind_of(memory.text)
@@ -205,7 +205,7 @@ def _by_llm(context: Context, memory: Memory, *, can_wait: bool) -> dict[str, An
     answer = context.assistance.ask(_TASK, data, _Classified, can_wait=can_wait)
     if answer is None:
         return None
-    by_form = {_form(tag): tag for tag in reversed(existing)}
+    by_key = {_tag_key(tag): tag for tag in reversed(existing)}
     words = set(re.findall(r"\w+", fold(memory.text)))
 
     def is_in_text(name: str) -> bool:  # Small models invent people.
@@ -213,7 +213,7 @@ def _by_llm(context: Context, memory: Memory, *, can_wait: bool) -> dict[str, An
 
     # A small model may hand back the whole note as its tag.
     tags = [
-        by_form.get(_form(t), t.lower()) for t in answer.tags if len(t.split()) <= _MOST_TAG_WORDS
+        by_key.get(_tag_key(t), t.lower()) for t in answer.tags if len(t.split()) <= _MOST_TAG_WORDS
     ]
     return dict(answer) | {
         "tags": list(dict.fromkeys(tags))[:_MOST_TAGS],
@@ -240,20 +240,20 @@ def _topics(
     spellings += [form for name in names for form in (fold(name), slug(name), key_of(name))]
     spelled = labels.existing(connection, (memory.namespace,), "tag", spellings)
 
-    forms = set(map(_form, (*words, *names)))
+    keys = set(map(_tag_key, (*words, *names)))
     votes: Counter[str] = Counter()
     for each in similar:
         is_close = each.coverage >= _LENDS_TAGS_FROM_COVERAGE
         # An inferred tag is no evidence, or one mistake would spread.
         vote = 1 if is_close and "tags" not in inferred_of(each.memory) else 0
         for tag in each.memory.tags:
-            votes[tag] += _VOTES_NEEDED if _form(tag) in forms else vote
+            votes[tag] += _VOTES_NEEDED if _tag_key(tag) in keys else vote
     lent = [tag for tag, total in votes.most_common() if total >= _VOTES_NEEDED]
-    known = {_form(tag): tag for tag in reversed([*spelled.values(), *lent])}
+    known = {_tag_key(tag): tag for tag in reversed([*spelled.values(), *lent])}
     tags = list(reversed(known.values())) or [slug(name) for name in names[:_MOST_NEW_TAGS]]
     return list(dict.fromkeys(filter(None, tags)))[:_MOST_TAGS]
 
 
-def _form(tag: str) -> str:
+def _tag_key(tag: str) -> str:
     """The same for "Databases" and "database", and for "PostgreSQL" and "postgres"."""
     return stem(key_of(tag))

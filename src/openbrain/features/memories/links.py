@@ -46,7 +46,7 @@ def supersede(
     with writing(context, "supersede") as writer:
         older = find_to_change(context, writer.connection, old, if_version)
         newer = find_to_change(context, writer.connection, new)
-        return _reply(writer, SUPERSEDES, (newer, older), end_with(writer, newer, older))
+        return _reply(writer, SUPERSEDES, (newer, older), supersede_with(writer, newer, older))
 
 
 @operation(Right.WRITE, may_spool=True, family=Family.MEMORY, help_group=HelpGroup.CHANGES)
@@ -63,7 +63,7 @@ def link(
         source = find_to_change(context, writer.connection, id, if_version)
         target = find_to_change(context, writer.connection, to)
         if type == SUPERSEDES:
-            after = end_with(writer, source, target)
+            after = supersede_with(writer, source, target)
         else:
             after = (_add_link(writer, source, type, target), target)
         return _reply(writer, type, (source, target), after)
@@ -88,11 +88,11 @@ def unlink(
     with writing(context, "unlink") as writer:
         first, second = find(context, writer.connection, id), find(context, writer.connection, to)
         for source, target in ((first, second), (second, first)):
-            going = [e for e in source.links if e.target == target.id and type in (None, e.type)]
-            if going:
-                staying = tuple(each for each in source.links if each not in going)
+            removed = [e for e in source.links if e.target == target.id and type in (None, e.type)]
+            if removed:
+                staying = tuple(each for each in source.links if each not in removed)
                 freed = writer.update(source, replace(source, links=staying))
-                types = [each.type for each in going]
+                types = [each.type for each in removed]
                 other = reopened(writer, target) if SUPERSEDES in types else target
                 reply = _reply(writer, ", ".join(types), (source, target), (freed, other))
                 return reply.model_copy(update={"removed": True})
@@ -101,7 +101,7 @@ def unlink(
     )
 
 
-def end_with(writer: Writer, newer: Memory, older: Memory) -> tuple[Memory, Memory]:
+def supersede_with(writer: Writer, newer: Memory, older: Memory) -> tuple[Memory, Memory]:
     """Let `newer` supersede `older`, and return both as they now are."""
     linked = _add_link(writer, newer, SUPERSEDES, older)
     # Where the replacement was said first, the old statement stood until now.

@@ -65,12 +65,17 @@ def purge(
             "Give either an id, or filters such as status, tags or until, none of them empty."
         )
     selection = described(context, everything((context.namespace,)), description)
-    lens = project or (None if all_projects else context.project)
+    visible_project = project or (None if all_projects else context.project)
     selection = replace(
-        selection, project=lens, strict=bool(project), standings=("raw", "candidate", "kept")
+        selection,
+        project=visible_project,
+        strict=bool(project),
+        standings=("raw", "candidate", "kept"),
     )
-    if lens and not (id or project):
-        context.notice(f"This covers {lens} and the global memories; all_projects covers the rest.")
+    if visible_project and not (id or project):
+        context.notice(
+            f"This covers {visible_project} and the global memories; all_projects covers the rest."
+        )
     if status:
         selection = replace(selection, statuses=(status,))
 
@@ -81,7 +86,11 @@ def purge(
     with ExitStack() as transaction:
         writer = transaction.enter_context(writing(context, "purge")) if confirm else None
         connection = writer.connection if writer else transaction.enter_context(context.reading())
-        numbers = [_own(context, connection, id)] if id else memories.numbers(connection, selection)
+        numbers = (
+            [_number_to_purge(context, connection, id)]
+            if id
+            else memories.numbers(connection, selection)
+        )
         if expect is not None and len(numbers) != expect:
             raise ConflictError(
                 f"The purge matches {count(len(numbers), 'memory')}, not {expect}, so nothing was "
@@ -109,7 +118,7 @@ def purge(
     return Purged(matched=len(numbers), purged=len(numbers), preview=[], out_of_reach=out_of_reach)
 
 
-def _own(context: Context, connection: Connection, id: str | int) -> int:
+def _number_to_purge(context: Context, connection: Connection, id: str | int) -> int:
     memory = find(context, connection, id)
     if memory.namespace != context.namespace:
         raise NotAllowedError(f"{memory.short_id} is in {memory.namespace!r}. Purge it from there.")
@@ -123,8 +132,8 @@ def _own(context: Context, connection: Connection, id: str | int) -> int:
 
 def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
     namespace, connection = context.namespace, writer.connection
-    going = memories.having(connection, (namespace,), "number", numbers)
-    notes = [memory for memory in going if memory.path]
+    erased = memories.having(connection, (namespace,), "number", numbers)
+    notes = [memory for memory in erased if memory.path]
     linking = {
         e.path or ""
         for note in notes
@@ -137,18 +146,19 @@ def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
     for note in notes:
         if context.vault or note.status != "deleted":
             writer.filing.erase(note)
-    parts = links.incoming(connection, (namespace,), *(memory.id for memory in going))
-    going += [each.memory for each in parts if (each.type, each.memory.standing) in _DERIVED]
-    numbers = [memory.number for memory in going]
-    ids = {memory.id for memory in going}
+    parts = links.incoming(connection, (namespace,), *(memory.id for memory in erased))
+    erased += [each.memory for each in parts if (each.type, each.memory.standing) in _DERIVED]
+    numbers = [memory.number for memory in erased]
+    ids = {memory.id for memory in erased}
     terms = {t for chunk in chunks.of_memories(connection, numbers) for t in chunk.terms.split()}
     erasure.erase(connection, namespace, numbers)
-    spool.erase(str(context.runtime.home), {memory.text for memory in going})
+    spool.erase(str(context.runtime.home), {memory.text for memory in erased})
     if kept := [e.memory.short_id for e in parts if e.type == CITES and e.memory.id not in ids]:
         context.notice(f"These cite what was erased, and may repeat it: {', '.join(kept[:10])}.")
     _erase_searches(connection, namespace, ids, terms)
     replaced = sorted(
-        {older for memory in going if not memory.path for older in memory.targets(SUPERSEDES)} - ids
+        {older for memory in erased if not memory.path for older in memory.targets(SUPERSEDES)}
+        - ids
     )
     if replaced:
         context.notice(
@@ -160,21 +170,23 @@ def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
 def _erase_searches(connection: Connection, namespace: str, ids: set[str], terms: set[str]) -> None:
     """Those that returned a purged memory, or name (or misspell) a word that only it held."""
     searches = usage.all_searches(connection)
-    finding = {key for key, search in searches.items() if not ids.isdisjoint(search.results)}
+    with_purged_result = {
+        key for key, search in searches.items() if not ids.isdisjoint(search.results)
+    }
     asked = {
         key: query_terms(search.query)
         for key, search in searches.items()
-        if search.namespace == namespace and key not in finding
+        if search.namespace == namespace and key not in with_purged_result
     }
     words = {term for each in asked.values() for term in each}
     corpora = postings.corpora_of(connection, everything((namespace,)))
     surviving = postings.occurring(connection, corpora, terms | {term.text for term in words})
     gone = terms - surviving
-    telling = {
+    revealing = {
         term
         for term in words
         if term.text not in surviving and not gone.isdisjoint((term.text, *slips(term.word)))
     }
     usage.remove_searches(
-        connection, finding | {k for k in asked if telling.intersection(asked[k])}
+        connection, with_purged_result | {k for k in asked if revealing.intersection(asked[k])}
     )

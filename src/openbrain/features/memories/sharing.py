@@ -23,7 +23,7 @@ from openbrain.domain.fields import Name, Title
 from openbrain.domain.memory import Memory, digest, new_id
 from openbrain.features.common.lookup import MemoryId, find_to_change
 from openbrain.features.common.views import Changed, changed, summary
-from openbrain.features.memories.links import end_with
+from openbrain.features.memories.links import supersede_with
 from openbrain.store import memories
 
 SHARED_FROM = "shared_from"  # In the copy's details.
@@ -95,7 +95,7 @@ def share(
         )
         (copy,) = writer.create([writer.secrets.mask(draft)])
         for old in earlier:
-            copy = end_with(writer, copy, old)[0] if old.status == "active" else copy
+            copy = supersede_with(writer, copy, old)[0] if old.status == "active" else copy
     return Shared(
         **summary(copy),
         change=writer.change.id,

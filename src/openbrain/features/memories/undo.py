@@ -59,9 +59,9 @@ def undo(
         raise InvalidInputError("An actor only narrows a session. Give the session too.")
     with writing(context, "undo") as writer:
         if change or session or batch:
-            revisions = _named(context, writer.connection, change, session, batch, actor)
+            revisions = _revisions_of(context, writer.connection, change, session, batch, actor)
         else:
-            revisions = _last(context, writer.connection, id)
+            revisions = _last_revisions(context, writer.connection, id)
         # An import counts as one change, though its rows are independent.
         changes = [list(group) for _, group in groupby(revisions, lambda each: each.change.unit)]
         reverted: dict[int, Memory] = {}
@@ -88,7 +88,9 @@ def undo(
     )
 
 
-def _last(context: Context, connection: Connection, id: str | int | None) -> list[Revision]:
+def _last_revisions(
+    context: Context, connection: Connection, id: str | int | None
+) -> list[Revision]:
     if id:
         number = find(context, connection, id).number
         last = history.newest_first(
@@ -98,17 +100,22 @@ def _last(context: Context, connection: Connection, id: str | int | None) -> lis
         # An assistant takes back its own step, not what another did a moment later.
         actor, session = context.actor, context.caller.session
         last = history.newest_first(
-            connection, _reach(context), actor=actor, session=session, undoable=True, limit=1
+            connection,
+            _namespaces_to_search(context),
+            actor=actor,
+            session=session,
+            undoable=True,
+            limit=1,
         )
     if not last or last[0].change.action == FIRST_READ:
         raise NotFoundError("There is nothing to undo. `brain history` lists the changes.")
     change = last[0].change
     if change.batch:
-        return last if id else _named(context, connection, None, None, change.batch)
-    return _named(context, connection, change.id, None, None)
+        return last if id else _revisions_of(context, connection, None, None, change.batch)
+    return _revisions_of(context, connection, change.id, None, None)
 
 
-def _named(
+def _revisions_of(
     context: Context,
     connection: Connection,
     change: str | None,
@@ -120,7 +127,7 @@ def _named(
         raise InvalidInputError(f"Give at least {_SHORTEST_PREFIX} characters of the id.")
     revisions = history.newest_first(
         connection,
-        _reach(context) if change else (context.namespace,),
+        _namespaces_to_search(context) if change else (context.namespace,),
         change_prefix=change,
         session=session,
         actor=actor,
@@ -144,7 +151,7 @@ def _named(
     return revisions
 
 
-def _reach(context: Context) -> tuple[str, ...]:
+def _namespaces_to_search(context: Context) -> tuple[str, ...]:
     """With the shared namespace, so that an undo after sharing does not hit the step before."""
     if context.principal.has(Right.PROMOTE):
         return (context.namespace, context.settings.shared_namespace)

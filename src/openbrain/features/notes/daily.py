@@ -7,7 +7,7 @@ from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
-from openbrain.core.vault.naming import called
+from openbrain.core.vault.naming import notes_called
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.fields import Text, When
 from openbrain.domain.memory import Memory
@@ -44,16 +44,20 @@ def daily_log(
 
 def daily_note(context: Context, writer: Writer, moment: datetime) -> Memory:
     """It is made if it is not there."""
-    day, inside = moment.astimezone().date(), (context.namespace,)
+    day, namespaces = moment.astimezone().date(), (context.namespace,)
     path = writer.filing.layout.daily_path(day) if context.vault else None
     if path:
         found = [
             e
-            for e in memories.having(writer.connection, inside, "path", [path])
+            for e in memories.having(writer.connection, namespaces, "path", [path])
             if e.standing == "kept"
         ]
     else:
-        found = [e for e in called(writer.connection, inside, day.isoformat()) if e.kind == "daily"]
+        found = [
+            e
+            for e in notes_called(writer.connection, namespaces, day.isoformat())
+            if e.kind == "daily"
+        ]
     if existing := next((each for each in found if each.status != "deleted"), None):
         return existing
     title = stem_of(path) if path else day.isoformat()

@@ -7,7 +7,7 @@ from typing import Any
 
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.core.context import Context
-from openbrain.core.vault.naming import called
+from openbrain.core.vault.naming import notes_called
 from openbrain.core.writer import Writer
 from openbrain.domain.details import FRONTMATTER, PROPERTIES, properties_of
 from openbrain.domain.memory import Memory, new_id
@@ -43,7 +43,7 @@ def new_note(
 ) -> Memory:
     """What is given wins over the template, which is that of its kind unless one is named."""
     if not path and any(
-        e.status != "deleted" for e in called(writer.connection, (context.namespace,), title)
+        e.status != "deleted" for e in notes_called(writer.connection, (context.namespace,), title)
     ):
         raise ConflictError(f"{title!r} exists already. Choose another title, or edit that note.")
     said = day or context.now

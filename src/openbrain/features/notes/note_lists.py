@@ -74,7 +74,7 @@ def note_list(
     if not context.vault:
         context.notice("No vault is attached. `brain browse` lists what is in the database.")
         return Notes(notes=[], total=0)
-    layout, inside = context.vault.layout, (context.namespace,)
+    layout, namespaces = context.vault.layout, (context.namespace,)
     prefix = fold(f"{layout.folders.get(folder, folder)}/".strip("/") + "/") if folder else ""
     with context.reading() as connection:
         listed = [
@@ -88,7 +88,7 @@ def note_list(
         ]
         if kind or tag:
             wanted = Selection(
-                namespaces=inside,
+                namespaces=namespaces,
                 statuses=("active", "superseded", "archived"),
                 kinds=(kind,) if kind else (),
                 tags=(tag.removeprefix("#"),) if tag else (),
@@ -96,7 +96,9 @@ def note_list(
             fitting = memories.count_by(connection, wanted, "id")
             listed = [each for each in listed if each[1] in fitting]
         shown, position = paged(listed[offset:], offset, limit)
-        by_id = {e.id: e for e in memories.having(connection, inside, "id", [e[1] for e in shown])}
+        by_id = {
+            e.id: e for e in memories.having(connection, namespaces, "id", [e[1] for e in shown])
+        }
     entries = [
         NoteEntry(
             id=id,

@@ -138,10 +138,12 @@ def vault_detach(context: Context) -> Detached:
     root = required_vault(context).root
     context.notices.clear()
     with writing(context, "detach") as writer:
-        connection, inside = writer.connection, (context.namespace,)
+        connection, namespaces = writer.connection, (context.namespace,)
         paths = files.stamps(connection, context.namespace)
         rows = [
-            e for e in memories.having(connection, inside, "path", paths) if e.status != "deleted"
+            e
+            for e in memories.having(connection, namespaces, "path", paths)
+            if e.status != "deleted"
         ]
         writer.update_rows([(each, replace(each, status="deleted")) for each in rows])
         files.remove(connection, context.namespace, paths)

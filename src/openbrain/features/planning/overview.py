@@ -15,7 +15,7 @@ from openbrain.domain.memory import short_id
 from openbrain.domain.selection import Selection
 from openbrain.domain.task import UNFINISHED
 from openbrain.features.planning.projects import ProjectView, project_views
-from openbrain.features.planning.task_homes import Placed, tasks_with
+from openbrain.features.planning.task_homes import LocatedTask, tasks_with
 from openbrain.store import files, judgements, memories
 from openbrain.store.database import Connection
 
@@ -57,7 +57,9 @@ def overview(
     today = context.today
     with context.reading() as connection:
         tasks = [
-            e for e in tasks_with(connection, context.readable, UNFINISHED) if not e.is_shelved
+            e
+            for e in tasks_with(connection, context.readable, UNFINISHED)
+            if not e.is_in_closed_project
         ]
         projects = [e for e in project_views(connection, context, tasks) if e.status == "active"]
         inbox, recent = _notes(context, connection)
@@ -97,7 +99,7 @@ def overview(
     )
 
 
-def task_line(each: Placed) -> str:
+def task_line(each: LocatedTask) -> str:
     task = each.task
     facts = [
         task.due and f"due {task.due}",
@@ -119,7 +121,7 @@ def project_line(project: ProjectView) -> str:
     return f"{shorten(project.title, 60)} ({', '.join(facts)}){following}"
 
 
-def _next_date(each: Placed) -> date:
+def _next_date(each: LocatedTask) -> date:
     return min(filter(None, (each.task.due, each.task.scheduled)), default=date.max)
 
 

@@ -12,7 +12,7 @@ from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
-from openbrain.core.vault.naming import called
+from openbrain.core.vault.naming import notes_called
 from openbrain.core.writer import writing
 from openbrain.domain.details import names_in, properties_of
 from openbrain.domain.fields import Id, Name, Names, Tags, Text, Title, When
@@ -31,7 +31,7 @@ from openbrain.features.notes.drafting import (
 )
 from openbrain.features.planning.task_homes import (
     PROJECT_STATUSES,
-    Placed,
+    LocatedTask,
     project_of_repo,
     project_status,
     projects_in,
@@ -197,7 +197,9 @@ def project_update(
 
 
 def find_project(context: Context, connection: Connection, name: str | int) -> Memory:
-    named = [e for e in called(connection, context.readable, str(name)) if e.kind == "project"]
+    named = [
+        e for e in notes_called(connection, context.readable, str(name)) if e.kind == "project"
+    ]
     with suppress(NotFoundError):
         found = find_to_change(
             context, connection, named[0].id if len(named) == 1 else name, as_note=True
@@ -215,7 +217,7 @@ def find_project(context: Context, connection: Connection, name: str | int) -> M
 
 
 def project_views(
-    connection: Connection, context: Context, tasks: list[Placed]
+    connection: Connection, context: Context, tasks: list[LocatedTask]
 ) -> list[ProjectView]:
     by_holder = defaultdict(list)
     for each in tasks:
@@ -230,7 +232,7 @@ def project_views(
     return sorted(views, key=order)
 
 
-def _view(project: Memory, tasks: list[Placed]) -> ProjectView:
+def _view(project: Memory, tasks: list[LocatedTask]) -> ProjectView:
     properties, due = properties_of(project), None
     with suppress(ValueError):
         due = date.fromisoformat(str(properties.get("due"))[:10])

@@ -33,7 +33,7 @@ _OTHER_WORDS = {
 }
 
 
-class Placed(NamedTuple):
+class LocatedTask(NamedTuple):
     memory: Memory
     task: Task
     holder: Memory | None  # Its note or project.
@@ -44,7 +44,7 @@ class Placed(NamedTuple):
         return self.holder if self.holder and self.holder.kind == "project" else None
 
     @property
-    def is_shelved(self) -> bool:
+    def is_in_closed_project(self) -> bool:
         """Its project is over, so it is no longer anything to do."""
         project = self.project
         return bool(project and (project.status != "active" or project_status(project) in CLOSED))
@@ -52,16 +52,16 @@ class Placed(NamedTuple):
 
 def tasks_with(
     connection: Connection, namespaces: tuple[str, ...], statuses: Collection[str]
-) -> list[Placed]:
+) -> list[LocatedTask]:
     """By due date, priority, file and line."""
     found = labels.holders(connection, namespaces, TASK, statuses)
     live = [e for e in found if e.status == "active" and e.standing in ("kept", "checkbox")]
-    return sorted(placed(connection, namespaces, live), key=_urgency)
+    return sorted(locate_tasks(connection, namespaces, live), key=_urgency)
 
 
-def placed(
+def locate_tasks(
     connection: Connection, namespaces: tuple[str, ...], tasks: Sequence[Memory]
-) -> list[Placed]:
+) -> list[LocatedTask]:
     holder_ids = {id for each in tasks for id in each.targets(PART_OF)}
     holders = {each.id: each for each in memories.having(connection, namespaces, "id", holder_ids)}
     lines = {
@@ -71,7 +71,7 @@ def placed(
         for id, line in file.checkboxes
     }
     return [
-        Placed(
+        LocatedTask(
             each,
             task_of(each),
             holders.get(next(iter(each.targets(PART_OF)), "")),
@@ -152,7 +152,7 @@ def add_task(
     return writer.create([writer.secrets.mask(holding(draft, task))])[0]
 
 
-def add_successor(context: Context, writer: Writer, finished: Placed, task: Task) -> Memory:
+def add_successor(context: Context, writer: Writer, finished: LocatedTask, task: Task) -> Memory:
     """The next of a recurring task. Its line goes above the finished one, as in Obsidian."""
     memory = finished.memory
     if not (memory.standing == "checkbox" and memory.path):
@@ -173,7 +173,7 @@ def _as_checkbox(writer: Writer, before: Memory, after: Memory) -> Memory:
     return added
 
 
-def _urgency(each: Placed) -> tuple[date, int, str, int]:
+def _urgency(each: LocatedTask) -> tuple[date, int, str, int]:
     order = each.line or each.memory.number
     return (
         each.task.due or date.max,

@@ -35,8 +35,8 @@ from openbrain.features.common.views import Mention, mention
 from openbrain.features.memories.links import neighbours
 from openbrain.features.planning import task_homes
 from openbrain.features.planning.task_homes import (
-    Placed,
-    placed,
+    LocatedTask,
+    locate_tasks,
     project_of_repo,
     projects_in,
     tasks_with,
@@ -142,7 +142,7 @@ def task_list(
     if project:
         found = [each for each in found if fold(project) in _project_names(each)]
     elif status == "open":
-        found = [each for each in found if not each.is_shelved]
+        found = [each for each in found if not each.is_in_closed_project]
     if tag:
         found = [each for each in found if _has_tag(each, fold(tag.removeprefix("#")))]
     if assignee:
@@ -203,8 +203,8 @@ def task_create(
     """Add a task."""
     with writing(context, "add task") as writer:
         connection = writer.connection
-        projects, lens = projects_in(connection, (context.namespace,)), project or context.project
-        holder = _project_called(projects, project) or project_of_repo(projects, lens)
+        projects, repo = projects_in(connection, (context.namespace,)), project or context.project
+        holder = _project_called(projects, project) or project_of_repo(projects, repo)
         if note:
             holder = find_to_change(context, connection, note, as_note=True)
         is_placed = holder and holder.kind == "project"
@@ -213,7 +213,7 @@ def task_create(
                 f"No project note is called {project!r}, so the task only carries that name."
             )
         given = _given(context, connection, due, scheduled, priority, assignee, recurrence, links)
-        task = _checked(context, Task(text=text, repo=None if is_placed else lens, **given))
+        task = _checked(context, Task(text=text, repo=None if is_placed else repo, **given))
         added = task_homes.add_task(
             context,
             writer,
@@ -223,7 +223,7 @@ def task_create(
             tags=tags or (),
             metadata=metadata,
         )
-        (own,) = placed(connection, context.readable, [added])
+        (own,) = locate_tasks(connection, context.readable, [added])
     return TaskChanged(**view(own), change=writer.change.id)
 
 
@@ -280,7 +280,7 @@ def task_update(
                         context, writer, old._replace(memory=memory), following
                     )
                 )
-        new, *added = placed(connection, context.readable, [memory, *successors])
+        new, *added = locate_tasks(connection, context.readable, [memory, *successors])
     return TaskChanged(
         **view(new),
         next=TaskView(**view(added[0])) if added else None,
@@ -296,7 +296,7 @@ def task_done(context: Context, task: TaskName) -> TaskChanged:
     return task_update.function(context, task, status="done")
 
 
-def view(each: Placed) -> dict[str, Any]:
+def view(each: LocatedTask) -> dict[str, Any]:
     memory, task = each.memory, each.task
     copied = ("status", "priority", "due", "scheduled", "recurrence", "assignee")
     return {name: getattr(task, name) for name in copied} | {
@@ -313,11 +313,11 @@ def view(each: Placed) -> dict[str, Any]:
     }
 
 
-def _find_task(context: Context, connection: Connection, name: str | int) -> Placed:
+def _find_task(context: Context, connection: Connection, name: str | int) -> LocatedTask:
     """By id, else by its whole text, else by a part; an unfinished one before a finished one."""
     try:
         if (memory := find(context, connection, name)).kind == "task":
-            return placed(
+            return locate_tasks(
                 connection, context.readable, [find_to_change(context, connection, memory.id)]
             )[0]
     except (NotFoundError, InvalidInputError):
@@ -390,14 +390,14 @@ def _names(project: Memory) -> set[str]:
     )
 
 
-def _project_names(each: Placed) -> set[str]:
+def _project_names(each: LocatedTask) -> set[str]:
     own = {fold(each.task.repo or "")}
     return (
         own | _names(each.project) | set(task_homes.repos_of(each.project)) if each.project else own
     )
 
 
-def _has_tag(each: Placed, wanted: str) -> bool:
+def _has_tag(each: LocatedTask, wanted: str) -> bool:
     """Its own, a nested one, or one in its note's frontmatter."""
     inherited = names_in(properties_of(each.holder).get("tags")) if each.holder else []
     return any(f"{fold(tag)}/".startswith(f"{wanted}/") for tag in (*each.memory.tags, *inherited))

@@ -45,7 +45,7 @@ class Outcome:
         """Those that a model or the words themselves vouch for."""
         return [e for e in self.found if e.has_exact_match or (e.judgement or -99) > _ANSWERS_FROM]
 
-    def before(self, other: "Outcome") -> "Outcome":
+    def put_before(self, other: "Outcome") -> "Outcome":
         superseded_by = self.superseded_by | other.superseded_by
         return replace(other, found=self.answers + other.found, superseded_by=superseded_by)
 
@@ -127,23 +127,25 @@ class Finder:
                 return 0
         return len(self.find(replace(selection, standings=("raw",)), _ELSEWHERE_DEPTH).answers)
 
-    def count_elsewhere(self, lens: Selection) -> int:
+    def count_elsewhere(self, selection: Selection) -> int:
         """Of the best matches in all projects, the good ones that the lens hides."""
         from openbrain.search.rank import rank
 
-        if not (lens.project or lens.strict):
+        if not (selection.project or selection.strict):
             return 0
         with self._context.reading() as connection:
             if not (
-                lens.strict
-                or memories.has_other_project(connection, lens.namespaces, lens.project or "")
+                selection.strict
+                or memories.has_other_project(
+                    connection, selection.namespaces, selection.project or ""
+                )
             ):
                 return 0
             query = self._query(self._context.embedding.stored_model(connection))
             found = rank(
-                connection, query, replace(lens, project=None, strict=False), _ELSEWHERE_DEPTH
+                connection, query, replace(selection, project=None, strict=False), _ELSEWHERE_DEPTH
             ).found
-        shown = (lens.project,) if lens.strict else (lens.project, None)
+        shown = (selection.project,) if selection.strict else (selection.project, None)
         near = standing_out(found, self._unrelated_below())
         return sum(
             (e.has_exact_match or e in near) and e.memory.project not in shown for e in found

@@ -56,14 +56,18 @@ def related(
     reasons: dict[int, list[str]] = defaultdict(list)
     with context.reading() as connection:
         memory = find(context, connection, id)
-        lens = Selection(
+        selection = Selection(
             namespaces=context.readable, project=None if all_projects else memory.project
         )
         for other, reason in (
             *_linked(connection, context, memory),
-            *_alike(connection, context, memory, lens, wanted),
-            *_labelled(connection, memory, lens, wanted),
-            *(_through_the_vault(context, connection, memory, lens, wanted) if memory.path else ()),
+            *_alike(connection, context, memory, selection, wanted),
+            *_labelled(connection, memory, selection, wanted),
+            *(
+                _through_the_vault(context, connection, memory, selection, wanted)
+                if memory.path
+                else ()
+            ),
         ):
             if other.number != memory.number:
                 found.setdefault(other.number, other)
@@ -83,7 +87,7 @@ def _linked(connection: Connection, context: Context, memory: Memory) -> list[tu
 
 
 def _alike(
-    connection: Connection, context: Context, memory: Memory, lens: Selection, wanted: int
+    connection: Connection, context: Context, memory: Memory, selection: Selection, wanted: int
 ) -> list[tuple[Memory, str]]:
     embedder, vector = context.embedding.embedder, stored_vector(context, connection, memory)
     if embedder and not vector:
@@ -91,7 +95,7 @@ def _alike(
     floor = 1 - _FURTHEST_IN_MEANING * (1 - embedder.recipe.near_duplicate) if embedder else 1
     own_terms = content_terms(split(memory.text)[0])
     reasons = []
-    for each in alike(context, connection, memory, vector, lens, wanted):
+    for each in alike(context, connection, memory, vector, selection, wanted):
         if each.similarity is not None and each.similarity >= floor:
             reasons.append((each.memory, f"similar in meaning ({each.similarity:.2f})"))
         if words := matched_words(each.passage, own_terms)[:_WORDS_SHOWN]:
@@ -100,7 +104,7 @@ def _alike(
 
 
 def _through_the_vault(
-    context: Context, connection: Connection, note: Memory, lens: Selection, wanted: int
+    context: Context, connection: Connection, note: Memory, selection: Selection, wanted: int
 ) -> list[tuple[Memory, str]]:
     from openbrain.core.vault.naming import linking_to
     from openbrain.markdown.links import links_of, name_key
@@ -129,19 +133,19 @@ def _through_the_vault(
         linked = {m.id for m in linking_to(connection, note.namespace, [title, note.path or ""])}
         reasons += [
             (other, "names this without a link")
-            for other in mentioning(context, connection, title, lens, wanted)
+            for other in mentioning(context, connection, title, selection, wanted)
             if other.id not in linked
         ]
     return reasons
 
 
 def _labelled(
-    connection: Connection, memory: Memory, lens: Selection, wanted: int
+    connection: Connection, memory: Memory, selection: Selection, wanted: int
 ) -> list[tuple[Memory, str]]:
     sharing = []
     for field, narrowed in (
-        ("tags", replace(lens, tags=memory.tags)),
-        ("people", replace(lens, people=memory.people)),
+        ("tags", replace(selection, tags=memory.tags)),
+        ("people", replace(selection, people=memory.people)),
     ):
         if own := set(map(fold, getattr(memory, field))):
             page = memories.page(

@@ -109,7 +109,7 @@ def search(
             context.notice(
                 "Nothing active answers this, so the first results are from the archive."
             )
-            outcome = archived.before(outcome)
+            outcome = archived.put_before(outcome)
     if not outcome.answers and (turns := finder.count_in_conversations(selection)):
         context.notice(
             f"Nothing kept answers this, but {count(turns, 'conversation turn')} may. "

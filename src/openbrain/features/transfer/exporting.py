@@ -78,17 +78,17 @@ def export_rows(
     after: Annotated[int, Field(ge=0, lt=2**62), "What the last reply gave as next."] = 0,
 ) -> ExportedRows:
     """Get the lines of an export, some at a time, for a client to write to its own file."""
-    everyone = everything((context.namespace,))
+    selection = everything((context.namespace,))
     with context.reading() as connection:
         numbers = [
-            each.number for each in memories.following(connection, everyone, after, _BATCH // 5)
+            each.number for each in memories.following(connection, selection, after, _BATCH // 5)
         ]
         lines = list(
             _memory_lines(context, connection, numbers)
             if numbers
             else _kind_lines(context, connection)
         )
-        total = 0 if after else memories.count(connection, everyone)
+        total = 0 if after else memories.count(connection, selection)
     return ExportedRows(
         lines=[each.decode() for each in lines], next=numbers[-1] if numbers else None, total=total
     )
@@ -100,7 +100,7 @@ def _write_export(path: Path, lines: Iterable[bytes], total: int, *, overwrite: 
     path = path.expanduser().absolute()
     try:
         if not overwrite:
-            _protect(path, total)
+            _refuse_lossy_overwrite(path, total)
         is_stream = path.exists() and not path.is_file()  # A pipe must stay what it is.
         with path.open("wb") if is_stream else replacing(path) as file:
             file.writelines(lines)
@@ -114,7 +114,7 @@ def _kind_lines(context: Context, connection: Connection) -> Iterator[bytes]:
     return map(kind_line, kinds.defined(connection, context.namespace).values())
 
 
-def _protect(path: Path, exporting: int) -> None:
+def _refuse_lossy_overwrite(path: Path, exporting: int) -> None:
     """Only an export that holds no more than this one is replaced unasked."""
     if not path.is_file():
         return

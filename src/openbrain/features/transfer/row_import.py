@@ -86,7 +86,7 @@ class RowImport:
         self._defaults = {name: value for name, value in defaults.items() if value}
         self._date_order = date_order
         self._dry_run = dry_run
-        self._purged = self._kinds = self._out_of_step = 0
+        self._purged = self._kinds = self._status_differs = 0
         self._seen: set[str] = set()
 
     def run(self, records: Iterator[Record | BadRecord]) -> Imported:
@@ -143,9 +143,9 @@ class RowImport:
                 f"Skipped {count(self._purged, 'row')} whose text was purged. "
                 "To bring one back, capture it."
             )
-        if self._out_of_step:
+        if self._status_differs:
             notice(
-                f"{count(self._out_of_step, 'skipped row')} had another status than the memory "
+                f"{count(self._status_differs, 'skipped row')} had another status than the memory "
                 "here (forgotten, archived or superseded on one side), which an import never "
                 "changes. `brain browse --status deleted` and `brain history` show this side."
             )
@@ -212,19 +212,19 @@ class RowImport:
         namespace = self._context.namespace
         texts = {memory.text for entry in entries for memory in _versions(entry)}
         purged = erasure.purged_texts(connection, namespace, texts)
-        entries = [_beside_namesake(connection, entry) for entry in entries]
+        entries = [_with_new_id_if_taken(connection, entry) for entry in entries]
         taken = self._seen
-        out_of_step: set[int] = set()
+        status_differs: set[int] = set()
         for name in ("id", "idempotency_key"):
             values = filter(None, (getattr(entry.memory, name) for entry in entries))
             stored = memories.having(connection, (namespace,), name, values)
             taken.update(getattr(memory, name) for memory in stored)
             here = {getattr(memory, name): memory.status for memory in stored}
             statuses = ((here.get(getattr(e.memory, name)), e.memory.status) for e in entries)
-            out_of_step |= {
+            status_differs |= {
                 at for at, (ours, its) in enumerate(statuses) if ours not in (None, its)
             }
-        self._out_of_step += len(out_of_step)
+        self._status_differs += len(status_differs)
         new = []
         for entry in entries:
             marks = {entry.memory.id, entry.memory.idempotency_key or entry.memory.id}
@@ -249,7 +249,7 @@ def _versions(entry: _Entry) -> list[Memory]:
     return [memory for memory, _ in entry.revisions] or [entry.memory]
 
 
-def _beside_namesake(connection: Connection, entry: _Entry) -> _Entry:
+def _with_new_id_if_taken(connection: Connection, entry: _Entry) -> _Entry:
     """A row never overwrites: one that says something new under a stored id or key gets its own."""
     row = entry.memory
     if not entry.revisions:
