@@ -37,7 +37,7 @@ class Assistance:
         return any(topic <= words for topic in self._denied)
 
     def is_denied(self, memory: Memory) -> bool:
-        """By its tags, or by its words: a memory may not have been tagged yet."""
+        """Whether its tags or its words name a denied topic; it may not have been tagged yet."""
         return self.denies(*memory.tags, memory.title or "", memory.text)
 
     def ask(
@@ -49,7 +49,7 @@ class Assistance:
         *,
         can_wait: bool = False,
     ) -> Answer | None:
-        """None if there is no LLM, or if it failed; then the caller goes on locally.
+        """The LLM's answer. None if there is no LLM or it failed; the caller then goes on locally.
 
         Work that `can_wait` gets the error of an endpoint that is down, to be tried again later.
         """
@@ -65,7 +65,10 @@ class Assistance:
     def quote(
         self, memories: Sequence[Memory], passages: Sequence[str] = ()
     ) -> list[dict[str, Any]]:
-        """The only way that stored text gets into a prompt. It stops when the prompt is full."""
+        """The memories as data for a prompt, without denied ones, until the prompt is full.
+
+        This is the only way that stored text gets into a prompt.
+        """
         quoted: list[dict[str, Any]] = []
         room = _MOST_QUOTED
         for memory, text in zip(

@@ -92,7 +92,7 @@ class Context:
 
     @property
     def namespace(self) -> str:
-        """The one that it writes to."""
+        """The namespace that the call writes to."""
         return self.principal.namespace
 
     @property

@@ -33,7 +33,7 @@ def hash_of(shapes: Shapes) -> str:
 
 
 def differences(client: Shapes, server: Shapes) -> list[str]:
-    """What a program written against `client` would trip over. Additions are none of that."""
+    """What would break a program written against `client`. Additions break nothing."""
     found = []
     for name, expected in client.items():
         if name not in server:
@@ -56,7 +56,7 @@ def differences(client: Shapes, server: Shapes) -> list[str]:
 
 
 def _fits(client: str, server: str) -> bool:
-    """More choices are fine, and so is an argument that has become optional."""
+    """Whether the server's type suits the client's. It may have more choices, or be optional."""
     (kind, _, choices), (own_kind, _, own_choices) = (
         e.removesuffix("!").partition(":") for e in (client, server)
     )

@@ -81,7 +81,10 @@ class Embedding:
         return _quantised(embedder, [embedder.recipe.query_prefix + text])[0]
 
     def passage_vector_if_ready(self, memory: Memory) -> bytes | None:
-        """That of its opening, before it is saved; so never by waiting on a network."""
+        """The vector of a memory's opening, if a local model is ready.
+
+        It is made before the memory is saved, so it never waits on a network.
+        """
         embedder = self.embedder
         if isinstance(embedder, LocalEmbedder) and embedder.is_prepared():
             text = embedder.recipe.passage_prefix + context_of(memory) + split(memory.text)[0]
@@ -92,7 +95,7 @@ class Embedding:
     def embed_now(
         self, new: Sequence[chunks.Chunk], download_patience: float | None
     ) -> list[bytes]:
-        """For a write that has just been committed; its jobs stay if this fails."""
+        """Make and store the vectors of a write just committed. Its jobs stay if this fails."""
         made = _embed_chunks(self._prepared_embedder(download_patience), new)
         with self._database.writing(durable=False) as connection:
             self.store(connection, made)
@@ -116,11 +119,11 @@ class Embedding:
             self._embed_and_store(waiting, patience=0)
 
     def run_due_batch(self) -> int:
-        """For the background worker."""
+        """Embed a small batch for the background worker, and return its size."""
         return self._run_batch(_QUICK_BATCH) if self.embedder else 0
 
     def drain(self, expected: int, progress: Progress) -> None:
-        """Return once nothing waits. Jobs that another process holds are left until last."""
+        """Embed until nothing waits. Jobs that another process holds are left until last."""
         if not self.embedder:
             return
         if expected:
@@ -194,7 +197,7 @@ def _embed_chunks(embedder: Embedder, passages: Sequence[chunks.Chunk]) -> dict[
 
 
 def _quantised(embedder: Embedder, texts: Sequence[str]) -> list[bytes]:
-    """A cosine ignores length, so each vector is stretched to fill int8."""
+    """The texts' vectors in int8. A cosine ignores length, so each is stretched to fill that."""
     import numpy as np
 
     matrix = embedder.embed(texts)

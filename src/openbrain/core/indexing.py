@@ -21,7 +21,7 @@ _INDEXED_FIELDS = frozenset(
 
 
 class Indexer:
-    """Lives for one transaction."""
+    """Indexes new versions of memories, for one transaction."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -37,7 +37,10 @@ class Indexer:
         return added
 
     def advance(self, steps: Sequence[Step]) -> list[Chunk]:
-        """A memory appears once. A passage that did not change keeps its chunk and vector."""
+        """Index one step of each memory, and return the new chunks.
+
+        A memory may appear only once. A passage that did not change keeps its chunk and vector.
+        """
         connection = self._connection
         labels.record(
             connection, [(facets_of(old) if old else {}, facets_of(new), new) for old, new in steps]
@@ -102,7 +105,7 @@ class Indexer:
 
 
 def _file_name(memory: Memory) -> str:
-    """Unless the title says the same, or the name was made from the text."""
+    """The file name to index; none if the title says the same, or it was made from the text."""
     name = (memory.path or "").rpartition("/")[2][:-3]
     return name if memory.title and memory.title != name else ""
 

@@ -87,7 +87,7 @@ class Ledger:
         return results
 
     def follow_up(self, written: Sequence[Memory]) -> None:
-        """Queue the background jobs of those that are kept."""
+        """Queue the background jobs of the kept memories among these."""
         subjects = {m.number: m.namespace for m in written if m.standing == "kept"}
         for kind in self.follow_ups:
             jobs.finish(self.connection, kind, subjects)  # One may be waiting already.

@@ -32,7 +32,7 @@ def store_turns(
     project: str | None,
     patience: float = PATIENCE_SECONDS,
 ) -> int:
-    """Returns how many were new. No model runs; their vectors are left to the jobs."""
+    """Store the new turns, and return how many. No model runs; vectors are left to the jobs."""
     from openbrain.domain.turns import as_memory, keyed
 
     namespace = context.namespace
@@ -59,7 +59,10 @@ def replay_briefly(context: Context) -> None:
 
 
 def replay(runtime: Runtime, seconds: float | None) -> int:
-    """Returns how many files are left. With `seconds`, it does not wait for another writer."""
+    """Store the spooled recordings, and return how many files are left.
+
+    With `seconds`, it stops after that long and does not wait for another writer.
+    """
     spool = Spool(str(runtime.home))
     if not (files := spool.waiting()):
         return 0

@@ -76,17 +76,17 @@ def fit_list(items: list[Any], tokens: int) -> int:
 
 
 def estimate_tokens(text: str) -> int:
-    """On the high side: English takes about four bytes a token, JSON and Chinese three."""
+    """A high estimate: English takes about four bytes a token, JSON and Chinese three."""
     return len(text.encode()) // 3
 
 
 def most_tokens(text: str) -> int:
-    """For a budget that must hold: also on the high side for ids, code and other scripts."""
+    """An estimate that is high also for ids, code and other scripts, for a strict budget."""
     pieces = len(re.findall(r"[A-Z]?[a-z]{1,4}|\S|\n", text))
     return pieces + (len(text.encode()) - len(text) + 1) // 2
 
 
 def paged(items: list[Any], offset: int, limit: int) -> tuple[list[Any], dict[str, Any]]:
-    """`items` start at `offset`, and run past `limit` if there are more."""
+    """One page, and its offsets. `items` start at `offset`, and pass `limit` if there are more."""
     more = len(items) > limit
     return items[:limit], {"offset": offset, "next_offset": offset + limit if more else None}

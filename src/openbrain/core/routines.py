@@ -44,7 +44,7 @@ def routine(name: str, every: timedelta) -> Callable[[Callable[[Context], str]],
 
 
 def run_follow_ups(runtime: Runtime, *, even_if_not_due: bool = False) -> int:
-    """One batch of each kind. Returns how many jobs that was, and raises only if it was none."""
+    """Run one batch of each kind, and return how many jobs that was. It raises only if none ran."""
     done, failure = 0, None
     for kind in FOLLOW_UPS:
         work = partial(_run_follow_up, runtime, kind)
@@ -89,7 +89,7 @@ def run_routine(runtime: Runtime, name: str, namespace: str) -> runs.Run:
 
 
 def record_spend(context: Context, name: str) -> None:
-    """For an operation that called the LLM. It may only read, so it does not wait long."""
+    """Record an operation's LLM calls, if any. It may only read, so this does not wait long."""
     if context.assistance.llm and context.assistance.llm.calls:
         run = _run_of(context, name, "", None)
         with (

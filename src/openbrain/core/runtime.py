@@ -39,7 +39,7 @@ class Runtime:
 
     @property
     def reranker(self) -> LocalReranker | None:
-        """Whoever turns the embedder off wants no model at all."""
+        """The reranker, if it is on. Whoever turns the embedder off wants no model at all."""
         return (
             self.cross_encoder if self.settings.search.rerank and self.embedding.embedder else None
         )

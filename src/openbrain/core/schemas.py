@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 
 def input_schema(model: type[BaseModel]) -> dict[str, Any]:
-    """Optional arguments are left out rather than null, as some vendors refuse unions."""
+    """The arguments' schema. Optional ones are not nullable, as some vendors refuse unions."""
     schema = model.model_json_schema()
     return _plain(schema, schema.get("$defs", {}), keep_null=False)
 
@@ -17,7 +17,7 @@ def output_schema(model: type[BaseModel]) -> dict[str, Any]:
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any], keep_null: bool) -> dict[str, Any]:
-    """No references, titles, empty defaults or `additionalProperties`."""
+    """The schema without references, titles, empty defaults or `additionalProperties`."""
     schema = dict(schema)
     if reference := schema.pop("$ref", None):
         schema = definitions[reference.rpartition("/")[2]] | schema

@@ -15,7 +15,7 @@ _LONGEST_PAUSE = timedelta(days=1)
 
 
 class Threads:
-    """Lives for one transaction, and is asked in the order of the memories' numbers."""
+    """Places new turns, for one transaction. Ask in the order of the memories' numbers."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection

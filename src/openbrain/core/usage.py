@@ -34,7 +34,7 @@ class UsageBuffer:
             self.flush(patience=0)
 
     def flush(self, patience: float) -> None:
-        """If the store is busy or read-only, the counts wait for the next flush."""
+        """Write what is held. If the store is busy or read-only, it waits for the next flush."""
         if not (self._uses or self._searches):
             return
         with (

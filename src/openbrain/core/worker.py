@@ -36,7 +36,7 @@ class Worker:
         self._thread.start()
 
     def stop(self) -> None:
-        """A batch that takes longer is abandoned, and comes due again."""
+        """End the thread. A batch that does not end soon is abandoned, and comes due again."""
         self._stopping.set()
         self._thread.join(timeout=2)
         if self._worker_lock:
@@ -78,7 +78,10 @@ class Worker:
             release_freed_memory()
 
     def _run_upkeep(self) -> bool:
-        """Such work gives way to calls, though not for ever."""
+        """Run a due routine or some follow-ups, and return whether there were any.
+
+        Such work gives way to calls, though not for ever.
+        """
         now = time.monotonic()
         if (
             now - self._runtime.last_call < _QUIET_SECONDS
@@ -100,7 +103,10 @@ class Worker:
                 was_busy = False
 
     def _acquire_worker_lock(self) -> bool:
-        """The turn is kept until the process ends, so that one process loads the models."""
+        """Whether this process holds the lock, taking it if it is free.
+
+        It is kept until the process ends, so that only one process loads the models.
+        """
         try:
             if self._worker_lock and not self._worker_lock.is_locked:
                 self._worker_lock.acquire(blocking=False)

@@ -42,7 +42,7 @@ class Writer:
 
     @property
     def filing(self) -> "Filing":
-        """The way to the vault's files, which stay locked until the transaction ends."""
+        """The editor of the vault's files, which stay locked until the transaction ends."""
         if self._filing is None:
             from openbrain.core.vault.filing import open_filing
 

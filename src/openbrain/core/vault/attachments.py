@@ -36,7 +36,7 @@ class Vaults:
         return list(self._current().values())
 
     def attach(self, namespace: str, folder: Path, database: Database) -> "Vault":
-        """A new folder is made; an existing one is left exactly as it is."""
+        """Make the folder the namespace's vault. A new one is made; an old one is untouched."""
         root = folder.expanduser().resolve()
         if not (attached := self.of(namespace)):
             with database.writing() as connection:  # The lock also guards the file.

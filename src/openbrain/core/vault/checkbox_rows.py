@@ -35,7 +35,10 @@ def derive(
     expected: Sequence[Memory],
     now: datetime,
 ) -> Derived:
-    """`rows` are all that the note has ever had; `expected` are some as they should become."""
+    """The steps that bring a note's checkbox rows in line with its text, and each one's line.
+
+    `rows` are all that the note has ever had; `expected` are some as they should become.
+    """
     boxes = checkboxes.checkboxes_in(notes.body_of(note))
     order = {
         id: position for position, (id, _) in enumerate(old_file.checkboxes if old_file else ())

@@ -290,7 +290,7 @@ class Filing:
         )
 
     def _document(self, note: Memory) -> Document:
-        """Its file, which must be the one that its row was read from."""
+        """The note's file. It is refused as stale unless the row was read from these bytes."""
         path, file = note.path or "", self._file(note)
         data = self.edits.read(path)
         if (

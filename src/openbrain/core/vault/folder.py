@@ -34,7 +34,7 @@ class Vault:
 
     @property
     def layout(self) -> Layout:
-        """It follows edits to the vault's settings."""
+        """The vault's layout, read again whenever its settings are edited."""
         cached = self._layout
         if cached is None or cached[0] != _stamps(cached[1].sources):
             if not self.root.is_dir():
@@ -54,7 +54,7 @@ class Vault:
         return self._scanned is None or time.monotonic() - self._scanned[0] > RESCAN_SECONDS
 
     def salt(self, masks: bool) -> str:
-        """It goes into every stamp, so that files are read again when the rules for that change."""
+        """A text that goes into every stamp, so that files are read again when the rules change."""
         return f"{masks} {self.layout.signature}"
 
     def scan_changes(self, masks: bool) -> tuple[Scan, set[str] | None, set[str]]:
@@ -80,7 +80,7 @@ class Vault:
         self._to_reread.add(path)
 
     def check_mounted(self, known: int) -> None:
-        """For when no note is left. A mount point without its drive is an empty folder."""
+        """Raise if a vault with no note left looks like a mount point without its drive."""
         is_bare = all(each.name.startswith(".") for each in self.root.iterdir())
         if is_bare and (known > 2 or self.root.stat().st_ino != self._first_inode):
             raise self.missing("is empty, though it held notes")

@@ -11,7 +11,7 @@ from openbrain.store.links import Neighbour
 
 
 def notes_called(connection: Connection, namespaces: tuple[str, ...], name: str) -> list[Memory]:
-    """All that a person could mean by it, of the best status that any has. A path means one."""
+    """The notes that a name could mean, of the best status that any has. A path means one."""
     namesakes = labels.holders(connection, namespaces, NAME, [name_key(name)])
     for statuses in (("active",), ("superseded",), ("archived",), ("deleted",)):
         group = [each for each in namesakes if each.status in statuses]
@@ -36,7 +36,7 @@ def resolver_of(notes: Iterable[Memory]) -> Resolver:
 
 
 def resolved(connection: Connection, source: Memory, targets: list[str]) -> dict[str, Memory]:
-    """Those of the targets that lead somewhere."""
+    """The note that each link target leads to; broken targets are left out."""
     found = _live(connection, source.namespace, NAME, targets)
     resolver, by_path = resolver_of(found), {each.path: each for each in found}
     paths = {target: resolver.resolve(target, source.path or "") for target in targets}

@@ -66,7 +66,7 @@ class NoteRows:
         return [note for group in (together, *alone) if group for note in self._record(group)]
 
     def drop(self, before: Memory, after: Memory) -> None:
-        """Let go of a note's file. With a path it is deleted; without, it is a row of its own."""
+        """Part a note from its file. If `after` has a path it is deleted; if not, it is a row."""
         boxes = self._incoming([before.id])[PART_OF, before.id]
         going = [(e, replace(e, status="deleted")) for e in boxes if e.standing == "checkbox"]
         self.ledger.revise(
@@ -156,7 +156,7 @@ class NoteRows:
         return replace(note, links=tuple(kept))
 
     def _incoming(self, ids: Iterable[str]) -> dict[tuple[str, str], list[Memory]]:
-        """By link type and target."""
+        """The memories that link to these, by link type and target."""
         found = defaultdict(list)
         for kind, _, source in links.incoming(self._connection, self._namespaces, *ids):
             for target in source.targets(kind):

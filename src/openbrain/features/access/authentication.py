@@ -29,7 +29,7 @@ _hashing = threading.Semaphore(2)  # Each takes 64 MB.
 
 
 def digest_of(secret: str) -> str:
-    """A secret of ours has 256 random bits, so it needs no salt and no slow hash."""
+    """The hash to store. Our secrets have 256 random bits, so they need no salt or slow hash."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -69,7 +69,7 @@ def principal_with(
 
 
 def sign_in(runtime: Runtime, name: str, password: str) -> dict[str, Any]:
-    """What a credential made for them is to carry. A token will do for a password."""
+    """Check a sign-in, and return its credential's fields. A token can be the password."""
     if password.startswith("obr_") and not name.strip():
         token = authenticate(runtime, password.strip(), "token")
         return inherited(token)
@@ -89,7 +89,7 @@ def inherited(parent: Credential) -> dict[str, Any]:
 
 
 def check_password(runtime: Runtime, name: str, password: str) -> User:
-    """An unknown name takes as long, and is throttled alike."""
+    """The user, if the password is right. An unknown name takes as long, and is throttled alike."""
     from argon2.exceptions import Argon2Error, InvalidHashError
 
     now, name = runtime.clock(), "".join(filter(str.isprintable, name))[:200]

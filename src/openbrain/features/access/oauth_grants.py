@@ -24,7 +24,10 @@ class Pair(NamedTuple):
 
 
 def register(runtime: Runtime, id: str, registration: dict[str, Any]) -> None:
-    """Its secret is kept as it is: anyone can get one, and it opens nothing without a consent."""
+    """Store an app's registration.
+
+    Its secret is kept as it is: anyone can get one, and it opens nothing without a consent.
+    """
     with runtime.database.writing() as connection:
         credentials.add_client(connection, id, registration, runtime.clock(), _MOST_UNUSED_CLIENTS)
 
@@ -37,7 +40,7 @@ def registration(runtime: Runtime, id: str) -> dict[str, Any] | None:
 def consent(
     runtime: Runtime, who: dict[str, Any], app: str, request: dict[str, Any], *, may_write: bool
 ) -> str:
-    """Returns the code. An app is never more than an agent, and never a person."""
+    """Record a consent and return its code. An app is never more than an agent, nor a person."""
     now, rights = runtime.clock(), RIGHTS[who["role"]]
     role = who["role"]
     if Right.WRITE in rights:
@@ -64,14 +67,17 @@ def consent(
 
 
 def look_up(runtime: Runtime, secret: str, kind: str) -> Credential | None:
-    """A spent one too, so that `exchange` can see that it is being used again."""
+    """The credential of this kind, even if spent, so that `exchange` can detect its reuse."""
     with runtime.database.reading() as connection:
         found = credentials.with_digest(connection, digest_of(secret))
     return found if found and found.kind == kind else None
 
 
 def exchange(runtime: Runtime, secret: str) -> Pair | None:
-    """A code or a refresh token works once. Its second use is theft, and ends the whole grant."""
+    """Trade a code or a refresh token for a new pair of tokens.
+
+    Each works once. A second use is theft, and ends the whole grant.
+    """
     now = runtime.clock()
     with runtime.database.writing() as connection:
         old = credentials.with_digest(connection, digest_of(secret))

@@ -35,8 +35,11 @@ class _Preset(NamedTuple):
 
 
 def adopt_presets(runtime: Runtime, command: str = "serve") -> None:
-    """Each is stored, hashed, like any token. Commands may run with different variables, so one
-    is ended only when every command that had it has started without it."""
+    """Store the environment's tokens, hashed like any other, and end those that have gone.
+
+    Commands may run with different variables, so a token is ended only when every command that had
+    it has started without it.
+    """
     wanted, now = _by_digest(), runtime.clock()
     identities = sorted({each.identity for each in wanted.values() if each.identity})
     if (shared := runtime.settings.shared_namespace) in identities:

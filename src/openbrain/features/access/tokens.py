@@ -162,7 +162,7 @@ def whoami(context: Context) -> Identity:
 
 
 def first_token(runtime: Runtime) -> str | None:
-    """An admin's, if nobody could get in otherwise. Servers that start together make one."""
+    """Make an admin's token if nobody else can get in. Servers starting together make one."""
     with runtime.database.writing() as connection:
         if credentials.of_kinds(connection, "token") or credentials.all_users(connection):
             return None

@@ -25,7 +25,7 @@ def owners_link(runtime: Runtime) -> str:
 
 
 def session_for_key(runtime: Runtime, key: str) -> str:
-    """A link's key works once. A token's works for as long as the token."""
+    """Start a session from a link's key, which works once, or from a token, while that lasts."""
     found = authenticate(runtime, key, "link", "token")
     if found.kind == "token":
         return start_session(runtime, inherited(found))

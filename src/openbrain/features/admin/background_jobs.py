@@ -67,7 +67,7 @@ def is_reachable(runtime: Runtime) -> bool:
 
 
 def backlogs(runtime: Runtime) -> dict[str, int]:
-    """Of every namespace, by kind; for a server's metrics."""
+    """The number of waiting jobs by kind, over every namespace; for a server's metrics."""
     totals = dict.fromkeys(("embed", *routines.FOLLOW_UPS), 0)
     with runtime.database.reading() as connection:
         for kind, waiting in job_store.backlogs(connection).items():

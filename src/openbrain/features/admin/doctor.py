@@ -129,7 +129,7 @@ def _findings(context: Context) -> list[Finding]:
 
 
 def _check_disk(context: Context) -> Iterator[Finding]:
-    """Reading works on a disk that is full or read-only, so no other check would notice."""
+    """Report a full or read-only disk. Reading still works there, so no other check sees it."""
     runtime = context.runtime
     try:
         with suppress(StoreBusyError), runtime.database.writing(patience=0):

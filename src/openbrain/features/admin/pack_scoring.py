@@ -72,7 +72,7 @@ def summed(outcomes: list[Outcome], budget: int) -> PackScore:
 
 
 def _plant_decoys(runtime: Runtime, questions: list[Question]) -> set[str]:
-    """Copies of the evidence in another project, another namespace and a scoped session."""
+    """Copy the evidence to another project, another namespace and a scoped session; return ids."""
     own = Context.of(runtime, _CALLER)
     refs = sorted({ref for each in questions for ref in each.relevant})[:_DECOYS]
     with own.reading() as connection:

@@ -251,7 +251,10 @@ def _check_planning(indexed: _VaultNotes) -> Iterator[Finding]:
 
 
 def _check_duplicates(indexed: _VaultNotes) -> Iterator[Finding]:
-    """Only notes that share a run of words are compared, so it works at any size."""
+    """Report notes that are mostly the same.
+
+    Only notes that share a run of words are compared, so it works at any size.
+    """
     holders, sizes = defaultdict(list), {}
     for path, note in indexed.active.items():
         if len(note.text) > _SHORTEST_COMPARED:
@@ -311,7 +314,7 @@ def _has_stale_summary(repository: Repository, note: Memory) -> bool:
 
 
 def _exists(indexed: _VaultNotes, source: str, target: str) -> bool:
-    """A folder, or a file that is not a note: a template, or one with no extension."""
+    """Whether the target is a folder, or a file but no note: a template, or one with no suffix."""
     root = indexed.vault.root
     places = (
         root / target.lstrip("/"),

@@ -28,7 +28,7 @@ class Evidence(BaseModel):
 
 
 def live_candidates(connection: Connection, selection: Selection) -> list[Memory]:
-    """Not those whose turns have all been forgotten, as by undoing their import."""
+    """The candidates, except those whose turns were all forgotten, as by undoing their import."""
     every = memories.selected(connection, selection, memories.numbers(connection, selection))
     cited = memories.having(
         connection, selection.namespaces, "id", {id for e in every for id in e.targets(CITES)}
@@ -61,7 +61,10 @@ def graded(
     text: str | None = None,
     note: str | None = None,
 ) -> Memory:
-    """A rejected one is kept out of sight, so that it is known when it comes up again."""
+    """Store a candidate's grade, and keep it as a memory if it is promoted.
+
+    A rejected one is only hidden, so that it is recognised when it comes up again.
+    """
     after = with_evidence(
         replace(candidate, text=text or candidate.text), grade=grade, graded_by=by, note=note
     )

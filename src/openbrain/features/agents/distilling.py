@@ -80,7 +80,7 @@ def _waiting(context: Context) -> Selection:
 
 
 def _distil_batch(context: Context, tally: Counter[str]) -> int:
-    """What was said under a scope stays there, and is not distilled."""
+    """Distil the next turns, and return how many. What was said under a scope is left out."""
     mark = f"distilled {context.namespace}"
     raw = Selection(namespaces=(context.namespace,), standings=("raw",), kinds=("turn", "event"))
     sessions = defaultdict(list)
@@ -140,7 +140,10 @@ def _store_statement(context: Context, writer: Writer, found: Extracted) -> str:
 
 
 def _find_paraphrase(context: Context, writer: Writer, draft: Memory) -> Memory | None:
-    """By words and not by vectors, to which "use Postgres" and "use SQLite" are nearly the same."""
+    """A memory or a candidate that the draft restates.
+
+    It compares words and not vectors, to which "use Postgres" and "use SQLite" are nearly the same.
+    """
     candidates = replace(
         _waiting(context), statuses=("active", "deleted"), project=draft.project, strict=True
     )

@@ -43,7 +43,7 @@ class _Answer(BaseModel):
 
 
 def extract(context: Context, turns: Sequence[Memory], before: Memory | None) -> list[Extracted]:
-    """`before` is the turn that precedes these, which the first may answer."""
+    """The statements in these turns. `before` precedes them, and the first may answer it."""
     found = []
     for start in range(0, len(turns), _TURNS_PER_CALL):
         window = turns[start : start + _TURNS_PER_CALL]

@@ -58,7 +58,7 @@ class Item:
     is_signed: bool = True
 
     def line(self, length: int) -> str:
-        """The quote is a JSON string, so nothing in it can pass for a line of the pack."""
+        """The item as a cited line. Its quote is a JSON string, so it cannot fake another line."""
         memory = self.memory
         by = shorten(
             " via ".join(dict.fromkeys(filter(None, (memory.author, memory.source)))), _SIGNATURE
@@ -93,7 +93,7 @@ class Section:
 
 
 def packed(sections: list[Section], budget: int, project: str | None, footnote: str = "") -> Pack:
-    """The section that has had least for its weight takes the next line."""
+    """Fit the sections into the budget. The one that has least for its weight goes next."""
     sections = [each for each in sections if each.items]
     waiting = {each.name: list(each.items) for each in sections}
     longest_note = _cut_note({each.name: len(each.items) for each in sections})
@@ -143,7 +143,7 @@ def packed(sections: list[Section], budget: int, project: str | None, footnote: 
 
 
 def as_parts(sections: dict[str, list[Item]], most_characters: int | None) -> list[Part]:
-    """The sections take turns, so that none starves another. Each loses its last items."""
+    """Fit the sections into a size, dropping last items. They take turns, so none starves."""
     kept: dict[str, list[Entry]] = {name: [] for name in sections}
     room = float("inf") if most_characters is None else most_characters
     for position in range(max(map(len, sections.values()), default=0)):

@@ -40,7 +40,10 @@ _WEIGHTIER = ("decision", "correction", "insight")
 def standing_memories(
     context: Context, connection: Connection, selection: Selection
 ) -> list[Memory]:
-    """Outside a project, what holds only inside one is not to be acted on."""
+    """The valid rules, preferences, hand-offs and file facts that are global or this project's.
+
+    Outside a project, what holds only inside one is not to be acted on.
+    """
     found = in_role(connection, context.readable, "rule", "preference", "handoff", ABOUT_FILE)
     return [
         each
@@ -54,7 +57,7 @@ def _is_still_valid(context: Context, memory: Memory) -> bool:
 
 
 def applies_to_caller(context: Context, memory: Memory) -> bool:
-    """It still holds, and was not handed to another agent."""
+    """Whether it is still valid, and was not handed to another agent."""
     to, agent = (
         memory.details.get("to", ANYONE) if memory.kind == "handoff" else ANYONE,
         context.caller.agent,
@@ -203,7 +206,7 @@ def fact_items(context: Context, standing: list[Memory], hits: list[Found]) -> l
 
 
 def recent_memories(connection: Connection, selection: Selection) -> list[Memory]:
-    """The project's own before the global ones, and decisions before the rest."""
+    """The newest memories: the project's before the global ones, and decisions before the rest."""
     found: dict[str, Memory] = {}
     for project in dict.fromkeys((selection.project, None)):
         own = replace(selection, project=project, strict=True)
@@ -217,7 +220,7 @@ def recent_memories(connection: Connection, selection: Selection) -> list[Memory
 
 
 def with_conflict_warnings(connection: Connection, items: list[Item]) -> list[Item]:
-    """The older side of an open conflict says so."""
+    """The items, with a remark on each that is the older side of an open conflict."""
     disputes = (
         judgements.open_touching(connection, [e.memory.number for e in items]) if items else []
     )

@@ -271,7 +271,7 @@ def lane_of(
     scope: str | None,
     any_project: bool = False,
 ) -> Memory | None:
-    """Every read and write of a session comes through here."""
+    """The session's lane, once its scope is checked. Every read and write of one comes here."""
     lane = _find_lane(context, connection, session, any_project)
     if lane and lane.scope != (scope or None):
         raise NotAllowedError(
@@ -304,7 +304,7 @@ def _events_in(lane: Memory) -> Selection:
 def _find_lane(
     context: Context, connection: Connection, session: str, any_project: bool
 ) -> Memory | None:
-    """Whatever its scope. The project's own comes before the newest of another's."""
+    """The lane of this name, in any scope. The project's own comes before another's newest."""
     own = (context.namespace,)
     found = memories.having(
         connection, own, "idempotency_key", [session_key(context.project, session)]
@@ -327,7 +327,7 @@ def _missing(session: str) -> NotFoundError:
 
 
 def _narrow(writer: Writer, lane: Memory, scope: str) -> None:
-    """Only a caller who knows all of its scope can add to it. The events go with it."""
+    """Add to the scope of a lane and its events, if the caller has given all of the present one."""
     if json.loads(lane.scope or "{}").items() < json.loads(scope).items():
         own = replace(_events_in(lane), statuses=everything(()).statuses)
         total = memories.count(writer.connection, own)
@@ -366,7 +366,7 @@ def _find_or_start_lane(
 
 
 def _hand_off(context: Context, writer: Writer, lane: Memory, to: str) -> Memory:
-    """It takes the place of the project's last one for the same reader."""
+    """Save the lane's summary as a hand-off, superseding the project's last for the same reader."""
     earlier = in_role(writer.connection, (context.namespace,), "handoff")
     draft = replace(
         _draft(context, lane, lane.text, "handoff", details={"to": to}), standing="kept", scope=None

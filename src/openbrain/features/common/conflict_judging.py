@@ -55,7 +55,7 @@ class Tally:
 
 
 def possible_conflicts(context: Context, memory: Memory, similar: Sequence[Found]) -> list[Memory]:
-    """Those of its neighbours that speak of the same subject. No model is asked."""
+    """The similar memories that speak of the same subject. No model is asked."""
     if not _can_conflict(context, memory):
         return []
     linked = {link.target for link in memory.links}
@@ -83,7 +83,7 @@ def _check_new(context: Context, batch: Sequence[Memory]) -> None:
 
 
 def check(context: Context, batch: Sequence[Memory], tally: Tally) -> None:
-    """Verdicts are stored as they come, so that an interrupted audit loses little."""
+    """Judge the memories' new pairs. Verdicts are stored as they come, so a stop loses little."""
     for start in range(0, len(batch), _BATCH):
         some = batch[start : start + _BATCH]
         made = _judge(context, _unjudged_pairs(context, some, tally))
@@ -127,7 +127,7 @@ def _unjudged_pairs(context: Context, batch: Sequence[Memory], tally: Tally) -> 
 
 
 def _judge(context: Context, pairs: list[Pair]) -> list[tuple[Pair, Judgement]]:
-    """By the LLM while it answers and its budget lasts, and locally for the rest."""
+    """Judge the pairs: by the LLM while it answers and its budget lasts, and the rest locally."""
     made, left = [], []
     for pair in pairs:
         assistance = context.assistance
@@ -159,7 +159,7 @@ def _judge(context: Context, pairs: list[Pair]) -> list[tuple[Pair, Judgement]]:
 
 
 def _severity(pair: Pair) -> int:
-    """As much as the weightier of the two matters."""
+    """The higher salience of the two, as a conflict matters as much as its weightier side."""
     return min(
         5, max(memory.salience or (4 if memory.kind in _WEIGHTY_KINDS else 3) for memory in pair)
     )
@@ -184,7 +184,10 @@ def _judgement(
 
 
 def _store(context: Context, made: list[tuple[Pair, Judgement]]) -> list[Judgement]:
-    """While the model ran, a pair may have been judged elsewhere, edited or purged."""
+    """Store and return the judgements that still apply.
+
+    While the model ran, a pair may have been judged elsewhere, edited or purged.
+    """
     numbers = {memory.number for pair, _ in made for memory in pair}
     with context.runtime.database.writing(durable=False) as connection:
         texts = {

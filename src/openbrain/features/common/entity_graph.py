@@ -58,7 +58,7 @@ class EntityGraph:
         return self._of_memory.get(number, [])
 
     def neighbours(self, node: Node) -> Counter[Node]:
-        """By the number of memories in common."""
+        """The entities that share memories with this one, and how many."""
         together = (other for memory in sorted(node.memories) for other in self.of_memory(memory))
         return Counter(other for other in together if other is not node)
 
@@ -88,7 +88,7 @@ class EntityGraph:
         return target
 
     def _merge_first_names(self, people: set[str]) -> None:
-        """ "Ana" is "Ana Silva" if she is a known person and no other name starts with it."""
+        """Merge "Ana" into "Ana Silva" if she is a known person and no other name starts so."""
         fuller = defaultdict(set)
         for key, node in self._by_key.items():
             if node.spellings and len(words := node.name.split()) > 1:

@@ -101,5 +101,5 @@ def selected(context: Context, filters: Filters) -> Selection:
 
 
 def _end_of_minute(moment: datetime) -> datetime:
-    """So that one search's selection equals the next one's, and their SQL is built once."""
+    """Round up, so that one search's selection equals the next's and their SQL is built once."""
     return moment.replace(second=59, microsecond=999_999)

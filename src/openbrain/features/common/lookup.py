@@ -21,7 +21,7 @@ _PREFIX = re.compile(r"[0-9a-f][0-9a-f-]{3,35}")
 def find(
     context: Context, connection: Connection, name: str | int, *, as_note: bool = False
 ) -> Memory:
-    """A memory behind the wall is reported exactly as one that does not exist."""
+    """The one memory with this id or name. One that the caller may not see is reported absent."""
     text = str(name).removeprefix("openbrain://memory/")
     # A note may be called "2024" or "Face", which could be a number or the start of an id.
     ways = (

@@ -23,7 +23,7 @@ def meaning_of(
 
 
 def stored_vector(context: Context, connection: Connection, memory: Memory) -> bytes | None:
-    """That of its opening passage."""
+    """The vector of a memory's opening passage, if it has one."""
     model = context.embedding.stored_model(connection)
     opening = split(memory.text)[0]
     ids = [c.id for c in chunks.of_memories(connection, [memory.number]) if c.text == opening]
@@ -38,7 +38,7 @@ def alike(
     among: Selection,
     limit: int,
 ) -> list[Found]:
-    """By rare shared words as well as by meaning, as either alone misses one pair in four."""
+    """Similar memories, by rare words and by meaning: either alone misses one pair in four."""
     from openbrain.search.rank import rank
 
     opening = split(memory.text)[0]
@@ -75,5 +75,5 @@ def mentioning(
 
 
 def comparable_with(memory: Memory) -> Selection:
-    """What it can duplicate or contradict: its namespace, as its project sees it."""
+    """The memories that it can duplicate or contradict: its namespace, as its project sees it."""
     return Selection(namespaces=(memory.namespace,), project=memory.project)

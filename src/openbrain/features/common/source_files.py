@@ -14,7 +14,10 @@ SourceState = Literal["current", "changed", "gone", "unchecked"]
 
 
 def source_at(context: Context, file: str) -> dict[str, str]:
-    """A caller on another machine names a file that only it can see, so that is just noted."""
+    """The file's path in the repository, and its digest.
+
+    A caller on another machine names a file that only it can see, so just the path is noted.
+    """
     folder = context.caller.folder
     if not (top := folder and worktree_of(folder)):
         context.notice(f"{file} is in no repository here, so changes to it will go unnoticed.")
@@ -45,7 +48,7 @@ def source_state(context: Context, memory: Memory) -> SourceState | None:
 
 
 def _digest(path: Path) -> str | None:
-    """The same however git ends the lines."""
+    """A hash of the file that is the same however git ends the lines; None if it is unreadable."""
     try:
         content = path.read_bytes() if path.is_file() else None
     except OSError:

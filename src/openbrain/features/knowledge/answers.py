@@ -136,7 +136,7 @@ def _hits(context: Context, query: str, limit: int, filters: Filters) -> list[Hi
 
 
 def _load_sources(context: Context, hits: list[Hit]) -> tuple[list[Memory], list[Conflict]]:
-    """A hit that was purged a moment ago is dropped from `hits`."""
+    """The hits' memories and their conflicts. A hit purged a moment ago is dropped from `hits`."""
     with context.reading() as connection:
         found = memories.having(
             connection, context.readable, "number", [hit.number for hit in hits]

@@ -122,7 +122,7 @@ def _newest(connection: Connection, selection: Selection, node: Node) -> list[Me
 def _view(
     connection: Connection, selection: Selection, node: Node, shared: int | None
 ) -> EntityView:
-    """What a caller or the LLM said of it comes before what the rules make of its sentences."""
+    """Describe an entity. What a caller or the LLM said comes before what the rules infer."""
     keys = {key_of(name) for name in (node.name, *node.spellings)}
     recent = _newest(connection, selection, node)
     given = [each for memory in recent for each in entities_of(memory) if key_of(each.name) in keys]

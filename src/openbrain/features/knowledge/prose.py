@@ -77,7 +77,7 @@ def problem_with(draft: Sequence[Drafted], sources: Sequence[Memory]) -> str | N
 
 
 def accepted(draft: Sequence[Drafted], sources: Sequence[Memory]) -> list[Paragraph]:
-    """A draft that has no problem, with whole ids."""
+    """The paragraphs of a draft that has passed `problem_with`, citing whole ids."""
     return [
         Paragraph(
             text=each.text,
@@ -95,7 +95,7 @@ def written(
     passages: Sequence[str] = (),
     **data: Any,
 ) -> list[Paragraph] | None:
-    """By the LLM, if there is one and it cites properly. It can cite only what it was shown."""
+    """The LLM's paragraphs, if there is one and it cites only what it was shown."""
     assistance = context.assistance
     quoted = assistance.quote(sources, passages) if assistance.llm else []
     ids = {each["id"] for each in quoted}
@@ -157,7 +157,7 @@ def with_conflicts(
 
 
 def extract(memory: Memory, about: str, passage: str | None = None) -> Paragraph:
-    """Its own words: all of them if it is short, else the sentences that are most to the point."""
+    """Quote a memory: all of it if it is short, else the sentences that are most to the point."""
     text = " ".join(_quotable(passage or memory.text).split())
     if len(text) > _LONGEST_EXTRACT:
         wanted = content_terms(about)
@@ -179,7 +179,7 @@ def as_markdown(paragraphs: Sequence[Paragraph]) -> str:
 
 
 def _by_kind(sources: Sequence[Memory], topic: str) -> list[Paragraph]:
-    """Decisions first and loose ends last; within a kind, in the order that it was said."""
+    """An extract of each: decisions first, loose ends last, and oldest first within a kind."""
     order = list(_HEADINGS.values())
     headed = [(_HEADINGS.get(memory.kind, "Notes"), memory) for memory in sources]
     headed.sort(key=lambda pair: (order.index(pair[0]), pair[1].created_at, pair[1].number))
@@ -198,5 +198,5 @@ def _line(text: str) -> str:
 
 
 def _quotable(text: str) -> str:
-    """Without the marks of headings, and with nothing that could pass for a citation."""
+    """The text without the marks of headings, and with nothing that could pass for a citation."""
     return re.sub(r"^#{1,6} ", "", text, flags=re.MULTILINE).replace("[[#", "[[ #")

@@ -297,7 +297,7 @@ def _stored(
     project: str | None,
     version: int | None,
 ) -> pages.WikiPage:
-    """A project that has no page of its own on a topic reads the one compiled outside any."""
+    """The stored page. A project with none of its own on a topic gets the one made outside any."""
     subject = _subject(context, topic, project)
     for page_project in (subject.project, ""):
         for page in pages.versions(connection, subject.namespace, page_project, subject.slug):
@@ -322,7 +322,7 @@ def _entry(context: Context, connection: Connection, page: pages.WikiPage) -> Pa
 
 
 def view_of(context: Context, connection: Connection, page: pages.WikiPage) -> WikiPage:
-    """A paragraph that rests on a forgotten or denied memory is not shown."""
+    """The page as a reply, without paragraphs that rest on a forgotten or denied memory."""
     used = memories.having(connection, (page.namespace,), "number", page.sources)
     existing = {
         memory.id: memory

@@ -61,14 +61,14 @@ def sources_of(context: Context, connection: Connection, subject: Subject) -> li
 
 
 def common_topics(connection: Connection, namespace: str, fewest: int) -> list[str]:
-    """As slugs, the commonest first."""
+    """The slugs of the tags that at least `fewest` memories have, the commonest first."""
     tags = labels.counts(connection, Selection(namespaces=(namespace,)), ("tag",))
     slugs = (slug(tag.name) for tag in tags if tag.memories >= fewest)
     return list(dict.fromkeys(filter(None, slugs)))
 
 
 def without_rejected(sources: list[Memory], reasons: list[str]) -> list[Memory]:
-    """A reason that names a memory by its short id keeps it off the page."""
+    """The sources, except those that a reason names by their short id."""
     named = {id for reason in reasons for id in _ID.findall(reason)}
     return [memory for memory in sources if memory.short_id not in named]
 

@@ -144,7 +144,7 @@ def capture(
 def save(
     context: Context, draft: Memory, left_out: list[str], supersedes: str | int | None
 ) -> Captured:
-    """`left_out` are the fields to infer."""
+    """Store a draft unless it is a duplicate, inferring the fields that are `left_out`."""
     secrets = Secrets(context)
     as_given = secrets.mask(draft)
     vector = context.embedding.passage_vector_if_ready(as_given)
@@ -252,7 +252,10 @@ def _explain_duplicate(context: Context, stored: Memory, draft: Memory) -> None:
 
 
 def _respect_purge(connection: Connection, draft: Memory) -> None:
-    """A keyed capture may be a replay. One without a key is someone saying it again."""
+    """Refuse a keyed capture of a purged text, as it may be a replay.
+
+    One without a key is someone saying it again, so the text is allowed once more.
+    """
     if not erasure.purged_texts(connection, draft.namespace, [draft.text]):
         return
     if draft.idempotency_key:

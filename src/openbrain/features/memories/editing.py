@@ -157,7 +157,7 @@ def unarchive(context: Context, id: MemoryId) -> Changed:
 
 
 def _refuse_if_edited_outside(connection: Connection, memory: Memory) -> None:
-    """A whole new text, written without having seen that edit, would wipe it out."""
+    """Raise if the note's last change was made outside: a whole new text would wipe that out."""
     if memory.path:
         (last,) = history.newest_first(
             connection, (memory.namespace,), number=memory.number, limit=1

@@ -157,13 +157,13 @@ def enriched(
 
 
 def corrected(memory: Memory, fields: Collection[str]) -> dict[str, Any]:
-    """Its details, once the user has set these fields."""
+    """Its details, with these fields no longer marked as inferred, as the user has set them."""
     inferred = {name: level for name, level in inferred_of(memory).items() if name not in fields}
     return with_details(memory, inferred=inferred)
 
 
 def reworded(memory: Memory) -> Memory:
-    """With the action items of its new text, if they were inferred; those that are done stay."""
+    """The memory with its new text's action items, if they were inferred. Done ones stay."""
     if ACTION_ITEMS not in inferred_of(memory):
         return memory
     done = [item for item in action_items_of(memory) if item.done]
@@ -255,5 +255,5 @@ def _topics(
 
 
 def _tag_key(tag: str) -> str:
-    """The same for "Databases" and "database", and for "PostgreSQL" and "postgres"."""
+    """A key that is the same for "Databases" and "database", or "PostgreSQL" and "postgres"."""
     return stem(key_of(tag))

@@ -91,7 +91,10 @@ def _entry(connection: Connection, revision: Revision) -> HistoryEntry:
 
 
 def _differing(old: Memory, new: Memory) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Of the details only the keys that changed, and of a long text only the changed part."""
+    """The changed fields, before and after.
+
+    Of the details it gives only the changed keys, and of a long text the part from the change on.
+    """
     fields = [name for name in new.differences(old) if name != "idempotency_key"]
     before, after = ({name: getattr(each, name) for name in fields} for each in (old, new))
     if "details" in fields:

@@ -142,7 +142,7 @@ def _add_link(writer: Writer, source: Memory, type: str, target: Memory) -> Memo
 
 
 def reopened(writer: Writer, memory: Memory) -> Memory:
-    """As it was before it was superseded, unless something still supersedes it."""
+    """Restore a superseded memory's status and end, unless something still supersedes it."""
     if successors(writer.connection, memory):
         return memory
     status = "active" if memory.status == "superseded" else memory.status

@@ -168,7 +168,7 @@ def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
 
 
 def _erase_searches(connection: Connection, namespace: str, ids: set[str], terms: set[str]) -> None:
-    """Those that returned a purged memory, or name (or misspell) a word that only it held."""
+    """Erase searches that returned a purged memory, or name (or misspell) a word only it held."""
     searches = usage.all_searches(connection)
     with_purged_result = {
         key for key, search in searches.items() if not ids.isdisjoint(search.results)

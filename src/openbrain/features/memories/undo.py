@@ -152,7 +152,10 @@ def _revisions_of(
 
 
 def _namespaces_to_search(context: Context) -> tuple[str, ...]:
-    """With the shared namespace, so that an undo after sharing does not hit the step before."""
+    """The caller's namespace, and the shared one if it may share.
+
+    Otherwise an undo after sharing would hit the step before.
+    """
     if context.principal.has(Right.PROMOTE):
         return (context.namespace, context.settings.shared_namespace)
     return (context.namespace,)

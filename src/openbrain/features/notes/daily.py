@@ -43,7 +43,7 @@ def daily_log(
 
 
 def daily_note(context: Context, writer: Writer, moment: datetime) -> Memory:
-    """It is made if it is not there."""
+    """The note of that day, which is created if it is missing."""
     day, namespaces = moment.astimezone().date(), (context.namespace,)
     path = writer.filing.layout.daily_path(day) if context.vault else None
     if path:
@@ -67,7 +67,7 @@ def daily_note(context: Context, writer: Writer, moment: datetime) -> Memory:
 
 
 def log_entry(context: Context, text: str, period: Period | None = None) -> str:
-    """An entry for another day has no time, unless one was given."""
+    """A dated line for a log. One for another day has no time, unless a time was given."""
     start, end = period or Period(context.now, context.now)
     moment = (context.now if start <= context.now <= end else start).astimezone()
     has_time = start == end or start <= context.now <= end

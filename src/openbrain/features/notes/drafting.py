@@ -41,7 +41,7 @@ def new_note(
     properties: Mapping[str, Any] = {},
     day: datetime | None = None,
 ) -> Memory:
-    """What is given wins over the template, which is that of its kind unless one is named."""
+    """Create a note from the named template, or its kind's. What is given wins over that."""
     if not path and any(
         e.status != "deleted" for e in notes_called(writer.connection, (context.namespace,), title)
     ):
@@ -99,7 +99,7 @@ def with_addition(note: Memory, text: str, heading: str | None) -> Memory:
 
 
 def with_properties(note: Memory, updates: Mapping[str, Any]) -> Memory:
-    """None takes a key out."""
+    """The note with these frontmatter keys set; None removes a key."""
     notes.check_properties(list(updates))
     merged = properties_of(note) | dict(updates)
     kept = {key: value for key, value in merged.items() if value is not None or key not in updates}

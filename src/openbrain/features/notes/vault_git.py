@@ -53,7 +53,7 @@ def required_vault(context: Context) -> Vault:
 
 
 def vault_problems(context: Context) -> list[str]:
-    """Those that stand until someone acts."""
+    """The vault's problems that last until someone acts: a lost folder, git, conflict copies."""
     if not (vault := context.vault):
         return []
     with context.reading() as connection:

@@ -150,7 +150,7 @@ def _notes(context: Context, connection: Connection) -> tuple[Section, Section]:
 
 
 def _fitted(sections: list[Section], length: int) -> str:
-    """The sections take a line each in turn, so that a long one cannot starve the rest."""
+    """The sections within `length`. They take a line each in turn, so none starves the rest."""
     sections = [each for each in sections if each.lines]
     shown = [0] * len(sections)
 

@@ -257,7 +257,7 @@ def _view(project: Memory, tasks: list[LocatedTask]) -> ProjectView:
 def _properties(
     context: Context, area: str | None, due: Any, repos: list[str] | None
 ) -> dict[str, Any]:
-    """An empty value takes the key out."""
+    """The frontmatter keys to set. An empty value becomes None, which removes the key."""
     given = {
         "area": area,
         "due": due and parse_day_ahead(due, context.now).isoformat(),

@@ -45,7 +45,7 @@ class LocatedTask(NamedTuple):
 
     @property
     def is_in_closed_project(self) -> bool:
-        """Its project is over, so it is no longer anything to do."""
+        """Whether its project is over, so that it is no longer anything to do."""
         project = self.project
         return bool(project and (project.status != "active" or project_status(project) in CLOSED))
 
@@ -53,7 +53,7 @@ class LocatedTask(NamedTuple):
 def tasks_with(
     connection: Connection, namespaces: tuple[str, ...], statuses: Collection[str]
 ) -> list[LocatedTask]:
-    """By due date, priority, file and line."""
+    """The tasks with any of these statuses, by due date, priority, file and line."""
     found = labels.holders(connection, namespaces, TASK, statuses)
     live = [e for e in found if e.status == "active" and e.standing in ("kept", "checkbox")]
     return sorted(locate_tasks(connection, namespaces, live), key=_urgency)
@@ -91,7 +91,7 @@ def project_status(project: Memory) -> str:
 
 
 def repos_of(project: Memory, key: str = "repos") -> list[str]:
-    """As `owner/name`, however the remote was written."""
+    """The project's repositories as `owner/name`, however the remote was written."""
     written = names_in(properties_of(project).get(key))
     return [
         fold(
@@ -104,7 +104,7 @@ def repos_of(project: Memory, key: str = "repos") -> list[str]:
 
 
 def project_of_repo(projects: Sequence[Memory], repo: str | None) -> Memory | None:
-    """If two claim it, neither is chosen; the doctor says so."""
+    """The project that claims the repository. None if two do; the doctor reports that."""
     owners = [each for each in projects if repo and fold(repo) in repos_of(each)]
     return owners[0] if len(owners) == 1 else None
 
@@ -120,8 +120,10 @@ def add_task(
     origin: Memory | None = None,
     metadata: dict[str, Any] | None = None,
 ) -> Memory:
-    """With a vault it becomes a checkbox: in its holder, or else in today's note. A line has no
-    room for metadata."""
+    """Store a task. With a vault it is a checkbox, in its holder or else in today's note.
+
+    A line has no room for metadata, so a task with any is a row.
+    """
     if context.vault and metadata is None and not (holder and not holder.path):
         hashed = [f"#{'-'.join(tag.split())}" for tag in tags]
         text = " ".join([*task.text.split(), *(e for e in hashed if e not in task.text.split())])
@@ -153,7 +155,7 @@ def add_task(
 
 
 def add_successor(context: Context, writer: Writer, finished: LocatedTask, task: Task) -> Memory:
-    """The next of a recurring task. Its line goes above the finished one, as in Obsidian."""
+    """Add the next of a recurring task. Its line goes above the finished one, as in Obsidian."""
     memory = finished.memory
     if not (memory.standing == "checkbox" and memory.path):
         return add_task(context, writer, task, holder=finished.holder, tags=memory.tags)

@@ -314,7 +314,7 @@ def view(each: LocatedTask) -> dict[str, Any]:
 
 
 def _find_task(context: Context, connection: Connection, name: str | int) -> LocatedTask:
-    """By id, else by its whole text, else by a part; an unfinished one before a finished one."""
+    """Find a task by id, else by its whole text, else by a part; an unfinished one comes first."""
     try:
         if (memory := find(context, connection, name)).kind == "task":
             return locate_tasks(
@@ -398,6 +398,6 @@ def _project_names(each: LocatedTask) -> set[str]:
 
 
 def _has_tag(each: LocatedTask, wanted: str) -> bool:
-    """Its own, a nested one, or one in its note's frontmatter."""
+    """Whether the task or its note's frontmatter has the tag, or one nested under it."""
     inherited = names_in(properties_of(each.holder).get("tags")) if each.holder else []
     return any(f"{fold(tag)}/".startswith(f"{wanted}/") for tag in (*each.memory.tags, *inherited))

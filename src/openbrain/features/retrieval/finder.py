@@ -42,7 +42,7 @@ class Outcome:
 
     @property
     def answers(self) -> list[Found]:
-        """Those that a model or the words themselves vouch for."""
+        """The results that the reranker or an exact match vouches for."""
         return [e for e in self.found if e.has_exact_match or (e.judgement or -99) > _ANSWERS_FROM]
 
     def put_before(self, other: "Outcome") -> "Outcome":
@@ -112,7 +112,7 @@ class Finder:
         )
 
     def find_in_archive(self, selection: Selection, wanted: int) -> Outcome | None:
-        """None unless something there answers."""
+        """Search the archive. None unless something there answers."""
         with self._context.reading() as connection:
             if not memories.has_archived(connection, selection.namespaces):
                 return None
@@ -128,7 +128,7 @@ class Finder:
         return len(self.find(replace(selection, standings=("raw",)), _ELSEWHERE_DEPTH).answers)
 
     def count_elsewhere(self, selection: Selection) -> int:
-        """Of the best matches in all projects, the good ones that the lens hides."""
+        """How many good matches in all projects the selection's project filter hides."""
         from openbrain.search.rank import rank
 
         if not (selection.project or selection.strict):

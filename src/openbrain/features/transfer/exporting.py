@@ -115,7 +115,7 @@ def _kind_lines(context: Context, connection: Connection) -> Iterator[bytes]:
 
 
 def _refuse_lossy_overwrite(path: Path, exporting: int) -> None:
-    """Only an export that holds no more than this one is replaced unasked."""
+    """Raise if the file exists, unless it is an export that holds no more than this one."""
     if not path.is_file():
         return
     with path.open("rb") as existing:

@@ -250,7 +250,10 @@ def _versions(entry: _Entry) -> list[Memory]:
 
 
 def _with_new_id_if_taken(connection: Connection, entry: _Entry) -> _Entry:
-    """A row never overwrites: one that says something new under a stored id or key gets its own."""
+    """Give an exported row a new id and key if it says something new under stored ones.
+
+    So a row never overwrites a memory.
+    """
     row = entry.memory
     if not entry.revisions:
         return entry
