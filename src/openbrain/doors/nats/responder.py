@@ -34,7 +34,7 @@ from openbrain.features.access.authentication import Credential, authenticate
 from openbrain.features.access.preset_tokens import adopt_presets
 
 if TYPE_CHECKING:
-    from openbrain.doors.compat.agents_envelope import Exchange
+    from openbrain.doors.compat.agents.envelope import Exchange
 
 _FIRST_CONNECTION_SECONDS = 5
 
@@ -183,6 +183,6 @@ def _envelope_subject(settings: Settings) -> str | None:
 
 
 def _exchange(message: Msg) -> "Exchange":
-    from openbrain.doors.compat.agents_envelope import Exchange
+    from openbrain.doors.compat.agents.envelope import Exchange
 
     return Exchange(message.data)

@@ -17,7 +17,8 @@ from starlette.types import ASGIApp
 from openbrain.base.errors import BrainError
 from openbrain.core.runtime import Runtime
 from openbrain.domain.settings import ToolsetName
-from openbrain.doors.compat import agents_routes, openbrain_mcp_routes, thoughts_routes
+from openbrain.doors.compat import openbrain_mcp_routes, thoughts_routes
+from openbrain.doors.compat.agents import routes as agents_routes
 from openbrain.doors.http.gate import Gate
 from openbrain.doors.http.oauth import OAuth
 from openbrain.doors.http.replies import failure, refusal

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from openbrain.base.errors import InvalidInputError
 from openbrain.core.principal import Right
 from openbrain.domain.details import ABOUT_FILE, PROPERTIES
-from openbrain.doors.compat.agents_terms import (
+from openbrain.doors.compat.agents.terms import (
     KINDS,
     SHARED,
     Limit,

@@ -9,8 +9,8 @@ from starlette.routing import Route
 from openbrain.base.errors import BrainError
 from openbrain.client import wire
 from openbrain.core.principal import Right
-from openbrain.doors.compat import agents_entries as entries
-from openbrain.doors.compat.agents_terms import (
+from openbrain.doors.compat.agents import entries
+from openbrain.doors.compat.agents.terms import (
     SHARED,
     Limit,
     Table,

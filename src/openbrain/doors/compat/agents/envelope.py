@@ -10,7 +10,7 @@ from openbrain.base.errors import InvalidInputError
 from openbrain.client.brain import Brain
 from openbrain.domain.memory import new_id
 from openbrain.domain.validation import describe
-from openbrain.doors.compat.agents import TOOLS
+from openbrain.doors.compat.agents.contract import TOOLS
 from openbrain.doors.compat.toolset import Row
 from openbrain.doors.http.rest import arguments_in
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.core.principal import Right
 from openbrain.domain.turns import ANY_THREAD
-from openbrain.doors.compat.agents_terms import (
+from openbrain.doors.compat.agents.terms import (
     Limit,
     Tier,
     coordinates,

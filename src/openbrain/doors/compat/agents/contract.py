@@ -1,4 +1,4 @@
-"""The tools of rodaddy/open-brain, and the contract that lists them."""
+"""The contract of rodaddy/open-brain, which lists all its tools."""
 
 import hashlib
 import json
@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 
 from openbrain.core.principal import Right
 from openbrain.core.schemas import input_schema
-from openbrain.doors.compat import agents_entries, agents_lanes, agents_packs
-from openbrain.doors.compat.agents_terms import TOOLS, tool
+from openbrain.doors.compat.agents import entries, lanes, packs
+from openbrain.doors.compat.agents.terms import TOOLS, tool
 from openbrain.doors.compat.toolset import Call, Row
 
-__all__ = ["TOOLS", "agents_entries", "agents_lanes", "agents_packs"]  # Each declares its tools.
+__all__ = ["TOOLS", "entries", "lanes", "packs"]  # Each declares its tools.
 
 
 @tool(Right.NONE)

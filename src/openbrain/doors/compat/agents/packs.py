@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from openbrain.core.principal import Right
-from openbrain.doors.compat.agents_terms import (
+from openbrain.doors.compat.agents.terms import (
     coordinates,
     only_in,
     scoped,
