@@ -2,12 +2,16 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from openbrain.base.errors import InvalidInputError
 
 _DROPPED, _POSITIONAL = "drop it", "no flag"
-OUR_DECISION = {"resolved": "newer", "ignored": "ignore", "false_positive": "both_true"}
+OUR_DECISION: dict[str, Literal["newer", "ignore", "both_true"]] = {
+    "resolved": "newer",
+    "ignored": "ignore",
+    "false_positive": "both_true",
+}
 
 
 class _Rule(NamedTuple):

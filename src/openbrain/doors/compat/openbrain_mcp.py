@@ -1,12 +1,18 @@
 """The tools of openbrain-mcp. Its ids are our whole numbers."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field, WithJsonSchema
 
 from openbrain.core.principal import Right
 from openbrain.domain.fields import Tags, as_list
-from openbrain.doors.compat.toolset import Call, Row, Toolset, renamed
+from openbrain.doors.compat.toolset import Row, ToolBrain, Toolset, every, filters, renamed
+from openbrain.features.access.users import UserView
+from openbrain.features.common.views import Mention
+from openbrain.features.knowledge.directory import Kind
+from openbrain.features.memories.reading import Whole
 
 TOOLS = Toolset(
     "This is the user's long-term memory. Call search_thoughts whenever an earlier decision, a "
@@ -24,19 +30,18 @@ Number = Annotated[Id, Field(validation_alias=AliasChoices("id", "thought_id"))]
 Topic = Annotated[str | None, Field(validation_alias=AliasChoices("query", "topic"))]
 
 
-def thought(whole: Any) -> Row:
+def thought(whole: Whole) -> Row:
     same = ("tags", "source", "created_at", "updated_at")
     return renamed(whole, *same, id="number", content="text", task_type="kind")
 
 
-def _thoughts(call: Call, found: list[Any], *more: str) -> list[Row]:
-    pairs = zip(call.whole(found), found, strict=True)
-    return [thought(whole) | renamed(each, *more) for whole, each in pairs]
+def _thoughts(brain: ToolBrain, found: Sequence[Mention]) -> list[Row]:
+    return [thought(each) for each in brain.fetch_whole(found)]
 
 
 @tool(Right.CAPTURE)
 def capture_thought(
-    call: Call,
+    brain: ToolBrain,
     content: str,
     task_type: str | None = None,
     tags: Tags | None = None,
@@ -44,29 +49,23 @@ def capture_thought(
     linked_to: Annotated[list[Id] | None, BeforeValidator(as_list)] = None,
 ) -> Row:
     """Save a thought, and link it to others if you name them."""
-    targets = [call("fetch_many", ids=[each]).memories[0] for each in linked_to or ()]
-    saved = call("capture", text=content, kind=task_type, tags=tags, source=source)
+    targets = [brain.fetch_many(ids=[each]).memories[0] for each in linked_to or ()]
+    saved = brain.capture(text=content, kind=task_type, tags=tags, source=source)
     for each in targets:
-        call("link", id=saved.id, to=each.id)
-    twins = [saved.near_duplicate] if saved.near_duplicate else []
-    return renamed(
-        saved,
-        "tags",
-        "source",
-        "created_at",
-        "duplicate",
-        id="number",
-        content="text",
-        task_type="kind",
-    ) | {
+        brain.link(id=saved.id, to=each.id)
+    near_duplicates = []
+    if twin := saved.near_duplicate:
+        near_duplicates.append(_thoughts(brain, [twin])[0] | {"similarity": twin.similarity})
+    same = ("tags", "source", "created_at", "duplicate")
+    return renamed(saved, *same, id="number", content="text", task_type="kind") | {
         "linked_to": [each.number for each in targets],
-        "near_duplicates": _thoughts(call, twins, "similarity"),
+        "near_duplicates": near_duplicates,
     }
 
 
 @tool(Right.READ)
 def search_thoughts(
-    call: Call,
+    brain: ToolBrain,
     query: str,
     mode: Literal["hybrid", "semantic", "keyword"] = "hybrid",
     limit: int = 10,
@@ -76,14 +75,17 @@ def search_thoughts(
     until: str | None = None,
 ) -> list[Row]:
     """Find thoughts by meaning, by keyword, or by both."""
-    filters = {"kind": task_type, "tags": tags, "since": since, "until": until}
-    found = call("search", query=query, mode=mode, limit=limit, **filters)
-    return _thoughts(call, found.results, "similarity", "score")
+    given = filters(kind=task_type, tags=tags, since=since, until=until)
+    hits = brain.search(query, mode=mode, limit=limit, **given).results
+    return [
+        row | {"similarity": hit.similarity, "score": hit.score}
+        for row, hit in zip(_thoughts(brain, hits), hits, strict=True)
+    ]
 
 
 @tool(Right.READ)
 def browse_thoughts(
-    call: Call,
+    brain: ToolBrain,
     limit: int = 20,
     offset: int = 0,
     task_type: str | None = None,
@@ -91,133 +93,153 @@ def browse_thoughts(
     until: str | None = None,
 ) -> list[Row]:
     """List thoughts, newest first."""
-    found = call("browse", limit=limit, offset=offset, kind=task_type, since=since, until=until)
-    return _thoughts(call, found.memories)
+    given = filters(kind=task_type, since=since, until=until)
+    return _thoughts(brain, brain.browse(limit=limit, offset=offset, **given).memories)
 
 
 @tool(Right.WRITE, destructive=True)
 def update_thought(
-    call: Call,
+    brain: ToolBrain,
     id: Number,
     content: str | None = None,
     task_type: str | None = None,
     tags: Tags | None = None,
 ) -> Row:
     """Change a thought's content, type or tags."""
-    return _thoughts(call, [call("update", id=id, text=content, kind=task_type, tags=tags)])[0]
+    return _thoughts(brain, [brain.update(id=id, text=content, kind=task_type, tags=tags)])[0]
 
 
 @tool(Right.WRITE, destructive=True)
-def delete_thought(call: Call, id: Number) -> Row:
+def delete_thought(brain: ToolBrain, id: Number) -> Row:
     """Delete a thought. It can be brought back until it is purged."""
-    return {"id": call("forget", id=id).number, "deleted": True}
+    return {"id": brain.forget(id=id).number, "deleted": True}
 
 
 @tool(Right.READ)
-def related_thoughts(call: Call, id: Number, limit: int = 5) -> list[Row]:
+def related_thoughts(brain: ToolBrain, id: Number, limit: int = 5) -> list[Row]:
     """List the thoughts that are most like this one."""
-    return _thoughts(call, call("related", id=id, limit=limit).related, "reasons")
+    related = brain.related(id, limit=limit).related
+    pairs = zip(_thoughts(brain, related), related, strict=True)
+    return [row | {"reasons": each.reasons} for row, each in pairs]
 
 
 @tool(Right.WRITE)
-def link_thoughts(call: Call, source_id: Id, target_id: Id, relation_type: str = "related") -> Row:
+def link_thoughts(
+    brain: ToolBrain, source_id: Id, target_id: Id, relation_type: str = "related"
+) -> Row:
     """Give two thoughts a named relationship."""
-    linked = call("link", id=source_id, to=target_id, type=relation_type)
-    source, target = call.whole([linked.source, linked.target])
+    linked = brain.link(id=source_id, to=target_id, type=relation_type)
+    source, target = brain.fetch_whole([linked.source, linked.target])
     return {"source_id": source.number, "target_id": target.number, "relation_type": linked.type}
 
 
 @tool(Right.READ)
-def get_thought_links(call: Call, id: Number) -> Row:
+def get_thought_links(brain: ToolBrain, id: Number) -> Row:
     """Read a thought, with those that it links to and those that link to it."""
-    own = call("fetch", id=id)
+    own = brain.fetch(id=id)
     links = [
         thought(whole)
         | {"relation_type": link.type}
         | {"direction": "outgoing" if link.direction == "to" else "incoming"}
-        for whole, link in zip(call.whole(own.links), own.links, strict=True)
+        for whole, link in zip(brain.fetch_whole(own.links), own.links, strict=True)
     ]
     return {"thought": thought(own), "links": links}
 
 
 @tool(Right.READ)
-def suggest_tags(call: Call, content: str) -> Row:
+def suggest_tags(brain: ToolBrain, content: str) -> Row:
     """Suggest tags and a type for a text."""
-    return renamed(call("suggest_tags", text=content), "tags", task_type="kind")
+    suggested = brain.suggest_tags(content)
+    return {"tags": suggested.tags, "task_type": suggested.kind}
 
 
 @tool(Right.READ)
 def summarize(
-    call: Call, query: Topic = None, limit: int = 20, task_type: str | None = None
+    brain: ToolBrain, query: Topic = None, limit: int = 20, task_type: str | None = None
 ) -> Row:
     """Summarise the thoughts on a topic."""
-    found = call("summarize", topic=query, limit=limit, kind=task_type)
-    return {"summary": found.answer, "sources": _thoughts(call, found.sources)}
+    found = brain.summarize(query, limit=limit, **filters(kind=task_type))
+    return {"summary": found.answer, "sources": _thoughts(brain, found.sources)}
 
 
 @tool(Right.WRITE)
-def generate_digest(call: Call, date: str = "today") -> Row:
+def generate_digest(brain: ToolBrain, date: str = "today") -> Row:
     """Summarise a day's thoughts, and save that as a thought of the type digest."""
-    day = call("digest_save", day=date)
-    saved = call("fetch_many", ids=[day.saved]).memories[0].number if day.saved else None
-    result = renamed(day, digest="summary", thought_count="memories")
-    return result | {"date": day.since.astimezone().date(), "id": saved}
+    day = brain.digest_save(day=date)
+    saved = brain.fetch_many(ids=[day.saved]).memories[0].number if day.saved else None
+    return {
+        "digest": day.summary,
+        "thought_count": day.memories,
+        "date": day.since.astimezone().date(),
+        "id": saved,
+    }
 
 
 @tool(Right.READ)
-def stats(call: Call) -> Row:
+def stats(brain: ToolBrain) -> Row:
     """Count the thoughts, by type, with the times of the oldest and the newest."""
-    oldest = [each.created_at for each in call("browse", oldest_first=True, limit=1).memories]
-    counted = renamed(call("status"), total="memories", by_type="by_kind", newest="newest_at")
-    return counted | {"oldest": min(oldest, default=None)}
+    oldest = [each.created_at for each in brain.browse(oldest_first=True, limit=1).memories]
+    status = brain.status()
+    return {
+        "total": status.memories,
+        "by_type": status.by_kind,
+        "newest": status.newest_at,
+        "oldest": min(oldest, default=None),
+    }
 
 
 @tool(Right.READ)
-def search_history(call: Call, limit: int = 20) -> list[Row]:
+def search_history(brain: ToolBrain, limit: int = 20) -> list[Row]:
     """List the latest searches."""
     return [
-        renamed(each, "query", created_at="at") | {"result_count": len(each.results)}
-        for each in call("search_history", limit=limit).searches
+        {"query": each.query, "created_at": each.at, "result_count": len(each.results)}
+        for each in brain.search_history(limit=limit).searches
     ]
 
 
 @tool(Right.WRITE)
 def create_task_type(
-    call: Call, name: str, color: str | None = None, description: str | None = None
+    brain: ToolBrain, name: str, color: str | None = None, description: str | None = None
 ) -> Row:
     """Add a type, with a colour such as #94a3b8."""
-    return _type(call("kinds_define", name=name, colour=color, description=description))
+    return _type(brain.kinds_define(name=name, colour=color, description=description))
 
 
 @tool(Right.READ)
-def list_task_types(call: Call) -> list[Row]:
+def list_task_types(brain: ToolBrain) -> list[Row]:
     """List the types."""
-    return [_type(each) for each in call.every("kinds")]
+    return [_type(each) for each in every(brain.kinds, lambda page: page.kinds)]
 
 
-def _type(kind: Any) -> Row:
-    return renamed(kind, "name", "description", color="colour")
+def _type(kind: Kind) -> Row:
+    return {"name": kind.name, "description": kind.description, "color": kind.colour}
 
 
 @tool(Right.READ)
-def export_thoughts(call: Call) -> list[Row]:
+def export_thoughts(brain: ToolBrain) -> list[Row]:
     """List every thought, without its embedding."""
-    shown = {"all_projects": True, "include_superseded": True, "include_archived": True}
-    return _thoughts(call, call.every("browse", oldest_first=True, **shown))
+    listing = partial(
+        brain.browse,
+        oldest_first=True,
+        all_projects=True,
+        include_superseded=True,
+        include_archived=True,
+    )
+    return _thoughts(brain, every(listing, lambda page: page.memories))
 
 
 @tool(Right.ADMIN)
-def create_user(call: Call, name: str, namespace: str | None = None) -> Row:
+def create_user(brain: ToolBrain, name: str, namespace: str | None = None) -> Row:
     """Add a user with thoughts of their own. Their brain key is shown only now."""
-    user = call("user_create", name=name, namespace=namespace)
-    return _user(user) | {"brain_key": call("token_create", name=user.name, user=user.name).token}
+    user = brain.user_create(name=name, namespace=namespace)
+    return _user(user) | {"brain_key": brain.token_create(name=user.name, user=user.name).token}
 
 
 @tool(Right.ADMIN)
-def list_users(call: Call) -> list[Row]:
+def list_users(brain: ToolBrain) -> list[Row]:
     """List the users."""
-    return [_user(each) for each in call.every("user_list")]
+    return [_user(each) for each in every(brain.user_list, lambda page: page.users)]
 
 
-def _user(user: Any) -> Row:
-    return renamed(user, "name", "role", "namespace")
+def _user(user: UserView) -> Row:
+    return {"name": user.name, "role": user.role, "namespace": user.namespace}

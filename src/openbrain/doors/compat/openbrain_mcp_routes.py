@@ -13,7 +13,7 @@ from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.core.principal import Right
 from openbrain.doors.compat.openbrain_mcp import TOOLS
 from openbrain.doors.compat.routes import answered
-from openbrain.doors.compat.toolset import Call, Row, Tool, renamed
+from openbrain.doors.compat.toolset import Row, Tool, ToolBrain, renamed
 from openbrain.doors.http.gate import replaying
 from openbrain.doors.http.rest import Rest, arguments_in
 from openbrain.doors.http.switchboard import Switchboard
@@ -68,6 +68,6 @@ async def _run(switchboard: Switchboard, request: Request, name: str, arguments:
     return (await answered(switchboard, request, TOOLS.tools[name], arguments)).result
 
 
-def _embeddings(call: Call) -> list[Row]:
+def _embeddings(brain: ToolBrain) -> list[Row]:
     named = {"id": "number", "content": "text", "task_type": "kind", "embedding": "vector"}
-    return [renamed(each, "tags", **named) for each in call("embeddings").embeddings]
+    return [renamed(each, "tags", **named) for each in brain.embeddings().embeddings]

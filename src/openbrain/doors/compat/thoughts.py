@@ -1,14 +1,24 @@
 """The tools of dagonet/open-brain."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, Literal
+from functools import partial
+from typing import Literal, cast, get_args
 
 from openbrain.base.errors import ConflictError, DeniedTopicError, NotFoundError, TooFewSourcesError
 from openbrain.core.principal import Right
-from openbrain.domain.task import NUMBERED, UNFINISHED, TaskStatus
+from openbrain.domain.details import EntityType
+from openbrain.domain.task import NUMBERED, Priority, TaskStatus
 from openbrain.doors.compat.command_lines import OUR_DECISION
-from openbrain.doors.compat.toolset import Call, Row, Toolset, renamed
+from openbrain.doors.compat.toolset import Row, ToolBrain, Toolset, every, filters, renamed
+from openbrain.features.common.views import Quote
+from openbrain.features.knowledge.entities import EntityView
+from openbrain.features.knowledge.wiki import PageEntry
+from openbrain.features.memories.capture import Captured
+from openbrain.features.memories.reading import Whole
+from openbrain.features.planning.tasks import TaskShown, TaskView
+from openbrain.features.retrieval.search import Hit
 
 TOOLS = Toolset(
     "This is the user's long-term memory. Call thoughts_search when a session starts and when a "
@@ -19,18 +29,19 @@ TOOLS = Toolset(
 )
 tool = TOOLS.tool
 
-_OUR_STATUS = {
+_OUR_STATUS: dict[str, Literal["open", "resolved", "ignored", "both_true"]] = {
     "open": "open",
     "resolved": "resolved",
     "ignored": "ignored",
     "false_positive": "both_true",
 }
 _THEIR_STATUS = {ours: theirs for theirs, ours in _OUR_STATUS.items()}
-_THEIR_PRIORITY = {name: int(number) for number, name in NUMBERED.items()}
+_THEIR_PRIORITY: dict[Priority, int] = {name: int(number) for number, name in NUMBERED.items()}
+_NOT_CANCELLED: list[TaskStatus] = [each for each in get_args(TaskStatus) if each != "cancelled"]
 _REFUSALS = {DeniedTopicError: "denylisted", TooFewSourcesError: "cluster_too_small"}
 
 
-def thought(whole: Any) -> Row:
+def thought(whole: Whole) -> Row:
     items = whole.details.get("action_items", [])
     return renamed(
         whole,
@@ -47,15 +58,19 @@ def thought(whole: Any) -> Row:
     }
 
 
-def duplicate_candidate(saved: Any) -> Row:
+def duplicate_candidate(saved: Captured) -> Row:
     twin = saved.near_duplicate
-    named = twin and renamed(twin, "similarity", thought_id="id", raw_text_preview="title")
-    return {"duplicate_candidate": named} if named else {}
+    if twin is None:
+        return {}
+    named = {"similarity": twin.similarity, "thought_id": twin.id, "raw_text_preview": twin.title}
+    return {"duplicate_candidate": named}
 
 
-def _ranked(call: Call, hits: list[Any]) -> list[Row]:
-    pairs = zip(call.whole(hits), hits, strict=True)
-    return [thought(whole) | renamed(hit, "similarity", "score") for whole, hit in pairs]
+def _ranked(brain: ToolBrain, hits: list[Hit]) -> list[Row]:
+    pairs = zip(brain.fetch_whole(hits), hits, strict=True)
+    return [
+        thought(whole) | {"similarity": hit.similarity, "score": hit.score} for whole, hit in pairs
+    ]
 
 
 def _since(days: int | None) -> str | None:
@@ -64,12 +79,18 @@ def _since(days: int | None) -> str | None:
 
 @tool(Right.CAPTURE)
 def thoughts_capture(
-    call: Call, text: str, metadata: Row | None = None, project: str | None = None
+    brain: ToolBrain, text: str, metadata: Row | None = None, project: str | None = None
 ) -> Row:
     """Save a thought. Its type, people and topics are inferred."""
-    saved = call("capture", text=text, metadata=metadata, project=project)
-    named = {"is_duplicate": "duplicate", "thought_id": "id", "thought_type": "kind"}
-    result = {"success": True} | renamed(saved, "people", topics="tags", **named)
+    saved = brain.capture(text=text, metadata=metadata, project=project)
+    result: Row = {
+        "success": True,
+        "people": saved.people,
+        "topics": saved.tags,
+        "is_duplicate": saved.duplicate,
+        "thought_id": saved.id,
+        "thought_type": saved.kind,
+    }
     if similar := duplicate_candidate(saved):
         result |= similar | {"hint": "If this replaces that thought, call thoughts_supersede."}
     return result
@@ -77,7 +98,7 @@ def thoughts_capture(
 
 @tool(Right.READ)
 def thoughts_search(
-    call: Call,
+    brain: ToolBrain,
     query: str,
     limit: int = 10,
     thought_type: str | None = None,
@@ -91,79 +112,92 @@ def thoughts_search(
     apply_contradiction_penalty: bool = True,
 ) -> list[Row]:
     """Find thoughts by meaning and by keyword. Age counts for much only if you give a half-life."""
-    found = call(
-        "search",
+    found = brain.search(
         query=query,
         limit=limit,
-        kind=thought_type,
-        people=people,
-        tags=topics,
-        since=_since(days),
-        project=project,
+        **filters(
+            kind=thought_type, people=people, tags=topics, since=_since(days), project=project
+        ),
         strict=bool(project),
         half_life_days=recency_halflife_days,
         include_superseded=include_superseded,
         include_archived=include_archived,
         as_ranked=not apply_contradiction_penalty,
     )
-    return _ranked(call, found.results)
+    return _ranked(brain, found.results)
 
 
 @tool(Right.READ)
 def thoughts_search_expanded(
-    call: Call,
+    brain: ToolBrain,
     query: str,
     project: str | None = None,
     limit: int = 10,
     recency_halflife_days: float | None = None,
 ) -> Row:
     """Search, and also list the thoughts that are one entity away from the results."""
-    found = call(
-        "search",
+    found = brain.search(
         query=query,
-        project=project,
+        **filters(project=project),
         strict=bool(project),
         limit=limit,
         half_life_days=recency_halflife_days,
         expand=True,
     )
-    related = [renamed(each, "score", thought_id="id", raw_text="text") for each in found.expanded]
-    return {"results": _ranked(call, found.results), "related_via_entities": related}
+    related = [
+        {"score": each.score, "thought_id": each.id, "raw_text": each.text}
+        for each in found.expanded
+    ]
+    return {"results": _ranked(brain, found.results), "related_via_entities": related}
 
 
 @tool(Right.READ)
 def thoughts_recent(
-    call: Call, days: int = 7, limit: int = 20, project: str | None = None
+    brain: ToolBrain, days: int = 7, limit: int = 20, project: str | None = None
 ) -> list[Row]:
     """List the newest thoughts."""
-    found = call("browse", since=_since(days), limit=limit, project=project, strict=bool(project))
-    return [thought(each) for each in call.whole(found.memories)]
+    found = brain.browse(
+        limit=limit, strict=bool(project), **filters(since=_since(days), project=project)
+    )
+    return [thought(each) for each in brain.fetch_whole(found.memories)]
 
 
 @tool(Right.READ)
-def thoughts_people(call: Call, limit: int = 50) -> list[Row]:
+def thoughts_people(brain: ToolBrain, limit: int = 50) -> list[Row]:
     """List the people who are mentioned, commonest first."""
-    found = call("people", limit=limit).people
-    return [renamed(each, "count", person="name", last_mentioned_at="last_at") for each in found]
+    found = brain.people(limit=limit).people
+    return [
+        {"count": each.count, "person": each.name, "last_mentioned_at": each.last_at}
+        for each in found
+    ]
 
 
 @tool(Right.READ)
-def thoughts_topics(call: Call, limit: int = 50) -> list[Row]:
+def thoughts_topics(brain: ToolBrain, limit: int = 50) -> list[Row]:
     """List the topics, commonest first."""
-    found = call("topics", limit=limit).topics
-    return [renamed(each, "count", topic="name", last_mentioned_at="last_at") for each in found]
+    found = brain.topics(limit=limit).topics
+    return [
+        {"count": each.count, "topic": each.name, "last_mentioned_at": each.last_at}
+        for each in found
+    ]
 
 
 @tool(Right.READ)
-def thoughts_review(call: Call, days: int = 7) -> Row:
+def thoughts_review(brain: ToolBrain, days: int = 7) -> Row:
     """Review the last days: counts, people, topics, open actions, and the thoughts by type."""
-    review = call("review", days=days)
+    review = brain.review(days=days)
     items, by_type = defaultdict(list), defaultdict(list)
     for action in review.open_actions:
         items[action.id].append(action.text)
-    for each in call.every("browse", since=review.since.isoformat()):
-        by_type[each.kind].append(renamed(each, "id", "created_at") | {"text": each.text[:150]})
-    return renamed(review, "by_source", total_thoughts="memories", by_type="by_kind") | {
+    listing = partial(brain.browse, since=review.since.isoformat())
+    for each in every(listing, lambda page: page.memories):
+        by_type[each.kind].append(
+            {"id": each.id, "created_at": each.created_at, "text": each.text[:150]}
+        )
+    return {
+        "by_source": review.by_source,
+        "total_thoughts": review.memories,
+        "by_type": review.by_kind,
         "period_days": days,
         "people_mentioned": list(review.people),
         "topics_mentioned": list(review.topics),
@@ -173,50 +207,60 @@ def thoughts_review(call: Call, days: int = 7) -> Row:
 
 
 @tool(Right.WRITE, destructive=True)
-def thoughts_delete(call: Call, id: str) -> Row:
+def thoughts_delete(brain: ToolBrain, id: str) -> Row:
     """Delete a thought. It can be brought back."""
-    return {"message": "Deleted.", "id": call("forget", id=id).id}
+    return {"message": "Deleted.", "id": brain.forget(id=id).id}
 
 
 @tool(Right.WRITE, destructive=True)
-def thoughts_supersede(call: Call, new_thought_id: str, old_thought_id: str) -> Row:
+def thoughts_supersede(brain: ToolBrain, new_thought_id: str, old_thought_id: str) -> Row:
     """Let a thought replace an older one, which searches then leave out."""
-    call("supersede", old=old_thought_id, new=new_thought_id)
+    brain.supersede(old=old_thought_id, new=new_thought_id)
     return {"success": True, "message": f"{new_thought_id} supersedes {old_thought_id}."}
 
 
 @tool(Right.READ)
-def system_status(call: Call) -> Row:
+def system_status(brain: ToolBrain) -> Row:
     """Show the counts, the embedding model, and the last failures of background work."""
     same = ("by_status", "by_source", "embedding_model", "embedding_dimensions")
-    failures = [each for each in call("jobs").runs if each.error]
-    return renamed(call("status"), *same, total_thoughts="memories") | {
-        "recent_failures": [renamed(each, "name", "at", "error") for each in failures[:5]]
+    failures = [each for each in brain.jobs().runs if each.error]
+    return renamed(brain.status(), *same, total_thoughts="memories") | {
+        "recent_failures": [
+            {"name": run.name, "at": run.at, "error": run.error} for run in failures[:5]
+        ]
     }
 
 
-def _page(entry: Any) -> Row:
+def _page(entry: PageEntry) -> Row:
     """A page is never partial: a draft with a wrong citation gives way to quotes."""
-    named = {"slug": "topic", "source_thought_count": "source_count"}
-    return renamed(entry, "version", "compiled_at", **named) | {"partial": False}
+    return {
+        "version": entry.version,
+        "compiled_at": entry.compiled_at,
+        "slug": entry.topic,
+        "source_thought_count": entry.source_count,
+        "partial": False,
+    }
 
 
 @tool(Right.READ, "wiki")
 def wiki_get(
-    call: Call, slug: str, include_sources: Literal["snippets", "full", "none"] = "snippets"
+    brain: ToolBrain, slug: str, include_sources: Literal["snippets", "full", "none"] = "snippets"
 ) -> Row:
     """Read a topic's page. Distrust it if it has many newer thoughts or an open contradiction."""
     try:
-        page = call("wiki_get", topic=slug)
+        page = brain.wiki_get(topic=slug)
     except NotFoundError:
         return {"status": "not_found", "slug": slug}
     is_full = include_sources == "full"
+    quoted: Sequence[Whole | Quote] = brain.fetch_whole(page.sources) if is_full else page.sources
     sources = [
-        renamed(
-            each, "created_at", thought_id="id", **{"raw_text" if is_full else "snippet": "text"}
-        )
-        | {"deleted": each.status == "deleted"}
-        for each in (call.whole(page.sources) if is_full else page.sources)
+        {
+            "created_at": each.created_at,
+            "thought_id": each.id,
+            "raw_text" if is_full else "snippet": each.text,
+            "deleted": each.status == "deleted",
+        }
+        for each in quoted
     ]
     times = [each.created_at for each in page.sources]
     return _page(page) | {
@@ -231,22 +275,24 @@ def wiki_get(
 
 
 @tool(Right.READ, "wiki")
-def wiki_list(call: Call, limit: int = 50, since: str | None = None) -> Row:
+def wiki_list(brain: ToolBrain, limit: int = 50, since: str | None = None) -> Row:
     """List the wiki's pages, newest first. Prefer a page to a search only if there is one."""
-    found = call("wiki_list", limit=limit, since=since).pages
+    found = brain.wiki_list(limit=limit, since=since).pages
     return {"status": "ok", "pages": list(map(_page, found))}
 
 
 @tool(Right.WRITE, "wiki")
-def wiki_refresh(call: Call, slug: str, dry_run: bool = False) -> Row:
+def wiki_refresh(brain: ToolBrain, slug: str, dry_run: bool = False) -> Row:
     """Compile a topic's page anew."""
     try:
-        done = call("wiki_refresh", topic=slug, dry_run=dry_run)
+        done = brain.wiki_refresh(topic=slug, dry_run=dry_run)
     except (DeniedTopicError, TooFewSourcesError) as error:
         return {"status": "refused", "slug": slug, "reason": _REFUSALS[type(error)]}
     if not dry_run:
-        return _page(call("wiki_get", topic=slug)) | {"status": "compiled", "page_id": done.topic}
-    return renamed(done, "status", slug="topic") | {
+        return _page(brain.wiki_get(topic=slug)) | {"status": "compiled", "page_id": done.topic}
+    return {
+        "status": done.status,
+        "slug": done.topic,
         "cluster_size": len(done.sources),
         "feedback_count": len(done.rejections),
         "thought_ids": [each.id for each in done.sources],
@@ -255,13 +301,15 @@ def wiki_refresh(call: Call, slug: str, dry_run: bool = False) -> Row:
 
 @tool(Right.READ, "conflicts")
 def contradictions_list(
-    call: Call,
+    brain: ToolBrain,
     status: Literal["open", "resolved", "ignored", "false_positive", "all"] = "all",
     since: str | None = None,
     limit: int = 50,
 ) -> Row:
     """List pairs of thoughts that contradict each other; thought a is the older."""
-    found = call("conflicts_list", status=_OUR_STATUS.get(status, status), since=since, limit=limit)
+    found = brain.conflicts_list(
+        status="all" if status == "all" else _OUR_STATUS[status], since=since, limit=limit
+    )
     same = ("id", "reason", "severity", "confidence", "detected_at")
     rows = [
         renamed(each, *same, resolved_at="settled_at")
@@ -274,7 +322,7 @@ def contradictions_list(
 
 @tool(Right.WRITE, "conflicts", destructive=True)
 def contradictions_resolve(
-    call: Call,
+    brain: ToolBrain,
     id: str,
     decision: Literal["resolved", "ignored", "false_positive"],
     note: str | None = None,
@@ -282,9 +330,9 @@ def contradictions_resolve(
     """Settle a contradiction. With resolved, the newer thought supersedes the older; if the older
     is the true one, call thoughts_supersede instead."""
     try:
-        settled = call("conflicts_resolve", id=id, decision=OUR_DECISION[decision], note=note)
+        settled = brain.conflicts_resolve(id=id, decision=OUR_DECISION[decision], note=note)
     except ConflictError:
-        (found,) = call("conflicts_list", id=id, status="all", all_projects=True).conflicts
+        (found,) = brain.conflicts_list(id=id, status="all", all_projects=True).conflicts
         if found.status == "open":
             raise
         return {
@@ -297,32 +345,45 @@ def contradictions_resolve(
 
 @tool(Right.WRITE, "conflicts")
 def contradictions_audit(
-    call: Call, thought_id: str | None = None, since: str | None = None, candidate_limit: int = 50
+    brain: ToolBrain,
+    thought_id: str | None = None,
+    since: str | None = None,
+    candidate_limit: int = 50,
 ) -> Row:
     """Look for contradictions now. New thoughts are checked by themselves."""
-    done = call("audit", id=thought_id, since=since, limit=candidate_limit)
-    named = {"candidates_scanned": "checked", "pairs_judged": "judged"}
-    named |= {"contradictions_inserted": "opened", "duplicates_skipped": "judged_before"}
-    return {"success": True, "errors": done.notices} | renamed(done, **named)
+    done = brain.audit(id=thought_id, since=since, limit=candidate_limit)
+    return {
+        "success": True,
+        "errors": done.notices,
+        "candidates_scanned": done.checked,
+        "pairs_judged": done.judged,
+        "contradictions_inserted": done.opened,
+        "duplicates_skipped": done.judged_before,
+    }
 
 
-def _tasks(call: Call, found: list[Any]) -> list[Row]:
-    rows = []
-    for whole in call.whole(found):
-        shown = call("task_show", task=whole.id)
-        title, _, description = whole.text.partition("\n\n")
-        rows.append(
-            renamed(whole, "id", "metadata", "created_at", "updated_at")
-            | renamed(shown, "status", "project", linked_thought_ids="links")
-            | {"title": title, "description": description or None}
-            | {"priority": _THEIR_PRIORITY.get(shown.priority)}
-            | {
-                "status_history": [
-                    renamed(e, "status", "at", note="comment") for e in shown.history
-                ]
-            }
-        )
-    return rows
+def _tasks(brain: ToolBrain, found: Sequence[TaskView]) -> list[Row]:
+    return [_task(whole, brain.task_show(whole.id)) for whole in brain.fetch_whole(found)]
+
+
+def _task(whole: Whole, shown: TaskShown) -> Row:
+    title, _, description = whole.text.partition("\n\n")
+    return renamed(whole, "id", "metadata", "created_at", "updated_at") | {
+        "status": shown.status,
+        "project": shown.project,
+        "linked_thought_ids": shown.links,
+        "title": title,
+        "description": description or None,
+        "priority": _THEIR_PRIORITY.get(shown.priority),
+        "status_history": [
+            {"status": each.status, "at": each.at, "note": each.comment} for each in shown.history
+        ],
+    }
+
+
+def _as_priority(number: int | None) -> Priority | None:
+    """Pass the number on: the operations read 1 to 5 as priorities, and refuse any other."""
+    return cast(Priority | None, number)
 
 
 def _task_text(title: str, description: str | None) -> str:
@@ -331,7 +392,7 @@ def _task_text(title: str, description: str | None) -> str:
 
 @tool(Right.WRITE, "tasks")
 def task_create(
-    call: Call,
+    brain: ToolBrain,
     title: str,
     description: str | None = None,
     priority: int | None = None,
@@ -340,40 +401,46 @@ def task_create(
     metadata: Row | None = None,
 ) -> Row:
     """Add a task. Priority 1 is the highest, and 5 the lowest."""
-    made = call(
-        "task_create",
+    made = brain.task_create(
         text=_task_text(title, description),
-        priority=priority,
+        priority=_as_priority(priority),
         project=project,
         links=linked_thought_ids,
         metadata=metadata or {},
     )
-    return _tasks(call, [made])[0]
+    return _tasks(brain, [made])[0]
 
 
 @tool(Right.READ, "tasks")
-def task_get(call: Call, id: str) -> Row:
+def task_get(brain: ToolBrain, id: str) -> Row:
     """Read a task, with the history of its status."""
-    return _tasks(call, [call("task_show", task=id)])[0]
+    return _tasks(brain, [brain.task_show(task=id)])[0]
 
 
 @tool(Right.READ, "tasks")
 def task_list(
-    call: Call,
+    brain: ToolBrain,
     project: str | None = None,
     status: TaskStatus | None = None,
     priority: int | None = None,
     limit: int = 50,
 ) -> list[Row]:
     """List tasks, newest first; cancelled ones only if you ask for them."""
-    statuses = [status] if status else [*UNFINISHED, "done"]
-    given = {"project": project, "statuses": statuses, "priority": priority, "limit": limit}
-    return _tasks(call, call("task_list", status="all", newest_first=True, **given).tasks)
+    statuses = [status] if status else _NOT_CANCELLED
+    found = brain.task_list(
+        status="all",
+        statuses=statuses,
+        project=project,
+        priority=_as_priority(priority),
+        newest_first=True,
+        limit=limit,
+    )
+    return _tasks(brain, found.tasks)
 
 
 @tool(Right.WRITE, "tasks", destructive=True)
 def task_update(
-    call: Call,
+    brain: ToolBrain,
     id: str,
     title: str | None = None,
     description: str | None = None,
@@ -386,42 +453,47 @@ def task_update(
     """Change a task. A note goes into the history of its status."""
     text = None
     if (title, description) != (None, None):
-        old = task_get(call, id)
+        old = task_get(brain, id)
         text = _task_text(
             title or old["title"], old["description"] if description is None else description
         )
-    changed = call(
-        "task_update",
+    changed = brain.task_update(
         task=id,
         text=text,
-        priority=priority,
+        priority=_as_priority(priority),
         links=linked_thought_ids,
         metadata=metadata,
         status=status,
         comment=note,
     )
-    return _tasks(call, [changed])[0]
+    return _tasks(brain, [changed])[0]
 
 
 @tool(Right.READ, "entities")
 def entities_search(
-    call: Call, query: str, entity_type: str | None = None, limit: int = 20
+    brain: ToolBrain, query: str, entity_type: str | None = None, limit: int = 20
 ) -> list[Row]:
     """Find people, projects and things by a part of their name."""
+    wanted = cast(EntityType | None, entity_type)  # The operation refuses any other word.
     return [
         _entity(each)
-        | renamed(each, "description", mention_count="memories", thought_ids="recent")
-        | {"entity_key": each.name.lower(), "last_mentioned_at": each.last_at}
-        for each in call("entities", query=query, type=entity_type, limit=limit).entities
+        | {
+            "description": each.description,
+            "mention_count": each.memories,
+            "thought_ids": each.recent,
+            "entity_key": each.name.lower(),
+            "last_mentioned_at": each.last_at,
+        }
+        for each in brain.entities(query=query, type=wanted, limit=limit).entities
     ]
 
 
 @tool(Right.READ, "entities")
-def entities_graph(call: Call, entity: str, max_nodes: int = 50) -> Row:
+def entities_graph(brain: ToolBrain, entity: str, max_nodes: int = 50) -> Row:
     """List the entities that share thoughts with this one, the closest first."""
     key, found = entity.strip().lower(), []
     with suppress(NotFoundError):
-        found = call("entities", around=entity, limit=max_nodes).entities
+        found = brain.entities(around=entity, limit=max_nodes).entities
     neighbours = [
         _entity(each) | {"source_key": key, "target_key": each.name.lower(), "weight": each.shared}
         for each in found
@@ -429,5 +501,5 @@ def entities_graph(call: Call, entity: str, max_nodes: int = 50) -> Row:
     return {"entity": key, "neighbors": neighbours}
 
 
-def _entity(view: Any) -> Row:
-    return renamed(view, display_name="name", entity_type="type", thought_count="memories")
+def _entity(view: EntityView) -> Row:
+    return {"display_name": view.name, "entity_type": view.type, "thought_count": view.memories}

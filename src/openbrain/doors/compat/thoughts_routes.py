@@ -12,7 +12,7 @@ from openbrain.client import wire
 from openbrain.core.principal import Right
 from openbrain.doors.compat.routes import answered
 from openbrain.doors.compat.thoughts import duplicate_candidate, thought
-from openbrain.doors.compat.toolset import Call, Row, Tool, renamed
+from openbrain.doors.compat.toolset import Row, Tool, ToolBrain, renamed
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import arguments_in
 from openbrain.doors.http.switchboard import Switchboard
@@ -38,17 +38,18 @@ def routes(switchboard: Switchboard) -> list[Route]:
 
 
 def capture_thought(
-    call: Call,
+    brain: ToolBrain,
     text: str,
     source: str,
     idempotency_key: str | None = None,
     project: str | None = None,
     metadata: Row | None = None,
 ) -> Row:
-    given = {"idempotency_key": idempotency_key, "project": project, "metadata": metadata}
-    saved = call("capture", text=text, source=source, **given)
+    saved = brain.capture(
+        text, source=source, idempotency_key=idempotency_key, project=project, metadata=metadata
+    )
     try:
-        shown = thought(call.whole([saved])[0])
+        shown = thought(brain.fetch_whole([saved])[0])
     except NotAllowedError:  # A token that may only capture.
         shown = renamed(saved, "id", "people", raw_text="text", thought_type="kind", topics="tags")
     result = {"success": True, "thought": shown, "is_duplicate": saved.duplicate}
@@ -56,15 +57,15 @@ def capture_thought(
 
 
 def run_nightly_jobs(
-    call: Call, job: Literal["contradictions", "stale-wiki", "archive", "consolidate"]
+    brain: ToolBrain, job: Literal["contradictions", "stale-wiki", "archive", "consolidate"]
 ) -> Row:
-    done = call("jobs_run", name=_ROUTINES.get(job, job))
+    done = brain.jobs_run(name=_ROUTINES.get(job, job))
     spent = sum(each.calls for each in done.runs)
     return {
         "job": job,
         "actions_taken": sum(not each.error for each in done.runs),
         "budget_spent": spent,
-        "budget_remaining": max(call("jobs").llm_calls_per_job - spent, 0),
+        "budget_remaining": max(brain.jobs().llm_calls_per_job - spent, 0),
         "errors": sum(bool(each.error) for each in done.runs),
         "results": [
             {"action": job, "status": "error" if e.error else "ok", "detail": e.error or e.outcome}

@@ -1,10 +1,10 @@
-"""A tool is a typed function that takes `call`, and gives text or anything that JSON can hold."""
+"""A tool is a typed function that takes `brain`, and gives text or anything that JSON can hold."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypedDict, TypeVar
 
 from pydantic import BaseModel, ConfigDict, create_model
 from pydantic_core import to_jsonable_python
@@ -13,11 +13,33 @@ from openbrain.base.errors import SpooledError
 from openbrain.client.brain import Brain
 from openbrain.core.operation import REQUIRED, Operation, Result, validated
 from openbrain.core.principal import Right
+from openbrain.core.reply import Page, Value
+from openbrain.domain.fields import as_list
+from openbrain.features.memories.reading import Whole
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+SomePage = TypeVar("SomePage", bound=Page, covariant=True)
 Row = dict[str, Any]
 
 _MOST_AT_ONCE = 1000
+
+
+class HasId(Protocol):
+    id: str
+
+
+class PagedMethod(Protocol[SomePage]):
+    def __call__(self, *, limit: int, offset: int) -> SomePage: ...
+
+
+class GivenFilters(TypedDict, total=False):
+    kind: list[str]
+    tags: list[str]
+    people: list[str]
+    project: str
+    since: str
+    until: str
 
 
 class ToolBrain(Brain):
@@ -35,25 +57,11 @@ class ToolBrain(Brain):
         self.notices += [each for each in reply.notices if each not in self.notices]
         return reply
 
-
-class Call(ToolBrain):
-    def __call__(self, operation: str, /, **arguments: Any) -> Any:
-        return self.call(operation, {k: v for k, v in arguments.items() if v is not None})
-
-    def every(self, operation: str, /, **arguments: Any) -> list[Any]:
-        """The items of all its pages."""
-        items, offset = [], 0
-        while offset is not None:
-            page = self(operation, **arguments, limit=_MOST_AT_ONCE, offset=offset)
-            items += page[page.ITEMS]
-            offset = page.next_offset
-        return items
-
-    def whole(self, memories: list[Any]) -> list[Any]:
-        """Lists leave out long texts and the rarer fields."""
-        ids = [each.id for each in memories]
+    def fetch_whole(self, memories: Iterable[HasId]) -> list[Whole]:
+        """Read each memory in full, as lists leave out long texts and the rarer fields."""
+        ids: list[str | int] = [each.id for each in memories]
         portions = (ids[at : at + _MOST_AT_ONCE] for at in range(0, len(ids), _MOST_AT_ONCE))
-        return [each for some in portions for each in self("fetch_many", ids=some).memories]
+        return [each for some in portions for each in self.fetch_many(some).memories]
 
 
 class Outcome(NamedTuple):
@@ -104,8 +112,8 @@ class Tool:
             if isinstance(each, NullMeans) and arguments[name] is None
         }
         given = validated(self.name, self.input, list(fields), {**arguments, **meant})
-        call = Call(brain)
-        return Outcome(to_jsonable_python(self.function(call, **given)), call.notices)
+        tool_brain = ToolBrain(brain)
+        return Outcome(to_jsonable_python(self.function(tool_brain, **given)), tool_brain.notices)
 
 
 @dataclass(frozen=True)
@@ -124,6 +132,43 @@ class Toolset:
         return declare
 
 
-def renamed(value: Any, *same: str, **other: str) -> Row:
+def every(method: PagedMethod[SomePage], items_of: Callable[[SomePage], list[Item]]) -> list[Item]:
+    """Collect the items of all the method's pages."""
+    items: list[Item] = []
+    offset: int | None = 0
+    while offset is not None:
+        page = method(limit=_MOST_AT_ONCE, offset=offset)
+        items += items_of(page)
+        offset = page.next_offset
+    return items
+
+
+def filters(
+    *,
+    kind: str | list[str] | None = None,
+    tags: str | list[str] | None = None,
+    people: list[str] | None = None,
+    project: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+) -> GivenFilters:
+    """Keep the filters that have a value, as the operations' types allow no None for them."""
+    given = GivenFilters()
+    if kind is not None:
+        given["kind"] = as_list(kind)
+    if tags is not None:
+        given["tags"] = as_list(tags)
+    if people is not None:
+        given["people"] = people
+    if project is not None:
+        given["project"] = project
+    if since is not None:
+        given["since"] = since
+    if until is not None:
+        given["until"] = until
+    return given
+
+
+def renamed(value: Value | Row, *same: str, **other: str) -> Row:
     """The fields in `same` as they are, and each of `other` under its new name."""
     return {name: value[name] for name in same} | {new: value[old] for new, old in other.items()}

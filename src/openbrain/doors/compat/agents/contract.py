@@ -8,15 +8,15 @@ from openbrain.core.principal import Right
 from openbrain.core.schemas import input_schema
 from openbrain.doors.compat.agents import entries, lanes, packs
 from openbrain.doors.compat.agents.terms import TOOLS, tool
-from openbrain.doors.compat.toolset import Call, Row
+from openbrain.doors.compat.toolset import Row, ToolBrain
 
 __all__ = ["TOOLS", "entries", "lanes", "packs"]  # Each declares its tools.
 
 
 @tool(Right.NONE)
-def get_contract(call: Call) -> Row:
+def get_contract(brain: ToolBrain) -> Row:
     """Get the version, the input schema of each tool, and a hash of those."""
-    version = call("get_contract").version
+    version = brain.get_contract().version
     hashed = {
         "contract_version": version,
         "schema_version": 1,

@@ -25,7 +25,12 @@ from openbrain.doors.compat.agents.terms import (
     tool,
     writer,
 )
-from openbrain.doors.compat.toolset import Call, Row, renamed
+from openbrain.doors.compat.toolset import Row, ToolBrain, filters, renamed
+from openbrain.features.access.tokens import Identity
+from openbrain.features.memories.capture import Captured
+from openbrain.features.memories.reading import Whole
+from openbrain.features.retrieval.finder import Mode
+from openbrain.features.retrieval.search import Hit
 
 SourceRefs = Annotated[list[Any], Field(max_length=20)]
 Offset = Annotated[int, Field(ge=0, le=1000)]
@@ -73,11 +78,13 @@ class RepoFact(BaseModel):
         return fact
 
 
-def _logged(call: Call, own: Any, saved: Any) -> Row:
+def _logged(brain: ToolBrain, own: Identity, saved: Captured) -> Row:
     embedded = None  # A token that may only capture is told nothing of the store.
     if Right.READ in own.rights:
-        embedded = not saved.pending_vectors and bool(call("status").embedding_dimensions)
-    return renamed(saved, "id", merged="duplicate") | {
+        embedded = not saved.pending_vectors and bool(brain.status().embedding_dimensions)
+    return {
+        "id": saved.id,
+        "merged": saved.duplicate,
         "namespace": own.namespace,
         "embedded": embedded,
     }
@@ -85,21 +92,21 @@ def _logged(call: Call, own: Any, saved: Any) -> Row:
 
 @tool(Right.CAPTURE)
 def log_thought(
-    call: Call,
+    brain: ToolBrain,
     content: str,
     tags: list[str] | None = None,
     source_refs: SourceRefs | None = None,
     namespace: str | None = None,
 ) -> Row:
     """Save a thought. A repeat saves nothing, and the tags of the first stay."""
-    own, metadata = writer(call, namespace), present(source_refs=source_refs)
-    saved = call("capture", text=content, kind="note", tags=tags, metadata=metadata)
-    return _logged(call, own, saved)
+    own, metadata = writer(brain, namespace), present(source_refs=source_refs)
+    saved = brain.capture(text=content, kind="note", tags=tags, metadata=metadata)
+    return _logged(brain, own, saved)
 
 
 @tool(Right.CAPTURE)
 def log_decision(
-    call: Call,
+    brain: ToolBrain,
     title: str,
     rationale: str,
     alternatives: list[str] | None = None,
@@ -109,9 +116,8 @@ def log_decision(
     namespace: str | None = None,
 ) -> Row:
     """Save a decision, with why it was taken and what was turned down."""
-    own = writer(call, namespace)
-    saved = call(
-        "decide",
+    own = writer(brain, namespace)
+    saved = brain.decide(
         text=title,
         why=rationale,
         instead_of=alternatives,
@@ -119,22 +125,33 @@ def log_decision(
         tags=tags,
         metadata=present(source_refs=source_refs),
     )
-    return _logged(call, own, saved)
+    return _logged(brain, own, saved)
 
 
-def _hits(call: Call, namespace: str | None, **search: Any) -> Iterator[tuple[Any, Any]]:
+def _hits(
+    brain: ToolBrain,
+    namespace: str | None,
+    *,
+    query: str,
+    mode: Mode,
+    kind: list[str] | None,
+    limit: int,
+) -> Iterator[tuple[Hit, Whole]]:
     """Each with its whole memory, a page at a time, so that a sieve still fills its limit."""
-    namespace, offset = only_in(call, namespace), 0
+    namespace = only_in(brain, namespace)
+    offset: int | None = 0
     while offset is not None and offset <= _DEEPEST_OFFSET:
-        page = call("search", **search, offset=offset, all_projects=True)
-        pairs = zip(page.results, call.whole(page.results), strict=True)
+        page = brain.search(
+            query, mode=mode, limit=limit, offset=offset, all_projects=True, **filters(kind=kind)
+        )
+        pairs = zip(page.results, brain.fetch_whole(page.results), strict=True)
         yield from (pair for pair in pairs if namespace in (None, pair[1].namespace))
         offset = page.next_offset
 
 
 @tool(Right.READ)
 def search_brain(
-    call: Call,
+    brain: ToolBrain,
     query: str,
     table: Table | None = None,
     limit: Limit = 10,
@@ -145,7 +162,7 @@ def search_brain(
 ) -> list[Row]:
     """Find entries by meaning and by keyword, best first. The tier follows from the salience."""
     hits = _hits(
-        call,
+        brain,
         namespace,
         query=query,
         mode="semantic" if search_mode == "vector" else search_mode,
@@ -169,7 +186,7 @@ def search_brain(
 
 @tool(Right.READ)
 def search_all(
-    call: Call,
+    brain: ToolBrain,
     query: str,
     limit: Limit = 10,
     offset: Offset = 0,
@@ -183,19 +200,28 @@ def search_all(
         raise InvalidInputError(
             "There is no qmd index here. Attach the folder as a vault, and search with sources=all."
         )
-    rows = search_brain(call, query, None, limit, offset, search_mode, tier, namespace)
+    rows = search_brain(brain, query, None, limit, offset, search_mode, tier, namespace)
     results = [{"source": "brain"} | each for each in rows]
     return {"total": len(rows), "brain_hits": len(rows), "qmd_hits": 0, "results": results}
 
 
 @tool(Right.READ, "answers")
 def brain_answer(
-    call: Call, query: str, limit: Limit = 5, max_age_days: int = 180, namespace: str | None = None
+    brain: ToolBrain,
+    query: str,
+    limit: Limit = 5,
+    max_age_days: int = 180,
+    namespace: str | None = None,
 ) -> Row:
     """Answer from memory, with citations, and say what is missing, old or disputed."""
-    given = {"limit": limit, "max_age_days": max_age_days, "namespace": only_in(call, namespace)}
-    said = call("ask", question=query, all_projects=True, **given)
-    cited = zip(said.sources, call.whole(said.sources), strict=True)
+    said = brain.ask(
+        query,
+        all_projects=True,
+        limit=limit,
+        max_age_days=max_age_days,
+        namespace=only_in(brain, namespace),
+    )
+    cited = zip(said.sources, brain.fetch_whole(said.sources), strict=True)
     return {
         "answer": said.answer or None,
         "citations": [
@@ -212,9 +238,9 @@ def brain_answer(
     }
 
 
-def _row(whole: Any) -> Row:
+def _row(whole: Whole) -> Row:
     details, properties = whole.details, whole.details.get(PROPERTIES, {})
-    own = {
+    own: dict[str, Row] = {
         "decisions": {
             "title": whole.text.partition("\n\nWhy: ")[0],
             "rationale": details.get("rationale"),
@@ -232,7 +258,7 @@ def _row(whole: Any) -> Row:
             "status": properties.get("status"),
             "description": whole.text,
         },
-        "sessions": renamed(whole, "project", summary="text")
+        "sessions": {"project": whole.project, "summary": whole.text}
         # Only an imported one has these apart from its summary.
         | {e: details[e] for e in ("key_decisions", "next_steps", "blockers") if e in details},
     }
@@ -249,7 +275,7 @@ def _row(whole: Any) -> Row:
 
 @tool(Right.READ)
 def get_entry(
-    call: Call,
+    brain: ToolBrain,
     table: Table,
     id: str,
     render: Literal["full", "compact"] = "full",
@@ -257,7 +283,7 @@ def get_entry(
     namespace: str | None = None,
 ) -> Row:
     """Read an entry. With render=compact or max_chars, only the start of its text."""
-    whole = entry_in(call, table, id, namespace)
+    whole = entry_in(brain, table, id, namespace)
     if render == "full" and max_chars is None:
         return _row(whole)
     preview = whole.text[: max_chars or 500]
@@ -270,34 +296,36 @@ def get_entry(
     }
 
 
-def _fact(whole: Any) -> Row:
+def _fact(whole: Whole) -> Row:
     own = {"repo": whole.project, "path": whole.details[ABOUT_FILE]["path"], "fact": whole.text}
     same = ("id", "namespace", "created_at", "updated_at")
     return renamed(whole, *same) | {"metadata": whole.metadata | own}
 
 
 @tool(Right.WRITE, "records", destructive=True)
-def upsert_repo_fact(call: Call, metadata: RepoFact, namespace: str | None = None) -> Row:
+def upsert_repo_fact(brain: ToolBrain, metadata: RepoFact, namespace: str | None = None) -> Row:
     """Save a fact about a file, in place of the one with the same repo, path, subject and type."""
-    writer(call, namespace)
-    saved = call(
-        "facts_save",
+    writer(brain, namespace)
+    subject = metadata.subject or metadata.symbol
+    if subject is None:
+        raise InvalidInputError("facts_save: 'subject' is missing.")
+    saved = brain.facts_save(
         text=metadata.fact,
         project=metadata.repo,
         file=metadata.path,
-        subject=metadata.subject or metadata.symbol,
+        subject=subject,
         type=metadata.fact_type,
         commit=metadata.source_commit,
         url=metadata.source_url,
         verified_at=metadata.verified_at,
         metadata=metadata.model_dump(exclude_none=True, exclude={"fact", "repo", "path"}),
     )
-    return _fact(call.whole([saved])[0]) | {"is_new": saved.is_new}
+    return _fact(brain.fetch_whole([saved])[0]) | {"is_new": saved.is_new}
 
 
 @tool(Right.READ, "records")
 def list_repo_facts(
-    call: Call,
+    brain: ToolBrain,
     repo: str | None = None,
     collection: str | None = None,
     path: str | None = None,
@@ -308,23 +336,22 @@ def list_repo_facts(
     namespace: str | None = None,
 ) -> list[Row]:
     """List facts about repositories, newest first."""
-    found = call(
-        "facts",
+    found = brain.facts(
         project=repo and repo.lower(),
         all_projects=True,
         file=path,
         having=present(collection=collection, fact_type=fact_type, subject=subject),
-        namespace=only_in(call, namespace),
+        namespace=only_in(brain, namespace),
         limit=limit,
         offset=offset,
     ).facts
-    pairs = zip(call.whole(found), found, strict=True)
+    pairs = zip(brain.fetch_whole(found), found, strict=True)
     return [_fact(whole) | {"refresh_due": fact.is_due} for whole, fact in pairs]
 
 
 @tool(Right.WRITE, "records", destructive=True)
 def upsert_person(
-    call: Call,
+    brain: ToolBrain,
     name: str,
     context: str | None = None,
     relationship_type: str | None = None,
@@ -338,9 +365,8 @@ def upsert_person(
     namespace: str | None = None,
 ) -> Row:
     """Add a contact, or change the fields given. Notes are added to those that it has."""
-    writer(call, namespace)
-    saved = call(
-        "contacts_save",
+    writer(brain, namespace)
+    saved = brain.contacts_save(
         name=name,
         background=context,
         relationship=relationship_type,
@@ -353,12 +379,12 @@ def upsert_person(
         metadata=metadata,
     )
     action = "created" if saved.is_new else "updated"
-    return renamed(saved, "id", person_name="name") | {"action": action}
+    return {"id": saved.id, "person_name": saved.name, "action": action}
 
 
 @tool(Right.READ, "records")
 def find_person(
-    call: Call,
+    brain: ToolBrain,
     query: str,
     mode: Literal["name", "semantic"] = "name",
     limit: Limit = 5,
@@ -366,15 +392,15 @@ def find_person(
 ) -> list[Row]:
     """Find contacts by a part of their name, or by what is known of them."""
     if mode == "semantic":
-        hits = _hits(call, namespace, query=query, mode=mode, kind=["person"], limit=limit)
+        hits = _hits(brain, namespace, query=query, mode=mode, kind=["person"], limit=limit)
         return [_row(whole) for _, whole in islice(hits, limit)]
-    found = call("contacts", name=query, limit=limit, namespace=only_in(call, namespace))
-    return [_row(each) for each in call.whole(found.contacts)]
+    found = brain.contacts(name=query, limit=limit, namespace=only_in(brain, namespace))
+    return [_row(each) for each in brain.fetch_whole(found.contacts)]
 
 
 @tool(Right.PROMOTE, "sharing")
 def promote_entry(
-    call: Call,
+    brain: ToolBrain,
     table: Table,
     id: str,
     target_namespace: str = SHARED,
@@ -384,7 +410,8 @@ def promote_entry(
     """Copy an entry into the shared namespace, unless it is private or holds a secret. Nothing
     is copied until dry_run is false."""
     to = None if target_namespace == SHARED else target_namespace
-    done = call("share", id=entry_in(call, table, id).id, to=to, reason=reason, dry_run=dry_run)
+    done = brain.share(id=entry_in(brain, table, id).id, to=to, reason=reason, dry_run=dry_run)
+    outcome: Row
     if done.duplicate:
         outcome = {"status": "duplicate", "existing_id": done.id}
     else:
@@ -396,7 +423,7 @@ def promote_entry(
 
 @tool(Right.PROMOTE, "sharing")
 def promote_shared(
-    call: Call,
+    brain: ToolBrain,
     table: Table,
     id: str,
     target_namespace: str = SHARED,
@@ -404,4 +431,4 @@ def promote_shared(
     dry_run: bool = True,
 ) -> Row:
     """The same as promote_entry."""
-    return promote_entry(call, table, id, target_namespace, reason, dry_run)
+    return promote_entry(brain, table, id, target_namespace, reason, dry_run)

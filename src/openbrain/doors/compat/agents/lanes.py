@@ -2,24 +2,26 @@
 
 from collections import Counter
 from itertools import groupby
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.core.principal import Right
-from openbrain.domain.turns import ANY_THREAD
+from openbrain.domain.turns import ANY_THREAD, Turn
 from openbrain.doors.compat.agents.terms import (
     Limit,
+    Scope,
     Tier,
     coordinates,
+    our_scope,
     present,
-    scoped,
+    scoped_tool,
     tool,
     writer,
 )
-from openbrain.doors.compat.toolset import Call, Row, renamed
-from openbrain.features.agents.sessions import EventType
+from openbrain.doors.compat.toolset import Row, ToolBrain, renamed
+from openbrain.features.agents.sessions import Event, EventType, Session
 
 Points = Annotated[list[str], Field(max_length=20)]
 
@@ -44,29 +46,24 @@ class RawTurn(BaseModel):
     metadata: Row | None = None
 
 
-def _event(event: Any) -> Row:
+def _event(event: Event) -> Row:
     named = {"event_type": "type", "content": "text", "created_by": "author", "created_at": "at"}
-    metadata = dict(event.metadata)
+    metadata = dict(event.metadata or {})
     columns = {name: metadata.pop(name, None) for name in _EVENT_COLUMNS}
     same = renamed(event, "id", "source", occurred_at="happened_at", **named)
     return same | columns | {"metadata": metadata}
 
 
-def _session(found: Any, scope: Row, namespace: str) -> Row:
+def _session(found: Session, scope: Scope, namespace: str) -> Row:
     named = {"session_key": "session", "current_context_md": "summary", "created_at": "started_at"}
     lane = renamed(found, "id", "project", "topic", "status", **named) | coordinates(scope)
     return {"lane": lane | {"namespace": namespace}, "events": list(map(_event, found.events))}
 
 
-def _lane_called(session_key: str, scope: Row) -> Row:
-    return {"session": session_key, "scope": scope, "any_project": True}
-
-
-@tool(Right.WRITE, "sessions")
-@scoped
+@scoped_tool(Right.WRITE, "sessions")
 def session_start(
-    call: Call,
-    scope: Row,
+    brain: ToolBrain,
+    scope: Scope,
     session_key: str,
     project: str | None = None,
     topic: str | None = None,
@@ -74,16 +71,23 @@ def session_start(
 ) -> Row:
     """Start a lane, or resume it and get its latest events. A coordinate that it lacks is filled
     in; from then on every call on it must give them all."""
-    own, lane = writer(call, namespace), _lane_called(session_key, scope)
-    found = call("session_start", **lane, project=project, topic=topic, narrow=True, whole=True)
+    own = writer(brain, namespace)
+    found = brain.session_start(
+        session_key,
+        scope=our_scope(scope),
+        any_project=True,
+        project=project,
+        topic=topic,
+        narrow=True,
+        whole=True,
+    )
     return _session(found, scope, own.namespace) | {"is_new": found.is_new}
 
 
-@tool(Right.READ, "sessions")
-@scoped
+@scoped_tool(Right.READ, "sessions")
 def session_context(
-    call: Call,
-    scope: Row,
+    brain: ToolBrain,
+    scope: Scope,
     session_key: str | None = None,
     event_limit: Limit = 50,
     event_types: list[EventType] | None = None,
@@ -91,27 +95,32 @@ def session_context(
 ) -> Row:
     """Read a lane and its events, newest first. Without a session_key, the newest lane that has
     exactly this scope."""
-    own = writer(call, namespace)
+    own = writer(brain, namespace)
     nothing: Row = {"lane": None, "events": [], "event_count": 0}
     if not (session_key or "channel_id" in scope):
         raise InvalidInputError("No lane is named. Give a session_key, or a channel_id.")
     if not session_key:
-        if not (lanes := call("session_list", scope=scope, limit=1).sessions):
+        if not (lanes := brain.session_list(scope=our_scope(scope), limit=1).sessions):
             return nothing
-        session_key = str(lanes[0].session)
-    lane = _lane_called(session_key, scope)
+        session_key = lanes[0].session
     try:
-        found = call("session_get", **lane, types=event_types, limit=event_limit, whole=True)
+        found = brain.session_get(
+            session_key,
+            scope=our_scope(scope),
+            any_project=True,
+            types=None if event_types is None else list(event_types),
+            limit=event_limit,
+            whole=True,
+        )
     except NotFoundError:
         return nothing
     return _session(found, scope, own.namespace) | {"event_count": len(found.events)}
 
 
-@tool(Right.WRITE, "sessions")
-@scoped
+@scoped_tool(Right.WRITE, "sessions")
 def append_session_event(
-    call: Call,
-    scope: Row,
+    brain: ToolBrain,
+    scope: Scope,
     session_key: str,
     event_type: EventType,
     content: Annotated[str, Field(max_length=50_000)],
@@ -128,18 +137,26 @@ def append_session_event(
     namespace: str | None = None,
 ) -> Row:
     """Add an event to a lane. The project and the topic are for a lane that this creates."""
-    own, lane, metadata = writer(call, namespace), _lane_called(session_key, scope), metadata or {}
-    is_new = (
-        create_if_missing
-        and call("session_start", **lane, project=project, topic=topic, narrow=True).is_new
-    )
-    if (project or topic) and not create_if_missing:
-        call.notices.append("The project and the topic went unused; session_start sets them.")
+    own, metadata = writer(brain, namespace), metadata or {}
+    is_new = False
+    if create_if_missing:
+        started = brain.session_start(
+            session_key,
+            scope=our_scope(scope),
+            any_project=True,
+            project=project,
+            topic=topic,
+            narrow=True,
+        )
+        is_new = started.is_new
+    elif project or topic:
+        brain.notices.append("The project and the topic went unused; session_start sets them.")
     columns = (importance, artifact_path, transcript_ref, transcript)
-    added = call(
-        "session_event",
-        **lane,
-        text=content,
+    added = brain.session_event(
+        session_key,
+        content,
+        scope=our_scope(scope),
+        any_project=True,
         type=event_type,
         source=source,
         happened_at=occurred_at,
@@ -147,21 +164,23 @@ def append_session_event(
         must_exist=True,
     )
     if "memory_lifecycle_action" in metadata:
-        call.notices.append(
+        brain.notices.append(
             "memory_lifecycle_action is stored, but not acted on. For guidance, capture a rule or "
             "a preference; to nominate, log a thought with the tag share-candidate."
         )
-    return renamed(added, "duplicate", event_id="id", lane_id="session_id") | {
+    return {
+        "duplicate": added.duplicate,
+        "event_id": added.id,
+        "lane_id": added.session_id,
         "lane_created": is_new,
         "writer_identity": own.name,
     }
 
 
-@tool(Right.WRITE, "sessions")
-@scoped
+@scoped_tool(Right.WRITE, "sessions")
 def session_wrap(
-    call: Call,
-    scope: Row,
+    brain: ToolBrain,
+    scope: Scope,
     session_key: str,
     summary: str,
     key_decisions: Points | None = None,
@@ -171,10 +190,11 @@ def session_wrap(
 ) -> Row:
     """Replace the lane's checkpoint; the lane stays active. The summary of a lane with a scope
     stays inside it."""
-    writer(call, namespace)
-    done = call(
-        "session_wrap",
-        **_lane_called(session_key, scope),
+    writer(brain, namespace)
+    done = brain.session_wrap(
+        session=session_key,
+        scope=our_scope(scope),
+        any_project=True,
         summary=summary,
         decisions=key_decisions,
         next_steps=next_steps,
@@ -187,32 +207,32 @@ def session_wrap(
 
 @tool(Right.CAPTURE, "sessions")
 def ingest_raw_turn(
-    call: Call,
+    brain: ToolBrain,
     turns: Annotated[list[RawTurn], Field(min_length=1, max_length=100)],
     namespace: str | None = None,
 ) -> Row:
     """Store turns of a conversation, to be distilled. A repeat stores nothing."""
-    writer(call, namespace)
+    writer(brain, namespace)
     given = {name for each in turns for name in each.model_dump(exclude_none=True)}
     if unused := sorted(given & _TURN_FIELDS_NOT_KEPT):
-        call.notices.append(f"Of a turn, these are not stored: {', '.join(unused)}.")
+        brain.notices.append(f"Of a turn, these are not stored: {', '.join(unused)}.")
     said = sorted((e for e in turns if e.content.strip()), key=lambda each: each.turn_index)
     totals = Counter(ingested=0, duplicates=0, filtered=len(turns) - len(said))
     for (session, repo, runtime), own in groupby(
         said, lambda e: (e.session_ref, e.repo, e.runtime)
     ):
-        done = call(
-            "record",
-            turns=[
-                {
-                    "role": e.role,
-                    "text": e.content,
-                    "key": e.turn_uuid,
-                    "thread": ANY_THREAD,
-                    "at": e.occurred_at,
-                }
-                for e in own
-            ],
+        rows = [
+            {
+                "role": e.role,
+                "text": e.content,
+                "key": e.turn_uuid,
+                "thread": ANY_THREAD,
+                "at": e.occurred_at,
+            }
+            for e in own
+        ]
+        done = brain.record(
+            turns=cast(list[Turn], rows),  # The operation builds them, and explains a bad one.
             session=session or "unnamed",
             project=repo and repo.lower(),
             agent=runtime,

@@ -7,14 +7,17 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from openbrain.core.principal import Right
 from openbrain.doors.compat.agents.terms import (
+    Scope,
     coordinates,
     only_in,
-    scoped,
+    our_scope,
+    scoped_tool,
     source_ref,
     source_type,
-    tool,
 )
-from openbrain.doors.compat.toolset import Call, Row, renamed
+from openbrain.doors.compat.toolset import Row, ToolBrain, renamed
+from openbrain.features.agents.context_packs import PartName
+from openbrain.features.agents.pack_budget import Entry, Part
 
 SectionName = Literal[
     "working_set",
@@ -29,7 +32,7 @@ SectionName = Literal[
 ]
 PriorContext = Annotated[list[Any], Field(max_length=200)]
 
-_OUR_PART: dict[SectionName, str] = {
+_OUR_PART: dict[SectionName, PartName] = {
     "durable_lane_context": "session",
     "durable_memory": "memories",
     "profile_guidance": "preferences",
@@ -57,7 +60,7 @@ class Position(BaseModel):
     offset: int
 
 
-def _citation(entry: Any, part: str) -> Row:
+def _citation(entry: Entry, part: str) -> Row:
     if part != "session":
         id = f"brain_record:{source_type(entry.kind)}:{entry.id}"
         return {"id": id, "kind": "brain_record", "source_ref": source_ref(entry)}
@@ -69,16 +72,16 @@ def _citation(entry: Any, part: str) -> Row:
     }
 
 
-def _item(entry: Any, part: str) -> Row:
+def _item(entry: Entry, part: str) -> Row:
     cited = _citation(entry, part)
     item = {"id": entry.id, "citation_id": cited["id"], "source_type": cited["source_ref"]["type"]}
     if part == "pointers":
         return item
     remark = "event_type" if entry.kind == "event" else "remark"
-    return item | renamed(entry, "created_at", content="text", **{remark: "remark"})
+    return item | {"created_at": entry.created_at, "content": entry.text, remark: entry.remark}
 
 
-def _section(part: Any, is_refused: bool) -> Row:
+def _section(part: Part, is_refused: bool) -> Row:
     items = [_item(each, part.name) for each in part.entries]
     section: Row = {"items": items, "item_count": len(items), "truncated": part.left_out > 0}
     if not items:
@@ -87,11 +90,10 @@ def _section(part: Any, is_refused: bool) -> Row:
     return section
 
 
-@tool(Right.READ, "context")
-@scoped
+@scoped_tool(Right.READ, "context")
 def agent_context_pack(
-    call: Call,
-    scope: Row,
+    brain: ToolBrain,
+    scope: Scope,
     session_key: str,
     query: str | None = None,
     repo: str | None = None,
@@ -109,19 +111,19 @@ def agent_context_pack(
     if include_unreviewed_recovery and "recovery" not in requested:
         requested.append("recovery")
     if budget.max_latency_ms:
-        call.notices.append("max_latency_ms is not enforced. Set a timeout in the client.")
-    theirs = {_OUR_PART[name]: name for name in requested if name in _OUR_PART}
-    found = call(
-        "context_parts",
+        brain.notices.append("max_latency_ms is not enforced. Set a timeout in the client.")
+    ours = {name: _OUR_PART[name] for name in requested if name in _OUR_PART}
+    theirs: dict[str, SectionName] = {part: name for name, part in ours.items()}
+    found = brain.context_parts(
         query=query or None,
-        parts=list(theirs),
+        parts=list(ours.values()),
         max_chars=budget.max_chars,
         project=repo and repo.lower(),
         session=session_key,
-        scope=scope,
+        scope=our_scope(scope),
         exclude=sorted({*_UUID.findall(str(prior_context))}),
-        offset=continue_from and continue_from.offset,
-        namespace=only_in(call, namespace),
+        offset=continue_from.offset if continue_from else 0,
+        namespace=only_in(brain, namespace),
     )
     sections = {theirs[each.name]: _section(each, bool(found.refusal)) for each in found.parts}
     if found.next_offset:
@@ -132,7 +134,7 @@ def agent_context_pack(
         "schema": "openbrain.agent_context_pack.v1",
         "status": "ok",
         "scope": coordinates(scope)
-        | {"session_key": session_key, "namespace": call("whoami").namespace},
+        | {"session_key": session_key, "namespace": brain.whoami().namespace},
         "sections": sections,
         "sections_receipt": {
             "requested": requested,
@@ -141,7 +143,7 @@ def agent_context_pack(
         },
         "warnings": {
             "scope_denials": [denial] if found.refusal else [],
-            "degraded_sources": [{"reason": notice} for notice in call.notices],
+            "degraded_sources": [{"reason": notice} for notice in brain.notices],
             "truncation": [
                 {"source": theirs[each.name], "reason": "budget", "starved": not each.entries}
                 for each in found.parts
@@ -153,11 +155,10 @@ def agent_context_pack(
     }
 
 
-@tool(Right.READ, "context")
-@scoped
+@scoped_tool(Right.READ, "context")
 def agent_reflex_pointers(
-    call: Call,
-    scope: Row,
+    brain: ToolBrain,
+    scope: Scope,
     session_key: str,
     query: str,
     prior_context: PriorContext | None = None,
@@ -165,14 +166,15 @@ def agent_reflex_pointers(
     namespace: str | None = None,
 ) -> Row:
     """List entries that may bear on a query, without their text; get_entry reads one."""
-    given = {"prior_context": prior_context, "budget": budget, "namespace": namespace}
     pack = agent_context_pack(
-        call,
-        session_key=session_key,
-        query=query,
+        brain,
+        scope,
+        session_key,
+        query,
         requested_sections=["pointers"],
-        **given,
-        **scope,
+        prior_context=prior_context,
+        budget=budget,
+        namespace=namespace,
     )
     same = renamed(pack, "status", "scope", "warnings", "budget", "citations")
     return {"schema": "openbrain.agent_reflex_pointers.v1", **same, **pack["sections"]}

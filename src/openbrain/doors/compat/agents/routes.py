@@ -1,6 +1,7 @@
 """The REST routes of rodaddy/open-brain."""
 
 from collections.abc import Callable
+from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -21,7 +22,7 @@ from openbrain.doors.compat.agents.terms import (
     writer,
 )
 from openbrain.doors.compat.routes import answered
-from openbrain.doors.compat.toolset import Call, Row, Tool, renamed
+from openbrain.doors.compat.toolset import Row, Tool, ToolBrain, every
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import arguments_in
 from openbrain.doors.http.switchboard import Switchboard
@@ -63,7 +64,7 @@ def routes(switchboard: Switchboard) -> list[Route]:
 
 
 def save_session(
-    call: Call,
+    brain: ToolBrain,
     summary: str,
     project: str | None = None,
     key_decisions: list[str] | None = None,
@@ -72,31 +73,32 @@ def save_session(
     tags: list[str] | None = None,
     namespace: str | None = None,
 ) -> Row:
-    own = writer(call, namespace)
-    lists = {"decisions": key_decisions, "next_steps": next_steps, "blockers": blockers}
-    done = call("session_wrap", summary=summary, project=project, **lists)
-    if tags:
-        call("update", id=done.handoff, add_tags=tags)
+    own = writer(brain, namespace)
+    done = brain.session_wrap(
+        summary, project=project, decisions=key_decisions, next_steps=next_steps, blockers=blockers
+    )
+    if tags and done.handoff:
+        brain.update(id=done.handoff, add_tags=tags)
     return {"id": done.handoff, "namespace": own.namespace}
 
 
 def promote(
-    call: Call,
+    brain: ToolBrain,
     table: Table,
     id: str,
     target_namespace: str = SHARED,
     reason: str | None = None,
     dry_run: bool = False,
 ) -> Row:
-    return entries.promote_entry(call, table, id, target_namespace, reason, dry_run)
+    return entries.promote_entry(brain, table, id, target_namespace, reason, dry_run)
 
 
-def demote(call: Call, table: Table, id: str) -> Row:
-    return {"status": "demoted", "archived_id": call("unshare", id=entry_in(call, table, id).id).id}
+def demote(brain: ToolBrain, table: Table, id: str) -> Row:
+    return {"status": "demoted", "archived_id": brain.unshare(id=entry_in(brain, table, id).id).id}
 
 
 def search(
-    call: Call,
+    brain: ToolBrain,
     q: str,
     table: Table | None = None,
     limit: Limit = 10,
@@ -105,26 +107,37 @@ def search(
     tier: Tier | None = None,
     namespace: str | None = None,
 ) -> Row:
-    results = entries.search_brain(call, q, table, limit, offset, mode, tier, namespace)
+    results = entries.search_brain(brain, q, table, limit, offset, mode, tier, namespace)
     return {"results": results, "count": len(results)}
 
 
-def namespaces(call: Call) -> Row:
-    return {"namespaces": [{"namespace": each} for each in call("whoami").reads]}
+def namespaces(brain: ToolBrain) -> Row:
+    return {"namespaces": [{"namespace": each} for each in brain.whoami().reads]}
 
 
-def scan(call: Call, namespace: str, limit: Limit = 20) -> Row:
-    wanted = only_in(call, namespace)
-    tagged = call.whole(call.every("browse", tags=[_NOMINATED], all_projects=True))
+def scan(brain: ToolBrain, namespace: str, limit: Limit = 20) -> Row:
+    wanted = only_in(brain, namespace)
+    listing = partial(brain.browse, tags=[_NOMINATED], all_projects=True)
+    tagged = brain.fetch_whole(every(listing, lambda page: page.memories))
     nominees = [
-        renamed(each, "id", "created_at", content_preview="title") | {"table": table_of(each.kind)}
+        {
+            "id": each.id,
+            "created_at": each.created_at,
+            "content_preview": each.title,
+            "table": table_of(each.kind),
+        }
         for each in tagged
         if wanted in (None, each.namespace)
     ]
     return {"namespace": namespace, "candidates": nominees[:limit]}
 
 
-def doctor(call: Call) -> Row:
-    found = call("doctor")
+def doctor(brain: ToolBrain) -> Row:
+    found = brain.doctor()
     status = "unhealthy" if found.errors else "degraded" if found.warnings else "healthy"
-    return {"status": status} | renamed(found, "findings", "errors", "warnings")
+    return {
+        "status": status,
+        "findings": found.findings,
+        "errors": found.errors,
+        "warnings": found.warnings,
+    }

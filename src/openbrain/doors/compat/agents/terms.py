@@ -1,6 +1,7 @@
 """The words of rodaddy/open-brain that all its tools share: tables, namespaces and scopes."""
 
 import inspect
+import json
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any, Literal
@@ -8,7 +9,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from openbrain.base.errors import NotAllowedError, NotFoundError
-from openbrain.doors.compat.toolset import Call, Row, Toolset
+from openbrain.core.principal import Right
+from openbrain.doors.compat.toolset import Function, Row, ToolBrain, Toolset
+from openbrain.features.access.tokens import Identity
+from openbrain.features.agents.pack_budget import Entry
+from openbrain.features.memories.reading import Whole
 
 TOOLS = Toolset(
     "This is the long-term memory of a team of agents. Call session_start, then "
@@ -21,6 +26,7 @@ tool = TOOLS.tool
 Table = Literal["thoughts", "decisions", "relationships", "projects", "sessions"]
 Tier = Literal["hot", "warm", "cold"]
 Limit = Annotated[int, Field(ge=1, le=250)]
+Scope = dict[str, str]  # Those of a lane's coordinates that were given.
 
 SHARED = "shared-kb"
 KINDS = {
@@ -29,6 +35,7 @@ KINDS = {
     "projects": ["project"],
     "sessions": ["session", "handoff"],
 }
+_TIER_BY_SALIENCE: dict[int | None, Tier] = {1: "cold", 2: "cold", 4: "hot", 5: "hot"}
 _COORDINATES = ("agent", "platform", "server_id", "channel_id", "thread_id")
 
 
@@ -40,22 +47,22 @@ def source_type(kind: str) -> str:
     return table_of(kind).removesuffix("s")
 
 
-def source_ref(memory: Any) -> Row:
+def source_ref(memory: Whole | Entry) -> Row:
     named = {"id": memory.id, "namespace": memory.namespace}
     return {"source": "brain", "type": source_type(memory.kind), **named}
 
 
-def tier_of(whole: Any) -> str:
-    return {1: "cold", 2: "cold", 4: "hot", 5: "hot"}.get(whole.salience, "warm")
+def tier_of(whole: Whole) -> Tier:
+    return _TIER_BY_SALIENCE.get(whole.salience, "warm")
 
 
-def present(**values: Any) -> Row:
+def present(**values: object) -> Row:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def writer(call: Call, namespace: str | None) -> Any:
+def writer(brain: ToolBrain, namespace: str | None) -> Identity:
     """Who is calling. The token decides the namespace, so an argument can only confirm it."""
-    own = call("whoami")
+    own = brain.whoami()
     if namespace not in (None, own.namespace):
         raise NotAllowedError(
             f"You work in {own.namespace!r}, not {namespace!r}. Leave namespace out; an admin "
@@ -64,13 +71,13 @@ def writer(call: Call, namespace: str | None) -> Any:
     return own
 
 
-def only_in(call: Call, namespace: str | None) -> str | None:
+def only_in(brain: ToolBrain, namespace: str | None) -> str | None:
     """The one namespace to read, or None for all that the caller may."""
     if namespace is None:
         return None
-    reads = call("whoami").reads
+    reads = brain.whoami().reads
     if namespace == "all":
-        call.notices.append(f"The namespaces that you read are: {', '.join(reads)}.")
+        brain.notices.append(f"The namespaces that you read are: {', '.join(reads)}.")
         return None
     namespace = "shared" if namespace == SHARED and SHARED not in reads else namespace
     if namespace not in reads:
@@ -81,30 +88,42 @@ def only_in(call: Call, namespace: str | None) -> str | None:
     return namespace
 
 
-def entry_in(call: Call, table: str, id: str, namespace: str | None = None) -> Any:
-    namespace, (whole,) = only_in(call, namespace), call("fetch_many", ids=[id]).memories
+def entry_in(brain: ToolBrain, table: str, id: str, namespace: str | None = None) -> Whole:
+    namespace, (whole,) = only_in(brain, namespace), brain.fetch_many(ids=[id]).memories
     is_there = table_of(whole.kind) == table and namespace in (None, whole.namespace)
     if whole.status == "deleted" or not is_there:
         raise NotFoundError(f"There is no such entry in {table}. Find it with search_brain.")
     return whole
 
 
-def scoped(function: Callable[..., Row]) -> Callable[..., Row]:
-    """The tool takes each coordinate as an argument, and its function gets them as `scope`."""
+def scoped_tool(right: Right, family: str) -> Callable[[Function], Function]:
+    """Declare a tool that takes each coordinate as an argument, from a function that takes them
+    together as its second parameter, `scope`."""
 
-    @wraps(function)
-    def gathering(call: Call, **given: Any) -> Row:
-        scope = present(**{name: given.pop(name, None) or None for name in _COORDINATES})
-        return function(call, scope, **given)
+    def declare(function: Function) -> Function:
+        @wraps(function)
+        def with_coordinates(brain: ToolBrain, **given: Any) -> Any:
+            scope = {name: value for name in _COORDINATES if (value := given.pop(name, None))}
+            return function(brain, scope, **given)
 
-    call, _, *own = inspect.signature(function).parameters.values()
-    added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=str | None)
-        for name in _COORDINATES
-    ]
-    vars(gathering)["__signature__"] = inspect.Signature([call, *own, *added])
-    return gathering
+        first, _, *own = inspect.signature(function).parameters.values()
+        added = [
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=str | None
+            )
+            for name in _COORDINATES
+        ]
+        vars(with_coordinates)["__signature__"] = inspect.Signature([first, *own, *added])
+        tool(right, family)(with_coordinates)
+        return function
+
+    return declare
 
 
-def coordinates(scope: Row) -> Row:
+def our_scope(scope: Scope) -> str:
+    """Write a scope as the text that operations take."""
+    return json.dumps(scope, ensure_ascii=False)
+
+
+def coordinates(scope: Scope) -> Row:
     return dict.fromkeys(_COORDINATES) | scope
