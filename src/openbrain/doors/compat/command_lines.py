@@ -88,12 +88,12 @@ def in_our_words(arguments: list[str], toolset: str | None) -> list[str]:
         flags = set(theirs.split()) - set(words)
         if arguments[: len(words)] == words and flags <= set(arguments):
             rest = [each for each in arguments[len(words) :] if each not in flags]
-            return [*rule.ours.split(), *_renamed(rule, rest)]
+            return [*rule.ours.split(), *_with_our_flags(rule, rest)]
     return arguments
 
 
 def _reshaped(arguments: list[str]) -> list[str]:
-    """What takes more than new names."""
+    """Rewrite the command lines that need more than new names for their words and flags."""
     match arguments:
         case ["project", "status", project, status, *rest]:
             return ["project", "update", project, "--status", status, *rest]
@@ -101,23 +101,24 @@ def _reshaped(arguments: list[str]) -> list[str]:
             return ["capture", text, "--project", project, *rest]
         case ["mcp-http", *_]:
             for flag, variable in _AS_VARIABLES.items():
-                value, arguments = _taken(arguments, flag)
-                os.environ.update({variable: value} if value else {})
+                value, arguments = _take_flag(arguments, flag)
+                if value:
+                    os.environ[variable] = value
         case ["context", *_]:
-            client, arguments = _taken(arguments, "--format")
-            folder, arguments = _taken(arguments, "--cwd")
-            size, arguments = _taken(arguments, "--max-chars")
+            client, arguments = _take_flag(arguments, "--format")
+            folder, arguments = _take_flag(arguments, "--cwd")
+            size, arguments = _take_flag(arguments, "--max-chars")
             if client in ("claude", "codex"):
                 return ["hook", client]
             if folder:
                 _enter(folder)
-            return arguments + (
-                ["--budget", str(int(size) // 4) if size.isdecimal() else size] if size else []
-            )
+            if size:
+                budget = str(int(size) // 4) if size.isdecimal() else size
+                return [*arguments, "--budget", budget]
     return arguments
 
 
-def _renamed(rule: _Rule, arguments: list[str]) -> Iterator[str]:
+def _with_our_flags(rule: _Rule, arguments: list[str]) -> Iterator[str]:
     remaining, last = iter(arguments), []
     for each in remaining:
         flag, has_value, attached = each.partition("=")
@@ -134,13 +135,13 @@ def _renamed(rule: _Rule, arguments: list[str]) -> Iterator[str]:
     yield from last
 
 
-def _taken(arguments: list[str], flag: str) -> tuple[str, list[str]]:
-    """The flag's value, and the line without it."""
+def _take_flag(arguments: list[str], flag: str) -> tuple[str, list[str]]:
+    """Take a flag out of the line, and give its value and the rest of the line."""
     for at, each in enumerate(arguments):
-        if each == flag or each.startswith(f"{flag}="):
-            end = at + 1 + (each == flag)
-            value = "".join(arguments[at + 1 : end]) or each.partition("=")[2]
-            return value, arguments[:at] + arguments[end:]
+        if each == flag:
+            return "".join(arguments[at + 1 : at + 2]), arguments[:at] + arguments[at + 2 :]
+        if each.startswith(f"{flag}="):
+            return each.partition("=")[2], arguments[:at] + arguments[at + 1 :]
     return "", arguments
 
 

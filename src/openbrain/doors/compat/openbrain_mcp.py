@@ -136,14 +136,14 @@ def link_thoughts(
 @tool(Right.READ)
 def get_thought_links(brain: ToolBrain, id: Number) -> Row:
     """Read a thought, with those that it links to and those that link to it."""
-    own = brain.fetch(id=id)
+    fetched = brain.fetch(id=id)
     links = [
         thought(whole)
         | {"relation_type": link.type}
         | {"direction": "outgoing" if link.direction == "to" else "incoming"}
-        for whole, link in zip(brain.fetch_whole(own.links), own.links, strict=True)
+        for whole, link in zip(brain.fetch_whole(fetched.links), fetched.links, strict=True)
     ]
-    return {"thought": thought(own), "links": links}
+    return {"thought": thought(fetched), "links": links}
 
 
 @tool(Right.READ)

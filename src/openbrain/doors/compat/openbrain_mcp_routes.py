@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.core.principal import Right
 from openbrain.doors.compat.openbrain_mcp import TOOLS
-from openbrain.doors.compat.routes import answered
+from openbrain.doors.compat.routes import run_tool
 from openbrain.doors.compat.toolset import Row, Tool, ToolBrain, renamed
 from openbrain.doors.http.gate import replaying
 from openbrain.doors.http.rest import Rest, arguments_in
@@ -51,7 +51,7 @@ def routes(switchboard: Switchboard, rest: Rest) -> list[Route]:
         )
 
     async def embeddings(request: Request) -> Response:
-        found = await answered(switchboard, request, Tool(_embeddings, Right.READ), {})
+        found = await run_tool(switchboard, request, Tool(_embeddings, Right.READ), {})
         return JSONResponse(found.result, headers=_PRIVATE)
 
     return [
@@ -65,7 +65,7 @@ def routes(switchboard: Switchboard, rest: Rest) -> list[Route]:
 async def _run(switchboard: Switchboard, request: Request, name: str, arguments: Row) -> Any:
     if name not in TOOLS.tools:
         raise NotFoundError(f"There is no tool {name[:60]!r}. Use one of {', '.join(TOOLS.tools)}.")
-    return (await answered(switchboard, request, TOOLS.tools[name], arguments)).result
+    return (await run_tool(switchboard, request, TOOLS.tools[name], arguments)).result
 
 
 def _embeddings(brain: ToolBrain) -> list[Row]:

@@ -10,7 +10,7 @@ from openbrain.doors.compat.toolset import Outcome, Tool
 from openbrain.doors.http.switchboard import Switchboard
 
 
-async def answered(
+async def run_tool(
     switchboard: Switchboard, request: Request, tool: Tool, arguments: Mapping[str, Any]
 ) -> Outcome:
     """Run the tool as the request's caller."""

@@ -201,7 +201,7 @@ def thoughts_review(brain: ToolBrain, days: int = 7) -> Row:
         "period_days": days,
         "people_mentioned": list(review.people),
         "topics_mentioned": list(review.topics),
-        "open_action_items": [{"thought_id": id, "items": own} for id, own in items.items()],
+        "open_action_items": [{"thought_id": id, "items": texts} for id, texts in items.items()],
         "thoughts_by_type": by_type,
     }
 
@@ -232,7 +232,7 @@ def system_status(brain: ToolBrain) -> Row:
 
 
 def _page(entry: PageEntry) -> Row:
-    """A page is never partial: a draft with a wrong citation gives way to quotes."""
+    """Describe a page. It is never partial: a draft that cites wrongly gives way to quotes."""
     return {
         "version": entry.version,
         "compiled_at": entry.compiled_at,

@@ -10,7 +10,7 @@ from starlette.routing import Route
 from openbrain.base.errors import BrainError, NotAllowedError
 from openbrain.client import wire
 from openbrain.core.principal import Right
-from openbrain.doors.compat.routes import answered
+from openbrain.doors.compat.routes import run_tool
 from openbrain.doors.compat.thoughts import duplicate_candidate, thought
 from openbrain.doors.compat.toolset import Row, Tool, ToolBrain, renamed
 from openbrain.doors.http.replies import for_outsiders
@@ -27,7 +27,7 @@ def routes(switchboard: Switchboard) -> list[Route]:
         async def handle(request: Request) -> Response:
             try:
                 given = arguments_in(await request.body())
-                return JSONResponse((await answered(switchboard, request, tool, given)).result)
+                return JSONResponse((await run_tool(switchboard, request, tool, given)).result)
             except BrainError as error:
                 failure = {"success": False, "error": str(for_outsiders(error))}
                 return JSONResponse(failure, wire.STATUS.get(error.code, 500))
@@ -60,13 +60,14 @@ def run_nightly_jobs(
     brain: ToolBrain, job: Literal["contradictions", "stale-wiki", "archive", "consolidate"]
 ) -> Row:
     done = brain.jobs_run(name=_ROUTINES.get(job, job))
+    failed = [each for each in done.runs if each.error]
     spent = sum(each.calls for each in done.runs)
     return {
         "job": job,
-        "actions_taken": sum(not each.error for each in done.runs),
+        "actions_taken": len(done.runs) - len(failed),
         "budget_spent": spent,
         "budget_remaining": max(brain.jobs().llm_calls_per_job - spent, 0),
-        "errors": sum(bool(each.error) for each in done.runs),
+        "errors": len(failed),
         "results": [
             {"action": job, "status": "error" if e.error else "ok", "detail": e.error or e.outcome}
             for e in done.runs

@@ -71,7 +71,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class NullMeans:
-    """On an argument whose null is a value. Any other null counts as left out."""
+    """Marks an argument whose null stands for a value. Any other null counts as left out."""
 
     value: Any
 
@@ -170,5 +170,5 @@ def filters(
 
 
 def renamed(value: Value | Row, *same: str, **other: str) -> Row:
-    """The fields in `same` as they are, and each of `other` under its new name."""
+    """Copy the fields in `same` as they are, and each of `other` under its new name."""
     return {name: value[name] for name in same} | {new: value[old] for new, old in other.items()}

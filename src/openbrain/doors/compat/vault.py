@@ -36,16 +36,16 @@ def _row(note: Summary | NoteEntry) -> Row:
     return {"path": note.path, "title": note.title, "type": note.kind}
 
 
-def _said(verb: str, changed: Summary | ProjectView | TaskView) -> str:
+def _confirmation(verb: str, changed: Summary | ProjectView | TaskView) -> str:
     return f"{verb} {changed.path or changed.id}"
 
 
-def _note(brain: ToolBrain, ref: str) -> Whole:
-    """A note may be called 2024, which `fetch` would take for a number."""
+def _fetch_note(brain: ToolBrain, ref: str) -> Whole:
+    """Read a note by its name. That is resolved first, as `fetch` takes 2024 for a number."""
     return brain.fetch(id=brain.note_links(note=ref).id)
 
 
-def _in_full(note: Whole) -> str:
+def _as_text(note: Whole) -> str:
     properties = json.dumps(note.details.get("properties", {}), ensure_ascii=False)
     header = {"path": note.path, "title": note.title, "type": note.kind}
     header |= {"frontmatter": properties, "tags": ", ".join(note.tags)}
@@ -96,14 +96,14 @@ def list_notes(
 @tool(Right.READ)
 def related_notes(brain: ToolBrain, ref: str, limit: int = 8) -> list[Row]:
     """List the notes that are linked to this one or like it. The score counts the reasons."""
-    found = brain.related(id=_note(brain, ref).id, limit=limit, all_projects=True).related
+    found = brain.related(id=_fetch_note(brain, ref).id, limit=limit, all_projects=True).related
     return [_row(each) | {"score": len(each.reasons), "reasons": each.reasons} for each in found]
 
 
 @tool(Right.READ)
 def read_note(brain: ToolBrain, ref: str) -> str:
     """Read a note in full."""
-    return _in_full(_note(brain, ref))
+    return _as_text(_fetch_note(brain, ref))
 
 
 @tool(Right.WRITE, destructive=True)
@@ -127,13 +127,13 @@ def create_note(
         frontmatter=frontmatter,
         overwrite=overwrite,
     )
-    return _said("Created", created)
+    return _confirmation("Created", created)
 
 
 @tool(Right.WRITE)
 def append_note(brain: ToolBrain, ref: str, text: str, heading: str | None = None) -> str:
     """Add to the end of a note, or of the section under a heading."""
-    return _said("Appended to", brain.note_append(note=ref, text=text, heading=heading))
+    return _confirmation("Appended to", brain.note_append(note=ref, text=text, heading=heading))
 
 
 @tool(Right.WRITE, destructive=True)
@@ -144,14 +144,14 @@ def edit_note(
     edited = brain.note_edit(
         note=ref, old_text=old_text, new_text=new_text, replace_all=replace_all
     )
-    return _said(f"Replaced {edited.replaced} in", edited)
+    return _confirmation(f"Replaced {edited.replaced} in", edited)
 
 
 @tool(Right.WRITE, destructive=True)
 def replace_note_body(brain: ToolBrain, ref: str, body: str) -> str:
     """Replace a note's body. Its frontmatter stays, and its history keeps the old body."""
-    note = _note(brain, ref)
-    return _said(
+    note = _fetch_note(brain, ref)
+    return _confirmation(
         "Replaced the body of",
         brain.note_replace(note=note.id, text=body, if_version=note.version),
     )
@@ -160,32 +160,32 @@ def replace_note_body(brain: ToolBrain, ref: str, body: str) -> str:
 @tool(Right.WRITE, destructive=True)
 def update_frontmatter(brain: ToolBrain, ref: str, updates: Row) -> str:
     """Set keys of a note's frontmatter; null removes one."""
-    return _said("Updated", brain.note_set(note=ref, frontmatter=updates))
+    return _confirmation("Updated", brain.note_set(note=ref, frontmatter=updates))
 
 
 @tool(Right.WRITE, destructive=True)
 def archive_note(brain: ToolBrain, ref: str) -> str:
     """Move a note to the archive."""
-    return _said("Archived to", brain.note_move(note=ref, archived=True))
+    return _confirmation("Archived to", brain.note_move(note=ref, archived=True))
 
 
 @tool(Right.CAPTURE)
 def capture(brain: ToolBrain, text: str, title: str | None = None) -> str:
     """Put a thought in the inbox."""
-    return _said("Captured to", brain.capture(text=text, title=title, kind="inbox"))
+    return _confirmation("Captured to", brain.capture(text=text, title=title, kind="inbox"))
 
 
 @tool(Right.WRITE)
 def daily_note(brain: ToolBrain, date: str | None = None) -> str:
     """Read a day's note, and make it if there is none."""
-    return _in_full(brain.fetch(id=brain.daily_log(day=date).id))
+    return _as_text(brain.fetch(id=brain.daily_log(day=date).id))
 
 
 @tool(Right.WRITE)
 def daily_log(brain: ToolBrain, text: str) -> str:
     """Add a line to today's log."""
     (note,) = brain.fetch_whole([brain.daily_log(text=text)])
-    return _said(f"Logged at {note.updated_at.astimezone():%H:%M} in", note)
+    return _confirmation(f"Logged at {note.updated_at.astimezone():%H:%M} in", note)
 
 
 @tool(Right.READ)
@@ -229,13 +229,13 @@ def create_project(
     created = brain.project_create(
         title, goal=goal, status=status, area=area, folder=folder, due=due, tags=tags
     )
-    return _said("Created", created)
+    return _confirmation("Created", created)
 
 
 @tool(Right.WRITE, "projects", destructive=True)
 def set_project_status(brain: ToolBrain, ref: str, status: _ProjectStatus) -> str:
     """Change a project's status."""
-    return _said(f"Set to {status}:", brain.project_update(name=ref, status=status))
+    return _confirmation(f"Set to {status}:", brain.project_update(name=ref, status=status))
 
 
 @tool(Right.READ, "tasks")
@@ -256,9 +256,9 @@ def list_tasks(
     ]
 
 
-def _task_said(verb: str, task: TaskView) -> str:
+def _task_confirmation(verb: str, task: TaskView) -> str:
     due = f", due {task.due}" if task.due else ""
-    return _said(f"{verb} task {task.id[:8]} ({task.text}{due}) in", task)
+    return _confirmation(f"{verb} task {task.id[:8]} ({task.text}{due}) in", task)
 
 
 @tool(Right.WRITE, "tasks")
@@ -272,13 +272,13 @@ def add_task(
 ) -> str:
     """Add a checkbox to a note, or else to today's."""
     added = brain.task_create(text, note=note, due=due, priority=priority, heading=heading)
-    return _task_said("Added", added)
+    return _task_confirmation("Added", added)
 
 
 @tool(Right.WRITE, "tasks", destructive=True)
 def complete_task(brain: ToolBrain, task: str) -> str:
     """Tick a task, named by its id or by words from it."""
-    return _task_said("Completed", brain.task_done(task=task))
+    return _task_confirmation("Completed", brain.task_done(task=task))
 
 
 @tool(Right.WRITE, "tasks", destructive=True)
@@ -292,7 +292,7 @@ def update_task(
 ) -> str:
     """Change a task; null clears its due date or its priority."""
     updated = brain.task_update(task, text=text, due=due, priority=priority, status=status)
-    return _task_said("Updated", updated)
+    return _task_confirmation("Updated", updated)
 
 
 @tool(Right.READ)

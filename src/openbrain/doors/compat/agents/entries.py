@@ -15,15 +15,15 @@ from openbrain.doors.compat.agents.terms import (
     Limit,
     Table,
     Tier,
-    entry_in,
-    only_in,
-    present,
+    confirmed_caller,
+    fetch_entry,
+    namespace_to_read,
     source_ref,
     source_type,
     table_of,
     tier_of,
     tool,
-    writer,
+    without_none,
 )
 from openbrain.doors.compat.toolset import Row, ToolBrain, filters, renamed
 from openbrain.features.access.tokens import Identity
@@ -78,14 +78,14 @@ class RepoFact(BaseModel):
         return fact
 
 
-def _logged(brain: ToolBrain, own: Identity, saved: Captured) -> Row:
+def _saved_row(brain: ToolBrain, caller: Identity, saved: Captured) -> Row:
     embedded = None  # A token that may only capture is told nothing of the store.
-    if Right.READ in own.rights:
+    if Right.READ in caller.rights:
         embedded = not saved.pending_vectors and bool(brain.status().embedding_dimensions)
     return {
         "id": saved.id,
         "merged": saved.duplicate,
-        "namespace": own.namespace,
+        "namespace": caller.namespace,
         "embedded": embedded,
     }
 
@@ -99,9 +99,10 @@ def log_thought(
     namespace: str | None = None,
 ) -> Row:
     """Save a thought. A repeat saves nothing, and the tags of the first stay."""
-    own, metadata = writer(brain, namespace), present(source_refs=source_refs)
+    caller = confirmed_caller(brain, namespace)
+    metadata = without_none(source_refs=source_refs)
     saved = brain.capture(text=content, kind="note", tags=tags, metadata=metadata)
-    return _logged(brain, own, saved)
+    return _saved_row(brain, caller, saved)
 
 
 @tool(Right.CAPTURE)
@@ -116,19 +117,19 @@ def log_decision(
     namespace: str | None = None,
 ) -> Row:
     """Save a decision, with why it was taken and what was turned down."""
-    own = writer(brain, namespace)
+    caller = confirmed_caller(brain, namespace)
     saved = brain.decide(
         text=title,
         why=rationale,
         instead_of=alternatives,
         background=context or None,
         tags=tags,
-        metadata=present(source_refs=source_refs),
+        metadata=without_none(source_refs=source_refs),
     )
-    return _logged(brain, own, saved)
+    return _saved_row(brain, caller, saved)
 
 
-def _hits(
+def _search_hits(
     brain: ToolBrain,
     namespace: str | None,
     *,
@@ -137,8 +138,9 @@ def _hits(
     kind: list[str] | None,
     limit: int,
 ) -> Iterator[tuple[Hit, Whole]]:
-    """Each with its whole memory, a page at a time, so that a sieve still fills its limit."""
-    namespace = only_in(brain, namespace)
+    """Yield each hit with its whole memory. It reads on through the pages, so that a caller that
+    drops some hits still fills its limit."""
+    namespace = namespace_to_read(brain, namespace)
     offset: int | None = 0
     while offset is not None and offset <= _DEEPEST_OFFSET:
         page = brain.search(
@@ -161,7 +163,7 @@ def search_brain(
     namespace: str | None = None,
 ) -> list[Row]:
     """Find entries by meaning and by keyword, best first. The tier follows from the salience."""
-    hits = _hits(
+    hits = _search_hits(
         brain,
         namespace,
         query=query,
@@ -214,33 +216,33 @@ def brain_answer(
     namespace: str | None = None,
 ) -> Row:
     """Answer from memory, with citations, and say what is missing, old or disputed."""
-    said = brain.ask(
+    answer = brain.ask(
         query,
         all_projects=True,
         limit=limit,
         max_age_days=max_age_days,
-        namespace=only_in(brain, namespace),
+        namespace=namespace_to_read(brain, namespace),
     )
-    cited = zip(said.sources, brain.fetch_whole(said.sources), strict=True)
+    cited = zip(answer.sources, brain.fetch_whole(answer.sources), strict=True)
     return {
-        "answer": said.answer or None,
+        "answer": answer.answer or None,
         "citations": [
             {
                 "source_ref": source_ref(whole),
                 "excerpt": quote.text,
-                "stale": whole.id in said.stale,
+                "stale": whole.id in answer.stale,
             }
             for quote, whole in cited
         ],
-        "known_gaps": said.gaps,
-        "uncertainty": [f"{id} is older than {max_age_days} days." for id in said.stale]
-        + [f"{each.older.id} conflicts with {each.newer.id}." for each in said.conflicts],
+        "known_gaps": answer.gaps,
+        "uncertainty": [f"{id} is older than {max_age_days} days." for id in answer.stale]
+        + [f"{each.older.id} conflicts with {each.newer.id}." for each in answer.conflicts],
     }
 
 
 def _row(whole: Whole) -> Row:
     details, properties = whole.details, whole.details.get(PROPERTIES, {})
-    own: dict[str, Row] = {
+    columns_by_table: dict[str, Row] = {
         "decisions": {
             "title": whole.text.partition("\n\nWhy: ")[0],
             "rationale": details.get("rationale"),
@@ -269,7 +271,7 @@ def _row(whole: Whole) -> Row:
         | {"tier": tier_of(whole), "source_refs": whole.metadata.get("source_refs", [])}
         | {"archived_at": archived_at if whole.status == "archived" else None}
         | {"promoted_from": details.get("shared_from")}
-        | own.get(table_of(whole.kind), {"content": whole.text})
+        | columns_by_table.get(table_of(whole.kind), {"content": whole.text})
     )
 
 
@@ -283,7 +285,7 @@ def get_entry(
     namespace: str | None = None,
 ) -> Row:
     """Read an entry. With render=compact or max_chars, only the start of its text."""
-    whole = entry_in(brain, table, id, namespace)
+    whole = fetch_entry(brain, table, id, namespace)
     if render == "full" and max_chars is None:
         return _row(whole)
     preview = whole.text[: max_chars or 500]
@@ -297,15 +299,15 @@ def get_entry(
 
 
 def _fact(whole: Whole) -> Row:
-    own = {"repo": whole.project, "path": whole.details[ABOUT_FILE]["path"], "fact": whole.text}
+    columns = {"repo": whole.project, "path": whole.details[ABOUT_FILE]["path"], "fact": whole.text}
     same = ("id", "namespace", "created_at", "updated_at")
-    return renamed(whole, *same) | {"metadata": whole.metadata | own}
+    return renamed(whole, *same) | {"metadata": whole.metadata | columns}
 
 
 @tool(Right.WRITE, "records", destructive=True)
 def upsert_repo_fact(brain: ToolBrain, metadata: RepoFact, namespace: str | None = None) -> Row:
     """Save a fact about a file, in place of the one with the same repo, path, subject and type."""
-    writer(brain, namespace)
+    confirmed_caller(brain, namespace)
     subject = metadata.subject or metadata.symbol
     if subject is None:
         raise InvalidInputError("facts_save: 'subject' is missing.")
@@ -337,11 +339,11 @@ def list_repo_facts(
 ) -> list[Row]:
     """List facts about repositories, newest first."""
     found = brain.facts(
-        project=repo and repo.lower(),
+        project=None if repo is None else repo.lower(),
         all_projects=True,
         file=path,
-        having=present(collection=collection, fact_type=fact_type, subject=subject),
-        namespace=only_in(brain, namespace),
+        having=without_none(collection=collection, fact_type=fact_type, subject=subject),
+        namespace=namespace_to_read(brain, namespace),
         limit=limit,
         offset=offset,
     ).facts
@@ -365,7 +367,7 @@ def upsert_person(
     namespace: str | None = None,
 ) -> Row:
     """Add a contact, or change the fields given. Notes are added to those that it has."""
-    writer(brain, namespace)
+    confirmed_caller(brain, namespace)
     saved = brain.contacts_save(
         name=name,
         background=context,
@@ -392,9 +394,9 @@ def find_person(
 ) -> list[Row]:
     """Find contacts by a part of their name, or by what is known of them."""
     if mode == "semantic":
-        hits = _hits(brain, namespace, query=query, mode=mode, kind=["person"], limit=limit)
+        hits = _search_hits(brain, namespace, query=query, mode=mode, kind=["person"], limit=limit)
         return [_row(whole) for _, whole in islice(hits, limit)]
-    found = brain.contacts(name=query, limit=limit, namespace=only_in(brain, namespace))
+    found = brain.contacts(name=query, limit=limit, namespace=namespace_to_read(brain, namespace))
     return [_row(each) for each in brain.fetch_whole(found.contacts)]
 
 
@@ -410,14 +412,21 @@ def promote_entry(
     """Copy an entry into the shared namespace, unless it is private or holds a secret. Nothing
     is copied until dry_run is false."""
     to = None if target_namespace == SHARED else target_namespace
-    done = brain.share(id=entry_in(brain, table, id).id, to=to, reason=reason, dry_run=dry_run)
+    done = brain.share(id=fetch_entry(brain, table, id).id, to=to, reason=reason, dry_run=dry_run)
     outcome: Row
     if done.duplicate:
         outcome = {"status": "duplicate", "existing_id": done.id}
     else:
         outcome = {"status": "dry_run"} if dry_run else {"status": "promoted", "new_id": done.id}
-    named = {"source_namespace": "namespace", "source_id": "id", "promoted_by": "by"}
-    provenance = done.provenance and renamed(done.provenance, "reason", **named)
+    provenance: Row = {}
+    if done.provenance:
+        provenance = renamed(
+            done.provenance,
+            "reason",
+            source_namespace="namespace",
+            source_id="id",
+            promoted_by="by",
+        )
     return outcome | {"provenance": provenance | {"source_table": table}}
 
 

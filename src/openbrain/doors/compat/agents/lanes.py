@@ -13,12 +13,12 @@ from openbrain.doors.compat.agents.terms import (
     Limit,
     Scope,
     Tier,
+    confirmed_caller,
     coordinates,
     our_scope,
-    present,
     scoped_tool,
     tool,
-    writer,
+    without_none,
 )
 from openbrain.doors.compat.toolset import Row, ToolBrain, renamed
 from openbrain.features.agents.sessions import Event, EventType, Session
@@ -71,7 +71,7 @@ def session_start(
 ) -> Row:
     """Start a lane, or resume it and get its latest events. A coordinate that it lacks is filled
     in; from then on every call on it must give them all."""
-    own = writer(brain, namespace)
+    caller = confirmed_caller(brain, namespace)
     found = brain.session_start(
         session_key,
         scope=our_scope(scope),
@@ -81,7 +81,7 @@ def session_start(
         narrow=True,
         whole=True,
     )
-    return _session(found, scope, own.namespace) | {"is_new": found.is_new}
+    return _session(found, scope, caller.namespace) | {"is_new": found.is_new}
 
 
 @scoped_tool(Right.READ, "sessions")
@@ -95,7 +95,7 @@ def session_context(
 ) -> Row:
     """Read a lane and its events, newest first. Without a session_key, the newest lane that has
     exactly this scope."""
-    own = writer(brain, namespace)
+    caller = confirmed_caller(brain, namespace)
     nothing: Row = {"lane": None, "events": [], "event_count": 0}
     if not (session_key or "channel_id" in scope):
         raise InvalidInputError("No lane is named. Give a session_key, or a channel_id.")
@@ -114,7 +114,7 @@ def session_context(
         )
     except NotFoundError:
         return nothing
-    return _session(found, scope, own.namespace) | {"event_count": len(found.events)}
+    return _session(found, scope, caller.namespace) | {"event_count": len(found.events)}
 
 
 @scoped_tool(Right.WRITE, "sessions")
@@ -137,7 +137,7 @@ def append_session_event(
     namespace: str | None = None,
 ) -> Row:
     """Add an event to a lane. The project and the topic are for a lane that this creates."""
-    own, metadata = writer(brain, namespace), metadata or {}
+    caller, metadata = confirmed_caller(brain, namespace), metadata or {}
     is_new = False
     if create_if_missing:
         started = brain.session_start(
@@ -160,7 +160,7 @@ def append_session_event(
         type=event_type,
         source=source,
         happened_at=occurred_at,
-        metadata=metadata | present(**dict(zip(_EVENT_COLUMNS, columns, strict=True))),
+        metadata=metadata | without_none(**dict(zip(_EVENT_COLUMNS, columns, strict=True))),
         must_exist=True,
     )
     if "memory_lifecycle_action" in metadata:
@@ -173,7 +173,7 @@ def append_session_event(
         "event_id": added.id,
         "lane_id": added.session_id,
         "lane_created": is_new,
-        "writer_identity": own.name,
+        "writer_identity": caller.name,
     }
 
 
@@ -190,7 +190,7 @@ def session_wrap(
 ) -> Row:
     """Replace the lane's checkpoint; the lane stays active. The summary of a lane with a scope
     stays inside it."""
-    writer(brain, namespace)
+    confirmed_caller(brain, namespace)
     done = brain.session_wrap(
         session=session_key,
         scope=our_scope(scope),
@@ -212,14 +212,14 @@ def ingest_raw_turn(
     namespace: str | None = None,
 ) -> Row:
     """Store turns of a conversation, to be distilled. A repeat stores nothing."""
-    writer(brain, namespace)
+    confirmed_caller(brain, namespace)
     given = {name for each in turns for name in each.model_dump(exclude_none=True)}
     if unused := sorted(given & _TURN_FIELDS_NOT_KEPT):
         brain.notices.append(f"Of a turn, these are not stored: {', '.join(unused)}.")
-    said = sorted((e for e in turns if e.content.strip()), key=lambda each: each.turn_index)
-    totals = Counter(ingested=0, duplicates=0, filtered=len(turns) - len(said))
-    for (session, repo, runtime), own in groupby(
-        said, lambda e: (e.session_ref, e.repo, e.runtime)
+    with_text = sorted((e for e in turns if e.content.strip()), key=lambda each: each.turn_index)
+    totals = Counter(ingested=0, duplicates=0, filtered=len(turns) - len(with_text))
+    for (session, repo, runtime), group in groupby(
+        with_text, lambda e: (e.session_ref, e.repo, e.runtime)
     ):
         rows = [
             {
@@ -229,12 +229,12 @@ def ingest_raw_turn(
                 "thread": ANY_THREAD,
                 "at": e.occurred_at,
             }
-            for e in own
+            for e in group
         ]
         done = brain.record(
             turns=cast(list[Turn], rows),  # The operation builds them, and explains a bad one.
             session=session or "unnamed",
-            project=repo and repo.lower(),
+            project=None if repo is None else repo.lower(),
             agent=runtime,
             skip_noise=True,
         )

@@ -9,7 +9,7 @@ from openbrain.core.principal import Right
 from openbrain.doors.compat.agents.terms import (
     Scope,
     coordinates,
-    only_in,
+    namespace_to_read,
     our_scope,
     scoped_tool,
     source_ref,
@@ -51,7 +51,7 @@ class Budget(BaseModel):
 
     @property
     def max_chars(self) -> int | None:
-        return self.max_tokens and max(4 * self.max_tokens - 1200, 0)
+        return None if self.max_tokens is None else max(4 * self.max_tokens - 1200, 0)
 
 
 class Position(BaseModel):
@@ -118,12 +118,12 @@ def agent_context_pack(
         query=query or None,
         parts=list(ours.values()),
         max_chars=budget.max_chars,
-        project=repo and repo.lower(),
+        project=None if repo is None else repo.lower(),
         session=session_key,
         scope=our_scope(scope),
         exclude=sorted({*_UUID.findall(str(prior_context))}),
         offset=continue_from.offset if continue_from else 0,
-        namespace=only_in(brain, namespace),
+        namespace=namespace_to_read(brain, namespace),
     )
     sections = {theirs[each.name]: _section(each, bool(found.refusal)) for each in found.parts}
     if found.next_offset:

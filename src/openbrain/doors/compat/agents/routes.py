@@ -16,12 +16,12 @@ from openbrain.doors.compat.agents.terms import (
     Limit,
     Table,
     Tier,
-    entry_in,
-    only_in,
+    confirmed_caller,
+    fetch_entry,
+    namespace_to_read,
     table_of,
-    writer,
 )
-from openbrain.doors.compat.routes import answered
+from openbrain.doors.compat.routes import run_tool
 from openbrain.doors.compat.toolset import Row, Tool, ToolBrain, every
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import arguments_in
@@ -31,7 +31,7 @@ _NOMINATED = "share-candidate"
 
 
 def routes(switchboard: Switchboard) -> list[Route]:
-    """Each takes one method, so POST /api/v1/search goes on to our own operation."""
+    """Build the routes. Each takes one method, so that POST /api/v1/search stays ours."""
 
     def route(method: str, path: str, function: Callable[..., Row], status: int = 200) -> Route:
         tool = Tool(function, Right.NONE)
@@ -40,7 +40,7 @@ def routes(switchboard: Switchboard) -> list[Route]:
             try:
                 given = arguments_in(await request.body()) if method == "POST" else {}
                 given = {**request.query_params, **given, **request.path_params}
-                result, notices = await answered(switchboard, request, tool, given)
+                result, notices = await run_tool(switchboard, request, tool, given)
                 return JSONResponse(result | ({"notices": notices} if notices else {}), status)
             except BrainError as error:
                 failure = {"error": str(for_outsiders(error))}
@@ -73,13 +73,13 @@ def save_session(
     tags: list[str] | None = None,
     namespace: str | None = None,
 ) -> Row:
-    own = writer(brain, namespace)
+    caller = confirmed_caller(brain, namespace)
     done = brain.session_wrap(
         summary, project=project, decisions=key_decisions, next_steps=next_steps, blockers=blockers
     )
     if tags and done.handoff:
         brain.update(id=done.handoff, add_tags=tags)
-    return {"id": done.handoff, "namespace": own.namespace}
+    return {"id": done.handoff, "namespace": caller.namespace}
 
 
 def promote(
@@ -94,7 +94,8 @@ def promote(
 
 
 def demote(brain: ToolBrain, table: Table, id: str) -> Row:
-    return {"status": "demoted", "archived_id": brain.unshare(id=entry_in(brain, table, id).id).id}
+    archived = brain.unshare(fetch_entry(brain, table, id).id)
+    return {"status": "demoted", "archived_id": archived.id}
 
 
 def search(
@@ -116,7 +117,7 @@ def namespaces(brain: ToolBrain) -> Row:
 
 
 def scan(brain: ToolBrain, namespace: str, limit: Limit = 20) -> Row:
-    wanted = only_in(brain, namespace)
+    wanted = namespace_to_read(brain, namespace)
     listing = partial(brain.browse, tags=[_NOMINATED], all_projects=True)
     tagged = brain.fetch_whole(every(listing, lambda page: page.memories))
     nominees = [

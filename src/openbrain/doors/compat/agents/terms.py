@@ -56,23 +56,23 @@ def tier_of(whole: Whole) -> Tier:
     return _TIER_BY_SALIENCE.get(whole.salience, "warm")
 
 
-def present(**values: object) -> Row:
+def without_none(**values: object) -> Row:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def writer(brain: ToolBrain, namespace: str | None) -> Identity:
-    """Who is calling. The token decides the namespace, so an argument can only confirm it."""
-    own = brain.whoami()
-    if namespace not in (None, own.namespace):
+def confirmed_caller(brain: ToolBrain, namespace: str | None) -> Identity:
+    """Say who is calling, and refuse any namespace but theirs, as the token decides it."""
+    caller = brain.whoami()
+    if namespace not in (None, caller.namespace):
         raise NotAllowedError(
-            f"You work in {own.namespace!r}, not {namespace!r}. Leave namespace out; an admin "
+            f"You work in {caller.namespace!r}, not {namespace!r}. Leave namespace out; an admin "
             "acts in another with the X-Namespace header, and promote_shared shares an entry."
         )
-    return own
+    return caller
 
 
-def only_in(brain: ToolBrain, namespace: str | None) -> str | None:
-    """The one namespace to read, or None for all that the caller may."""
+def namespace_to_read(brain: ToolBrain, namespace: str | None) -> str | None:
+    """Check the one namespace to read and give our name for it, or None for all."""
     if namespace is None:
         return None
     reads = brain.whoami().reads
@@ -88,8 +88,9 @@ def only_in(brain: ToolBrain, namespace: str | None) -> str | None:
     return namespace
 
 
-def entry_in(brain: ToolBrain, table: str, id: str, namespace: str | None = None) -> Whole:
-    namespace, (whole,) = only_in(brain, namespace), brain.fetch_many(ids=[id]).memories
+def fetch_entry(brain: ToolBrain, table: str, id: str, namespace: str | None = None) -> Whole:
+    namespace = namespace_to_read(brain, namespace)
+    (whole,) = brain.fetch_many([id]).memories
     is_there = table_of(whole.kind) == table and namespace in (None, whole.namespace)
     if whole.status == "deleted" or not is_there:
         raise NotFoundError(f"There is no such entry in {table}. Find it with search_brain.")
