@@ -69,7 +69,8 @@ def held_out(
     folder: Path, weights: dict[str, float], effort: str, db_url: str | None
 ) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as home, Brain.open(home) as brain:
-        lines = [f"db_url = {json.dumps(db_url)}"] * bool(db_url) + ["[search.weights]"]
+        lines = [f"db_url = {json.dumps(db_url)}"] if db_url else []
+        lines.append("[search.weights]")
         lines += [f"{name} = {weight}" for name, weight in weights.items()]
         (Path(home) / "config.toml").write_text("\n".join(lines))
         return brain.call("eval", {"sets": [folder], "effort": effort}).model_dump()

@@ -264,7 +264,8 @@ def main(wanted: str = "") -> None:
         ratio, took, length, hostile = worst(subject)
         if ratio > WORST_RATIO:  # It may be noise, or a bounded repeat that has yet to level off.
             ratio, took, length, hostile = _growth(subject.run, hostile, 4 * LONG_SECONDS)
-        too_slow += ratio > WORST_RATIO
+        if ratio > WORST_RATIO:
+            too_slow += 1
         print(f"{ratio:4.1f} {took:6.3f} s {length:8,}  {subject.name}  {tuple(hostile)!r:.70}")
     print(f"{too_slow} of {len(chosen)} take more than linear time.")
     sys.exit(bool(too_slow))

@@ -181,10 +181,11 @@ def load(brain: Brain, folder: Path, options: argparse.Namespace) -> dict[str, o
         for name in ("lost", "doubled", "jobs_missed_or_repeated", "tracebacks")
         if figures[name]
     ]
-    broken += ["errors"] * bool(
-        tally.errors.keys() - {"no connection", "store", "busy", "already_done"}
-    )
-    return figures | {"broken": broken + ["flood"] * (set(flooded["flood"]) != {"200", "503"})}
+    if tally.errors.keys() - {"no connection", "store", "busy", "already_done"}:
+        broken.append("errors")
+    if set(flooded["flood"]) != {"200", "503"}:
+        broken.append("flood")
+    return figures | {"broken": broken}
 
 
 def tenant(brain: Brain, folder: Path, options: argparse.Namespace) -> dict[str, object]:
@@ -218,7 +219,7 @@ def tenant(brain: Brain, folder: Path, options: argparse.Namespace) -> dict[str,
             f"{namespace}_recall": round(fmean(shares), 3),
             f"{namespace}_ms": round(1000 * median(times)),
         }
-    return figures | {"broken": ["small_recall"] * (figures["small_recall"] < 0.95)}
+    return figures | {"broken": ["small_recall"] if figures["small_recall"] < 0.95 else []}
 
 
 def main() -> None:

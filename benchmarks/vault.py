@@ -27,7 +27,7 @@ def write_notes(root: Path, real: list[dict[str, str]]) -> None:
     for number in range(NOTES):
         folder = "projects" if number % 100 == 0 else f"topic {number % FOLDERS}"
         first, second, third = (row["text"] for row in chance.sample(real, 3))
-        task = f"\n- [ ] {third[:60]} 📅 2024-{number % 12 + 1:02}-15\n" * (number % 3 == 0)
+        task = f"\n- [ ] {third[:60]} 📅 2024-{number % 12 + 1:02}-15\n" if number % 3 == 0 else ""
         (root / folder).mkdir(parents=True, exist_ok=True)
         (root / folder / f"Note {number}.md").write_text(
             f"---\ntags: [t{number % 50}]\n---\n# Note {number}\n\n{first}\n\n## More\n\n"

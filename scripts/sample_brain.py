@@ -111,7 +111,7 @@ def fill(brain: Brain) -> None:
     agent.capture(moved, kind="decision", tags="hosting", supersedes=saved[0].id)
     agent.capture("Never deploy on the day of a market.", kind="rule")
     turns = [
-        {"role": ("user", "assistant")[n % 2], "text": text, "key": str(n)}
+        {"role": "assistant" if n % 2 else "user", "text": text, "key": str(n)}
         for n, text in enumerate(CONVERSATION)
     ]
     agent.call("record", {"turns": turns, "session": "monday"})

@@ -50,7 +50,8 @@ class Transcript:
             record = json.loads(line.decode(errors="replace").lstrip("\ufeff"), strict=False)
             role, text = self._codex(record) if "payload" in record else self._claude(record)
         except (ValueError, RecursionError):
-            self.damaged_lines += line.endswith(b"\n")  # Else it is still being written.
+            if line.endswith(b"\n"):  # Else it is still being written.
+                self.damaged_lines += 1
             return []
         except (TypeError, LookupError, AttributeError):
             return []
@@ -126,7 +127,8 @@ def paragraph_marks(text: str) -> list[str]:
 def _without_reminders(text: str) -> str:
     *closed, rest = text.split("</system-reminder>")
     parts = (each.partition("<system-reminder>") for each in closed)
-    return "".join(said + "</system-reminder>" * (not opened) for said, opened, _ in parts) + rest
+    kept = (said if opened else f"{said}</system-reminder>" for said, opened, _ in parts)
+    return "".join(kept) + rest
 
 
 def _text_of(content: Any) -> str:

@@ -209,6 +209,6 @@ def _period(moment: datetime, unit: str) -> Period:
         elif unit == "month":
             start, days = start.replace(day=1), calendar.monthrange(start.year, start.month)[1]
         elif unit == "year":
-            start, days = start.replace(month=1, day=1), 365 + calendar.isleap(start.year)
+            start, days = start.replace(month=1, day=1), 366 if calendar.isleap(start.year) else 365
         end = start + timedelta(days=days, microseconds=-1)
     return Period(in_calendar(start), in_calendar(end))

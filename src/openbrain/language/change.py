@@ -60,7 +60,8 @@ def same_subject(first: str, second: str, *, same_author: bool, are_turns: bool)
         return False
     compared = Contrast(_focused(first, second), _focused(second, first))
     # Talk is full of shared words and of contradictions that end nothing.
-    if sum(bool(_SPOKEN_TO_SOMEONE.search(text)) for text in (first, second)) + are_turns >= 2:
+    signs_of_talk = [are_turns, *(bool(_SPOKEN_TO_SOMEONE.search(e)) for e in (first, second))]
+    if signs_of_talk.count(True) >= 2:
         return bool(compared.swaps)
     least = _SAME_DESPITE_NAMES_FROM_OVERLAP if compared.has_names else _SAME_FROM_OVERLAP
     return bool(compared.shared_names) or compared.overlap >= least

@@ -86,7 +86,12 @@ def kind_of(text: str) -> str:
 
 
 def salience_of(text: str, kind: str) -> int:
-    return 3 + (kind in _WEIGHTY_KINDS) + bool(_PRESSING.search(text[:_READ_AT_MOST]))
+    salience = 3
+    if kind in _WEIGHTY_KINDS:
+        salience += 1
+    if _PRESSING.search(text[:_READ_AT_MOST]):
+        salience += 1
+    return salience
 
 
 def type_of(mention: Mention, known_people: Collection[str] = ()) -> EntityType:

@@ -160,5 +160,6 @@ def _swaps(older: str, newer: str) -> int:
             set(side) - STOP_WORDS - set(other)
             for side, other in zip(sides, (second, first), strict=True)
         ]
-        swaps += step == "replace" and all(own)
+        if step == "replace" and all(own):
+            swaps += 1
     return swaps

@@ -57,7 +57,8 @@ def _names_and_links(memory: Memory) -> list[tuple[str, str]]:
     from openbrain.markdown.links import links_of, name_key, names_of, superseded_names
 
     names = [(NAME, name_key(name)) for name in (*names_of(memory), memory.path or "")]
-    names += [(ROLE, SUPERSEDES)] * bool(superseded_names(memory))
+    if superseded_names(memory):
+        names.append((ROLE, SUPERSEDES))
     return names + [
         (LINKS_TO, name_key(e.target)) for e in (links_of(memory) if memory.path else ())
     ]

@@ -58,7 +58,7 @@ def mentions(text: str) -> list[Mention]:
     for sentence in sentences(text[:_READ_AT_MOST]):
         for mention in _in_sentence(sentence):
             key = key_of(mention.name)
-            if key and (key not in found or mention.is_certain > found[key].is_certain):
+            if key and (key not in found or (mention.is_certain and not found[key].is_certain)):
                 found[key] = mention
     return list(found.values())
 

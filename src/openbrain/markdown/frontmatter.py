@@ -53,7 +53,9 @@ def split(text: str) -> tuple[str, str]:
 def join(header: str, body: str) -> str:
     if not header and _HEADER.match(body):  # The body must not turn into a header.
         header = _EMPTY_HEADER
-    return header + "\n" * bool(header and body and not header.endswith("\n")) + body
+    if header and body and not header.endswith("\n"):
+        header += "\n"
+    return header + body
 
 
 def read(header: str) -> dict[str, Any]:
@@ -198,7 +200,8 @@ def _in_json(
     index = next((n for n, (name, _) in enumerate(entries) if str(name.value) == key), None)
     if index is None:
         at = entries[-1][1].end if entries else root.start + 1
-        return f"{source[:at]}{', ' * bool(entries)}{_json({key: value})[1:-1]}{source[at:]}"
+        comma = ", " if entries else ""
+        return f"{source[:at]}{comma}{_json({key: value})[1:-1]}{source[at:]}"
     name, old = entries[index]
     if value is not REMOVE:
         return source[: old.start] + _json(value) + source[old.end :]

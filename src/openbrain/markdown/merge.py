@@ -32,12 +32,12 @@ def merged(base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
     """None if only a person can decide. With no base, both sides made the file."""
     documents = [Document("", data or b"", mask=False) for data in (base, ours, theirs)]
     headers, bodies = zip(*(frontmatter.split(each.text) for each in documents), strict=True)
-    old, mine, other = (body.removesuffix("\n").split("\n") * bool(body) for body in bodies)
+    old, mine, other = (body.removesuffix("\n").split("\n") if body else [] for body in bodies)
     try:
         if base is None and not _are_one_note(mine, other):
             return None
         lines = _lines(old, mine, other, _by_section)
-        ending = "\n" * bool(lines and (bodies[1].endswith("\n") or not bodies[1]))
+        ending = "\n" if lines and (bodies[1].endswith("\n") or not bodies[1]) else ""
         return documents[1].with_text(
             frontmatter.join(_header(*headers), "\n".join(lines) + ending)
         )
@@ -82,7 +82,7 @@ def _header(base: str, ours: str, theirs: str) -> str:
             )
         ]
         first, second, third = ((each or "---\n---\n").split("\n") for each in aligned)
-        header = "\n".join(_lines(first, second, third, lambda one, two: one + two * (one != two)))
+        header = "\n".join(_lines(first, second, third, lambda a, b: a if a == b else a + b))
         if frontmatter.read(header) != {k: v for k, v in values.items() if v is not REMOVE}:
             raise _ClashError
         return header
@@ -186,9 +186,9 @@ def _by_section(ours: list[str], theirs: list[str]) -> list[str]:
     for heading in mine | other:
         if heading and lines and lines[-1].strip() and not (heading in mine and heading in other):
             lines.append("")
-        lines += [heading.rstrip("\0")] * bool(heading) + _one_after_another(
-            mine.get(heading, []), other.get(heading, [])
-        )
+        if heading:
+            lines.append(heading.rstrip("\0"))
+        lines += _one_after_another(mine.get(heading, []), other.get(heading, []))
     return lines
 
 
@@ -225,8 +225,9 @@ def _one_after_another(ours: list[str], theirs: list[str]) -> list[str]:
         )
         start = 0 if structure("\n".join(mine[:start])).open_fence else start  # A template's text.
         text = "\n\n".join(filter(None, (texts[0], "\n".join(other[start:]))))
-    before, after = (any(not side[end] for side in (ours, theirs)) for end in (0, -1))
-    return [*[""] * before, *text.split("\n"), *[""] * after]
+    blank_before = [""] if "" in (ours[0], theirs[0]) else []
+    blank_after = [""] if "" in (ours[-1], theirs[-1]) else []
+    return [*blank_before, *text.split("\n"), *blank_after]
 
 
 def _one_list(ours: list[str], theirs: list[str]) -> list[str]:

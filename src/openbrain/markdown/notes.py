@@ -89,7 +89,7 @@ class Parts:
 
     def with_body(self, body: str) -> "Parts":
         if not (body and self.body):
-            return replace(self, body=body, tail="\n" * bool(body))
+            return replace(self, body=body, tail="\n" if body else "")
         # Spaces that ended the old last line stay on it, if it stays.
         spaces, newline, rest = self.tail.partition("\n")
         if spaces and body.startswith(f"{self.body}\n"):
@@ -102,7 +102,7 @@ class Parts:
 def text_of(note: Memory) -> str:
     """Its file as far as its row can tell, for when the file is gone."""
     body = body_of(note)
-    return frontmatter.join(str(note.details.get(FRONTMATTER, "")), body + "\n" * bool(body))
+    return frontmatter.join(str(note.details.get(FRONTMATTER, "")), f"{body}\n" if body else "")
 
 
 def header_values(text: str) -> dict[str, Any]:
@@ -248,7 +248,9 @@ def _spelled(moment: datetime, *, is_end: bool) -> str:
     """As a plain date, if that reads back as the same moment."""
     local = moment.astimezone()
     day = local.date().isoformat()
-    return day if parse_recorded(day)[is_end] == moment else local.isoformat()
+    period = parse_recorded(day)
+    read_back = period.end if is_end else period.start
+    return day if read_back == moment else local.isoformat()
 
 
 def _header_tags(values: dict[str, Any]) -> list[str]:

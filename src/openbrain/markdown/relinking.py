@@ -49,7 +49,7 @@ class Move:
         is_plain = "/" not in link.target and self._after.files(stem_of(wanted), new_source) == [
             wanted
         ]
-        suffix = ".md" * link.target.lower().endswith(".md")
+        suffix = ".md" if link.target.lower().endswith(".md") else ""
         return (stem_of(wanted) if is_plain else wanted[:-3]) + suffix
 
     def _moved(self, path: str) -> str:

@@ -27,8 +27,8 @@ def appended(body: str, text: str, heading: str | None = None) -> str:
         at -= 1
     continues_list = LIST_ITEM.match(addition) and _ends_in_list(lines[:at])
     continues_table = at and addition.startswith("|") and lines[at - 1].startswith("|")
-    before = [""] * bool(at and not (continues_list or continues_table))
-    after = [""] * (at == end < len(lines))
+    before = [""] if at and not (continues_list or continues_table) else []
+    after = [""] if at == end < len(lines) else []
     return "\n".join([*lines[:at], *before, addition, *after, *lines[at:]])
 
 
@@ -58,7 +58,8 @@ def with_section(body: str, title: str, text: str) -> str:
         )
         rest = lines[next(staying, end) :]
         addition = _closed(with_lf(text).strip("\n"))
-        return "\n".join([*lines[: own.next_line], "", addition, *[""] * bool(rest), *rest])
+        gap = [""] if rest else []
+        return "\n".join([*lines[: own.next_line], "", addition, *gap, *rest])
     return appended(body, text, title)
 
 

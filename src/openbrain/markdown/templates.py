@@ -30,7 +30,7 @@ class Filled(NamedTuple):
 
 def find(layout: Layout, name: str) -> str | None:
     """By its name in the templates folder, in any case, with or without " Template"."""
-    paths = [f"{layout.daily_template}.md"] * (name == "daily" and bool(layout.daily_template))
+    paths = [f"{layout.daily_template}.md"] if name == "daily" and layout.daily_template else []
     wanted = caseless(name).removesuffix(".md")
     paths += [
         each.relative_to(layout.root).as_posix()

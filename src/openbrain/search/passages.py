@@ -22,7 +22,9 @@ _INDEXED_ANYWAY = frozenset(
 def context_of(memory: Memory) -> str:
     """What is read before each of its passages."""
     has_own_title = memory.title and not memory.text.startswith(memory.title)
-    return f"{memory.author}: " * bool(memory.author) + f"{memory.title}\n" * bool(has_own_title)
+    author = f"{memory.author}: " if memory.author else ""
+    title = f"{memory.title}\n" if has_own_title else ""
+    return author + title
 
 
 def passages_of(memory: Memory) -> list[str]:

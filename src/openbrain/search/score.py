@@ -69,10 +69,11 @@ def _named(pool: Pool) -> dict[str, Floats]:
         early = (start.timestamp() * 1e6 - said) / _DAY / _DAYS_TO_FADE_BEFORE
         late = (said - end.timestamp() * 1e6) / _DAY / _DAYS_TO_FADE_AFTER
         in_period = np.maximum(in_period, np.exp(-np.maximum(early, late).clip(0, 50)))
+    speaks_of_time = _has(pool.column("traits"), Trait.SPEAKS_OF_TIME)
     return {
         "author": np.array([row.author in pool.named_authors for row in pool.rows], np.float32),
         "period": in_period,
-        "time": _has(pool.column("traits"), Trait.SPEAKS_OF_TIME) * asks_when(query.text),
+        "time": speaks_of_time if asks_when(query.text) else np.zeros_like(speaks_of_time),
     }
 
 

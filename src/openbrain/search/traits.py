@@ -26,11 +26,14 @@ class Trait(IntFlag):
 
 
 def traits_of(text: str) -> int:
-    return int(
-        Trait.HAS_QUESTION * any(mark in text for mark in _QUESTION_MARKS)
-        | Trait.ENDS_IN_QUESTION * text.endswith(_QUESTION_MARKS)
-        | Trait.SPEAKS_OF_TIME * bool(_SPEAKS_OF_TIME.search(text))
-    )
+    traits = Trait(0)
+    if any(mark in text for mark in _QUESTION_MARKS):
+        traits |= Trait.HAS_QUESTION
+    if text.endswith(_QUESTION_MARKS):
+        traits |= Trait.ENDS_IN_QUESTION
+    if _SPEAKS_OF_TIME.search(text):
+        traits |= Trait.SPEAKS_OF_TIME
+    return int(traits)
 
 
 def asks_when(query: str) -> bool:

@@ -74,11 +74,8 @@ def card(
     if pattern:
         body.highlight_regex(pattern, "bold yellow")
     has_own_title = not text.lstrip("# ").startswith(memory.title.removesuffix("…"))
-    lines = [
-        *[plain(memory.title, "bold")] * has_own_title,
-        body,
-        *(plain(n, "dim") for n in notes),
-    ]
+    title = [plain(memory.title, "bold")] if has_own_title else []
+    lines = [*title, body, *(plain(note, "dim") for note in notes)]
     if Console().is_terminal:
         return [heading(memory), Padding(Group(*lines), (0, 0, 0, 2), expand=False)]
     return [heading(memory), *(Text("  ") + line for line in lines)]
@@ -100,4 +97,4 @@ def _snippet(text: str, pattern: str) -> str:
     start = max(min(densest - _SNIPPET // 5, len(text) - _SNIPPET + 20), 0)
     if start:
         start = max(text.find(" ", start, densest) + 1, start)
-    return "…" * bool(start) + shorten(text[start:], _SNIPPET)
+    return ("…" if start else "") + shorten(text[start:], _SNIPPET)

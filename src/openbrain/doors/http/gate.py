@@ -99,7 +99,7 @@ class Gate:
             request.state.credential = await self._credential(request)
         except NotSignedInError as error:
             metadata = f"{base_url(request)}/.well-known/oauth-protected-resource/mcp"
-            invalid = 'error="invalid_token", ' * ("authorization" in request.headers)
+            invalid = 'error="invalid_token", ' if "authorization" in request.headers else ""
             return refusal(
                 401,
                 error.code,

@@ -21,7 +21,7 @@ class Rates:
         now = self._clock()
         left, at = self._left.pop(caller, (per_minute, now))
         left = min(per_minute, left + (now - at) * per_minute / 60)
-        self._left[caller] = (left - (left >= 1), now)
+        self._left[caller] = (left - 1 if left >= 1 else left, now)
         if len(self._left) > _MOST_REMEMBERED:
             self._left.popitem(last=False)
         if left < 1:

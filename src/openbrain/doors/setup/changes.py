@@ -27,11 +27,10 @@ class Report(Reply):
 
     def failure(self) -> str | None:
         bad = [each for each in self.steps if each.outcome in ("failed", "conflict")]
-        return (
-            f"{bad[0].name}: {bad[0].detail}" + f" And {len(bad) - 1} more." * (len(bad) > 1)
-            if bad
-            else None
-        )
+        if not bad:
+            return None
+        more = f" And {len(bad) - 1} more." if len(bad) > 1 else ""
+        return f"{bad[0].name}: {bad[0].detail}{more}"
 
 
 def fingerprint(data: bytes | None) -> str | None:

@@ -45,8 +45,13 @@ class ConfigFile:
         if (old := self.get(*path)) == value:
             return
         wanted, before = _pruned(_with(self.values, path, value)), self._text
-        ways = [_appended_to_toml] * (old is None and isinstance(value, dict)) + [_in_toml]
-        for way in ways if self._is_toml else [_in_json]:
+        if not self._is_toml:
+            ways = [_in_json]
+        elif old is None and isinstance(value, dict):
+            ways = [_appended_to_toml, _in_toml]
+        else:
+            ways = [_in_toml]
+        for way in ways:
             with suppress(ValueError, TypeError, TOMLKitError, SettingsError):
                 self._text = way(before, path, value)
                 if _pruned(values := self._parsed()) == wanted:
@@ -91,12 +96,10 @@ def _in_json(text: str, path: Sequence[str], value: Any) -> str:
 
 def _appended_to_toml(text: str, path: Sequence[str], value: Any) -> str:
     """At the end, a table cannot take in keys that follow it, nor part a comment from its own."""
-    return (
-        text
-        + "\n" * (not text.endswith("\n") and bool(text))
-        + "\n" * bool(text)
-        + tomlkit.dumps(_with({}, path, value))
-    )
+    table = tomlkit.dumps(_with({}, path, value))
+    if not text:
+        return table
+    return text.removesuffix("\n") + "\n\n" + table
 
 
 def _in_toml(text: str, path: Sequence[str], value: Any) -> str:

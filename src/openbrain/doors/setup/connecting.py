@@ -139,5 +139,8 @@ def _without_ours(groups: Any) -> Any:
             for e in handlers
             if not (isinstance(e, dict) and _OUR_HOOK.search(str(e.get("command"))))
         ]
-        kept += [group] if others == handlers else [group | {"hooks": others}] * bool(others)
+        if others == handlers:
+            kept.append(group)
+        elif others:
+            kept.append(group | {"hooks": others})
     return kept

@@ -54,11 +54,12 @@ def put(config: ConfigFile, name: str, value: Any) -> None:
                     "hooks": [e for e in group.get("hooks") or [] if _identity(e) != command]
                 }
         items = [group for group in items if group.get("hooks")]
-        items += [({"matcher": matcher} if matcher else {}) | {"hooks": [value]}] * (
-            value is not None
-        )
+        if value is not None:
+            items.append(({"matcher": matcher} if matcher else {}) | {"hooks": [value]})
     else:
-        items = [each for each in items if each != last[0]] + [last[0]] * (value is not None)
+        items = [each for each in items if each != last[0]]
+        if value is not None:
+            items.append(last[0])
     config.set(path, items or None)
 
 

@@ -87,7 +87,12 @@ def agent_called(name: str) -> Agent:
 
 
 def files_under(folder: Path) -> list[Path]:
-    found = sorted(folder.rglob("*")) if folder.is_dir() else [folder] * folder.exists()
+    if folder.is_dir():
+        found = sorted(folder.rglob("*"))
+    elif folder.exists():
+        found = [folder]
+    else:
+        found = []
     if linked := next((each for each in (folder, *found) if each.is_symlink()), None):
         raise InvalidInputError(
             f"{linked} is a symbolic link, which a profile cannot hold. Put the file itself there."
@@ -96,7 +101,8 @@ def files_under(folder: Path) -> list[Path]:
 
 
 def mode_of(file: Path) -> int:
-    return ORDINARY | 0o111 * bool(file.stat().st_mode & stat.S_IXUSR)
+    is_executable = file.stat().st_mode & stat.S_IXUSR
+    return ORDINARY | 0o111 if is_executable else ORDINARY
 
 
 class Profiles:
@@ -200,7 +206,10 @@ class Profiles:
                 continue
             is_changed = self.changes.write(place, wanted, mode_of(source))
             applied[str(place)] = fingerprint(wanted)
-            yield str(place), "done" if is_changed else "kept", "Copy from the vault." * is_changed
+            if is_changed:
+                yield str(place), "done", "Copy from the vault."
+            else:
+                yield str(place), "kept", ""
         for gone in applied.keys() - set(map(str, sources)):
             if prune and fingerprint(bytes_of(Path(gone))) in (None, applied.pop(gone)):
                 self.changes.write(Path(gone), None)

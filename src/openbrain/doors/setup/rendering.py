@@ -47,13 +47,12 @@ def render(
         else:
             is_changed = changes.write(folder / path, data, mode)
             record[path] = fingerprint(data)
-            outcome, detail = (
-                ("kept", "")
-                if not is_changed
-                else ("failed", "It is out of date.")
-                if check
-                else ("done", "")
-            )
+            if not is_changed:
+                outcome, detail = "kept", ""
+            elif check:
+                outcome, detail = "failed", "It is out of date."
+            else:
+                outcome, detail = "done", ""
         steps.append(Step(name=path, outcome=outcome, detail=detail))
     if steps and not check:
         listed = {path: mark for path, mark in sorted(record.items()) if mark}
@@ -90,5 +89,5 @@ def _copies(source: Path) -> dict[str, tuple[bytes | None, int]]:
 
 
 def _for(agent: str, text: str) -> str:
-    text = _ONLY.sub(lambda match: match[2] * (agent in names_in(match[1])), text)
+    text = _ONLY.sub(lambda match: match[2] if agent in names_in(match[1]) else "", text)
     return _COMMAND.sub(r"$\1" if agent == "codex" else r"/\1", text).replace("{{agent}}", agent)

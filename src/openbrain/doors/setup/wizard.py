@@ -159,11 +159,8 @@ class Setup:
             self._note("program", "kept", program.own_command()[0])
             return program.own_command()
         command = program.own_command() if self.dry_run else program.install_durably(self.home)
-        self._note(
-            "program",
-            self._outcome(True),
-            "A lasting copy" + f": {command[0]}" * (not self.dry_run),
-        )
+        detail = "A lasting copy" if self.dry_run else f"A lasting copy: {command[0]}"
+        self._note("program", self._outcome(True), detail)
         return command
 
     def _environment(self) -> dict[str, str]:
@@ -225,7 +222,7 @@ class Setup:
         parts = [f"server in {client.servers_file}"]
         if client.skills:
             _, theirs = connecting.set_skills(changes, client.skills, journal, remove=False)
-            parts.append("skills" + f" (your own {', '.join(theirs)} stays)" * bool(theirs))
+            parts.append(f"skills (your own {', '.join(theirs)} stays)" if theirs else "skills")
         if client.hooks_file:
             before = connecting.installed_choices(changes, client)
             before |= set() if was_connected else {"hooks"}
@@ -243,7 +240,8 @@ class Setup:
                     "Codex runs a new hook only after you have trusted it under /hooks."
                 )
             events = [e for name, own in connecting.HOOKS.items() if name in chosen for e in own]
-            parts += [f"hooks for {', '.join(events)}"] * bool(events)
+            if events:
+                parts.append(f"hooks for {', '.join(events)}")
             advice = "Conversations are not recorded. To record them, run `brain setup --record`."
             if "record" not in chosen and advice not in self.report.notices:
                 self.report.notices.append(advice)

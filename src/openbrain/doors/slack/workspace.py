@@ -25,11 +25,13 @@ class Workspace:
     def reply(self, to: Message, text: str) -> None:
         if not self.client.token:
             return
+        if len(text) > _LONGEST_REPLY:
+            text = text[:_LONGEST_REPLY] + "…"
         try:
             self.client.chat_postMessage(
                 channel=to.channel,
                 thread_ts=to.thread_ts or to.ts,
-                text=escaped(text[:_LONGEST_REPLY] + "…" * (len(text) > _LONGEST_REPLY)),
+                text=escaped(text),
                 mrkdwn=False,
                 parse="none",
                 link_names=False,

@@ -64,19 +64,15 @@ def excerpt(text: str, words: Sequence[str] = (), length: int = 280, title: str 
     line = _WIKILINK.sub(lambda match: match[1].rpartition("|")[2], line)
     first = min((at for word in words if (at := line.find(word)) >= 0), default=0)
     start = line.rfind(" ", 0, first - length // 4) + 1 if first > length * 3 // 4 else 0
-    return "…" * bool(start) + shorten(line[start:], length)
+    return ("…" if start else "") + shorten(line[start:], length)
 
 
 def plainly(value: object) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key}: {plainly(item)}" for key, item in value.items())
-    return (
-        ", ".join(map(plainly, value))
-        if isinstance(value, list)
-        else ""
-        if value is None
-        else str(value)
-    )
+    if isinstance(value, list):
+        return ", ".join(map(plainly, value))
+    return "" if value is None else str(value)
 
 
 def highlighted(text: str, words: Sequence[str]) -> Markup:

@@ -216,4 +216,6 @@ class Site:
 
 def _local(path: str, query: str = "") -> str:
     """Only one of our own pages, so that a link to the sign-in cannot send anyone elsewhere."""
-    return path + f"?{query}" * bool(query) if path.partition("?")[0] in PAGES else "/"
+    if path.partition("?")[0] not in PAGES:
+        return "/"
+    return f"{path}?{query}" if query else path

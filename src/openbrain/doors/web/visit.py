@@ -113,7 +113,7 @@ def _templates() -> Environment:
         "minute": lambda moment: f"{_day(moment)}, {moment.astimezone():%H:%M}",
         "shorten": shorten,
         "counted": count,
-        "capped": lambda total: f"{total:,}{'+' * (total == MOST_COUNTED)}",
+        "capped": lambda total: f"{total:,}+" if total == MOST_COUNTED else f"{total:,}",
     }
     templates.globals["differences"] = markup.differences
     return templates

@@ -16,7 +16,8 @@ def tables_in_database(url: str, resources: ExitStack) -> Recognised:
     database = resources.enter_context(reading(url))
 
     def rows(table: str, columns: Sequence[str], by_id: bool) -> Iterator[Record]:
-        order = [name for name in ("created_at", "id")[by_id:] if name in columns]
+        keys = ["id"] if by_id else ["created_at", "id"]
+        order = [name for name in keys if name in columns]
         for number, row in enumerate(database.rows(table, columns, order), 1):
             yield Record(number, row)
 

@@ -38,13 +38,12 @@ def _facts(reply: repo_facts.Facts) -> Lines:
 def _activity(reply: activity.Activity) -> Lines:
     for stint in reply.activity:
         actions = ", ".join(f"{action} {total}" for action, total in stint.actions.items())
-        session = (
-            f"  session {stint.session}"
-            if stint.session
-            else f"  batch {stint.batch[:8]}"
-            if stint.batch
-            else ""
-        )
+        if stint.session:
+            session = f"  session {stint.session}"
+        elif stint.batch:
+            session = f"  batch {stint.batch[:8]}"
+        else:
+            session = ""
         yield (
             plain(stint.actor, "bold")
             + plain(f"  {actions}")

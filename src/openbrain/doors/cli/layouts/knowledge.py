@@ -38,7 +38,8 @@ def _conflict(conflict: conflicts.Conflict) -> Lines:
 
 @layout.register
 def _answer(reply: answers.Answer) -> Lines:
-    yield from [plain(reply.answer)] * bool(reply.answer)
+    if reply.answer:
+        yield plain(reply.answer)
     yield from (plain(gap, "yellow") for gap in reply.gaps)
 
 

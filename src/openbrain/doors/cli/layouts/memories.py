@@ -39,7 +39,7 @@ def _changed(reply: Changed) -> Lines:
 @layout.register
 def _linked(reply: links.Linked) -> Lines:
     yield one_line(reply.source)
-    yield plain(f"  {'no longer ' * reply.removed}{reply.type}", "bold")
+    yield plain(f"  no longer {reply.type}" if reply.removed else f"  {reply.type}", "bold")
     yield one_line(reply.target)
     yield how_to_undo(reply.change)
 
@@ -136,9 +136,8 @@ def _evaluation(reply: evaluation.Evaluation) -> Lines:
         )
         for name, each in named
     ]
-    yield table(
-        ["", "queries", *metrics.values(), "rightly empty" * bool(reply.unanswerable)], rows
-    )
+    last_header = "rightly empty" if reply.unanswerable else ""
+    yield table(["", "queries", *metrics.values(), last_header], rows)
     for each in reply.packs:
         yield (
             f"Packs of {each.budget:,} tokens hold {each.evidence:.1%} of the evidence. Stale "

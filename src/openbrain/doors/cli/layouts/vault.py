@@ -119,7 +119,8 @@ def _health(reply: doctor.Health) -> Lines:
     for each in reply.findings:
         label = Text(f"{each.severity} {each.rule}", _COLOURS[each.severity])
         place = f"{each.path}: " if each.path else ""
-        yield label + plain(f"  {place}{each.message}") + Text("  (--fix)" * each.fixable, "green")
+        hint = "  (--fix)" if each.fixable else ""
+        yield label + plain(f"  {place}{each.message}") + Text(hint, "green")
     if reply.fixed:
         yield Text(f"Fixed {reply.fixed}.", "green")
     totals = ", ".join(f"{total} {rule}" for rule, total in reply.by_rule.items())
