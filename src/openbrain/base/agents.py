@@ -4,7 +4,7 @@ import os
 import re
 
 # What each sets for the commands that it runs.
-_SIGNS = {
+_AGENT_BY_VARIABLE = {
     "CLAUDECODE": "claude-code",
     "CODEX_THREAD_ID": "codex",
     "CODEX_SANDBOX": "codex",
@@ -17,7 +17,9 @@ _OTHER_NAMES = {"claude": "claude-code", "codex-mcp-client": "codex", "claude-ai
 def calling_agent() -> str | None:
     """It keeps an assistant from passing for its user by accident, not one that means to."""
     named = os.environ.get("OPENBRAIN_AGENT")
-    found = named or next((name for sign, name in _SIGNS.items() if os.environ.get(sign)), None)
+    found = named or next(
+        (name for sign, name in _AGENT_BY_VARIABLE.items() if os.environ.get(sign)), None
+    )
     return agent_name(found) if found else None
 
 

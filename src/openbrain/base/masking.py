@@ -65,7 +65,7 @@ _PATTERNS = {
 }
 # A pattern cannot match without one of these, in lower case. Compiling them all would double the
 # time that a hook takes, and most texts need none.
-_SIGNS = {
+_TRIGGERS = {
     "private key": "-----begin",
     "Anthropic key": "sk-ant-",
     "OpenAI key": "sk-",
@@ -84,7 +84,9 @@ _SIGNS = {
     "secret": "passw secret key token",
     "password": "--passw token secret --api-key curl mysql _pass= _pwd= _key=",
 }
-_SIGN_AND_LABEL = [(sign, label) for label, signs in _SIGNS.items() for sign in signs.split()]
+_TRIGGER_AND_LABEL = [
+    (trigger, label) for label, triggers in _TRIGGERS.items() for trigger in triggers.split()
+]
 _SECRET_KEY = (
     r"(?i)(?:passw(?:or)?d|secret(?:_access)?(?:_?key)?|api[_-]?key|token|(?-i:_PASS|_PWD|_KEY))$"
 )
@@ -104,7 +106,7 @@ def find_secrets(text: str) -> list[Secret]:
     lower = text.lower()
     matches = [
         Secret(*match.span("secret" if "secret" in match.re.groupindex else 0), label)
-        for label in {label: None for sign, label in _SIGN_AND_LABEL if sign in lower}
+        for label in {label: None for trigger, label in _TRIGGER_AND_LABEL if trigger in lower}
         for match in re.finditer(_PATTERNS[label], text, re.ASCII)
     ]
     found: list[Secret] = []

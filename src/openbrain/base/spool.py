@@ -27,8 +27,8 @@ class Spool:
         self, home: str, server: str | None = None, token: str | None = None, *, door: str = "local"
     ) -> None:
         """Each server and token has its own, so that nothing ends up in another's namespace."""
-        self._server = f"server-{_mark(server.rstrip('/'))}-" if server else None
-        name = f"{self._server}{_mark(token or '')}" if server else door
+        self._server = f"server-{_checksum(server.rstrip('/'))}-" if server else None
+        name = f"{self._server}{_checksum(token or '')}" if server else door
         self.folder = os.path.join(home, FOLDER, name)
 
     def put(self, entry: dict[str, Any]) -> None:
@@ -87,7 +87,7 @@ class Spool:
             os.replace(file, os.path.join(self.folder, os.path.basename(file)))
 
 
-def _mark(text: str) -> str:
+def _checksum(text: str) -> str:
     return f"{zlib.crc32(text.strip().encode(errors='replace')):08x}"
 
 

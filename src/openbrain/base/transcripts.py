@@ -17,7 +17,7 @@ CLAUDE_CODE, CODEX = "claude-code", "codex"
 _UUID_LENGTH = 36
 _LONGEST_TURN = 100_000
 _WORTH_PARSING = (b'"user"', b'"assistant"', b"_message", b"Message", b"session_meta")
-_NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage")
+_NOT_SPEECH_FLAGS = ("isMeta", "isCompactSummary", "isApiErrorMessage")
 HARNESS = (
     *("<command-", "<local-command-", "<bash-", "<task-notification", "[Request interrupted"),
     *("<environment_context", "<user_instructions", "<ide_", "<turn_aborted"),
@@ -69,8 +69,8 @@ class Transcript:
         turns = []
         for start in range(0, len(text), _LONGEST_TURN):
             part = text[start : start + _LONGEST_TURN]
-            mark = _mark(role, part)
-            key = f"#{said.get(mark, 0)}"
+            checksum = _checksum(role, part)
+            key = f"#{said.get(checksum, 0)}"
             turns.append(
                 {
                     "role": role,
@@ -81,20 +81,22 @@ class Transcript:
                 }
             )
             if counts:
-                said[mark] = said.get(mark, 0) + 1
+                said[checksum] = said.get(checksum, 0) + 1
         if counts:
-            self.state["last"] = _mark(role, text.rpartition("\n")[2])
+            self.state["last"] = _checksum(role, text.rpartition("\n")[2])
         return turns
 
     def ends_with_reply(self, text: str) -> bool:
-        return bool(self.state.get("last") == _mark("assistant", text.strip().rpartition("\n")[2]))
+        return bool(
+            self.state.get("last") == _checksum("assistant", text.strip().rpartition("\n")[2])
+        )
 
     def _claude(self, record: dict[str, Any]) -> tuple[str, str]:
         is_aside = record.get("isSidechain") and not self._side_chains
         if (
             record["type"] not in ("user", "assistant")
             or is_aside
-            or any(map(record.get, _NOT_SAID))
+            or any(map(record.get, _NOT_SPEECH_FLAGS))
         ):
             return "", ""
         self._note(CLAUDE_CODE, record.get("sessionId"), record.get("cwd"))
@@ -120,8 +122,8 @@ class Transcript:
                 self.state.setdefault(name, value)
 
 
-def paragraph_marks(text: str) -> list[str]:
-    return [_mark("", line) for line in text.split("\n") if line.strip()]
+def paragraph_checksums(text: str) -> list[str]:
+    return [_checksum("", line) for line in text.split("\n") if line.strip()]
 
 
 def _without_reminders(text: str) -> str:
@@ -138,5 +140,5 @@ def _text_of(content: Any) -> str:
     return "\n\n".join(text for text in texts if not text.lstrip().startswith(HARNESS))
 
 
-def _mark(role: str, text: str) -> str:
+def _checksum(role: str, text: str) -> str:
     return f"{zlib.crc32((role + text).encode(errors='replace')):x}"

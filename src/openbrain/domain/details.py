@@ -20,7 +20,7 @@ ACTION_ITEMS = "action_items"
 ENTITIES = "entities"
 INFERRED = "inferred"  # By field, the level that filled it in. Any other field is the user's.
 DISTILLED = "distilled"  # A candidate's evidence and grade.
-APPROVED = "approved"  # A rule's seal.
+APPROVED = "approved"  # The digest of a rule as it was approved.
 # Never written to a note's file, nor read from one.
 IN_DATABASE_ONLY = (ACTION_ITEMS, ENTITIES, INFERRED, DISTILLED, APPROVED)
 
@@ -80,14 +80,14 @@ def inferred_of(memory: Memory) -> dict[str, str]:
 
 
 def is_approved(rule: Memory) -> bool:
-    return rule.details.get(APPROVED) == _seal(rule)
+    return rule.details.get(APPROVED) == _approval_digest(rule)
 
 
 def approved(rule: Memory) -> Memory:
-    return replace(rule, details=rule.details | {APPROVED: _seal(rule)})
+    return replace(rule, details=rule.details | {APPROVED: _approval_digest(rule)})
 
 
-def _seal(rule: Memory) -> str:
+def _approval_digest(rule: Memory) -> str:
     """It breaks when the words change, or where they apply."""
     return digest(f"{rule.project} {rule.text.strip()}")
 

@@ -62,7 +62,7 @@ ENVIRONMENT = {
 }
 
 
-_SLIPS = {
+_ADVICE_BY_CHARACTER = {
     "\r": "Save the file with Unix or Windows line endings.",
     "\xa0": "That line has a no-break space; type a plain one.",
     "“”‘’": "That line has curly quotes; type straight ones.",
@@ -247,7 +247,7 @@ class McpSettings(Section):
 
     @field_validator("disable")
     @classmethod
-    def _in_our_words(cls, families: tuple[str, ...]) -> tuple[str, ...]:
+    def _with_current_names(cls, families: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(e.lower().replace("contradictions", "conflicts") for e in families)
 
 
@@ -348,7 +348,9 @@ def _advice(text: str, problem: str) -> str:
     place = re.search(r"at line (\d+)", problem)
     line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
     fitting = (
-        advice for signs, advice in _SLIPS.items() if any(e in line.rstrip("\r") for e in signs)
+        advice
+        for signs, advice in _ADVICE_BY_CHARACTER.items()
+        if any(e in line.rstrip("\r") for e in signs)
     )
     return next(fitting, "Correct that line.")
 

@@ -27,13 +27,15 @@ SIGNALS = {
     "period": Signal(4.0, "It was said in, or soon after, the period that the query names"),
     "time": Signal(1.8, "The query asks when, and it speaks of a time"),
     # The fit's loss cannot see this gain, which lies in the order below the first hit.
-    "feedback": Signal(9.0, "Among long texts: how much it resembles the best hits", False),
+    "feedback": Signal(9.0, "Among long texts: how much it resembles the best hits", fitted=False),
     # More than the fit would give, since the reranker carries over to other text best.
-    "reranker": Signal(0.3, "The cross-encoder's score, above that of the worst it read", False),
+    "reranker": Signal(
+        0.3, "The cross-encoder's score, above that of the worst it read", fitted=False
+    ),
     # Together these move a score by at most 0.3; one more matching word is worth about 1.
-    "recency": Signal(0.1, "Halves every 180 days", False),
-    "salience": Signal(0.08, "From -1 at salience 1 to 1 at salience 5", False),
-    "use": Signal(0.04, "How often it was returned or fetched, levelling off", False),
+    "recency": Signal(0.1, "Halves every 180 days", fitted=False),
+    "salience": Signal(0.08, "From -1 at salience 1 to 1 at salience 5", fitted=False),
+    "use": Signal(0.04, "How often it was returned or fetched, levelling off", fitted=False),
 }
 
 WEIGHTS = {name: signal.weight for name, signal in SIGNALS.items()}

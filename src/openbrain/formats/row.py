@@ -54,7 +54,7 @@ def read_row(
         raise InvalidInputError('This is not an object. Write a row as {"text": "..."}.')
     fields = recognise(list(value))
     given = {name: item for name, item in value.items() if not _is_blank(item)}
-    fields = {name: field for name, field in fields.items() if _suits(field, value[name])}
+    fields = {name: field for name, field in fields.items() if _fits_field(field, value[name])}
     known = defaults | {fields[name]: item for name, item in given.items() if name in fields}
     if "text" not in known:
         had = shorten(", ".join(given), 100) or "nothing"
@@ -92,7 +92,7 @@ def read_row(
     )
 
 
-def _suits(field: str, value: Any) -> bool:
+def _fits_field(field: str, value: Any) -> bool:
     """Another tool's salience, such as 0.8 or "N/A", is kept as metadata and costs no row."""
     return field != "salience" or whole_number(value) in (1, 2, 3, 4, 5)
 

@@ -39,7 +39,16 @@ class Evidence(NamedTuple):
 
 
 # From `benchmarks/conflicts.py fit`.
-WEIGHTS = Evidence(-0.38, 1.68, 0.87, -3.67, 1.43, 0.81, -1.67, -1.13)
+WEIGHTS = Evidence(
+    prior=-0.38,
+    contradiction=1.68,
+    no_longer=0.87,
+    two_swaps=-3.67,
+    change_word=1.43,
+    same_frame=0.81,
+    event=-1.67,
+    other_names=-1.13,
+)
 
 
 class Verdict(NamedTuple):
@@ -58,7 +67,7 @@ def is_statement(text: str) -> bool:
 def same_subject(first: str, second: str, *, same_author: bool, are_turns: bool) -> bool:
     if not same_author and _FIRST_PERSON.search(first) and _FIRST_PERSON.search(second):
         return False
-    compared = Contrast(_focused(first, second), _focused(second, first))
+    compared = Contrast(_closest_sentence(first, second), _closest_sentence(second, first))
     # Talk is full of shared words and of contradictions that end nothing.
     signs_of_talk = [are_turns, *(bool(_SPOKEN_TO_SOMEONE.search(e)) for e in (first, second))]
     if signs_of_talk.count(True) >= 2:
@@ -73,7 +82,7 @@ def verdicts(
     """Each pair is an older text and a newer one. Text that is not English is never a conflict."""
     found = []
     for pair in pairs:
-        older, newer = _focused(*pair), _focused(*reversed(pair))
+        older, newer = _closest_sentence(*pair), _closest_sentence(*reversed(pair))
         compared = Contrast(older, newer)
         if compared.is_repetition or not (may_be_english(older) and may_be_english(newer)):
             found.append(Verdict(0.0, ""))
@@ -89,31 +98,34 @@ def evidence(older: str, newer: str, model: InferenceModel, reranker: Reranker) 
     claim = main_clause(older)
     asked = [(newer, claim), (claim, main_clause(newer)), (f"Now: {newer}", f"Still, {claim}")]
     if compared.values_differ:
-        asked += [compared.frames, (compared.frames[1], compared.frames[0])]
+        asked += [compared.with_stand_ins, (compared.with_stand_ins[1], compared.with_stand_ins[0])]
     inferred = model.infer(asked)
     likeness = 0.0
     if compared.has_change_word:
-        (score,) = reranker.score(compared.rests[0], [compared.rests[1]], token_budget=1000)
+        (score,) = reranker.score(
+            compared.without_shared_names[0], [compared.without_shared_names[1]], token_budget=1000
+        )
         likeness = 1 + score / _LOGIT_SCALE
     return Evidence(
         prior=1,
-        contradiction=max(_lead(each, 0) for each in inferred[:2]),
-        no_longer=_lead(inferred[2], 0),
+        contradiction=max(_log_odds(each, "contradiction") for each in inferred[:2]),
+        no_longer=_log_odds(inferred[2], "contradiction"),
         two_swaps=compared.swaps >= 2,
         change_word=likeness,
-        same_frame=max((_lead(each, 1) for each in inferred[3:]), default=0),
+        same_frame=max((_log_odds(each, "entailment") for each in inferred[3:]), default=0),
         event=compared.older_is_event,
         other_names=compared.names_differ,
     )
 
 
-def _lead(inference: Inference, label: int) -> float:
+def _log_odds(inference: Inference, label: str) -> float:
     """One label's log odds against the other two."""
-    others = sum(math.exp(logit) for at, logit in enumerate(inference) if at != label)
-    return (inference[label] - math.log(others)) / _LOGIT_SCALE
+    logits: dict[str, float] = inference._asdict()
+    others = sum(math.exp(logit) for name, logit in logits.items() if name != label)
+    return (logits[label] - math.log(others)) / _LOGIT_SCALE
 
 
-def _focused(text: str, other: str) -> str:
+def _closest_sentence(text: str, other: str) -> str:
     """Of a long text, the sentence that has most in common with the other."""
     if len(text) <= _LONGEST_READ:
         return text

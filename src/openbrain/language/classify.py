@@ -41,8 +41,8 @@ _KINDS = {
         r"https?://|\b(?:docs?|documentation|runbook|manual) (?:is |are |lives? )?(?:at|in)\b"
     ),
 }
-_PRESSING = _rule(r"\b(?:important|critical|urgent|never|always|must|deadline|allerg\w+|do not)\b")
-_WEIGHTY_KINDS = ("decision", "insight")
+_URGENT = _rule(r"\b(?:important|critical|urgent|never|always|must|deadline|allerg\w+|do not)\b")
+_IMPORTANT_KINDS = ("decision", "insight")
 
 _BEFORE_A_PERSON = _rule(
     r"\b(?:(?:met|meeting|call|sync|1:1|lunch|dinner|chat|spoke|talked"
@@ -87,9 +87,9 @@ def kind_of(text: str) -> str:
 
 def salience_of(text: str, kind: str) -> int:
     salience = 3
-    if kind in _WEIGHTY_KINDS:
+    if kind in _IMPORTANT_KINDS:
         salience += 1
-    if _PRESSING.search(text[:_READ_AT_MOST]):
+    if _URGENT.search(text[:_READ_AT_MOST]):
         salience += 1
     return salience
 

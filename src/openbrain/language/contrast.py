@@ -90,13 +90,13 @@ class Contrast:
         return _swaps(*self._texts)
 
     @property
-    def frames(self) -> tuple[str, str]:
+    def with_stand_ins(self) -> tuple[str, str]:
         """Both, with the same stand-ins for their numbers, dates and unshared names."""
-        older, newer = map(_frame, self._texts, self._names, [self.shared_names] * 2)
+        older, newer = map(_with_stand_ins, self._texts, self._names, [self.shared_names] * 2)
         return older, newer
 
     @property
-    def rests(self) -> tuple[str, str]:
+    def without_shared_names(self) -> tuple[str, str]:
         """Both, without the names that they share."""
         older, newer = (_without(text, self.shared_names) for text in self._texts)
         return older, newer
@@ -138,7 +138,7 @@ def _without(text: str, names: list[str]) -> str:
     return " ".join(text.split())
 
 
-def _frame(text: str, names: list[str], shared: list[str]) -> str:
+def _with_stand_ins(text: str, names: list[str], shared: list[str]) -> str:
     for name in names:
         if name not in shared:
             text = text.replace(name, "Alex")

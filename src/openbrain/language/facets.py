@@ -22,7 +22,7 @@ TASK = "task"  # The key is its status.
 NOTE_STATUS = "note status"  # The key is that in its frontmatter.
 ROLE = "role"  # So that these few are found without reading all the rest.
 
-_FEW_OF_THEM = ("project", "rule", "preference", "handoff", "session", "person")
+_RARE_KINDS = ("project", "rule", "preference", "handoff", "session", "person")
 _MOST_ENTITIES = 30
 
 
@@ -43,7 +43,7 @@ def facets_of(memory: Memory) -> dict[tuple[str, str], str]:
         found[OPEN_ACTION, "yes"] = "yes"
     if memory.kind == "task":
         found[TASK, task_of(memory).status] = "yes"
-    elif memory.kind in _FEW_OF_THEM:
+    elif memory.kind in _RARE_KINDS:
         found[ROLE, memory.kind] = "yes"
     found |= {(NOTE_STATUS, fold(e)): e for e in names_in(properties_of(memory).get("status"))}
     if ABOUT_FILE in memory.details:

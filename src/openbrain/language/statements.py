@@ -120,7 +120,7 @@ _IS_AN_ORDER = _rule(
     r"|move|need|open|print|push|put|read|remember to|remove|rename|re-?run|revert|run|send|show"
     r"|start|tell|test|try|undo|update|write|i need|i want you to|i'?d like)\b"
 )
-_PASSES = _rule(
+_TRANSIENT = _rule(
     r"\b(?:fail(?:s|ed|ing)|broken?|crash\w*|keeps? \w+ing|again|errors?|not working"
     r"|doesn'?t work|feels?|looks? (?:good|great|fine|off|wrong)|seems?|thanks?|hoping|bored"
     r"|tired|lost|confused|sorry|i think|i guess|i was|tonight|tomorrow|brb|hello|morning)\b|^\""
@@ -153,7 +153,7 @@ def statements(role: str, text: str, previous: str = "") -> list[Statement]:
         kind = next(
             (k for k, rule in rules.items() if rule.search(sentence) or rule.search(claim)), cued
         )
-        is_plain = not (_IS_AN_ORDER.match(claim) or _PASSES.search(claim))
+        is_plain = not (_IS_AN_ORDER.match(claim) or _TRANSIENT.search(claim))
         if len(claim.split()) < _FEWEST_WORDS:
             cued = kind
             continue

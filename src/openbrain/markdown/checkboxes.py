@@ -124,13 +124,13 @@ def rewritten(line: str, task: Task, *, keeps_own_fields: bool = False) -> str:
     if task.status != old.status:
         line = f"{box['margin']}[{_SYMBOLS.get(task.status, ' ')}]{line[box.end() :]}"
     for name in (each.name for each in fields(Task)[1:]):
-        value = _spelled(task, name)
-        if value != _spelled(old, name) and (value or not keeps_own_fields):
+        value = _field_text(task, name)
+        if value != _field_text(old, name) and (value or not keeps_own_fields):
             line = _with_field(line, name, value, is_dataview)
     return line
 
 
-def _spelled(task: Task, name: str) -> str:
+def _field_text(task: Task, name: str) -> str:
     value = getattr(task, name)
     if name == "status":
         return "blocked" if value == "blocked" else ""

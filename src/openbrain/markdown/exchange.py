@@ -45,14 +45,14 @@ class _Change(NamedTuple):
 def remote_of(repository: Repository) -> Remote | None:
     branch = repository.branch()
     remotes = repository.text("remote").split()
-    named = repository.ask("config", f"branch.{branch}.remote") or "origin"
-    upstream = repository.ask("config", f"branch.{branch}.merge") or branch
+    named = repository.text_or_none("config", f"branch.{branch}.remote") or "origin"
+    upstream = repository.text_or_none("config", f"branch.{branch}.merge") or branch
     name = named if named in remotes else next(iter(remotes), None)
     return Remote(name, upstream.removeprefix("refs/heads/")) if name else None
 
 
 def commit_named(repository: Repository, name: str) -> str | None:
-    return repository.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+    return repository.text_or_none("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
 
 def joined(repository: Repository, remote: Remote) -> tuple[str | None, list[str]]:
@@ -60,7 +60,7 @@ def joined(repository: Repository, remote: Remote) -> tuple[str | None, list[str
     ours, theirs = (commit_named(repository, name) for name in ("HEAD", remote.tracking))
     if not (ours and theirs):
         return theirs, []
-    base = repository.ask("merge-base", ours, theirs)
+    base = repository.text_or_none("merge-base", ours, theirs)
     if base in (ours, theirs):
         return None if base == theirs else theirs, []
     base = base or repository.text("mktree")  # Two clones of an empty repository share nothing.

@@ -60,7 +60,7 @@ class Repository:
     def text(self, *arguments: str, feed: bytes = b"", **environment: str) -> str:
         return os.fsdecode(self.run(*arguments, feed=feed, **environment)).rstrip("\n")
 
-    def ask(self, *arguments: str) -> str | None:
+    def text_or_none(self, *arguments: str) -> str | None:
         """For a question that git answers "none" by failing."""
         with suppress(GitError):
             return self.text(*arguments)
@@ -68,7 +68,7 @@ class Repository:
 
     def branch(self) -> str:
         folder = self.top / self.text("rev-parse", "--git-dir")
-        branch = self.ask("symbolic-ref", "--short", "HEAD")
+        branch = self.text_or_none("symbolic-ref", "--short", "HEAD")
         if branch is None or any((folder / name).exists() for name in _UNDER_WAY):
             raise GitError("A merge or rebase is under way, or no branch is checked out")
         return branch
@@ -97,7 +97,7 @@ class Repository:
     def identity(self) -> dict[str, str]:
         """Git's own, unless the vault names another or git has none."""
         name, email = self._config.author_name, self._config.author_email
-        if not (name and email) and self.ask("var", "GIT_AUTHOR_IDENT") is None:
+        if not (name and email) and self.text_or_none("var", "GIT_AUTHOR_IDENT") is None:
             name, email = name or "Open Brain", email or "openbrain@localhost"
         given = {"NAME": name, "EMAIL": email}
         return {
@@ -106,7 +106,9 @@ class Repository:
 
     def dates(self) -> dict[str, tuple[float, float]]:
         """When each file was first and last committed. A clone resets the files' own times."""
-        log = self.ask("log", "--format=%x01%at", "--name-only", "--no-renames", "-z") or ""
+        log = (
+            self.text_or_none("log", "--format=%x01%at", "--name-only", "--no-renames", "-z") or ""
+        )
         dates: dict[str, tuple[float, float]] = {}
         for commit in log.split("\x01")[1:]:
             when, *paths = commit.split("\0")
@@ -119,7 +121,7 @@ class Repository:
 
     def line_dates(self, path: str) -> dict[str, float]:
         """By the text of each line, when it was last changed."""
-        blamed = self.ask("blame", "--line-porcelain", "--", self.prefix + path) or ""
+        blamed = self.text_or_none("blame", "--line-porcelain", "--", self.prefix + path) or ""
         times = re.findall(r"^author-time (\d+)", blamed, re.MULTILINE)
         lines = [line[1:].rstrip("\r") for line in blamed.split("\n") if line.startswith("\t")]
         return dict(zip(lines, map(float, times), strict=False))
@@ -161,16 +163,14 @@ class Repository:
         if is_remote:
             self._waiting_on_network = process
         try:
-            output, complaint = process.communicate(
-                feed, _TIMEOUT_SECONDS * (6 if is_remote else 1)
-            )
+            output, stderr = process.communicate(feed, _TIMEOUT_SECONDS * (6 if is_remote else 1))
         except subprocess.TimeoutExpired:
-            output, complaint = b"", b"it took too long"
+            output, stderr = b"", b"it took too long"
         finally:
             _end(process)
             process.wait()
         if process.returncode:
-            said = Masker().text((complaint or output).decode(errors="replace"))
+            said = Masker().text((stderr or output).decode(errors="replace"))
             lines = [line for line in said.splitlines() if not line.startswith("hint:")]
             cause = shorten(" ".join(lines), 300).rstrip(".") or "it did not finish"
             raise GitError(f"git {arguments[0]} failed: {cause}")

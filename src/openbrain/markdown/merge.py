@@ -15,7 +15,7 @@ from openbrain.markdown.syntax import LIST_ITEM, structure
 
 _LOG_ENTRY = re.compile(r"- (\d{4}-\d\d-\d\d )?\d\d:\d\d ")
 _ALIKE = 0.7
-_HOW_FAR_ON = ("open", "blocked", "in_progress", "cancelled", "done")
+_STATUSES_BY_PROGRESS = ("open", "blocked", "in_progress", "cancelled", "done")
 
 
 class _ClashError(Exception):
@@ -32,7 +32,7 @@ def merged(base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
     """None if only a person can decide. With no base, both sides made the file."""
     documents = [Document("", data or b"", mask=False) for data in (base, ours, theirs)]
     headers, bodies = zip(*(frontmatter.split(each.text) for each in documents), strict=True)
-    old, mine, other = (body.removesuffix("\n").split("\n") if body else [] for body in bodies)
+    old, mine, other = map(_lines_of, bodies)
     try:
         if base is None and not _are_one_note(mine, other):
             return None
@@ -45,6 +45,10 @@ def merged(base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
         return None
 
 
+def _lines_of(body: str) -> list[str]:
+    return body.removesuffix("\n").split("\n") if body else []
+
+
 def _are_one_note(ours: list[str], theirs: list[str]) -> bool:
     """Two notes may only share a name. One day's note has the same template, or a log."""
     shared = (_sections(ours).keys() & _sections(theirs).keys()) - {""}
@@ -52,7 +56,7 @@ def _are_one_note(ours: list[str], theirs: list[str]) -> bool:
     return has_log or len(shared) > 1 or not any(map(_is_prose, set(ours) ^ set(theirs)))
 
 
-def _either(base: Any, ours: Any, theirs: Any, both: Callable[[], Any] | None = None) -> Any:
+def _three_way(base: Any, ours: Any, theirs: Any, both: Callable[[], Any] | None = None) -> Any:
     if theirs in (base, ours):
         return ours
     if ours == base:
@@ -87,7 +91,7 @@ def _header(base: str, ours: str, theirs: str) -> str:
             raise _ClashError
         return header
 
-    return str(_either(base, ours, theirs, by_line))
+    return str(_three_way(base, ours, theirs, by_line))
 
 
 def _value(base: Any, ours: Any, theirs: Any) -> Any:
@@ -97,7 +101,7 @@ def _value(base: Any, ours: Any, theirs: Any) -> Any:
         return staying + [item for item in theirs if item not in (*ours, *old)]
 
     are_lists = isinstance(ours, list) and isinstance(theirs, list)
-    return _either(base, ours, theirs, as_sets if are_lists else None)
+    return _three_way(base, ours, theirs, as_sets if are_lists else None)
 
 
 def _lines(
@@ -167,16 +171,18 @@ def _line(base: str, ours: str | None, theirs: str | None) -> Any:
         raise _ClashError
 
     are_tasks = all(line and checkboxes.is_checkbox(line) for line in (base, ours, theirs))
-    return _either(base, ours, theirs, as_task if are_tasks else None)
+    return _three_way(base, ours, theirs, as_task if are_tasks else None)
 
 
 def _task_value(name: str, sides: Sequence[Task]) -> Any:
     base, ours, theirs = (getattr(side, name) for side in sides)
     if name == "status":
-        return _either(base, ours, theirs, lambda: max(ours, theirs, key=_HOW_FAR_ON.index))
+        return _three_way(
+            base, ours, theirs, lambda: max(ours, theirs, key=_STATUSES_BY_PROGRESS.index)
+        )
     if name in ("done", "cancelled") and ours and theirs:
         return min(ours, theirs)
-    return _either(base, ours, theirs)
+    return _three_way(base, ours, theirs)
 
 
 def _by_section(ours: list[str], theirs: list[str]) -> list[str]:
@@ -233,9 +239,9 @@ def _one_after_another(ours: list[str], theirs: list[str]) -> list[str]:
 def _one_list(ours: list[str], theirs: list[str]) -> list[str]:
     """An item that both added stands once, and a log is put in the order of its times."""
     items = list(ours)
-    places = {_sameness(item): place for place, item in enumerate(ours)}
+    places = {_item_key(item): place for place, item in enumerate(ours)}
     for item in theirs:
-        if (place := places.pop(_sameness(item), None)) is None:
+        if (place := places.pop(_item_key(item), None)) is None:
             items.append(item)
         elif item != items[place]:
             items[place] = min(item, items[place])  # The earlier date.
@@ -244,7 +250,7 @@ def _one_list(ours: list[str], theirs: list[str]) -> list[str]:
     return items
 
 
-def _sameness(item: str) -> object:
+def _item_key(item: str) -> object:
     """Finishing a recurring task on two days gives lines that differ only in their dates."""
     is_recurring = checkboxes.is_checkbox(item) and checkboxes.read(item).recurrence
     return re.sub(r"\d{4}-\d\d-\d\d", "", item) if is_recurring else item

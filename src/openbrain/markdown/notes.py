@@ -186,7 +186,11 @@ def edited(text: str, before: Memory, after: Memory, reread: Callable[[str], Mem
         current = reread(text)
         updates: dict[str, Any] = {}
         for field in group:
-            if _held(before, field) != _held(after, field) != _held(current, field):
+            if (
+                _field_value(before, field)
+                != _field_value(after, field)
+                != _field_value(current, field)
+            ):
                 updates |= _as_keys(field, after, current)
         text = with_values(text, updates, after)
     return text
@@ -210,14 +214,14 @@ def check_properties(names: list[str]) -> None:
         raise InvalidInputError(f"{ours[0]} is Open Brain's own key. Leave it out.")
 
 
-def _held(memory: Memory, field: str) -> Any:
+def _field_value(memory: Memory, field: str) -> Any:
     if field == "details":
         return {k: v for k, v in memory.details.items() if k not in _NOT_WRITTEN}
     return set(map(fold, memory.tags)) if field == "tags" else getattr(memory, field)
 
 
 def _as_keys(field: str, wanted: Memory, current: Memory) -> dict[str, Any]:
-    value, properties = _held(wanted, field), properties_of(current)
+    value, properties = _field_value(wanted, field), properties_of(current)
     keys: dict[str, Any]
     if field == "links":
         others = [f"{kind} {target}" for kind, target in value if kind != SUPERSEDES]
@@ -239,12 +243,12 @@ def _as_keys(field: str, wanted: Memory, current: Memory) -> dict[str, Any]:
     else:
         own_keys = _NAMES | {"created_at": "created", "details": _DETAILS, "metadata": _METADATA}
         if isinstance(value, datetime):
-            value = _spelled(value, is_end=field == "valid_until")
+            value = _date_text(value, is_end=field == "valid_until")
         keys = {own_keys.get(field, field): list(value) if field == "people" else value}
     return {key: value or REMOVE for key, value in keys.items()}
 
 
-def _spelled(moment: datetime, *, is_end: bool) -> str:
+def _date_text(moment: datetime, *, is_end: bool) -> str:
     """As a plain date, if that reads back as the same moment."""
     local = moment.astimezone()
     day = local.date().isoformat()

@@ -13,8 +13,8 @@ from openbrain.markdown.syntax import LIST_ITEM, Heading, structure
 
 def appended(body: str, text: str, heading: str | None = None) -> str:
     """After the heading's own text and before any subheading. A missing heading is added."""
-    addition = _closed(with_lf(text).strip("\n"))
-    lines = _closed(body).split("\n") if body else []
+    addition = _with_fence_closed(with_lf(text).strip("\n"))
+    lines = _with_fence_closed(body).split("\n") if body else []
     end = len(lines)
     if heading:
         headings = structure(body).headings
@@ -57,7 +57,7 @@ def with_section(body: str, title: str, text: str) -> str:
             n for n in range(own.next_line, end) if n in shape.code_lines or is_checkbox(lines[n])
         )
         rest = lines[next(staying, end) :]
-        addition = _closed(with_lf(text).strip("\n"))
+        addition = _with_fence_closed(with_lf(text).strip("\n"))
         gap = [""] if rest else []
         return "\n".join([*lines[: own.next_line], "", addition, *gap, *rest])
     return appended(body, text, title)
@@ -95,7 +95,7 @@ def _cuts_code(code: frozenset[int], first: int, span: int) -> bool:
     return first in code or first + span - 1 in code
 
 
-def _closed(text: str) -> str:
+def _with_fence_closed(text: str) -> str:
     fence = structure(text).open_fence
     return f"{text}\n{fence}" if fence else text
 

@@ -19,14 +19,14 @@ from openbrain.base.errors import BrainError, ModelUnavailableError, first_line
 from openbrain.base.files import cause_and_cure
 from openbrain.base.paths import models_folder
 from openbrain.domain.memory import digest
-from openbrain.models import seal
+from openbrain.models import integrity
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 
 _GRAPH_FORMAT = 1  # Raise it when `convert` writes another graph.
 _REMEMBER_FAILURE_SECONDS = 600
-_ROUTE_VARIABLES = ("HF_ENDPOINT", "HF_HUB_OFFLINE", "HF_HOME", "HTTPS_PROXY", "https_proxy")
+_HUB_VARIABLES = ("HF_ENDPOINT", "HF_HUB_OFFLINE", "HF_HOME", "HTTPS_PROXY", "https_proxy")
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,14 @@ class CachedModel:
         self.source = source
         readable = re.sub(r"[^\w.-]+", "-", Path(source.location).name)
         self.folder = models_folder() / f"{readable}-{digest(f'{source} {_GRAPH_FORMAT}')[:8]}"
-        self._failure = self._beside("failed")
+        self._failure = self._sibling_path("failed")
 
     def is_ready(self) -> bool:
-        return seal.looks_intact(self.folder)
+        return integrity.looks_intact(self.folder)
 
     def is_damaged(self) -> bool:
         """It reads every byte."""
-        return self.folder.exists() and not seal.is_intact(self.folder)
+        return self.folder.exists() and not integrity.is_intact(self.folder)
 
     def prepare(self, *, retry: bool = False) -> None:
         def fetch(draft: Path) -> None:
@@ -64,20 +64,20 @@ class CachedModel:
                 raise ModelUnavailableError(reason)
             self._build(self._obtain(), draft)
 
-        self._install(fetch, seal.is_intact if retry else seal.looks_intact)
+        self._install(fetch, integrity.is_intact if retry else integrity.looks_intact)
 
     def copy_from(self, models: Path) -> None:
         """`models` is a copy of another machine's models folder."""
 
         def copy(draft: Path) -> None:
-            if not seal.is_intact(models / self.folder.name):
+            if not integrity.is_intact(models / self.folder.name):
                 raise ModelUnavailableError(
                     f"{models} has no complete {self.folder.name}. Run `brain models fetch` on a "
                     "machine with a network, and copy the folder that `brain models` shows there."
                 )
             shutil.copytree(models / self.folder.name, draft)
 
-        self._install(copy, seal.is_intact)
+        self._install(copy, integrity.is_intact)
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -89,7 +89,11 @@ class CachedModel:
             route, _, reason = self._failure.read_text(encoding="utf-8").partition("\n")
         except OSError:
             return None
-        return reason if abs(age) < _REMEMBER_FAILURE_SECONDS and route == _route() else None
+        return (
+            reason
+            if abs(age) < _REMEMBER_FAILURE_SECONDS and route == _hub_settings_digest()
+            else None
+        )
 
     def _obtain(self) -> Path:
         local = Path(self.source.location).expanduser()
@@ -102,23 +106,23 @@ class CachedModel:
             why = f"{first_line(error)}. {cure}"
             if isinstance(error, OSError) and error.strerror:
                 why = cause_and_cure(error, cure)
-            raise self._remembered(f"Cannot download {self.source.location}: {why}") from error
+            raise self._record_failure(f"Cannot download {self.source.location}: {why}") from error
 
     def _install(self, make: Callable[[Path], None], is_good: Callable[[Path], bool]) -> None:
         if is_good(self.folder):
             return
         from filelock import FileLock
 
-        draft = self._beside("draft")
+        draft = self._sibling_path("draft")
         try:
             self.folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._beside("lock")):
+            with FileLock(self._sibling_path("lock")):
                 if is_good(self.folder):  # Another process fetched it while this one waited.
                     return
                 shutil.rmtree(draft, ignore_errors=True)
                 try:
                     make(draft)
-                    seal.put_on(draft)
+                    integrity.record(draft)
                     self.discard()
                     draft.rename(self.folder)
                 finally:
@@ -148,22 +152,22 @@ class CachedModel:
             except (BrainError, OSError):
                 raise
             except Exception as error:
-                raise self._remembered(
+                raise self._record_failure(
                     f"The weights in {origin} are damaged: {first_line(error)}. "
                     "Delete that folder, then run `brain models fetch`."
                 ) from error
 
-    def _remembered(self, reason: str) -> ModelUnavailableError:
+    def _record_failure(self, reason: str) -> ModelUnavailableError:
         with suppress(OSError):
-            self._failure.write_text(f"{_route()}\n{reason}", encoding="utf-8")
+            self._failure.write_text(f"{_hub_settings_digest()}\n{reason}", encoding="utf-8")
         return ModelUnavailableError(reason)
 
-    def _beside(self, suffix: str) -> Path:
+    def _sibling_path(self, suffix: str) -> Path:
         return self.folder.with_name(f"{self.folder.name}.{suffix}")
 
 
-def _route() -> str:
-    return digest(repr([os.environ.get(name) for name in _ROUTE_VARIABLES]))
+def _hub_settings_digest() -> str:
+    return digest(repr([os.environ.get(name) for name in _HUB_VARIABLES]))
 
 
 def _download(source: Source) -> Path:
@@ -174,12 +178,12 @@ def _download(source: Source) -> Path:
     fetch = partial(hf_hub_download, source.location, revision=source.revision)
     paths = {name: Path(str(fetch(name))) for name in source.files}
     for name, path in paths.items():
-        if _belies_its_name(path.resolve()):
+        if _fails_its_hash(path.resolve()):
             fetch(name, force_download=True)
     return paths[TOKENIZER].parent
 
 
-def _belies_its_name(blob: Path) -> bool:
+def _fails_its_hash(blob: Path) -> bool:
     """The hub's cache names a file by its SHA-256, or a small one by git's hash, and trusts it."""
     if re.fullmatch("[0-9a-f]{64}", blob.name):
         with blob.open("rb") as file:

@@ -90,11 +90,11 @@ class EndpointEmbedder:
                 rows = [row["embedding"] for row in sorted(reply["data"], key=lambda r: r["index"])]
             vectors = np.array(rows, np.float32)
         except (KeyError, TypeError, ValueError) as error:
-            raise endpoint.misunderstood("holds no list of vectors") from error
+            raise endpoint.bad_reply("holds no list of vectors") from error
         if vectors.ndim != 2 or len(vectors) != len(texts):
-            raise endpoint.misunderstood("does not hold one vector for each text")
+            raise endpoint.bad_reply("does not hold one vector for each text")
         if not (np.isfinite(vectors).all() and vectors.any(axis=1).all()):
-            raise endpoint.misunderstood("holds an empty or invalid vector")
+            raise endpoint.bad_reply("holds an empty or invalid vector")
         return vectors
 
     def _endpoint(self) -> "Endpoint":

@@ -41,19 +41,19 @@ class Endpoint:
             message = f"{self._shown_url} answered {status}: {shorten(said, 200)}"
             if status == 413 or any(sign in said.lower() for sign in _TOO_LONG):
                 raise InputTooLongError(f"{message} Give the endpoint a larger context.")
-            passing = status in (408, 409, 429) or status >= 500
+            is_temporary = status in (408, 409, 429) or status >= 500
             pause = _pause(response.headers, attempt)
-            hopeless = "insufficient_quota" in said or pause > _LONGEST_PAUSE_SECONDS
-            if not passing or hopeless or attempt == _ATTEMPTS:
+            is_futile = "insufficient_quota" in said or pause > _LONGEST_PAUSE_SECONDS
+            if not is_temporary or is_futile or attempt == _ATTEMPTS:
                 raise ModelUnavailableError(f"{message} {_ADVICE.get(status, 'Check its log.')}")
             time.sleep(pause)
             attempt += 1
         try:
             return response.json()
         except ValueError as error:
-            raise self.misunderstood("is not JSON") from error
+            raise self.bad_reply("is not JSON") from error
 
-    def misunderstood(self, how: str) -> ModelUnavailableError:
+    def bad_reply(self, how: str) -> ModelUnavailableError:
         return ModelUnavailableError(
             f"The reply of {self._shown_url} {how}. Check the provider and url settings."
         )

@@ -45,7 +45,11 @@ def gather(
     pool = Pool(rows, query, matches, floor)
 
     if len(ids) >= depth:  # Otherwise everything is in the pool already.
-        more = {id for each in _named(query, selection, pool) for id in best(each, _NAMED_DEPTH)[0]}
+        more = {
+            id
+            for each in _narrowed_selections(query, selection, pool)
+            for id in best(each, _NAMED_DEPTH)[0]
+        }
         if more - ids:
             rows += candidates.read(connection, selection, model, "id", more - ids)
             pool = Pool(rows, query, matches, floor)
@@ -56,7 +60,7 @@ def gather(
     return pool
 
 
-def _named(query: Query, selection: Selection, pool: Pool) -> list[Selection]:
+def _narrowed_selections(query: Query, selection: Selection, pool: Pool) -> list[Selection]:
     """Narrower selections, whose best may have been crowded out."""
     narrower = []
     if query.period and query.weights["period"]:

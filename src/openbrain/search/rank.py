@@ -12,17 +12,19 @@ from openbrain.store import chunks, memories
 from openbrain.store.database import Connection
 
 _EXACT_FROM_COVERAGE = 0.5
-_FAR = 2001  # The largest offset and limit, and one to tell whether there are more.
+_LARGE_POOL = 2001  # The largest offset and limit, and one to tell whether there are more.
 
 
 def rank(connection: Connection, query: Query, selection: Selection, limit: int) -> Ranking:
     """Scores depend a little on the pool, so pools have fixed sizes and pages never overlap."""
     matches = keyword.match(connection, selection, query.terms)
-    near = query.depth * 5 // 6
-    found = _best(connection, query, matches, selection, near, min(limit, near), set())
-    if limit > near == len(found):
+    small_pool = query.depth * 5 // 6
+    found = _best(connection, query, matches, selection, small_pool, min(limit, small_pool), set())
+    if limit > small_pool == len(found):
         shown = {each.memory.number for each in found}
-        found += _best(connection, query, matches, selection, _FAR, limit - near, shown)
+        found += _best(
+            connection, query, matches, selection, _LARGE_POOL, limit - small_pool, shown
+        )
     return Ranking(found, frozenset(matches.terms), matches.corrections)
 
 

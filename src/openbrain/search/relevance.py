@@ -55,7 +55,11 @@ def relevant(
         is_tied_in = each.is_turn or each.coverage or not _is_rejected(each, rejects_some)
         if best >= _SURE_ABOVE and is_tied_in:
             return True
-        return each in head and not _is_behind(each, head) and not is_english(each.passage, knows)
+        return (
+            each in head
+            and not _is_outside_nearest_three(each, head)
+            and not is_english(each.passage, knows)
+        )
 
     return list(filter(stays, found))
 
@@ -85,6 +89,6 @@ def _is_rejected(found: Found, better_ones_were: bool) -> bool:
     return better_ones_were if found.judgement is None else found.judgement < _IRRELEVANT_BELOW
 
 
-def _is_behind(found: Found, head: list[Found]) -> bool:
+def _is_outside_nearest_three(found: Found, head: list[Found]) -> bool:
     """Whether the embedder puts it behind the first three, so behind some that are irrelevant."""
     return sum((each.similarity or 0) > (found.similarity or 0) for each in head) >= 3

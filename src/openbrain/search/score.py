@@ -8,8 +8,8 @@ from openbrain.store.chunks import THREAD
 
 _DAY = 86_400_000_000
 
-# What a word counts for when a neighbouring turn has it: answers follow their subject.
-_LENT = {-2: 0.6, -1: 0.8, 1: 0.5, 2: 0.4}
+# What a word counts for when the turn that many steps away has it: answers follow their subject.
+_NEIGHBOUR_WEIGHTS = {-2: 0.6, -1: 0.8, 1: 0.5, 2: 0.4}
 _FULL_LENGTH = 30  # Terms; a longer turn gains nothing more.
 
 _DAYS_TO_FADE_AFTER = 7
@@ -18,7 +18,8 @@ _DAYS_TO_FADE_BEFORE = 7 / 3
 _FEEDBACK_HITS = 5
 _FEEDBACK_FOCUS = 5  # A hit that leads by 0.14 counts double, so one clear answer stays first.
 # In terms. Short notes are each about their own thing, and a cluster of them would lift itself.
-_FEEDBACK_LENGTHS = (25, 60)
+_NO_FEEDBACK_UP_TO_LENGTH = 25
+_FULL_FEEDBACK_FROM_LENGTH = 60
 _FEEDBACK_LEAST_POOL = 20  # Below this, the pool's mean is mostly the hits themselves.
 
 _RECENCY_HALF_LIFE_DAYS = 180
@@ -42,7 +43,7 @@ def _conversation(pool: Pool) -> dict[str, Floats]:
     """A memory outside a conversation is its own window and session, and its opening."""
     match, is_turn, traits = pool.match, pool.is_turn, pool.column("traits")
     window = pool.by_term
-    for step, share in _LENT.items():
+    for step, share in _NEIGHBOUR_WEIGHTS.items():
         window = np.maximum(window, share * pool.of_neighbour(step, pool.by_term))
 
     threads = np.where(is_turn, pool.places // THREAD, -1 - np.arange(len(pool)))
@@ -92,7 +93,8 @@ def _feedback(pool: Pool) -> Floats:
     # Notes must gain nothing on turns by it: it is zero on average over the hits, and it fades
     # where turns are among the best.
     fade = applies[order[: 2 * _FEEDBACK_HITS]].mean() ** 2
-    fade *= np.interp(pool.column("length")[hits].mean(), _FEEDBACK_LENGTHS, (0, 1))
+    length = pool.column("length")[hits].mean()
+    fade *= np.interp(length, (_NO_FEEDBACK_UP_TO_LENGTH, _FULL_FEEDBACK_FROM_LENGTH), (0, 1))
     return np.asarray((resemblance - resemblance[hits].mean()) * applies * fade)
 
 

@@ -42,8 +42,8 @@ def purged_texts(connection: Connection, namespace: str, texts: Iterable[str]) -
 
 
 def allow_again(connection: Connection, namespace: str, text: str) -> None:
-    is_mark = (purged.c.namespace == namespace) & (purged.c.text_hash == digest(text))
-    connection.execute(delete(purged).where(is_mark))
+    is_its_hash = (purged.c.namespace == namespace) & (purged.c.text_hash == digest(text))
+    connection.execute(delete(purged).where(is_its_hash))
 
 
 def clear_index(connection: Connection) -> None:
@@ -51,10 +51,12 @@ def clear_index(connection: Connection) -> None:
         connection.execute(delete(table))
 
 
-_MARKS = select(purged.c.text_hash).where(
+_PURGED_HASHES = select(purged.c.text_hash).where(
     among(purged.c.namespace, "namespaces"), among(purged.c.text_hash, "hashes")
 )
 
 
 def _purged(connection: Connection, namespace: str, hashes: Iterable[str]) -> set[str]:
-    return set(connection.scalars(_MARKS, {"namespaces": [namespace], "hashes": list(hashes)}))
+    return set(
+        connection.scalars(_PURGED_HASHES, {"namespaces": [namespace], "hashes": list(hashes)})
+    )

@@ -27,13 +27,13 @@ _ARE_THOSE = (_IS_KIND, among(jobs.c.subject, "subjects"))
 _INSERT = insert(jobs)
 _FINISH = delete(jobs).where(*_ARE_THOSE).returning(jobs.c.subject)
 _POSTPONE = update(jobs).where(*_ARE_THOSE)
-_IS_INSIDE = among(jobs.c.namespace, "namespaces")
-_BACKLOG = select(func.count(), func.max(jobs.c.error)).where(_IS_KIND, _IS_INSIDE)
+_IN_NAMESPACES = among(jobs.c.namespace, "namespaces")
+_BACKLOG = select(func.count(), func.max(jobs.c.error)).where(_IS_KIND, _IN_NAMESPACES)
 # What was just saved should not queue behind a long re-embedding.
 _NEWEST = (
     select(jobs.c.subject).where(_IS_KIND).order_by(jobs.c.subject.desc()).limit(bindparam("most"))
 )
-_NEWEST_IN = _NEWEST.where(_IS_INSIDE)
+_NEWEST_IN = _NEWEST.where(_IN_NAMESPACES)
 
 
 def enqueue(connection: Connection, kind: str, subjects: Mapping[int, str], now: datetime) -> None:

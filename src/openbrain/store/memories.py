@@ -35,7 +35,7 @@ def select_from(table: Table) -> Select[Any]:
 
 
 _ALL = select_from(memories)
-_TWINS = _ALL.where(
+_WITH_SAME_TEXT = _ALL.where(
     memories.c.text_hash == bindparam("hash"),
     # As an expression, so that the planner prefers the index of hashes.
     memories.c.namespace + "" == bindparam("space"),
@@ -80,7 +80,7 @@ def replace(connection: Connection, memory: Memory) -> None:
 
 def starting_with(connection: Connection, namespaces: tuple[str, ...], prefix: str) -> list[Memory]:
     is_match = starts_with(memories.c.id, prefix)
-    return _read(connection, _ALL.where(is_match, _inside(namespaces)).limit(10))
+    return _read(connection, _ALL.where(is_match, _in_namespaces(namespaces)).limit(10))
 
 
 def having(
@@ -88,15 +88,17 @@ def having(
 ) -> list[Memory]:
     """Those whose id, number, ref, path or idempotency key is one of `values`, in any status."""
     is_scoped_index = field in ("ref", "path", "idempotency_key")
-    wall = one_of(memories.c.namespace, namespaces) if is_scoped_index else _inside(namespaces)
+    inside = (
+        one_of(memories.c.namespace, namespaces) if is_scoped_index else _in_namespaces(namespaces)
+    )
     column = memories.c[field]
-    found = _read(connection, _ALL.where(wall, among(column, values), column.is_not(None)))
+    found = _read(connection, _ALL.where(inside, among(column, values), column.is_not(None)))
     return sorted(found, key=lambda memory: memory.number)
 
 
 def with_text(connection: Connection, namespace: str, text: str) -> list[Memory]:
     """Active ones, newest first."""
-    rows = connection.execute(_TWINS, {"hash": digest(text), "space": namespace})
+    rows = connection.execute(_WITH_SAME_TEXT, {"hash": digest(text), "space": namespace})
     return [from_row(row) for row in rows]
 
 
@@ -219,7 +221,7 @@ def newest(connection: Connection, selection: Selection) -> datetime | None:
     return found
 
 
-def _inside(namespaces: tuple[str, ...]) -> ColumnElement[bool]:
+def _in_namespaces(namespaces: tuple[str, ...]) -> ColumnElement[bool]:
     """The wall, in a form that does not tempt SQLite to scan a namespace instead of an index."""
     return one_of(memories.c.namespace + "", namespaces)
 

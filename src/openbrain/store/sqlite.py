@@ -46,10 +46,10 @@ _SIGNS_OF_DAMAGE = (
 _DERIVED = ("labels", "links", "corpora", "chunks", "postings", "models", "vectors", "jobs")
 
 
-class _Onlooker(sqlite3.Connection):
+class _ReadOnlyConnection(sqlite3.Connection):
     """Reads a database whose log cannot be made, so that one can still search and back up."""
 
-    obstacle: sqlite3.Error
+    write_error: sqlite3.Error
 
 
 class SqliteDatabase(Database):
@@ -73,7 +73,7 @@ class SqliteDatabase(Database):
             pool_use_lifo=True,
             hide_parameters=True,
         )
-        event.listen(self._engine, "checkin", _retire_onlooker)
+        event.listen(self._engine, "checkin", _discard_if_read_only)
 
     def vector_index(self) -> "VectorIndex":
         return self._scan
@@ -144,18 +144,18 @@ class SqliteDatabase(Database):
         try:
             return self._connect_with_log()
         except sqlite3.Error as error:
-            # An onlooker is blind to the log, and would show less than was saved.
+            # A read-only connection ignores the log, and would show less than was saved.
             if _primary_code(error) not in _CANNOT_WRITE or _size(self._log):
                 raise
-            onlooker = sqlite3.connect(
+            read_only = sqlite3.connect(
                 f"{self._file.absolute().as_uri()}?immutable=1",
                 uri=True,
                 isolation_level=None,
                 check_same_thread=False,
-                factory=_Onlooker,
+                factory=_ReadOnlyConnection,
             )
-            onlooker.obstacle = error
-            return onlooker
+            read_only.write_error = error
+            return read_only
 
     def _connect_with_log(self) -> sqlite3.Connection:
         driver = sqlite3.connect(
@@ -216,8 +216,8 @@ class SqliteDatabase(Database):
         self._refuse_if_replaced()
         driver = _driver_of(connection)
         try:
-            if isinstance(driver, _Onlooker):
-                raise driver.obstacle
+            if isinstance(driver, _ReadOnlyConnection):
+                raise driver.write_error
             driver.executescript(
                 f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}; PRAGMA busy_timeout = 0"
             )
@@ -257,9 +257,9 @@ def _driver_of(connection: Connection) -> sqlite3.Connection:
     return driver
 
 
-def _retire_onlooker(driver: object, entry: ConnectionPoolEntry) -> None:
+def _discard_if_read_only(driver: object, entry: ConnectionPoolEntry) -> None:
     """It would never see a change, and the next transaction may find the disk in order."""
-    if isinstance(driver, _Onlooker):
+    if isinstance(driver, _ReadOnlyConnection):
         entry.invalidate()
 
 

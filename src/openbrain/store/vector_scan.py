@@ -69,13 +69,13 @@ class ScannedVectors:
         self, connection: Connection, model: Model, query: bytes, selection: Selection, limit: int
     ) -> dict[int, float]:
         with self._refreshing:
-            snapshot = self._snapshot = self._caught_up(connection, model)
+            snapshot = self._snapshot = self._current_snapshot(connection, model)
         matrices = [rows.matrix for rows in (*snapshot.segments, snapshot.tail)]
         each = _SCANNERS.map if len(matrices) > _FEW_SEGMENTS else map
         parts = list(each(partial(_cosines, query), matrices))
         return best_selected(connection, selection, snapshot.chunks, np.concatenate(parts), limit)
 
-    def _caught_up(self, connection: Connection, model: Model) -> _Snapshot:
+    def _current_snapshot(self, connection: Connection, model: Model) -> _Snapshot:
         known = self._snapshot
         if known and (known.generation != model.generation or known.sequence > model.sequence):
             known = None

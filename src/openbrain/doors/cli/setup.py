@@ -70,7 +70,7 @@ def setup(
             if undo
             else run.install(folder, with_vault=not no_vault, adopt=adopt, choices=choices)
         )
-    _conclude(report, json)
+    _show_report(report, json)
 
 
 def instructions(
@@ -168,10 +168,10 @@ def _profiles(
             f"There is nothing to do. The profiles are in {folder}; `brain agents save claude` "
             "starts one."
         )
-    _conclude(report, as_json, may_fail=may_fail)
+    _show_report(report, as_json, may_fail=may_fail)
 
 
-def _conclude(report: "Report", as_json: bool, *, may_fail: bool = True) -> None:
+def _show_report(report: "Report", as_json: bool, *, may_fail: bool = True) -> None:
     show(report, as_json)
     if may_fail and (failure := report.failure()):
         sys.exit(f"brain: {failure}")

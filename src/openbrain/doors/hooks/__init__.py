@@ -35,8 +35,8 @@ def run_hook(arguments: list[str]) -> NoReturn:
         given = json.loads(data.decode(json.detect_encoding(data), errors="replace"))
         _handle(Event(client, given, home))
     except BaseException as error:
-        _leave(f"did nothing: {first_line(error)}")
-    _leave()
+        _exit_hook(f"did nothing: {first_line(error)}")
+    _exit_hook()
 
 
 def _handle(event: Event) -> None:
@@ -55,10 +55,10 @@ def _handle(event: Event) -> None:
 
 def _give_up_in_time() -> None:
     time.sleep(_PATIENCE_SECONDS)
-    _leave(f"gave up after {_PATIENCE_SECONDS} seconds")
+    _exit_hook(f"gave up after {_PATIENCE_SECONDS} seconds")
 
 
-def _leave(complaint: str = "") -> NoReturn:
+def _exit_hook(complaint: str = "") -> NoReturn:
     try:
         if complaint:
             print(f"brain hook {complaint}.", file=sys.stderr)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _NEEDED = ("hooks", "project", "namespace", "mask_secrets", "url", "token")
-_NO = ("0", "false", "no", "off")
+_FALSE_WORDS = ("0", "false", "no", "off")
 
 
 class Event:
@@ -40,14 +40,14 @@ class Event:
 
     @property
     def masks(self) -> bool:
-        return str(self.setting("mask_secrets")).lower() not in _NO
+        return str(self.setting("mask_secrets")).lower() not in _FALSE_WORDS
 
     @property
     def is_off(self) -> bool:
         return self.is_off_in(self.folder)
 
     def is_off_in(self, folder: str) -> bool:
-        if os.environ.get("OPENBRAIN_HOOKS", "").lower() in _NO:
+        if os.environ.get("OPENBRAIN_HOOKS", "").lower() in _FALSE_WORDS:
             return True
         listed = self._settings.get("hooks", {}).get("off", [])
         if not listed:
@@ -62,7 +62,7 @@ class Event:
                 return True
         return False
 
-    def mark_file(self, purpose: str) -> str:
+    def progress_file(self, purpose: str) -> str:
         """Where the hook notes how far it has come in this session."""
         own = f"{self.client} {self.session} {self.text('transcript_path')}".encode(
             errors="replace"

@@ -15,15 +15,15 @@ from openbrain.doors.hooks.event import Event
 
 _PATIENCE_SECONDS = 1.0
 _LONGEST_QUERY = 1000
-_REMEMBERED = 100
+_MOST_SHOWN_IDS = 100
 
 
 def inject(event: Event) -> None:
     prompt, is_start = event.text("prompt").strip(), event.name == "SessionStart"
     if not is_start and (len(prompt.split()) < 3 or prompt.startswith("/")):
         return
-    mark_file = event.mark_file("shown")
-    shown = [] if is_start else read_or_none(mark_file) or []
+    progress_file = event.progress_file("shown")
+    shown = [] if is_start else read_or_none(progress_file) or []
     try:
         home = Path(event.home)
         caller = Caller(
@@ -44,13 +44,17 @@ def inject(event: Event) -> None:
                 pack = brain.recall(prompt[:_LONGEST_QUERY], exclude=shown)
     except BrainError as error:
         if is_start:
-            _say({"systemMessage": f"Open Brain gave no context. {error}"})
+            _print_json({"systemMessage": f"Open Brain gave no context. {error}"})
         raise
     if pack.citations:
-        _say({"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": pack.text}})
-        write_private(mark_file, [*shown, *(each.id for each in pack.citations)][-_REMEMBERED:])
+        _print_json(
+            {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": pack.text}}
+        )
+        write_private(
+            progress_file, [*shown, *(each.id for each in pack.citations)][-_MOST_SHOWN_IDS:]
+        )
 
 
-def _say(output: dict[str, object]) -> None:
+def _print_json(output: dict[str, object]) -> None:
     sys.stdout.write(json.dumps(output) + "\n")
     sys.stdout.flush()

@@ -7,7 +7,7 @@ import time
 
 from openbrain.base.masking import Masker
 from openbrain.base.spool import Spool, read_or_none, write_private
-from openbrain.base.transcripts import Transcript, paragraph_marks
+from openbrain.base.transcripts import Transcript, paragraph_checksums
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,12 +22,12 @@ _LONGEST_COMMAND = 500
 
 def record_turns(event: Event) -> None:
     """The mark moves only after the spool has the turns, so a crash repeats and never loses."""
-    path, mark_file = event.text("transcript_path"), event.mark_file("read")
+    path, progress_file = event.text("transcript_path"), event.progress_file("read")
     size = os.path.getsize(path) if os.path.isfile(path) else 0
-    mark = read_or_none(mark_file) or {}
-    transcript = Transcript(mark if mark.get("offset", 0) <= size else {})
+    progress = read_or_none(progress_file) or {}
+    transcript = Transcript(progress if progress.get("offset", 0) <= size else {})
     if event.is_off:  # What was said meanwhile must not be recorded later either.
-        write_private(mark_file, transcript.state | {"offset": size})
+        write_private(progress_file, transcript.state | {"offset": size})
         return
     turns: list[dict[str, Any]] = []
     offset, held = transcript.state.get("offset", 0), 0
@@ -43,14 +43,14 @@ def record_turns(event: Event) -> None:
                 held += sum(len(turn["text"]) for turn in found)
                 if held > _CHARACTERS_PER_ENTRY or len(turns) >= _TURNS_PER_ENTRY:
                     _spool(event, turns, transcript)
-                    write_private(mark_file, transcript.state | {"offset": offset})
+                    write_private(progress_file, transcript.state | {"offset": offset})
                     turns, held = [], 0
     reply = event.text("last_assistant_message")
     if reply and not transcript.ends_with_reply(reply):  # The transcript can lag behind.
         turns += transcript.turns("assistant", reply, counts=not path)
-        transcript.state["early"] = paragraph_marks(reply)
+        transcript.state["early"] = paragraph_checksums(reply)
     _spool(event, turns, transcript)
-    write_private(mark_file, transcript.state | {"offset": offset})
+    write_private(progress_file, transcript.state | {"offset": offset})
 
 
 def _is_wanted(event: Event, transcript: Transcript, turn: dict[str, Any]) -> bool:
@@ -60,7 +60,7 @@ def _is_wanted(event: Event, transcript: Transcript, turn: dict[str, Any]) -> bo
     if turn["role"] == "user":
         transcript.state.pop("early", None)
     early = transcript.state.get("early")
-    return not (early and set(paragraph_marks(turn["text"])) < set(early))
+    return not (early and set(paragraph_checksums(turn["text"])) < set(early))
 
 
 def record_tool_use(event: Event) -> None:

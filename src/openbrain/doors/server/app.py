@@ -40,7 +40,7 @@ def build_app(
     apps: dict[str, ASGIApp] = {**endpoints}
     apps["openbrain-mcp"] = openbrain_mcp_routes.WithShortForm(switchboard, apps["openbrain-mcp"])
     slack = Webhook(runtime)
-    entrance = [
+    open_routes = [
         *for_machines,
         *oauth.browser_routes(),
         Route("/entrance.css", lambda _: FileResponse(_STYLE)),
@@ -69,14 +69,14 @@ def build_app(
         runtime,
         is_exposed=is_exposed,
         page_paths={each.path for each in pages},
-        open_paths={"/openapi.json", *(each.path for each in entrance)},
+        open_paths={"/openapi.json", *(each.path for each in open_routes)},
         signed_paths={slack.route.path},
         any_origin={each.path for each in for_machines},
     )
     app = Starlette(
         # A stateless server has nothing to stream, so /mcp takes no GET.
         routes=[
-            *entrance,
+            *open_routes,
             *thoughts_routes.routes(switchboard),
             *openbrain_mcp_routes.routes(switchboard, rest),
             *agents_routes.routes(switchboard),

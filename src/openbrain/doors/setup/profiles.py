@@ -181,7 +181,7 @@ class Profiles:
             )
 
     def _copy(self, agent: Agent, replace: bool, prune: bool) -> Iterator[tuple[str, Outcome, str]]:
-        profile, applied = self._folder / agent.name, self._own(agent, "files")
+        profile, applied = self._folder / agent.name, self._state_of(agent, "files")
         sources = {
             place / file.relative_to(profile / part): file
             for part, place in (("skills", agent.skills), ("files", agent.folder))
@@ -219,7 +219,10 @@ class Profiles:
 
     def _merge(self, agent: Agent, replace: bool) -> Iterator[tuple[str, Outcome, str]]:
         for place in agent.settings:
-            source, applied = self._folder / agent.name / place.name, self._own(agent, "settings")
+            source, applied = (
+                self._folder / agent.name / place.name,
+                self._state_of(agent, "settings"),
+            )
             wanted = merging.entries_of(ConfigFile(source, bytes_of(source)).values)
             config = self.changes.config(place)
             applied[place.name], changed, conflicts = merging.merge(
@@ -266,7 +269,7 @@ class Profiles:
             raise InvalidInputError(
                 f"{file} looks like a credential, a history or a cache, so nothing was saved."
             )
-        data, applied = file.read_bytes(), self._own(agent, "files")
+        data, applied = file.read_bytes(), self._state_of(agent, "files")
         if secrets := find_secrets(decode(data)):
             raise InvalidInputError(
                 f"{file} holds a secret ({secrets[0].label}), so nothing was saved. Take it "
@@ -317,7 +320,7 @@ class Profiles:
             }
             for name, value in (gone | chosen).items():
                 merging.put(fragment, name, value)
-            self._own(agent, "settings").setdefault(place.name, {}).update(chosen)
+            self._state_of(agent, "settings").setdefault(place.name, {}).update(chosen)
             is_changed = self.changes.write(fragment.path, fragment.data, ORDINARY)
             return Step(
                 name=key, outcome="done" if is_changed else "kept", detail=str(fragment.path)
@@ -326,7 +329,7 @@ class Profiles:
             f"{agent.name} has no setting {key!r} on this machine. Check its spelling."
         )
 
-    def _own(self, agent: Agent, part: str) -> dict[str, Any]:
+    def _state_of(self, agent: Agent, part: str) -> dict[str, Any]:
         own: dict[str, Any] = self._state.setdefault(agent.name, {}).setdefault(part, {})
         return own
 

@@ -83,11 +83,14 @@ def _copies(source: Path) -> dict[str, tuple[bytes | None, int]]:
             own.setdefault("agents/openai.yaml", (_NOT_IMPLICIT, ORDINARY))
         elif is_explicit:
             keys["disable-model-invocation"] = True
-        own["SKILL.md"] = (_for(agent, frontmatter.updated(header, keys) + body).encode(), ORDINARY)
+        own["SKILL.md"] = (
+            _rendered_for(agent, frontmatter.updated(header, keys) + body).encode(),
+            ORDINARY,
+        )
         copies |= {f"{agent}/skills/{source.name}/{name}": content for name, content in own.items()}
     return copies
 
 
-def _for(agent: str, text: str) -> str:
+def _rendered_for(agent: str, text: str) -> str:
     text = _ONLY.sub(lambda match: match[2] if agent in names_in(match[1]) else "", text)
     return _COMMAND.sub(r"$\1" if agent == "codex" else r"/\1", text).replace("{{agent}}", agent)

@@ -15,7 +15,7 @@ from openbrain.domain.settings import ENVIRONMENT, OPENAI_URL, Settings, load_se
 from openbrain.doors.setup import program
 from openbrain.doors.setup.changes import Changes, Outcome, Report, Step
 from openbrain.doors.setup.config_files import bytes_of
-from openbrain.doors.setup.service_managers import OTHERWISE, Launchd, Manager, Systemd
+from openbrain.doors.setup.service_managers import WITHOUT_A_MANAGER, Launchd, Manager, Systemd
 
 _OF_OTHER_SYSTEMS = ("AUTH_TOKEN_", "BIG_BRAIN_MCP_TOKEN", "OPENBRAIN_BRAIN_KEY")  # Their tokens.
 _SETTLE_SECONDS = 4.0  # Long enough for a bad start to fail, and over before the restart.
@@ -36,7 +36,9 @@ class ServiceStatus(Reply):
 def manager_for(door: str, home: Path) -> Manager:
     kind = {"linux": Systemd, "darwin": Launchd}.get(sys.platform)
     if kind is None:
-        raise SettingsError(f"Services need systemd or launchd. {OTHERWISE.format(door=door)}")
+        raise SettingsError(
+            f"Services need systemd or launchd. {WITHOUT_A_MANAGER.format(door=door)}"
+        )
     return kind(door, home)
 
 

@@ -15,7 +15,7 @@ from openbrain.base.paths import models_folder
 
 _RESTART_SECONDS = 10
 _PATIENCE_SECONDS = 120
-OTHERWISE = "Run `brain {door}` under a supervisor of your own, or use the container image."
+WITHOUT_A_MANAGER = "Run `brain {door}` under a supervisor of your own, or use the container image."
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,10 @@ class Manager(ABC):
     def remove(self) -> None: ...
 
     def _require(self, *probe: str) -> None:
-        if (done := _ask(*probe)).returncode:
+        if (done := _run(*probe)).returncode:
             raise SettingsError(
                 f"No service manager answers for this user ({probe[0]}: {_cause(done)}). Log in "
-                f"directly, not through su or sudo. Or: {OTHERWISE.format(door=self.door)}"
+                f"directly, not through su or sudo. Or: {WITHOUT_A_MANAGER.format(door=self.door)}"
             )
 
 
@@ -119,19 +119,19 @@ class Systemd(Manager):
         self._require(*self._CONTROL, "show", "--property=Version")
 
     def is_running(self) -> bool:
-        return _ask(*self._CONTROL, "is-active", self.name).returncode == 0
+        return _run(*self._CONTROL, "is-active", self.name).returncode == 0
 
     def enable(self) -> None:
-        _order(*self._CONTROL, "enable", self.name)
+        _run_or_fail(*self._CONTROL, "enable", self.name)
 
     def restart(self) -> None:
-        _order(*self._CONTROL, "daemon-reload")
-        _order(*self._CONTROL, "restart", self.name)
+        _run_or_fail(*self._CONTROL, "daemon-reload")
+        _run_or_fail(*self._CONTROL, "restart", self.name)
 
     def remove(self) -> None:
-        _order(*self._CONTROL, "disable", "--now", self.name)
+        _run_or_fail(*self._CONTROL, "disable", "--now", self.name)
         self.file.unlink(missing_ok=True)  # Disabling removes one that is a link.
-        _order(*self._CONTROL, "daemon-reload")
+        _run_or_fail(*self._CONTROL, "daemon-reload")
 
     @staticmethod
     def _quoted(word: str) -> str:
@@ -172,14 +172,14 @@ class Launchd(Manager):
         self._require("launchctl", "print", self._domain)
 
     def is_running(self) -> bool:
-        return "state = running" in _ask("launchctl", "print", self._target).stdout
+        return "state = running" in _run("launchctl", "print", self._target).stdout
 
     def enable(self) -> None:
-        _order("launchctl", "enable", self._target)
+        _run_or_fail("launchctl", "enable", self._target)
 
     def restart(self) -> None:
         self._unload()
-        _order("launchctl", "bootstrap", self._domain, str(self.file))
+        _run_or_fail("launchctl", "bootstrap", self._domain, str(self.file))
 
     def remove(self) -> None:
         self._unload()
@@ -198,18 +198,18 @@ class Launchd(Manager):
         return f"{self._domain}/{self.name}"
 
     def _is_loaded(self) -> bool:
-        return _ask("launchctl", "print", self._target).returncode == 0
+        return _run("launchctl", "print", self._target).returncode == 0
 
     def _unload(self) -> None:
         if self._is_loaded():
-            _order("launchctl", "bootout", self._target)
+            _run_or_fail("launchctl", "bootout", self._target)
         # That returns while the program is still stopping, and loading it again would fail.
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while self._is_loaded() and time.monotonic() < deadline:
             time.sleep(0.2)
 
 
-def _ask(*command: str) -> subprocess.CompletedProcess[str]:
+def _run(*command: str) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
             command, capture_output=True, text=True, errors="replace", timeout=_PATIENCE_SECONDS
@@ -218,8 +218,8 @@ def _ask(*command: str) -> subprocess.CompletedProcess[str]:
         return subprocess.CompletedProcess(command, 1, "", getattr(error, "strerror", str(error)))
 
 
-def _order(*command: str) -> None:
-    if (done := _ask(*command)).returncode:
+def _run_or_fail(*command: str) -> None:
+    if (done := _run(*command)).returncode:
         raise SettingsError(
             f"`{shlex.join(command)}` failed: {_cause(done)}. Correct that, and try again."
         )

@@ -59,11 +59,15 @@ class Setup:
             )
         # A set-up that has run before without a vault does not make one unasked.
         has_none = self._journal() and not (named_vault(folder) or Vaults(self.home).all())
-        root = self._vetted(folder, adopt) if with_vault and not (server or has_none) else None
+        root = (
+            self._checked_vault_folder(folder, adopt)
+            if with_vault and not (server or has_none)
+            else None
+        )
         launch = Launch(self._program(), self._environment())
         self._prepare(root)
         for client in clients:
-            with self._guarded(client.name):
+            with self._noting_failure(client.name):
                 self._connect(client, launch, choices)
         if not clients:
             entry = {
@@ -76,7 +80,7 @@ class Setup:
                 "assistants", "skipped", f"None was found. Give yours this: {json.dumps(entry)}"
             )
         if not self.dry_run:
-            with self._guarded("check"):
+            with self._noting_failure("check"):
                 self._note("check", "done", _call_over_mcp(launch))
         return self.report
 
@@ -89,7 +93,7 @@ class Setup:
             if self.only and each.name not in self.only and each.is_found
         }
         for client in self._clients():
-            with self._guarded(client.name):
+            with self._noting_failure(client.name):
                 changes = Changes(self.home)
                 connecting.register(changes, client, None)
                 if client.hooks_file:
@@ -129,7 +133,7 @@ class Setup:
             if (each.name in self.only if self.only else each.is_found)
         ]
 
-    def _vetted(self, folder: Path | None, adopt: bool) -> Path:
+    def _checked_vault_folder(self, folder: Path | None, adopt: bool) -> Path:
         vaults, namespace = Vaults(self.home), load_settings(self.home).namespace
         attached = vaults.of(namespace)
         root = Path(
@@ -276,7 +280,7 @@ class Setup:
         self.report.steps.append(Step(name=name, outcome=outcome, detail=detail))
 
     @contextmanager
-    def _guarded(self, name: str) -> Iterator[None]:
+    def _noting_failure(self, name: str) -> Iterator[None]:
         """One client's broken file does not keep the others from being connected."""
         try:
             yield

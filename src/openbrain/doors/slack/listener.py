@@ -42,7 +42,7 @@ class Listener:
         self._spool = Spool(str(runtime.home), door=SLACK)
         self._arrived, self._closing = threading.Event(), threading.Event()
 
-    def hear(self, payload: Any) -> None:
+    def receive(self, payload: Any) -> None:
         """Once this returns, the message is on disk. It needs neither the store nor a model."""
         with suppress(SettingsError):
             self._runtime.refresh()

@@ -24,7 +24,7 @@ def listen(runtime: Runtime, announce: Callable[[list[str]], None]) -> None:
     listener = Listener(runtime)
 
     def received(client: BaseSocketModeClient, request: SocketModeRequest) -> None:
-        listener.hear(request.payload)
+        listener.receive(request.payload)
         client.send_socket_mode_response({"envelope_id": request.envelope_id})
 
     # One at a time, so that an edit does not overtake its message.

@@ -42,7 +42,7 @@ class Webhook:
         if payload.get("type") == "url_verification":
             return JSONResponse({"challenge": payload.get("challenge")})
         try:
-            await run_sync(self._listener.hear, payload)
+            await run_sync(self._listener.receive, payload)
         except OSError as error:  # Slack will send it again.
             raise StoreError(f"Cannot spool a message from Slack: {error}") from error
         return Response()

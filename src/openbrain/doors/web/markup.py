@@ -20,7 +20,7 @@ _CITATION = re.compile(r"#[0-9a-f]{8}")
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _BOX = re.compile(r"\[(.)\] ")
 _HEADING = re.compile(r"#{1,6} ")
-_SIGNS = re.compile(
+_MARKDOWN_SIGNS = re.compile(
     r"^[#> -]*(?:\[.\] )?| #{1,6}(?= )|\*\*|`|[🔺⏫🔼🔽⏬]|[📅⏳🛫➕✅] ?\d{4}-\d\d-\d\d"
 )
 _WORDS = re.compile(r"\w+|\W")
@@ -52,7 +52,7 @@ def markdown(
             first.content = ("☑ " if box[1] in "xX" else "☐ ") + first.content[box.end() :]
         for child in token.children or ():
             if child.type == "link_open":
-                _aim(child, environment["targets"])
+                _set_link_address(child, environment["targets"])
     return Markup(_PARSER.renderer.render(tokens, _PARSER.options, environment))
 
 
@@ -60,7 +60,7 @@ def excerpt(text: str, words: Sequence[str] = (), length: int = 280, title: str 
     """One plain line around the first match, without markdown's signs or the title again."""
     lines = [each for each in text.split("\n") if each.lstrip("# ") != title]
     prose = [each for each in lines if each.strip() and not _HEADING.match(each)] or lines
-    line = " · ".join(filter(None, (_SIGNS.sub("", each).strip() for each in prose)))
+    line = " · ".join(filter(None, (_MARKDOWN_SIGNS.sub("", each).strip() for each in prose)))
     line = _WIKILINK.sub(lambda match: match[1].rpartition("|")[2], line)
     first = min((at for word in words if (at := line.find(word)) >= 0), default=0)
     start = line.rfind(" ", 0, first - length // 4) + 1 if first > length * 3 // 4 else 0
@@ -108,7 +108,7 @@ def differences(old: object, new: object) -> tuple[Markup, Markup]:
     return Markup().join(side(before, 0, "del")), Markup().join(side(after, 2, "ins"))
 
 
-def _aim(link: Token, targets: Mapping[str, str | None]) -> None:
+def _set_link_address(link: Token, targets: Mapping[str, str | None]) -> None:
     address = str(link.attrs["href"])
     if _OUTSIDE.match(address):
         link.attrs["rel"] = "noopener noreferrer"

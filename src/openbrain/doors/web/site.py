@@ -33,7 +33,7 @@ from openbrain.features.access.authentication import sign_in
 Handler = Callable[[Request], Awaitable[Response]]
 
 
-class _Checked(StaticFiles):
+class _RevalidatedFiles(StaticFiles):
     def file_response(self, *arguments: Any, **options: Any) -> Response:
         response = super().file_response(*arguments, **options)
         response.headers["cache-control"] = "no-cache"  # So that an upgrade shows at once.
@@ -41,7 +41,7 @@ class _Checked(StaticFiles):
 
 
 def static_files() -> Mount:
-    return Mount(STATIC.rstrip("/"), _Checked(directory=STATIC_FOLDER))
+    return Mount(STATIC.rstrip("/"), _RevalidatedFiles(directory=STATIC_FOLDER))
 
 
 class Site:
@@ -66,16 +66,14 @@ class Site:
         async def guarded(request: Request) -> Response:
             if key := request.query_params.get("key"):
                 rest = request.url.remove_query_params("key")
-                return await self._enter(
+                return await self._start_session(
                     request,
                     partial(web_sessions.session_for_key, self._runtime, key),
-                    _local(rest.path, rest.query),
+                    _own_page(rest.path, rest.query),
                 )
             if not request.state.credential:
-                return RedirectResponse(
-                    f"/sign-in?next={quote(_local(request.url.path, request.url.query), safe='')}",
-                    303,
-                )
+                wanted = _own_page(request.url.path, request.url.query)
+                return RedirectResponse(f"/sign-in?next={quote(wanted, safe='')}", 303)
             return await handle(request)
 
         return guarded
@@ -177,11 +175,11 @@ class Site:
                 sign_in(self._runtime, form.get("name", ""), form.get("password", "")),
             )
 
-        return await self._enter(
-            request, start, _local(form.get("next", "/")), form.get("name", "")
+        return await self._start_session(
+            request, start, _own_page(form.get("next", "/")), form.get("name", "")
         )
 
-    async def _enter(
+    async def _start_session(
         self, request: Request, start: Callable[[], str], next: str, name: str = ""
     ) -> Response:
         try:
@@ -214,7 +212,7 @@ class Site:
         return response
 
 
-def _local(path: str, query: str = "") -> str:
+def _own_page(path: str, query: str = "") -> str:
     """Only one of our own pages, so that a link to the sign-in cannot send anyone elsewhere."""
     if path.partition("?")[0] not in PAGES:
         return "/"

@@ -13,7 +13,7 @@ _SIZES = "sizes.json"
 _CHECKSUMS = "checksums.json"  # A folder that has none is judged by its sizes.
 
 
-def put_on(folder: Path) -> None:
+def record(folder: Path) -> None:
     files = [file for file in folder.iterdir() if file.name not in (_SIZES, _CHECKSUMS)]
     for file in files:
         with file.open("rb") as opened, suppress(OSError):  # Windows syncs only what it writes.
@@ -32,25 +32,25 @@ def is_intact(folder: Path) -> bool:
 
 
 def _passes(folder: Path, *, reads_all: bool) -> bool:
-    record = folder / _CHECKSUMS
+    checksums = folder / _CHECKSUMS
     try:
         sizes = json.loads((folder / _SIZES).read_bytes())
         found = {name: (folder / name).stat() for name in sizes}
         if not sizes or any(found[name].st_size != size for name, size in sizes.items()):
             return False
-        if not record.exists():
+        if not checksums.exists():
             return True
         written_at = max(each.st_mtime_ns for each in found.values())
-        is_touched = written_at > record.stat().st_mtime_ns
+        is_touched = written_at > checksums.stat().st_mtime_ns
         if not (reads_all or is_touched):
             return True
-        if json.loads(record.read_bytes()) != {name: _checksum(folder / name) for name in sizes}:
+        if json.loads(checksums.read_bytes()) != {name: _checksum(folder / name) for name in sizes}:
             return False
     except (OSError, ValueError, TypeError, AttributeError):
         return False
     if is_touched:
         with suppress(OSError):
-            os.utime(record, ns=(written_at, written_at))
+            os.utime(checksums, ns=(written_at, written_at))
     return True
 
 
