@@ -19,7 +19,10 @@ EXPORT_BYTES = 500_000_000
 
 
 def measure_hooks() -> dict[str, float]:
-    """Each round adds a prompt, a long tool result and a reply to one transcript."""
+    """Time the hooks against a bare interpreter.
+
+    Each round adds a prompt, a long tool result and a reply to one transcript.
+    """
     with tempfile.TemporaryDirectory() as folder:
         home, transcript = Path(folder) / "home", Path(folder) / "session.jsonl"
         run = partial(subprocess.run, env=environment(home), check=True, capture_output=True)
@@ -56,7 +59,10 @@ def measure_hooks() -> dict[str, float]:
 
 
 def write_export(file: Path, texts: list[str]) -> None:
-    """As in a real one, most of its bytes are tool output and bookkeeping."""
+    """Write a large ChatGPT export.
+
+    As in a real one, most of its bytes are tool output and bookkeeping.
+    """
     chance = random.Random(0)
     with file.open("w", encoding="utf-8") as export:
         number = 0

@@ -58,7 +58,10 @@ def is_found(brain: Brain, text: str, mode: str = "keyword") -> bool:
 
 
 class Scenario:
-    """`work` is what is killed, and then repeated."""
+    """Work to be killed, and the checks of what it leaves.
+
+    `work` is what is killed, and then repeated.
+    """
 
     model = "none"
     texts: tuple[str, ...] = ()
@@ -154,7 +157,10 @@ class Reembedding(Scenario):
         assert is_found(self.brain, self.texts[-1]), "the keyword index is gone"
 
     def repeat(self) -> None:
-        """Not `reindex` again, which would hide a vector that the kill left unqueued."""
+        """Run the waiting jobs.
+
+        Another `reindex` would hide a vector that the kill left unqueued.
+        """
         self.brain.jobs_run()
 
     def check_result(self) -> None:
@@ -320,7 +326,7 @@ def fresh_store(model: str, url: str | None) -> Iterator[Path]:
 
 
 def run_victim(scenario: Scenario, kill_after: float | None) -> tuple[list[str], float]:
-    """What it said, and for how long it worked."""
+    """Run the scenario in a child process, and return what it said and for how long it worked."""
     reading, writing = os.pipe()
     victim = forked(partial(be_the_victim, scenario, writing))
     os.close(writing)
@@ -361,7 +367,7 @@ def measure(rounds: int, seed: int, db_url: str | None) -> dict[str, Counter[str
 
 
 def import_ahead() -> None:
-    """Once, and not in the middle of every victim's work."""
+    """Import the package once, and not in the middle of every victim's work."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # A fork keeps no threads.
     for name in (
         "core",

@@ -95,7 +95,7 @@ def cross_validate(folders: list[Path], db_url: str | None = None) -> dict[str, 
 
 
 def forget_own_settings() -> None:
-    """A benchmark must not write to the user's own database."""
+    """Unset our environment variables, as a benchmark must not write to the user's own database."""
     for name in [n for n in os.environ if n.startswith("OPENBRAIN_") and n != "OPENBRAIN_MODELS"]:
         del os.environ[name]
 

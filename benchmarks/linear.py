@@ -67,7 +67,10 @@ class Subject(NamedTuple):
 
 
 def patterns() -> Iterator[tuple[str, re.Pattern[str] | None, set[str]]]:
-    """Each with the methods that it is used through. None stands for one made at run time."""
+    """Yield each pattern in the source, with the methods that it is used through.
+
+    None stands for one made at run time.
+    """
     trees = {path: ast.parse(path.read_bytes()) for path in sorted(SOURCE.rglob("*.py"))}
     uses: dict[tuple[Path | None, str], set[str]] = defaultdict(set)
     for path, tree in trees.items():
@@ -147,7 +150,7 @@ def hostile_inputs(pattern: re.Pattern[str]) -> list[Input]:
 
 
 def _letters(code: str, value: Any) -> str:
-    """Some that one element of a pattern takes."""
+    """Some characters that one element of a pattern matches."""
     if code == "LITERAL":
         return chr(value)
     if code == "RANGE":
@@ -219,7 +222,7 @@ def seconds(run: Callable[[str], object], text: str) -> float:
 
 
 def worst(subject: Subject) -> tuple[float, float, int, Input]:
-    """Its ratio, and the time and length that this was measured at."""
+    """The subject's worst ratio of growth, with the time, length and input that gave it."""
     timed = sorted((seconds(subject.run, each.of(FIRST_LENGTH)), each) for each in subject.inputs)
     return max(_growth(subject.run, each) for _, each in timed[-subject.most_doubled :])
 
@@ -227,7 +230,10 @@ def worst(subject: Subject) -> tuple[float, float, int, Input]:
 def _growth(
     run: Callable[[str], object], hostile: Input, long: float = LONG_SECONDS
 ) -> tuple[float, float, int, Input]:
-    """Over two doublings, as a single one is at the mercy of the processor's caches."""
+    """The ratio by which the time grows when the input doubles, with the last time and length.
+
+    It is taken over two doublings, as a single one is at the mercy of the processor's caches.
+    """
     length, times = FIRST_LENGTH // 2, []
     while len(times) < 3 or (length < LAST_LENGTH and times[-1] < long):
         length *= 2

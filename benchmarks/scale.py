@@ -54,7 +54,7 @@ def generate_vectors(brain: Brain, real: list[dict[str, str]], seed: int) -> Non
 
 
 def grow(home: Path, real: list[dict[str, str]], start: int, stop: int) -> float:
-    """Returns the rows imported per second, which is the rate without a model."""
+    """Import generated rows, and return the rows per second, which is the rate without a model."""
     file = home.with_name("rows.jsonl")
     with file.open("w") as lines:
         lines.writelines(generated_rows(real, start, stop))

@@ -16,7 +16,7 @@ def environment(home: Path) -> dict[str, str]:
 
 
 class Server:
-    """Once constructed, it has finished the handshake."""
+    """A running `brain mcp`. Once constructed, it has finished the handshake."""
 
     def __init__(self, home: Path) -> None:
         pipe = subprocess.PIPE
@@ -45,7 +45,7 @@ class Server:
         return int(kibibytes) * 1024 / 1e6
 
     def peak_mb(self) -> float:
-        """Where the system does not keep the peak, the present size."""
+        """The peak resident size, or the present one where the system does not keep the peak."""
         status = Path(f"/proc/{self._process.pid}/status")
         peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
         return int(peak[1]) * 1024 / 1e6 if peak else self.resident_mb()

@@ -79,7 +79,10 @@ class Tally:
 
 
 def client(number: int, urls: list[str], token: str, until: float, tally: Tally) -> None:
-    """A write that fails is sent again under its key, to the next server, until it is answered."""
+    """Send random requests until the time is up.
+
+    One that fails is sent again under its key, to the next server, until it is answered.
+    """
     chance, turn = random.Random(number), number
     with httpx.Client(headers={"authorization": f"Bearer {token}"}, timeout=60) as http:
         while time.monotonic() < until:
@@ -114,7 +117,7 @@ def client(number: int, urls: list[str], token: str, until: float, tally: Tally)
 
 
 def flood(server: Server, token: str) -> dict[str, object]:
-    """Waves of requests that all arrive before the first is answered."""
+    """Send waves of requests that all arrive before the first is answered."""
     address = httpx.URL(server.url)
     body = json.dumps({"query": "kiln glaze", "effort": "fast"}).ljust(200_000)
     head = ["POST /api/v1/search HTTP/1.1", "Host: localhost", f"Authorization: Bearer {token}"]
@@ -189,7 +192,7 @@ def load(brain: Brain, folder: Path, options: argparse.Namespace) -> dict[str, o
 
 
 def tenant(brain: Brain, folder: Path, options: argparse.Namespace) -> dict[str, object]:
-    """The store's nearest vectors against a scan in numpy, for 1% of the rows and for the rest."""
+    """Compare the store's nearest vectors with numpy's, for 1% of the rows and for the rest."""
     sets = sorted((options.shared / "data" / "recall").glob("locomo-*"))
     real, embedding = rows_of(sets), brain.runtime.embedding
     queries = [(text, embedding.query_vector(text, None)) for text in queries_of(sets)[:50]]

@@ -65,7 +65,7 @@ def measure(home: Path, queries: list[str]) -> dict[str, float]:
 
 
 def measure_sets(folders: list[Path]) -> dict[str, float]:
-    """All the sets in one store."""
+    """Import all the sets into one store, and measure it."""
     rows = rows_of(folders)
     with tempfile.TemporaryDirectory() as folder:
         home, file = Path(folder) / "home", Path(folder) / MEMORIES

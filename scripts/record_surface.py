@@ -25,8 +25,10 @@ Surface = dict[str, set[str]]
 
 
 def current() -> Surface:
-    """By each thing's name, its parts. An argument is listed again with its place, and with ? if
-    it is optional."""
+    """The present surface: by each thing's name, its parts.
+
+    An argument is listed again with its place, and with ? if it is optional.
+    """
     return {name: set(parts) for each in (_python, _commands, _doors) for name, parts in each()}
 
 

@@ -179,8 +179,11 @@ def _kind(operation: Operation[..., Any]) -> str:
 def _folded(
     name: str, shape: dict[str, str], models: Models, nested_suffix: str = "", suffix: str = ""
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """The contract repeats a nested model wherever it is used; this names it instead. As an
-    argument a model has another shape than as a result, and so needs another name."""
+    """Yield a shape's own fields, and those of each nested model, by name.
+
+    The contract repeats a nested model wherever it is used; this names it instead. As an argument a
+    model has another shape than as a result, and so needs another name.
+    """
     own = {field: kind for field, kind in shape.items() if "." not in field}
     for field in own:
         prefix = f"{field}."

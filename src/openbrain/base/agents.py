@@ -15,7 +15,10 @@ _OTHER_NAMES = {"claude": "claude-code", "codex-mcp-client": "codex", "claude-ai
 
 
 def calling_agent() -> str | None:
-    """It keeps an assistant from passing for its user by accident, not one that means to."""
+    """The assistant that runs this command, going by the environment.
+
+    This keeps an assistant from passing for its user by accident, not one that means to.
+    """
     named = os.environ.get("OPENBRAIN_AGENT")
     found = named or next(
         (name for sign, name in _AGENT_BY_VARIABLE.items() if os.environ.get(sign)), None

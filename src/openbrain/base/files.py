@@ -54,5 +54,8 @@ def drafts_in(folder: Path) -> list[Path]:
 
 
 def cause_and_cure(error: OSError, cure: str = "Check the disk and the folder's mode.") -> str:
-    """The end of a message. A full disk has the same cure wherever it is met."""
+    """The end of a message: the system's cause, and what to do.
+
+    A full disk gets the same advice wherever it is met.
+    """
     return f"{error.strerror or error}. {MAKE_ROOM if error.errno in _OUT_OF_ROOM else cure}"

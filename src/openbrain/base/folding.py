@@ -19,7 +19,7 @@ def fold(text: str) -> str:
 
 
 def caseless(name: str) -> str:
-    """What the names have in common that macOS takes for one: it also composes their accents."""
+    """The name without case and with composed accents, as macOS compares names."""
     return unicodedata.normalize("NFC", name).casefold()
 
 

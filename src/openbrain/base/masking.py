@@ -100,7 +100,7 @@ class Secret:
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """In order, and none overlapping another."""
+    """The secrets in the text, in order, and none overlapping another."""
     if len(text) < _SHORTEST_SECRET:
         return []
     lower = text.lower()

@@ -6,7 +6,10 @@ from contextlib import suppress
 
 
 def release_freed_memory() -> None:
-    """glibc keeps what a model's many small allocations leave, some 200 MB, until it is asked."""
+    """Return freed memory to the system.
+
+    glibc keeps what a model's many small allocations leave, some 200 MB, until it is asked.
+    """
     gc.collect()
     if sys.platform == "linux":
         import ctypes

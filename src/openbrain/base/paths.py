@@ -32,7 +32,10 @@ def make_home(home: Path) -> None:
 
 
 def models_folder() -> Path:
-    """Outside the home, so that every home shares one download and backups stay small."""
+    """The folder of the models.
+
+    It is outside the home, so that every home shares one download and backups stay small.
+    """
     if chosen := os.environ.get("OPENBRAIN_MODELS"):
         return Path(chosen).expanduser().absolute()
     return Path(platform_folder("XDG_CACHE_HOME", ".cache", "Library/Caches")) / "models"

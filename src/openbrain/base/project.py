@@ -60,7 +60,10 @@ def _remote_url(config: str) -> str | None:
 
 
 def name_from_url(url: str) -> str:
-    """The host and any credentials are left out, so that SSH and HTTPS clones agree."""
+    """A project's name from its remote's URL.
+
+    The host and any credentials are left out, so that SSH and HTTPS clones agree.
+    """
     hosted = _HOSTED.fullmatch(url)
     path = (hosted[1] if hosted else url).replace("\\", "/").strip("/")
     parts = path.removesuffix(".git").strip("/").split("/")

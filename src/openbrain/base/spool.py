@@ -26,27 +26,33 @@ class Spool:
     def __init__(
         self, home: str, server: str | None = None, token: str | None = None, *, door: str = "local"
     ) -> None:
-        """Each server and token has its own, so that nothing ends up in another's namespace."""
+        """Choose the folder.
+
+        Each server and token has its own, so that nothing ends up in another's namespace.
+        """
         self._server = f"server-{_checksum(server.rstrip('/'))}-" if server else None
         name = f"{self._server}{_checksum(token or '')}" if server else door
         self.folder = os.path.join(home, FOLDER, name)
 
     def put(self, entry: dict[str, Any]) -> None:
-        """It goes after all that wait, even if the clock has been set back."""
+        """Add an entry after all that wait, even if the clock has been set back."""
         stamps = (os.path.basename(file).partition("-")[0] for file in reversed(self.waiting()))
         latest = next((int(stamp) for stamp in stamps if stamp.isdecimal()), 0)
         name = f"{max(time.time_ns(), latest + 1):020}-{os.urandom(4).hex()}.json"
         write_private(os.path.join(self.folder, name), entry, durable=True)
 
     def waiting(self) -> list[str]:
-        """Oldest first."""
+        """The files that wait, oldest first."""
         return _listed(self.folder, ".json")
 
     def refused(self) -> list[str]:
         return _listed(self.folder, _REFUSED)
 
     def read(self, file: str) -> Any:
-        """None if another process has taken it, or if it is damaged; it is then set aside."""
+        """A file's entry, or None if another process has taken it or it is damaged.
+
+        A damaged one is set aside.
+        """
         try:
             with open(file, "rb") as opened:
                 if isinstance(entry := json.load(opened), dict):
@@ -65,7 +71,7 @@ class Spool:
             pass
 
     def refuse(self, file: str) -> None:
-        """Keep it, but out of the way of the others."""
+        """Set a file aside: it is kept, but out of the way of the others."""
         try:
             os.replace(file, file + _REFUSED)
         except FileNotFoundError:
@@ -117,7 +123,7 @@ def erase(home: str, texts: Collection[str]) -> None:
 
 
 def _erase_remnant(file: str, texts: Collection[str]) -> None:
-    """A damaged file, or the draft of a writer that was killed."""
+    """Delete a damaged file, or the draft of a killed writer, if it holds one of the texts."""
     try:
         with open(file, "rb") as opened:
             held = opened.read()
@@ -136,7 +142,7 @@ def read_or_none(file: str) -> Any:
 
 
 def write_private(file: str, value: Any, *, durable: bool = False) -> None:
-    """As JSON, all at once, and for its owner's eyes only."""
+    """Write a value as JSON, all at once, in a file that only its owner can read."""
     folder = os.path.dirname(file)
     _make_private(folder)
     draft = os.path.join(folder, f".{os.urandom(6).hex()}{_DRAFT}")
@@ -156,7 +162,7 @@ def write_private(file: str, value: Any, *, durable: bool = False) -> None:
 
 
 def sync_folder(folder: str) -> None:
-    """A rename outlasts a power cut only once its folder is on disk."""
+    """Flush a folder to disk, as only then does a rename in it outlast a power cut."""
     try:
         handle = os.open(folder, os.O_RDONLY)
     except OSError:  # Windows opens no folders.
@@ -170,7 +176,10 @@ def sync_folder(folder: str) -> None:
 
 
 def _make_private(folder: str) -> None:
-    """`makedirs` would give its mode to the last folder only."""
+    """Make a folder and its parents, each private.
+
+    `makedirs` would give its mode to the last folder only.
+    """
     if folder and not os.path.isdir(folder):
         _make_private(os.path.dirname(folder))
         os.makedirs(folder, 0o700, exist_ok=True)

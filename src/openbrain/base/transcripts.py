@@ -31,10 +31,11 @@ _CODEX_ROLES = {
 
 
 class Transcript:
-    """A turn is known by its words and by how often they were said before in the session.
+    """Reads turns from a transcript's lines, and gives each a key.
 
-    So a hook that hears of a reply before the transcript has it, a later hook, and an import of
-    the same file all give it the same key.
+    A turn is known by its words and by how often they were said before in the session. So a hook
+    that hears of a reply before the transcript has it, a later hook, and an import of the same file
+    all give it the same key.
     """
 
     def __init__(self, state: dict[str, Any] | None = None, *, side_chains: bool = False) -> None:
@@ -60,7 +61,10 @@ class Transcript:
     def turns(
         self, role: str, text: str, at: object = None, *, counts: bool = True
     ) -> list[dict[str, Any]]:
-        """Usually one; none for the harness's own text, and several for a very long one."""
+        """The turns of one message.
+
+        Usually one; none for the harness's own text, and several for a very long one.
+        """
         text = _without_reminders(text)
         text = text.encode(errors="replace").decode().replace("\0", " ").strip()
         if not text or text.startswith(HARNESS):

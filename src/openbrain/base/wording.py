@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 def count(number: int, noun: str) -> str:
-    """`count(2, "memory")` is "2 memories"."""
+    """A number with its noun: `count(2, "memory")` is "2 memories"."""
     if number == 1:
         return f"1 {noun}"
     if noun.endswith("ry"):

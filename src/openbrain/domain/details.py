@@ -63,7 +63,7 @@ Entities = Annotated[list[Entity], Field(max_length=50), BeforeValidator(_as_ent
 
 
 def action_items_of(memory: Memory) -> list[ActionItem]:
-    """An action that lists none is its own item."""
+    """A memory's action items. An action that lists none is its own item."""
     items = _read(memory, ACTION_ITEMS, ActionItem)
     return (
         [ActionItem(text=memory.display_title)] if memory.kind == "action" and not items else items
@@ -88,7 +88,10 @@ def approved(rule: Memory) -> Memory:
 
 
 def _approval_digest(rule: Memory) -> str:
-    """It breaks when the words change, or where they apply."""
+    """The digest that an approval stores.
+
+    It changes with the rule's words, and with its project.
+    """
     return digest(f"{rule.project} {rule.text.strip()}")
 
 
@@ -98,7 +101,7 @@ def properties_of(memory: Memory) -> dict[str, Any]:
 
 
 def names_in(value: Any) -> list[str]:
-    """A property that people write as a list, as one name, or as links."""
+    """The names in a property that people write as a list, as one name, or as links."""
     items = value if isinstance(value, list) else str("" if value is None else value).split(",")
     plain = (str(item) for item in items if isinstance(item, str | int | float))
     return list(filter(None, (name.strip(" []").partition("|")[0] for name in plain)))

@@ -37,7 +37,7 @@ def _storable(text: str, longest: int) -> str:
 
 
 def _trimmed(text: str) -> str:
-    """The first of several lines keeps its indentation, as code needs."""
+    """Strip the text. The first of several lines keeps its indentation, as code needs."""
     core = text.strip()
     margin = text[: len(text) - len(text.lstrip())].rpartition("\n")[2]
     return margin + core if "\n" in core else core
@@ -56,7 +56,7 @@ def _text_of(longest: int, *, required: bool = False, exact: bool = False) -> Be
 
 
 def _query(value: Any) -> Any:
-    """Any query can be searched for, even with characters that cannot be stored."""
+    """Turn characters that cannot be stored into spaces, so that any query can be searched for."""
     return _UNSTORABLE.sub(" ", value) if isinstance(value, str) else value
 
 

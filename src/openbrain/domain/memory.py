@@ -131,7 +131,10 @@ class Revision(NamedTuple):
 
 
 def still_supersedes(newer: Memory) -> bool:
-    """A forgotten memory does. A deleted note does not: a fresh clone would never hear of it."""
+    """Whether the memory still ends those that it supersedes.
+
+    A forgotten memory does. A deleted note does not: a fresh clone would never hear of it.
+    """
     return not (newer.path and newer.status == "deleted")
 
 

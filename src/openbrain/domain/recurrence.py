@@ -19,7 +19,10 @@ _WHEN_DONE = re.compile(r"when done$")
 
 
 def next_instance(task: Task, today: date) -> Task:
-    """The due, else the scheduled, else the start date follows the rule; the others keep step."""
+    """The next occurrence of a recurring task.
+
+    The due, else the scheduled, else the start date follows the rule; the others keep step.
+    """
     rule, from_today = _WHEN_DONE.subn("", (task.recurrence or "").strip().lower())
     reference = task.due or task.scheduled or task.start or today
     try:

@@ -8,9 +8,10 @@ from openbrain.domain.memory import Standing, Status
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Selection:
-    """Every condition must hold; within one condition, any of its values will do.
+    """The conditions that a memory has to meet.
 
-    `namespaces` has no default, so that no query can forget the wall.
+    Every condition must hold; within one condition, any of its values will do. `namespaces` has no
+    default, so that no query can forget to keep them apart.
     """
 
     namespaces: tuple[str, ...]

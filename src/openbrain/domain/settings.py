@@ -72,7 +72,7 @@ _OF_OLLAMA = {"OPENBRAIN_EMBED_MODEL", "OPENBRAIN_OLLAMA_URL"}
 
 
 def _split(value: Any) -> Any:
-    """A variable can hold a list only as text."""
+    """Split text at its commas, as a variable can hold a list only as text."""
     return [e.strip() for e in value.split(",") if e.strip()] if isinstance(value, str) else value
 
 
@@ -323,7 +323,10 @@ def load_settings(home: Path) -> Settings:
 
 
 def api_key(base_url: str, variable: str | None) -> str | None:
-    """OpenAI's key goes to another host only if the user names it for that host."""
+    """The key for an endpoint, from the environment.
+
+    OpenAI's key goes to another host only if the user names it for that host.
+    """
     name = variable or ("OPENAI_API_KEY" if base_url == OPENAI_URL else "")
     return os.environ.get(name, "").strip() or None
 
@@ -344,7 +347,10 @@ def save_settings(home: Path, values: dict[str, Any]) -> None:
 
 
 def _advice(text: str, problem: str) -> str:
-    """Names the mistakes that an editor does not show. The line may hold a secret."""
+    """Advice on a TOML error, which names the mistakes that an editor does not show.
+
+    It does not quote the line, which may hold a secret.
+    """
     place = re.search(r"at line (\d+)", problem)
     line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
     fitting = (

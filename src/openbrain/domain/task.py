@@ -48,7 +48,10 @@ _RELATED = "related"
 
 
 def task_of(memory: Memory) -> Task:
-    """An import can put anything in the details, so a value that does not fit is left out."""
+    """The task that a memory holds.
+
+    An import can put anything in the details, so a value that does not fit is left out.
+    """
     details = {name: str(memory.details.get(name) or "") for name in _IN_DETAILS}
     values: dict[str, Any] = {name: details[name] or None for name in ("assignee", "recurrence")}
     for name, choices in (("status", get_args(TaskStatus)), ("priority", PRIORITIES)):

@@ -34,7 +34,7 @@ MONTHS = (
 
 
 class Period(NamedTuple):
-    """Both ends are inside it: "until friday" includes Friday evening."""
+    """A span of time that includes both its ends: "until friday" includes Friday evening."""
 
     start: datetime
     end: datetime
@@ -87,7 +87,10 @@ def parse_day_ahead(value: str | datetime, now: datetime) -> date:
 
 
 def in_calendar(moment: datetime) -> datetime:
-    """In UTC. Databases write "never" as 9999-12-31, which in some zone is past the last day."""
+    """The moment in UTC, moved inside the years that Python can hold.
+
+    Databases write "never" as 9999-12-31, which in some zone is past the last day.
+    """
     first, last = (each.replace(tzinfo=moment.tzinfo) for each in _CALENDAR)
     return min(max(moment, first), last).astimezone(UTC)
 

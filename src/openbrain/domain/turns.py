@@ -40,7 +40,7 @@ class Recording(BaseModel):
 
 
 def as_memory(turn: Turn, now: datetime, **fields: Any) -> Memory:
-    """`fields` give at least its id, namespace, session and source."""
+    """A turn as a memory. `fields` give at least its id, namespace, session and source."""
     said = now
     fields.setdefault("standing", "raw")
     with suppress(InvalidInputError):
@@ -58,7 +58,10 @@ def as_memory(turn: Turn, now: datetime, **fields: Any) -> Memory:
 
 
 def keyed(masked: Memory) -> Memory:
-    """With its final key, which is of the masked text: that is all that a hook passes on."""
+    """The turn's memory with its final key.
+
+    The key is of the masked text, as that is all that a hook passes on.
+    """
     key = turn_key(masked.standing, masked.author, masked.idempotency_key, masked.text)
     return replace(masked, idempotency_key=key)
 
@@ -68,5 +71,8 @@ def turn_key(standing: str, author: str | None, place: str | None, text: str) ->
 
 
 def session_key(project: str | None, session: str) -> str:
-    """Two projects may each have a session called "main"."""
+    """The key of a session.
+
+    It includes the project, as two may each have a session called "main".
+    """
     return digest(f"session {project} {session}")

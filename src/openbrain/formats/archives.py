@@ -39,7 +39,7 @@ class _Allowance:
 
 
 def json_files_in_zip(path: Path) -> list[File]:
-    """Those in a zip inside it too, as that is how a large export comes."""
+    """The JSON files in a zip, and in any zip inside it, as that is how a large export comes."""
     try:
         return list(_members(path, _Allowance(path), levels=1))
     except InvalidInputError:
@@ -73,7 +73,10 @@ def open_zstandard(path: Path) -> IO[bytes]:
 
 
 class _Zstandard(io.RawIOBase):
-    """Its frames need not declare their size, so that is counted as they are read."""
+    """A Zstandard file as a stream.
+
+    Its frames need not declare their size, so that is counted as they are read.
+    """
 
     def __init__(self, file: IO[bytes], allowance: _Allowance) -> None:
         import zstandard

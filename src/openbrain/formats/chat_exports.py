@@ -25,7 +25,10 @@ class Conversation(NamedTuple):
 
 
 def stream_array(file: IO[str]) -> Iterator[Any]:
-    """One item at a time. The standard decoder takes the half emoji that real exports hold."""
+    """Yield a JSON array's items one at a time.
+
+    It uses the standard decoder, which takes the half emoji that real exports hold.
+    """
     text, position = "", 0
     while True:
         position = gap.end() if (gap := _GAP.match(text, position)) else position
@@ -135,7 +138,7 @@ def _claude(value: dict[str, Any]) -> Conversation:
 def _branch(
     nodes: dict[str, Any], leaf: str | None, parent: str, time_of: Callable[[Any], Any]
 ) -> list[str]:
-    """From the root to the current leaf, or else to the newest."""
+    """The ids from the root to the current leaf, or else to the newest."""
     if leaf not in nodes:
         parents = {node.get(parent) for node in nodes.values()}
         leaves = [id for id in reversed(nodes) if id not in parents] or list(nodes)

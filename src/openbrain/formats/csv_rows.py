@@ -88,7 +88,10 @@ def _unique(header: list[str]) -> list[str]:
 
 
 def _rows(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[Record | BadRecord]:
-    """After a stray quote, reading resumes on the next line, so that it swallows no rows."""
+    """Yield each row's cells, or what is wrong with it.
+
+    After a stray quote, reading resumes on the next line, so that it swallows no rows.
+    """
     source = iter(lines)
     again: deque[tuple[int, str]] = deque()
     used: list[tuple[int, str]] = []

@@ -40,7 +40,10 @@ class Exported(NamedTuple):
 
 
 def memory_line(revisions: Sequence[Revision], use: Use | None) -> bytes:
-    """The row is the current version; an entry in its history holds only what differed."""
+    """A memory as a line of an export.
+
+    The row is the current version; an entry in its history holds only what differed.
+    """
     current = revisions[-1].memory
     history = [
         {

@@ -54,7 +54,10 @@ def without_opening_remarks(text: str) -> str:
 
 
 def whole_number(value: object) -> int | None:
-    """Spreadsheets write 3 as 3.0 and as 3E+00 too. "1.000" may be a thousand, and is none."""
+    """The whole number that a value spells, or None.
+
+    Spreadsheets write 3 as 3.0 and as 3E+00 too. "1.000" may be a thousand, and is none.
+    """
     text = str(value).strip()
     if plain := re.fullmatch(r"(\d{1,18})(?:\.0{1,2}|\.0{4,20})?", text):
         return int(plain[1])

@@ -93,7 +93,10 @@ def read_row(
 
 
 def _fits_field(field: str, value: Any) -> bool:
-    """Another tool's salience, such as 0.8 or "N/A", is kept as metadata and costs no row."""
+    """Whether the value can go into that field.
+
+    Another tool's salience, such as 0.8 or "N/A", is kept as metadata and costs no row.
+    """
     return field != "salience" or whole_number(value) in (1, 2, 3, 4, 5)
 
 

@@ -79,7 +79,10 @@ def same_subject(first: str, second: str, *, same_author: bool, are_turns: bool)
 def verdicts(
     pairs: Sequence[tuple[str, str]], model: InferenceModel, reranker: Reranker
 ) -> list[Verdict]:
-    """Each pair is an older text and a newer one. Text that is not English is never a conflict."""
+    """For each pair of an older text and a newer one, the chance that the newer ends the older.
+
+    Text that is not English is never a conflict.
+    """
     found = []
     for pair in pairs:
         older, newer = _closest_sentence(*pair), _closest_sentence(*reversed(pair))
@@ -126,7 +129,7 @@ def _log_odds(inference: Inference, label: str) -> float:
 
 
 def _closest_sentence(text: str, other: str) -> str:
-    """Of a long text, the sentence that has most in common with the other."""
+    """The text if it is short, else its sentence that has most in common with the other."""
     if len(text) <= _LONGEST_READ:
         return text
     wanted = content_terms(other[:5_000])

@@ -95,7 +95,10 @@ def salience_of(text: str, kind: str) -> int:
 
 
 def type_of(mention: Mention, known_people: Collection[str] = ()) -> EntityType:
-    """`known_people` are keys. What the sentence gives no sign of is a concept."""
+    """The type of the entity that is mentioned.
+
+    `known_people` are keys. What the sentence gives no sign of is a concept.
+    """
     name = mention.name
     before, _, after = mention.sentence.partition(name)
     before = before[-80:]

@@ -44,7 +44,10 @@ _PARALLEL_FROM = 0.5
 
 
 class Contrast:
-    """Each figure is worked out when it is asked for: a capture needs only the first few."""
+    """A comparison of an older statement with a newer one.
+
+    Each figure is worked out when it is asked for: a capture needs only the first few.
+    """
 
     def __init__(self, older: str, newer: str) -> None:
         self._texts = (older, newer)
@@ -74,7 +77,7 @@ class Contrast:
 
     @property
     def is_repetition(self) -> bool:
-        """Two events, told in the same words."""
+        """Whether they are two events, told in the same words."""
         return all(map(_is_event, self._texts)) and not self.has_change_word and self.swaps > 0
 
     @property
@@ -86,18 +89,18 @@ class Contrast:
 
     @property
     def swaps(self) -> int:
-        """If they are built alike: in how many places one has a word for the other's."""
+        """In how many places one has a word for the other's; 0 unless they are built alike."""
         return _swaps(*self._texts)
 
     @property
     def with_stand_ins(self) -> tuple[str, str]:
-        """Both, with the same stand-ins for their numbers, dates and unshared names."""
+        """Both texts, with the same stand-ins for their numbers, dates and unshared names."""
         older, newer = map(_with_stand_ins, self._texts, self._names, [self.shared_names] * 2)
         return older, newer
 
     @property
     def without_shared_names(self) -> tuple[str, str]:
-        """Both, without the names that they share."""
+        """Both texts, without the names that they share."""
         older, newer = (_without(text, self.shared_names) for text in self._texts)
         return older, newer
 
@@ -148,7 +151,10 @@ def _with_stand_ins(text: str, names: list[str], shared: list[str]) -> str:
 
 
 def _swaps(older: str, newer: str) -> int:
-    """A change swaps one thing. "Staging is on 8080" and "production is on 443" swap two."""
+    """Count the places where one text has a word for the other's.
+
+    A change swaps one thing. "Staging is on 8080" and "production is on 443" swap two.
+    """
     first, second = (re.findall(r"\w+(?:[.,:]\d+)*", text.lower()) for text in (older, newer))
     matcher = SequenceMatcher(None, list(map(stem, first)), list(map(stem, second)), autojunk=False)
     if matcher.ratio() < _PARALLEL_FROM:

@@ -42,7 +42,7 @@ class Mention(NamedTuple):
 
 
 def key_of(name: str) -> str:
-    """ "Next.js" and "NextJS", or "Acme" and "Acme Inc.", have one key."""
+    """The key that a name's spellings share: "Next.js" and "NextJS", or "Acme" and "Acme Inc."."""
     bare = _COMPANY_FORM.sub("", _ARTICLE_OR_TITLE.sub("", fold(name).strip()))
     key = re.sub(r"[^\w+#]|_", "", _POSSESSIVE.sub("", bare))
     return _SAME_THING.get(key, key)

@@ -14,7 +14,7 @@ _FEWEST_TERMS = 2
 
 
 def restates(new: str, old: str) -> bool:
-    """`new` may leave things out, but adds nothing and reverses nothing."""
+    """Whether `new` only repeats `old`: it may leave things out, but adds and reverses nothing."""
     terms, known = (content_terms(text) - _ONLY_FRAMING for text in (new, old))
     if len(terms) < _FEWEST_TERMS or not terms <= known:
         return False

@@ -135,7 +135,10 @@ _MOST_PER_TURN = 3
 
 
 def statements(role: str, text: str, previous: str = "") -> list[Statement]:
-    """`previous` is what the assistant said just before a user's turn."""
+    """The statements in a turn that are worth keeping.
+
+    `previous` is what the assistant said just before a user's turn.
+    """
     said = _prose(text)
     if role == "user" and (proposal := _accepted(" ".join(said[:2]), previous)):
         return [Statement("decision", f"Agreed: {proposal}", rests_on_previous=True)]
@@ -198,6 +201,6 @@ def _accepted(reply: str, previous: str) -> str | None:
 
 
 def _prose(text: str) -> list[str]:
-    """Its sentences, without code, quotations, logs and tables."""
+    """The text's sentences, without code, quotations, logs and tables."""
     lines = _NOT_PROSE.sub("", text[:_READ_AT_MOST].replace("’", "'")).split("\n")
     return sentences("\n".join(_MARKUP.sub("", e) for e in lines if not _NOISE_LINE.match(e)))

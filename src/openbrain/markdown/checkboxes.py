@@ -77,7 +77,10 @@ def is_checkbox(line: str) -> bool:
 
 
 def identity(line: str) -> str:
-    """A task is the same task when it is ticked or given a date. Not so a recurring one."""
+    """The key by which a line is matched with its other versions.
+
+    A task is the same task when it is ticked or given a date. Not so a recurring one.
+    """
     if not is_checkbox(line):
         return line
     task = read(line)
@@ -109,13 +112,16 @@ def new_line(task: Task) -> str:
 
 
 def next_line(line: str, task: Task) -> str:
-    """For the next instance of a recurring task, which must not share its ids."""
+    """The line for the next instance of a recurring task, which must not share its ids."""
     own = [each for each in _fields_in(line) if each.name in ("id", "depends_on", "block")]
     return rewritten(_without(line, own), task)
 
 
 def rewritten(line: str, task: Task, *, keeps_own_fields: bool = False) -> str:
-    """Only what differs is changed. With `keeps_own_fields`, nothing in the line is taken out."""
+    """The line, changed to hold this task.
+
+    Only what differs is changed. With `keeps_own_fields`, nothing in the line is taken out.
+    """
     old, box = read(line), _box(line)
     is_dataview = any(e.is_dataview and e.name not in _OURS for e in _fields_in(line))
     if task.text != old.text and not keeps_own_fields:

@@ -34,7 +34,7 @@ def inside(root: Path, path: str) -> Path:
 
 @contextmanager
 def locked(root: Path) -> Iterator[None]:
-    """Keeps out other homes that use this folder. Locking the folder itself writes nothing."""
+    """Lock the vault against other homes that use it. Locking the folder itself writes nothing."""
     if sys.platform == "win32":
         yield
         return
@@ -60,7 +60,7 @@ def locked(root: Path) -> Iterator[None]:
 
 
 class Edits:
-    """Nothing reaches the disk before `apply`."""
+    """Planned changes to a vault's files. Nothing reaches the disk before `apply`."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -99,7 +99,10 @@ class Edits:
         return next(each for each in numbered if self.read(each) is None)
 
     def reserve_room(self) -> None:
-        """For taking back, as a commit that fails on a full disk has used up all the rest."""
+        """Hold enough disk space to undo the changes.
+
+        A commit that fails on a full disk has used up all the rest.
+        """
         if old := {path: data for path in self.changed if (data := self._found[path])}:
             file = inside(self._root, min(old))
             with _explained(file, "write"):
@@ -112,8 +115,11 @@ class Edits:
                     filling = filling[reserve.write(filling) :]
 
     def apply(self) -> None:
-        """Renames and removals come last. So after a crash a note is in exactly one place, and
-        while anything is left to do, it is where the same command will find it again."""
+        """Write the changes to disk.
+
+        Renames and removals come last. So after a crash a note is in exactly one place, and while
+        anything is left to do, it is where the same command will find it again.
+        """
         for path in self.changed:
             if self._on_disk(path) != self._found[path]:
                 raise StaleFileError(path)

@@ -88,7 +88,10 @@ def joined(repository: Repository, remote: Remote) -> tuple[str | None, list[str
 
 
 def advance(repository: Repository, commit: str) -> None:
-    """Git refuses, and changes nothing, if that would overwrite an uncommitted edit."""
+    """Fast-forward to the commit.
+
+    Git refuses, and changes nothing, if that would overwrite an uncommitted edit.
+    """
     try:
         repository.run(
             "merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "-q", commit

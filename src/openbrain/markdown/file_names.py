@@ -18,7 +18,7 @@ _LONGEST_NAME, _LONGEST_NAME_BYTES = 120, 200
 
 
 def file_name(title: str) -> str:
-    """Without the characters that some system, or a link, cannot take."""
+    """A title as a file's name, without the characters that some system, or a link, cannot take."""
     words = _NOT_IN_NAMES.sub(" ", unicodedata.normalize("NFC", title)).split()
     name = " ".join(words)[:_LONGEST_NAME]
     name = name.encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore").strip(". ") or "Untitled"
@@ -26,7 +26,7 @@ def file_name(title: str) -> str:
 
 
 def as_on_disk(root: Path, path: str) -> str:
-    """Each part in the spelling of a namesake that is there, as many disks cannot hold both."""
+    """The path with each part spelled like a namesake on disk, as many disks cannot hold both."""
     parts: list[str] = []
     for part in path.split("/"):
         try:
@@ -40,7 +40,10 @@ def as_on_disk(root: Path, path: str) -> str:
 
 
 def portable(root: Path, path: str) -> str:
-    """For a path that someone chose. A folder that exists already is their own affair."""
+    """A chosen path as the disk spells it, refused if Windows cannot hold one of its folders.
+
+    A folder that exists already is the user's own affair.
+    """
     path = as_on_disk(root, path)
     folders = path.split("/")[:-1]
     for depth, name in enumerate(folders, start=1):

@@ -59,13 +59,13 @@ def join(header: str, body: str) -> str:
 
 
 def read(header: str) -> dict[str, Any]:
-    """Dates, and numbers that would not be written back the same, stay text."""
+    """A header's values. Dates, and numbers that would not be written back the same, stay text."""
     values: dict[str, Any] = _root(_yaml_of(header)).value
     return values
 
 
 def updated(header: str, updates: Mapping[str, Any]) -> str:
-    """`REMOVE` takes a key out."""
+    """The header with these values set. `REMOVE` takes a key out."""
     whole = _HEADER.match(header or _EMPTY_HEADER)
     assert whole
     source = whole["yaml"]
@@ -179,7 +179,10 @@ def _with_value(source: str, root: _Node, key: str, value: Any) -> str:
 
 
 def _with_items(source: str, old: _Node, items: list[Any]) -> str:
-    """Items that stay keep their spelling, and in a list of lines their comments."""
+    """The YAML with a list's items replaced.
+
+    Items that stay keep their spelling, and in a list of lines their comments.
+    """
     if not old.is_block:
         spelled = {json.dumps(part.value): source[part.start : part.end] for part in old.parts}
         written = ", ".join(spelled.get(json.dumps(item)) or _written(item) for item in items)

@@ -33,7 +33,10 @@ class GitError(VaultError):
 
 
 class Repository:
-    """Paths that go in and out are relative to the vault, which may be a folder inside it."""
+    """The git repository around a vault.
+
+    Paths that go in and out are relative to the vault, which may be a folder inside it.
+    """
 
     def __init__(self, top: Path, root: Path, config: GitConfig) -> None:
         self.top = top
@@ -61,7 +64,7 @@ class Repository:
         return os.fsdecode(self.run(*arguments, feed=feed, **environment)).rstrip("\n")
 
     def text_or_none(self, *arguments: str) -> str | None:
-        """For a question that git answers "none" by failing."""
+        """Git's output, or None if it fails: for a question that git answers "none" by failing."""
         with suppress(GitError):
             return self.text(*arguments)
         return None
@@ -80,7 +83,10 @@ class Repository:
         return [entry[3:].removeprefix(self.prefix) for entry in listed.split("\0") if entry]
 
     def commit(self, paths: Collection[str], message: str) -> list[str]:
-        """Whatever else the user has changed or staged stays as it is."""
+        """Commit those of the paths that have changed, and return them.
+
+        Whatever else the user has changed or staged stays as it is.
+        """
         self.branch()
         wanted = set(map(_composed, paths))
         changed = [path for path in self.uncommitted() if _composed(path) in wanted]
@@ -95,7 +101,10 @@ class Repository:
         return changed
 
     def identity(self) -> dict[str, str]:
-        """Git's own, unless the vault names another or git has none."""
+        """The variables that name a commit's author.
+
+        None are set, so that git uses its own, unless the vault names another or git has none.
+        """
         name, email = self._config.author_name, self._config.author_email
         if not (name and email) and self.text_or_none("var", "GIT_AUTHOR_IDENT") is None:
             name, email = name or "Open Brain", email or "openbrain@localhost"
@@ -178,7 +187,7 @@ class Repository:
 
 
 def _composed(path: str) -> str:
-    """As git on macOS spells a name, whatever the disk does."""
+    """The path with composed accents, as git on macOS spells it whatever the disk does."""
     return unicodedata.normalize("NFC", path)
 
 

@@ -97,7 +97,7 @@ class Layout:
 
     @cached_property
     def signature(self) -> str:
-        """Of all that bears on how a file is read."""
+        """A text that changes with any setting that bears on how a file is read."""
         return json.dumps(self.folders)
 
     def skips_folder(self, folder: str) -> bool:
@@ -165,7 +165,10 @@ def _config(path: Path) -> Config:
 
 
 def _obsidian(path: Path) -> dict[str, str]:
-    """Obsidian falls back on its defaults for a file that it cannot read, and so do we."""
+    """Read one of Obsidian's settings files.
+
+    One that cannot be read counts as empty, as Obsidian too falls back on its defaults.
+    """
     try:
         values: dict[str, Any] = dict(json.loads(decode(path.read_bytes())))
         return {k: clean_path(v.strip("/ ")) for k, v in values.items() if isinstance(v, str)}
@@ -174,7 +177,10 @@ def _obsidian(path: Path) -> dict[str, str]:
 
 
 def _as_pattern(glob: str) -> str:
-    """As in .gitignore, a pattern with no slash inside matches at any depth."""
+    """A glob as a regular expression.
+
+    As in .gitignore, one with no slash inside matches at any depth.
+    """
     glob = normalize("NFC", glob).replace("\\", "/")
     glob = (
         glob.removeprefix("./").removesuffix("/**").removesuffix("/")

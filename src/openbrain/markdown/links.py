@@ -61,14 +61,14 @@ def name_key(name: str) -> str:
 
 
 def names_of(memory: Memory) -> list[str]:
-    """Its title and aliases."""
+    """A memory's title and aliases."""
     properties = properties_of(memory)
     aliases = names_in(properties.get("aliases") or properties.get("alias"))
     return [*filter(None, [memory.title]), *aliases]
 
 
 def superseded_names(note: Memory) -> list[str]:
-    """Those that a person wrote as links, where we write ids."""
+    """The names under `supersedes` that a person wrote as links, where we write ids."""
     names = names_in(properties_of(note).get(SUPERSEDES))
     return [name for name in names if not UUID.fullmatch(name)]
 
@@ -78,10 +78,10 @@ def stem_of(path: str) -> str:
 
 
 class Resolver:
-    """By path, then by file name as Obsidian does, then by title or alias."""
+    """Finds a link's note: by path, then by file name as Obsidian does, then by title or alias."""
 
     def __init__(self, notes: Iterable[tuple[str, list[str], bool]]) -> None:
-        """Each note is its path, its other names, and whether it is archived."""
+        """Index the notes, each given as its path, its other names, and whether it is archived."""
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path, names, _ in sorted(notes, key=lambda note: (note[2], len(note[0]), note[0])):
@@ -93,7 +93,10 @@ class Resolver:
         return next(iter(self.candidates(target, source)), None)
 
     def candidates(self, target: str, source: str = "") -> list[str]:
-        """The likeliest first. More than one means that the name is ambiguous."""
+        """The paths that a link may mean, the likeliest first.
+
+        More than one means that the name is ambiguous.
+        """
         return self.files(target, source) or self._by_name.get(_folded(target), [])
 
     def files(self, target: str, source: str = "") -> list[str]:

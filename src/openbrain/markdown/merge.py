@@ -29,7 +29,10 @@ class _Changes(NamedTuple):
 
 
 def merged(base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
-    """None if only a person can decide. With no base, both sides made the file."""
+    """Merge two versions of a note, or return None if only a person can decide.
+
+    With no base, both sides made the file.
+    """
     documents = [Document("", data or b"", mask=False) for data in (base, ours, theirs)]
     headers, bodies = zip(*(frontmatter.split(each.text) for each in documents), strict=True)
     old, mine, other = map(_lines_of, bodies)
@@ -50,7 +53,10 @@ def _lines_of(body: str) -> list[str]:
 
 
 def _are_one_note(ours: list[str], theirs: list[str]) -> bool:
-    """Two notes may only share a name. One day's note has the same template, or a log."""
+    """Whether two files that both sides made are the same note.
+
+    Two notes may only share a name. One day's note has the same template, or a log.
+    """
     shared = (_sections(ours).keys() & _sections(theirs).keys()) - {""}
     has_log = any(heading.lstrip("# ").casefold() == "log" for heading in shared)
     return has_log or len(shared) > 1 or not any(map(_is_prose, set(ours) ^ set(theirs)))
@@ -68,7 +74,10 @@ def _three_way(base: Any, ours: Any, theirs: Any, both: Callable[[], Any] | None
 
 def _header(base: str, ours: str, theirs: str) -> str:
     def by_line() -> str:
-        """Lines are copied as they are written. Only a list that both changed is written anew."""
+        """Merge the headers line by line.
+
+        Lines are copied as they are written. Only a list that both changed is written anew.
+        """
         old, mine, other = (frontmatter.read(each) for each in (base, ours, theirs))
         sides = {
             k: [side.get(k, REMOVE) for side in (old, mine, other)] for k in mine | other | old
@@ -146,7 +155,10 @@ def _changes(base: list[str], side: list[str]) -> _Changes:
 
 
 def _are_alike(old: str, new: str) -> bool:
-    """Only tasks are merged field by field, so only they must not be mistaken for each other."""
+    """Whether the new line may be an edit of the old one.
+
+    Only tasks are merged field by field, so only they must not be mistaken for each other.
+    """
     if not (checkboxes.is_checkbox(old) and checkboxes.is_checkbox(new)):
         return True
     return (
@@ -186,7 +198,10 @@ def _task_value(name: str, sides: Sequence[Task]) -> Any:
 
 
 def _by_section(ours: list[str], theirs: list[str]) -> list[str]:
-    """What both added in one place. Text stays under its heading, and a heading stands once."""
+    """Merge what both added in one place.
+
+    Text stays under its heading, and a heading stands once.
+    """
     mine, other = _sections(ours), _sections(theirs)
     lines: list[str] = []
     for heading in mine | other:
@@ -237,7 +252,10 @@ def _one_after_another(ours: list[str], theirs: list[str]) -> list[str]:
 
 
 def _one_list(ours: list[str], theirs: list[str]) -> list[str]:
-    """An item that both added stands once, and a log is put in the order of its times."""
+    """Merge two lists.
+
+    An item that both added stands once, and a log is put in the order of its times.
+    """
     items = list(ours)
     places = {_item_key(item): place for place, item in enumerate(ours)}
     for item in theirs:
@@ -251,7 +269,11 @@ def _one_list(ours: list[str], theirs: list[str]) -> list[str]:
 
 
 def _item_key(item: str) -> object:
-    """Finishing a recurring task on two days gives lines that differ only in their dates."""
+    """The key by which list items count as the same.
+
+    It leaves out a recurring task's dates: finishing one on two days gives lines that differ only
+    in those.
+    """
     is_recurring = checkboxes.is_checkbox(item) and checkboxes.read(item).recurrence
     return re.sub(r"\d{4}-\d\d-\d\d", "", item) if is_recurring else item
 

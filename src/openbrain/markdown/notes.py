@@ -100,7 +100,7 @@ class Parts:
 
 
 def text_of(note: Memory) -> str:
-    """Its file as far as its row can tell, for when the file is gone."""
+    """A note's file as far as its row can tell, for when the file is gone."""
     body = body_of(note)
     return frontmatter.join(str(note.details.get(FRONTMATTER, "")), f"{body}\n" if body else "")
 
@@ -117,7 +117,10 @@ def pinned_id(values: dict[str, Any]) -> str | None:
 
 
 def read(text: str, layout: Layout, known: Memory) -> Memory:
-    """`known` gives the id and the path, and what a file does not hold: a date, and enrichment."""
+    """A note's text as a memory.
+
+    `known` gives the id and the path, and what a file does not hold: a date, and enrichment.
+    """
     assert known.path
     parts, stem = Parts.of(text), stem_of(known.path)
     details: dict[str, Any] = {k: v for k, v in known.details.items() if k in IN_DATABASE_ONLY}
@@ -167,7 +170,10 @@ def read(text: str, layout: Layout, known: Memory) -> Memory:
 
 
 def edited(text: str, before: Memory, after: Memory, reread: Callable[[str], Memory]) -> str:
-    """Only a field that was changed, and that the text does not give already, is written."""
+    """The note's text, with the change from `before` to `after` made in it.
+
+    Only a field that was changed, and that the text does not give already, is written.
+    """
     parts = Parts.of(text)
     if after.text != before.text:
         if before.details.get(CUT):
@@ -249,7 +255,7 @@ def _as_keys(field: str, wanted: Memory, current: Memory) -> dict[str, Any]:
 
 
 def _date_text(moment: datetime, *, is_end: bool) -> str:
-    """As a plain date, if that reads back as the same moment."""
+    """A moment as text: a plain date, if that reads back as the same moment."""
     local = moment.astimezone()
     day = local.date().isoformat()
     period = parse_recorded(day)

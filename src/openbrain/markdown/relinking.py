@@ -16,7 +16,10 @@ class Move:
         is_archived: bool,
         exists: Callable[[str], bool],
     ) -> None:
-        """`paths` are those of all notes before the move, each with whether it is archived."""
+        """Prepare the move of a note from `old` to `new`.
+
+        `paths` are those of all notes before the move, each with whether it is archived.
+        """
         self._old, self._new, self._exists = old, new, exists
         staying = [(path, list[str](), archived) for path, archived in paths.items() if path != old]
         self._before = Resolver([*staying, (old, [], paths.get(old, False))])

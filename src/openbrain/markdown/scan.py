@@ -30,7 +30,10 @@ class Scan:
 
 
 def scan(layout: Layout, salt: str, entering: Callable[[str], None] | None = None) -> Scan:
-    """`entering` hears of each folder before it is listed."""
+    """List and stamp the vault's notes.
+
+    `entering` is called with each folder before it is listed.
+    """
     found, waiting = Scan(), [""]
     while waiting:
         prefix = waiting.pop()
@@ -77,13 +80,19 @@ def scan_only(layout: Layout, salt: str, paths: Iterable[str]) -> Scan:
 
 
 def stamp(path: str, status: os.stat_result, salt: str) -> int:
-    """Five bytes, so that a million of them add up inside a database's integer."""
+    """A hash of a file's path, times and size.
+
+    It has five bytes, so that a million of them add up inside a database's integer.
+    """
     facts = f"{path}{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}{salt}"
     return int.from_bytes(blake2b(facts.encode(), digest_size=5).digest()) or 1
 
 
 def is_settled(status: os.stat_result) -> bool:
-    """Within one tick of the file system's clock, a second edit would get the same times."""
+    """Whether the file is old enough for another edit to change its stamp.
+
+    Within one tick of the file system's clock, a second edit would get the same times.
+    """
     tick = _TICK_NS if status.st_mtime_ns % 1_000_000_000 else _COARSE_TICK_NS
     now = time.time_ns()
     # On Windows, `st_ctime` is when the file was made.

@@ -12,7 +12,11 @@ from openbrain.markdown.syntax import LIST_ITEM, Heading, structure
 
 
 def appended(body: str, text: str, heading: str | None = None) -> str:
-    """After the heading's own text and before any subheading. A missing heading is added."""
+    """The body with the text added at its end, or under a heading.
+
+    There it goes after the heading's own text and before any subheading. A missing heading is
+    added.
+    """
     addition = _with_fence_closed(with_lf(text).strip("\n"))
     lines = _with_fence_closed(body).split("\n") if body else []
     end = len(lines)
@@ -91,7 +95,7 @@ def with_passage(body: str, places: list[int], old: str, new: str) -> str:
 
 
 def _cuts_code(code: frozenset[int], first: int, span: int) -> bool:
-    """A passage may hold whole code blocks, if it starts and ends outside of them."""
+    """Whether a passage starts or ends inside a code block. It may hold whole ones."""
     return first in code or first + span - 1 in code
 
 
@@ -110,7 +114,7 @@ def _ends_in_list(lines: list[str]) -> bool:
 
 
 def _parts(heading: str) -> list[str]:
-    """ "Plan > Risks" is the heading Risks under Plan."""
+    """Split a path of headings: "Plan > Risks" is the heading Risks under Plan."""
     return " ".join(heading.split()).lstrip("# ").split(" > ")
 
 

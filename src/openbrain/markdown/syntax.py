@@ -61,7 +61,7 @@ def tags_in(body: str) -> list[str]:
 
 
 def title_in(body: str) -> str | None:
-    """A first-level heading is the title only if no other heading comes before it."""
+    """The body's title: its first heading, if that is of the first level."""
     headings = structure(body).headings if "#" in body or "=" in body else []
     return headings[0].title if headings and headings[0].level == 1 else None
 

@@ -29,7 +29,10 @@ class Filled(NamedTuple):
 
 
 def find(layout: Layout, name: str) -> str | None:
-    """By its name in the templates folder, in any case, with or without " Template"."""
+    """A template's text, by its name in the templates folder.
+
+    The name may be in any case, with or without " Template".
+    """
     paths = [f"{layout.daily_template}.md"] if name == "daily" and layout.daily_template else []
     wanted = caseless(name).removesuffix(".md")
     paths += [

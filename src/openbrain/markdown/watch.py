@@ -11,7 +11,10 @@ from openbrain.markdown.layout import Layout
 
 
 class Watcher:
-    """Where inotify is missing or used up, it answers that anything may have changed."""
+    """Tells which notes have changed.
+
+    Where inotify is missing or used up, it answers that anything may have changed.
+    """
 
     def __init__(self, root: Path) -> None:
         self._root = root

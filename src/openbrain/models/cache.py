@@ -55,7 +55,7 @@ class CachedModel:
         return integrity.looks_intact(self.folder)
 
     def is_damaged(self) -> bool:
-        """It reads every byte."""
+        """Whether the model is there but fails its checksums. It reads every byte."""
         return self.folder.exists() and not integrity.is_intact(self.folder)
 
     def prepare(self, *, retry: bool = False) -> None:
@@ -67,7 +67,7 @@ class CachedModel:
         self._install(fetch, integrity.is_intact if retry else integrity.looks_intact)
 
     def copy_from(self, models: Path) -> None:
-        """`models` is a copy of another machine's models folder."""
+        """Install the model from `models`, a copy of another machine's models folder."""
 
         def copy(draft: Path) -> None:
             if not integrity.is_intact(models / self.folder.name):
@@ -171,7 +171,10 @@ def _hub_settings_digest() -> str:
 
 
 def _download(source: Source) -> Path:
-    """Into the hub client's own cache; it draws the progress bar on stderr."""
+    """Download into the hub client's own cache, and return the folder.
+
+    That client draws the progress bar on stderr.
+    """
     from huggingface_hub import hf_hub_download
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
@@ -184,7 +187,10 @@ def _download(source: Source) -> Path:
 
 
 def _fails_its_hash(blob: Path) -> bool:
-    """The hub's cache names a file by its SHA-256, or a small one by git's hash, and trusts it."""
+    """Whether a file's content differs from the hash in its name.
+
+    The hub's cache names a file by its SHA-256, or a small one by git's hash, and trusts it.
+    """
     if re.fullmatch("[0-9a-f]{64}", blob.name):
         with blob.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() != blob.name

@@ -53,7 +53,7 @@ _RECIPE_BY_FAMILY = {
 
 
 def choose_embedder(settings: EmbeddingSettings) -> Embedder | None:
-    """Nothing is fetched or loaded yet."""
+    """The embedder that the settings name, if any. Nothing is fetched or loaded yet."""
     name = settings.model
     if name == NO_MODEL:
         return None

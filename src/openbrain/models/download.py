@@ -11,7 +11,7 @@ from openbrain.base.errors import ModelUnavailableError
 class Downloadable(Protocol):
     @property
     def name(self) -> str:
-        """For people."""
+        """The name that is shown to people."""
 
     def is_prepared(self) -> bool:
         """Whether it can run without a download."""
@@ -27,7 +27,11 @@ _starting = threading.Lock()
 
 
 def wait_until_prepared(model: Downloadable, patience: float | None) -> None:
-    """With a `patience`, the download goes on in the background once that time has passed."""
+    """Wait for the model's download.
+
+    With a `patience`, this fails once that time has passed, and the download goes on in the
+    background.
+    """
     if model.is_prepared():
         return
     if patience is not None:

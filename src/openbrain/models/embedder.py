@@ -26,10 +26,13 @@ class Recipe:
 class Embedder(Downloadable, Protocol):
     @property
     def identity(self) -> str:
-        """Vectors can be compared only if this is the same. It is known without loading."""
+        """What tells this model's vectors from another's.
+
+        Vectors can be compared only if it is the same. It is known without loading.
+        """
 
     @property
     def recipe(self) -> Recipe: ...
 
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
-        """A row per text. The caller adds the recipe's prefixes."""
+        """The vectors, a row per text. The caller adds the recipe's prefixes."""

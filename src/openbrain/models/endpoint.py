@@ -57,7 +57,10 @@ class EndpointEmbedder:
             raise
 
     def _embed_fitting(self, texts: Sequence[str]) -> "NDArray[np.float32]":
-        """A text that is too long for the endpoint gets the mean of its halves' vectors."""
+        """Embed the texts.
+
+        One that is too long for the endpoint gets the mean of its halves' vectors.
+        """
         import numpy as np
 
         from openbrain.models.http import InputTooLongError

@@ -18,7 +18,10 @@ _WEIGHT_RANGE = 63
 
 
 class Graph:
-    """Each method adds nodes, and returns the name of their output."""
+    """An ONNX graph that is being built.
+
+    Each method adds nodes, and returns the name of their output.
+    """
 
     def __init__(self, config: dict[str, Any], weights: dict[str, NDArray[Any]]) -> None:
         self.config = config

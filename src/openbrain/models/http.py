@@ -23,7 +23,10 @@ _ADVICE = {
 
 
 class InputTooLongError(ModelUnavailableError):
-    """Trying again cannot help; a shorter input can."""
+    """The endpoint refused the input for its length.
+
+    Trying again cannot help; a shorter input can.
+    """
 
 
 class Endpoint:
@@ -73,7 +76,10 @@ class Endpoint:
 
 
 def _pause(headers: httpx.Headers, attempt: int) -> float:
-    """As long as the endpoint asks, in any of its three spellings, else a growing guess."""
+    """The seconds to wait before the next attempt.
+
+    As long as the endpoint asks, in any of its three spellings, else a growing guess.
+    """
     seconds = 0.25 * 2.0**attempt
     try:
         if "retry-after-ms" in headers:

@@ -11,7 +11,7 @@ _MOST_TOKENS = 128  # All that our DeBERTa graph can take.
 
 
 class Inference(NamedTuple):
-    """Logits."""
+    """The model's logit for each of its three labels."""
 
     contradiction: float
     entailment: float
@@ -23,7 +23,7 @@ class InferenceModel(LocalModel):
         super().__init__("nli-deberta-v3-xsmall", _SOURCE, _MOST_TOKENS)
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
-        """Each pair is a premise and a hypothesis."""
+        """The logits for each pair of a premise and a hypothesis."""
         network = self.network()
         encoded = [network.encode(pair) for pair in pairs]
         return network.run(encoded, lambda output: Inference(*output.ravel().tolist()))

@@ -23,7 +23,10 @@ def record(folder: Path) -> None:
 
 
 def looks_intact(folder: Path) -> bool:
-    """Quick enough for every call: only a file written since the last check is read."""
+    """Whether the files seem unchanged.
+
+    It is quick enough for every call: they are read only if one was written since the last check.
+    """
     return _passes(folder, reads_all=False)
 
 

@@ -25,11 +25,11 @@ _THINKING = re.compile(r"^\s*<think>.*?</think>", re.DOTALL)
 
 
 class NoAnswerError(ModelUnavailableError):
-    """The endpoint works, but asking this again would not help."""
+    """There is no usable answer. The endpoint works, but asking this again would not help."""
 
 
 class Llm:
-    """Lives for one job, and makes no more calls than a job may."""
+    """A client for the LLM. It lives for one job, and makes no more calls than a job may."""
 
     def __init__(self, settings: LlmSettings) -> None:
         self.calls = self.tokens = 0
@@ -46,7 +46,11 @@ class Llm:
         schema: type[Answer],
         check: Callable[[Answer], str | None] = lambda _: None,
     ) -> Answer:
-        """`check` names what is wrong with a well-formed answer. The model gets one more try."""
+        """Ask for an answer in this schema.
+
+        `check` names what is wrong with a well-formed one. After a bad answer, the model gets one
+        more try.
+        """
         messages = [
             {"role": "system", "content": f"{task}\n\n{_GUARD}"},
             {"role": "user", "content": json.dumps(data, ensure_ascii=False, default=str)},
@@ -137,7 +141,7 @@ class Llm:
 
 
 def _strict(schema: Any) -> Any:
-    """Strict mode wants every property required, no others allowed, and no defaults."""
+    """The schema as strict mode wants it: all properties required, no others, and no defaults."""
     if isinstance(schema, list):
         return [_strict(each) for each in schema]
     if not isinstance(schema, dict):

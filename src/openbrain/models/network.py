@@ -40,7 +40,10 @@ class Network:
         )
 
     def run(self, texts: Sequence[Encoding], finish: Callable[[Output], Result]) -> list[Result]:
-        """One text gets two threads, for latency. Several get one each, which wastes nothing."""
+        """Run the model on each text, and pass its output to `finish`.
+
+        One text gets two threads, for latency. Several get one each, which wastes nothing.
+        """
         session = self._session(min(_cores(), 2) if len(texts) == 1 else 1)
         names = [each.name for each in session.get_inputs()]
 

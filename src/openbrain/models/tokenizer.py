@@ -20,7 +20,10 @@ def load(path: Path) -> CompiledTokenizer:
 
 
 def load_in_background(path: Path) -> None:
-    """Compiling releases the GIL, so it can run beside the imports of a starting command."""
+    """Start loading a tokenizer on another thread.
+
+    Compiling releases the GIL, so it can run beside the imports of a starting command.
+    """
 
     def attempt() -> None:
         with suppress(Exception):  # Whoever needs it will load it again, and report why not.

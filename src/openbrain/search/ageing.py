@@ -10,7 +10,10 @@ _FLOOR = math.log(0.05)
 
 
 def aged(found: list[Found], now: datetime, half_life_days: float) -> list[Found]:
-    """A score is the logarithm of odds, so halving those subtracts a constant."""
+    """The results, sorted again with their odds halved for each half-life of age.
+
+    A score is the logarithm of odds, so halving those subtracts a constant.
+    """
     for each in found:
         days = max((now - each.memory.created_at) / timedelta(days=1), 0)
         halvings = days / half_life_days / (2 if each.memory.kind in _LASTING_KINDS else 1)

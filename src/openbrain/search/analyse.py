@@ -49,7 +49,10 @@ class Term(NamedTuple):
 
     @property
     def is_identifier(self) -> bool:
-        """Such as "run.sh" or "e4471", which nobody types by chance; not "long-term" or "2024"."""
+        """Whether it is a term that nobody types by chance.
+
+        "run.sh" and "e4471" are; "long-term" and "2024" are not.
+        """
         return not (
             self.text.replace("-", "").replace("'", "").isalpha() or _SHORT_NUMBER.match(self.text)
         )
@@ -91,7 +94,10 @@ def stem(word: str) -> str:
 
 
 def _pieces(run: str, as_query: bool) -> list[str]:
-    """Pairs of characters find any word; single ones are indexed for one-character queries."""
+    """Cut a run of unspaced script into terms.
+
+    Pairs of characters find any word; single ones are indexed for one-character queries.
+    """
     widths = (min(len(run), 2),) if as_query else (1, 2)
     return [run[at : at + width] for width in widths for at in range(len(run) - width + 1)]
 

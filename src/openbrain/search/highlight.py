@@ -6,5 +6,8 @@ _MOST_WORDS = 12
 
 
 def matched_words(passage: str, terms: frozenset[str]) -> list[str]:
-    """As they are written there, so that a door can mark them without analysing anything."""
+    """The passage's words that give one of the terms.
+
+    They are as written there, so that a door can mark them without analysing anything.
+    """
     return list(dict.fromkeys(words_with(passage, terms)))[:_MOST_WORDS]

@@ -33,7 +33,7 @@ class KeywordMatches:
     corrections: dict[str, str]
 
     def by_term(self, chunks: Sequence[int]) -> NDArray[np.float32]:
-        """A row per chunk and a column per term."""
+        """The BM25 scores, with a row per chunk and a column per term."""
         wanted = np.array(chunks, np.int64)
         table = np.zeros((len(wanted), len(self.lists)), np.float32)
         for column, (ids, scores) in enumerate(self.lists):
@@ -82,7 +82,7 @@ def match(connection: Connection, selection: Selection, terms: Sequence[Term]) -
 def _guess(
     connection: Connection, corpora: Sequence[postings.Corpus], word: str
 ) -> tuple[str, str | None, bytes] | None:
-    """The commonest term that the word is a slip for, or else is the beginning of."""
+    """The commonest term that the word is a typo for, or else is the beginning of."""
     meant = slips(word)
     found = postings.lists(connection, corpora, meant) if meant else {}
     if not found and len(word) >= _SHORTEST_BEGINNING:

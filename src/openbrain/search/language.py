@@ -24,7 +24,10 @@ _OTHER_LATIN = frozenset(
 
 
 def may_be_english(text: str) -> bool:
-    """False on a sign of another language. A capitalised word may be a name, and gives none."""
+    """Whether the text could be English: false only on a sign of another language.
+
+    A capitalised word may be a name, and gives none.
+    """
     words = _WORD.findall(text[:_SAMPLE])
     english = sum(word.lower() in _ENGLISH for word in words)
     other = sum(
@@ -35,7 +38,10 @@ def may_be_english(text: str) -> bool:
 
 
 def is_english(text: str, knows: Callable[[str], bool]) -> bool:
-    """True only on a sign of English: a function word, or mostly words that `knows` knows."""
+    """Whether the text shows a sign of English.
+
+    That is a function word, or mostly words that `knows` knows.
+    """
     words = _WORD.findall(text[:_SAMPLE].lower())
     if not (words and may_be_english(text)):
         return False

@@ -16,7 +16,10 @@ class Metrics(NamedTuple):
 
 
 def measure(refs: Sequence[str | None], relevant: Collection[str]) -> Metrics:
-    """Gains are binary, and a ref that is returned twice counts once."""
+    """Score the top results against the relevant refs.
+
+    Gains are binary, and a ref that is returned twice counts once.
+    """
     top = list(refs[:CUTOFF])
     ranks = sorted(top.index(ref) + 1 for ref in relevant if ref in top)
     ideal = sum(_gain(rank) for rank in range(1, min(len(relevant), CUTOFF) + 1))

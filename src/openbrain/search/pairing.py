@@ -12,7 +12,10 @@ from openbrain.store.judgements import Judgement
 def paired(
     found: list[Found], conflicts: Sequence[Judgement], others: Mapping[int, Memory]
 ) -> list[Found]:
-    """Each group takes the place of its best member. `others` are sides that were not found."""
+    """The results, with the sides of each conflict next to each other.
+
+    Each group takes the place of its best member. `others` are sides that were not found.
+    """
     opposed: dict[int, list[int]] = defaultdict(list)
     for conflict in conflicts:
         opposed[conflict.older].append(conflict.newer)

@@ -20,7 +20,7 @@ _INDEXED_ANYWAY = frozenset(
 
 
 def context_of(memory: Memory) -> str:
-    """What is read before each of its passages."""
+    """The author and title that are read before each of a memory's passages."""
     has_own_title = memory.title and not memory.text.startswith(memory.title)
     author = f"{memory.author}: " if memory.author else ""
     title = f"{memory.title}\n" if has_own_title else ""
@@ -28,7 +28,7 @@ def context_of(memory: Memory) -> str:
 
 
 def passages_of(memory: Memory) -> list[str]:
-    """Those of its text, and one for a note's properties, which may be all that it says."""
+    """The passages of a memory's text and of its properties, which may be all that it says."""
     lines = [
         f"{key}: {', '.join(names)}"
         for key, value in properties_of(memory).items()

@@ -33,7 +33,10 @@ _YEARS_BACK = 10
 
 @dataclass(frozen=True)
 class NamedPeriod:
-    """ "In June" or "03/04/2024" can mean several; the likeliest comes first."""
+    """The periods that a query may mean, the likeliest first.
+
+    "In June" or "03/04/2024" can mean several.
+    """
 
     readings: tuple[Period, ...]
 

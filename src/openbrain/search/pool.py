@@ -27,7 +27,7 @@ class Pool:
     def __init__(
         self, rows: Sequence[Candidate], query: Query, matches: KeywordMatches, floor: float
     ) -> None:
-        """`floor` is the cosine that counts as no closeness at all."""
+        """Keep each memory's best row. `floor` is the cosine that counts as no closeness at all."""
         self.query = query
         rows = sorted(rows, reverse=True)  # Of equal scores, the later memory wins.
         by_term = matches.by_term([row.chunk for row in rows])
@@ -85,7 +85,10 @@ class Pool:
 
     @cached_property
     def is_turn(self) -> NDArray[np.bool_]:
-        """A memory that is alone in its session is no conversation."""
+        """For each row, whether it is a turn of a conversation.
+
+        A memory that is alone in its session is no conversation.
+        """
         is_later = (self.places >= 0) & (self.places % THREAD > 0)
         return np.asarray(is_later | (self.neighbours[1] >= 0) | (self.neighbours[2] >= 0))
 
@@ -99,7 +102,7 @@ def share_of_best(values: Floats) -> Floats:
 
 
 def _unit_vectors(rows: Sequence[Candidate], query: Query) -> Floats:
-    """Zeros where a vector is still to be made."""
+    """The rows' vectors at unit length, with zeros where one is still to be made."""
     blank = bytes(len(query.meaning.vector) if query.meaning else 0)
     joined = b"".join(row.vector or blank for row in rows)
     return _unit(np.frombuffer(joined, np.int8).reshape(len(rows), len(blank)))

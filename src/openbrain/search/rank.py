@@ -16,7 +16,10 @@ _LARGE_POOL = 2001  # The largest offset and limit, and one to tell whether ther
 
 
 def rank(connection: Connection, query: Query, selection: Selection, limit: int) -> Ranking:
-    """Scores depend a little on the pool, so pools have fixed sizes and pages never overlap."""
+    """The best `limit` memories for a query.
+
+    Scores depend a little on the pool, so pools have fixed sizes and pages never overlap.
+    """
     matches = keyword.match(connection, selection, query.terms)
     small_pool = query.depth * 5 // 6
     found = _best(connection, query, matches, selection, small_pool, min(limit, small_pool), set())

@@ -26,8 +26,11 @@ _QUESTION = re.compile(r"^(?:wh(?:at|ere|en|o|y|ich)|how)\b|\?$", re.IGNORECASE)
 def relevant(
     query: Query, found: list[Found], unrelated_below: float | None, knows: Callable[[str], bool]
 ) -> list[Found]:
-    """`unrelated_below` is the embedder's cosine for unrelated English, where that is known.
-    `knows` tells the reranker's whole words."""
+    """The results that are relevant to the query.
+
+    `unrelated_below` is the embedder's cosine for unrelated English, where that is known. `knows`
+    tells the reranker's whole words.
+    """
     head = found[:DEPTH]  # Whatever the limit, so that every page decides alike.
     judgements = [each.judgement for each in head if each.judgement is not None]
     best = max(judgements, default=None)
@@ -65,14 +68,17 @@ def relevant(
 
 
 def _is_all_irrelevant(query: Query, best: float) -> bool:
-    """The reranker learned from questions, and underrates a paraphrase of two or three words."""
+    """Whether even the best of the reranker's scores is too low.
+
+    The reranker learned from questions, and underrates a paraphrase of two or three words.
+    """
     if _QUESTION.search(query.text):
         return best < _IRRELEVANT_BELOW
     return best < _IRRELEVANT_TO_A_PHRASE_BELOW and len(query.terms) >= _SHORTEST_JUDGED_PHRASE
 
 
 def standing_out(found: list[Found], unrelated_below: float | None) -> list[Found]:
-    """Those that are much nearer in meaning than the usual candidate."""
+    """The results that are much nearer in meaning than the usual candidate."""
     cosines = [each.similarity for each in found if each.similarity is not None]
     if len(cosines) < 2:
         return []

@@ -10,7 +10,10 @@ _LONGEST_QUERY = 300
 
 
 def readable(query: Query, found: list[Found]) -> list[Found]:
-    """Those that the reranker may read; none unless the query and most of them are English."""
+    """The results that the reranker may read.
+
+    There are none unless the query and most of them are English.
+    """
     best = found[:DEPTH]
     english = [each for each in best if may_be_english(each.passage)]
     return english if may_be_english(query.text) and 2 * len(english) > len(best) else []

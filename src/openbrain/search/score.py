@@ -40,7 +40,10 @@ def signals(pool: Pool) -> dict[str, Floats]:
 
 
 def _conversation(pool: Pool) -> dict[str, Floats]:
-    """A memory outside a conversation is its own window and session, and its opening."""
+    """The signals that come from a turn's conversation.
+
+    A memory outside a conversation is its own window and session, and its opening.
+    """
     match, is_turn, traits = pool.match, pool.is_turn, pool.column("traits")
     window = pool.by_term
     for step, share in _NEIGHBOUR_WEIGHTS.items():
@@ -79,7 +82,10 @@ def _named(pool: Pool) -> dict[str, Floats]:
 
 
 def _feedback(pool: Pool) -> Floats:
-    """Relevant documents resemble each other. Turns have their conversation instead."""
+    """How much each candidate resembles the best hits, as relevant documents resemble each other.
+
+    Turns have their conversation instead.
+    """
     applies = pool.has_vector & ~pool.is_turn
     if applies.sum() < _FEEDBACK_LEAST_POOL or pool.query.period:
         return np.zeros(len(pool))

@@ -31,7 +31,7 @@ def slips(word: str) -> dict[str, str]:
 
 
 def _alphabet_around(word: str) -> str:
-    """An alphabet's letters lie together in Unicode."""
+    """The letters near the word's own, as an alphabet's letters lie together in Unicode."""
     middle = ord(sorted(word)[len(word) // 2])
     nearby = map(chr, range(max(middle - 32, 0), middle + 32))
     return "".join(letter for letter in nearby if letter.isalpha() and not letter.isupper())

@@ -52,7 +52,10 @@ Manifest = dict[str, Any]
 def write(
     connection: Connection, revision: str, file: IO[bytes], progress: Progress = silent
 ) -> Manifest:
-    """The connection's one transaction makes it a snapshot."""
+    """Write a backup to the file, and return its manifest.
+
+    The connection's one transaction makes it a snapshot.
+    """
     names, tables = [name for name in _table_names(connection) if name not in _OF_THIS_MACHINE], {}
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for position, name in enumerate(names, 1):
@@ -125,7 +128,10 @@ def verify(path: Path) -> Manifest:
 
 
 def restore(connection: Connection, path: Path, progress: Progress = silent) -> Manifest:
-    """Into an empty store, and all or nothing. An older backup is upgraded on its way in."""
+    """Restore a backup into an empty store, all or nothing.
+
+    An older backup is upgraded on its way in.
+    """
     from openbrain.store import migrations
 
     # Any command reads a vault's notes into a new store. They stay in their files.
@@ -196,7 +202,10 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
 
 
 def _table_names(connection: Connection) -> list[str]:
-    """Ours alone, as a schema may be shared. One that a migration drops must be added here."""
+    """The names of our own tables in the database, as a schema may be shared.
+
+    One that a migration drops must be added here.
+    """
     schema = (
         connection.scalar(select(func.current_schema()))
         if connection.dialect.name != "sqlite"
@@ -208,7 +217,10 @@ def _table_names(connection: Connection) -> list[str]:
 
 
 def _as_stored(name: str, columns: list[str]) -> TableClause:
-    """Only bytes, vectors and truth values need their types to be the same in both databases."""
+    """A table whose values are read and written as the database holds them.
+
+    Only bytes, vectors and truth values need their types to be the same in both databases.
+    """
     known = {e.name: e.type for e in metadata.tables[name].c} if name in metadata.tables else {}
     typed = {key: kind for key, kind in known.items() if isinstance(kind, LargeBinary | Boolean)}
     return table(name, *(column(each, typed.get(each, NullType())) for each in columns))

@@ -15,7 +15,11 @@ def best_selected(
     scores: NDArray[np.float32],
     limit: int,
 ) -> dict[int, float]:
-    """The same result as filtering first. Most filters admit most chunks, so the top is tried."""
+    """The best-scoring chunks that the selection admits, with their scores.
+
+    The result is that of filtering first, but most filters admit most chunks, so the top is tried
+    first.
+    """
     depths = [limit + limit // 4, 16 * limit]
     if (deeper := len(ids) // 150) > 2 * depths[-1]:  # Still cheaper than listing a large store.
         depths.append(deeper)
@@ -29,7 +33,7 @@ def best_selected(
 
 
 def _top(ids: NDArray[np.int64], scores: NDArray[np.float32], count: int) -> dict[int, float]:
-    """Best first; of equal scores, the later chunk."""
+    """The `count` highest scores by chunk, best first; of equal scores, the later chunk."""
     if count < len(scores):
         keep = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
         ids, scores = ids[keep], scores[keep]

@@ -67,7 +67,7 @@ def with_ids(connection: Connection, ids: Iterable[int]) -> list[Chunk]:
 
 
 def of_memories(connection: Connection, numbers: Iterable[int]) -> list[Chunk]:
-    """Those of past versions too."""
+    """The chunks of these memories, and of their past versions."""
     return [Chunk(*row) for row in connection.execute(_BY_MEMORY, {"numbers": list(numbers)})]
 
 
@@ -93,7 +93,7 @@ def count(connection: Connection, namespaces: tuple[str, ...]) -> int:
 
 
 def count_unindexed(connection: Connection, namespace: str) -> int:
-    """Memories without a passage, which no search could find."""
+    """Count the memories without a passage, which no search could find."""
     own = select(chunks.c.id).where(chunks.c.memory == memories.c.number, held_by(chunks, memories))
     lacking = select(func.count()).where(memories.c.namespace == namespace, ~own.exists())
     return connection.scalar(lacking) or 0

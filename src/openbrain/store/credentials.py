@@ -59,7 +59,10 @@ def of_kinds(connection: Connection, *kinds: Kind) -> list[Credential]:
 
 
 def add(connection: Connection, new: Credential) -> None:
-    """What has expired by itself is cleared away, but for tokens, which a list should show."""
+    """Store a credential.
+
+    What has expired by itself is cleared away, but for tokens, which a list should show.
+    """
     connection.execute(
         delete(credentials).where(
             credentials.c.kind != "token", credentials.c.expires_at < new.created_at
@@ -79,7 +82,10 @@ def spend(connection: Connection, digest: str, now: datetime) -> None:
 
 
 def end(connection: Connection, id: str, now: datetime) -> None:
-    """Those with this id, and all that depend on it: a user has tokens, and they have apps."""
+    """End the credentials with this id, and all that depend on them.
+
+    A user has tokens, and they have apps.
+    """
     meant = found = {id}
     while found:
         children = select(credentials.c.id).where(credentials.c.parent.in_(found))
@@ -141,7 +147,10 @@ def client(connection: Connection, id: str) -> dict[str, Any] | None:
 def add_client(
     connection: Connection, id: str, registration: dict[str, Any], now: datetime, most_unused: int
 ) -> None:
-    """Anyone may register, so only the newest of those that nobody has consented to are kept."""
+    """Store an OAuth client.
+
+    Anyone may register, so only the newest of those that nobody has consented to are kept.
+    """
     unused = (
         select(oauth_clients.c.id)
         .where(~oauth_clients.c.is_used)

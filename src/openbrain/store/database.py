@@ -42,7 +42,10 @@ class Database(ABC):
     def writing(
         self, *, patience: float = PATIENCE_SECONDS, durable: bool = True
     ) -> Iterator[Connection]:
-        """Derived data, which is made again if a power cut loses it, need not be `durable`."""
+        """A transaction that holds the write lock, and commits on success.
+
+        Derived data, which is made again if a power cut loses it, need not be `durable`.
+        """
         with self._connection() as connection:
             self._begin_writing(connection, patience, durable)
             yield connection

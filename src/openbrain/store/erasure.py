@@ -13,7 +13,7 @@ from openbrain.store.types import among
 def erase(
     connection: Connection, namespace: str, numbers: Sequence[int], *, remember: bool = True
 ) -> None:
-    """Everything about these memories goes, but for a hash of each text if `remember`."""
+    """Delete everything about these memories, but keep a hash of each text if `remember`."""
     texts = select(history.c.text_hash).where(among(history.c.number, numbers))
     hashes = set(connection.scalars(texts)) if remember else set()
     if new := hashes - _purged(connection, namespace, hashes):

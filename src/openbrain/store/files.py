@@ -45,7 +45,7 @@ def at(connection: Connection, namespace: str, paths: Iterable[str]) -> dict[str
 
 
 def notes(connection: Connection, namespace: str) -> list[tuple[str, str, datetime]]:
-    """The path, id and time of each, the last touched first."""
+    """The path, id and time of each note, the last touched first."""
     listed = select(files.c.path, files.c.note, files.c.touched_at)
     listed = listed.where(_IS_OWN, files.c.note.is_not(None))
     ordered = listed.order_by(files.c.touched_at.desc(), files.c.path)
@@ -63,7 +63,7 @@ def remove(connection: Connection, namespace: str, paths: Iterable[str]) -> None
 
 
 def doubt_all(connection: Connection, namespace: str) -> None:
-    """So that the next scan reads every file."""
+    """Clear every stamp and digest, so that the next scan reads every file."""
     connection.execute(
         update(files).where(files.c.namespace == namespace).values(stamp=0, digest="")
     )

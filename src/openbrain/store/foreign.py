@@ -34,13 +34,13 @@ class ForeignDatabase:
         self._connection = connection
 
     def tables(self) -> dict[str, list[str]]:
-        """Those on the search path, with their columns."""
+        """The tables on the search path, with their columns."""
         return dict(self._connection.execute(_TABLES).fetchall())
 
     def rows(
         self, table: str, columns: Sequence[str], order: Sequence[str]
     ) -> Iterator[dict[str, Any]]:
-        """As JSON values, so that they are just what a JSON dump holds."""
+        """Yield a table's rows as JSON values, so that they are just what a JSON dump holds."""
         from psycopg.sql import SQL, Identifier
 
         statement = SQL("SELECT to_json(wanted) FROM (SELECT {} FROM {}) wanted").format(
@@ -56,7 +56,7 @@ class ForeignDatabase:
 
 @contextmanager
 def reading(url: str) -> Iterator[ForeignDatabase]:
-    """One read-only snapshot, so that a system which is still running gives consistent rows."""
+    """Open one read-only snapshot, so that a system that is still in use gives consistent rows."""
     try:
         import psycopg
     except ImportError as error:

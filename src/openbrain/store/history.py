@@ -52,7 +52,10 @@ def append(connection: Connection, revisions: Sequence[Revision]) -> None:
 
 
 def of_memories(connection: Connection, numbers: Iterable[int]) -> dict[int, list[Revision]]:
-    """Oldest first. The numbers are of memories that the caller has already been allowed."""
+    """Each memory's revisions, oldest first.
+
+    The numbers are of memories that the caller has already been allowed.
+    """
     found: dict[int, list[Revision]] = {}
     statement = _ALL.where(among(history.c.number, numbers))
     for revision in _read(connection, statement.order_by(history.c.number, history.c.version)):
@@ -83,7 +86,10 @@ def newest_first(
     offset: int = 0,
     limit: int | None = None,
 ) -> list[Revision]:
-    """With `undoable`, leave out undos and what they have undone."""
+    """The revisions that match, newest first.
+
+    With `undoable`, leave out undos and what they have undone.
+    """
     columns = history.c
     statement = _ALL.where(one_of(columns.namespace, namespaces))
     for name, value in {"number": number, "change_actor": actor}.items():
@@ -139,7 +145,10 @@ def tallies(
 
 
 def _imports(connection: Connection, namespaces: tuple[str, ...]) -> Iterator[Tally]:
-    """From batch to batch through their index, as one import may be most of the history."""
+    """Yield a tally for each import.
+
+    It goes from batch to batch through their index, as one import may be most of the history.
+    """
     columns, batch = history.c, ""
     while batch := connection.scalar(
         select(func.min(columns.change_batch)).where(columns.change_batch > batch)
@@ -156,7 +165,10 @@ def _imports(connection: Connection, namespaces: tuple[str, ...]) -> Iterator[Ta
 
 
 def _times_undone() -> Any:
-    """An undo of an undo names the first change too, so an even count means that it stands."""
+    """A subquery for how often a revision's change was undone.
+
+    An undo of an undo names the first change too, so an even count means that it stands.
+    """
     undos = history.alias("undos")
     unit = func.coalesce(history.c.change_batch, history.c.change_id)
     counted = select(func.count()).where(

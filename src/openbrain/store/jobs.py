@@ -37,7 +37,7 @@ _NEWEST_IN = _NEWEST.where(_IN_NAMESPACES)
 
 
 def enqueue(connection: Connection, kind: str, subjects: Mapping[int, str], now: datetime) -> None:
-    """`subjects` gives the namespace of each."""
+    """Add a job for each subject; `subjects` gives the namespace of each."""
     rows = [
         {"kind": kind, "subject": subject, "namespace": namespace, "due_at": now, "attempts": 0}
         for subject, namespace in subjects.items()
@@ -74,7 +74,7 @@ def fail(
 
 
 def finish(connection: Connection, kind: str, subjects: Iterable[int]) -> list[int]:
-    """Returns those that were still waiting."""
+    """Remove these jobs, and return the subjects of those that were still waiting."""
     return sorted(connection.scalars(_FINISH, {"of_kind": kind, "subjects": list(subjects)}))
 
 
@@ -93,7 +93,7 @@ def backlog(connection: Connection, kind: str, namespaces: tuple[str, ...]) -> B
 
 
 def backlogs(connection: Connection) -> dict[str, int]:
-    """Of every namespace, by kind."""
+    """How many jobs wait, by kind, across every namespace."""
     return dict(connection.execute(select(jobs.c.kind, func.count()).group_by(jobs.c.kind)).all())
 
 
@@ -102,5 +102,5 @@ ENRICH, CHECK = "enrich", "check"
 
 
 def embedding_kind(model: int) -> str:
-    """The subjects of these jobs are chunks."""
+    """The kind of the jobs that make a model's vectors. The subjects of these jobs are chunks."""
     return f"embed:{model}"

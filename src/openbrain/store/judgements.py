@@ -75,7 +75,7 @@ def add(connection: Connection, new: Sequence[Judgement]) -> None:
 
 
 def forget(connection: Connection, numbers: Iterable[int]) -> None:
-    """For memories that are gone, or whose text has changed."""
+    """Delete the judgements of memories that are gone, or whose text has changed."""
     connection.execute(delete(judgements).where(_TOUCHES), {"numbers": list(numbers)})
 
 
@@ -84,7 +84,10 @@ def annotate(connection: Connection, id: str, note: str) -> None:
 
 
 def open_touching(connection: Connection, numbers: Iterable[int]) -> list[Judgement]:
-    """The numbers are of memories that the caller may read; a conflict never spans namespaces."""
+    """The open conflicts that involve any of these memories.
+
+    The numbers are of memories that the caller may read; a conflict never spans namespaces.
+    """
     rows = connection.execute(_OPEN_TOUCHING, {"numbers": list(numbers)})
     return [Judgement(*row[:-1]) for row in rows]
 
@@ -98,7 +101,7 @@ def conflicts(
     since: datetime | None = None,
     id_prefix: str | None = None,
 ) -> list[tuple[Judgement, ConflictStatus]]:
-    """Newest first."""
+    """The conflicts that match, each with its status, newest first."""
     statement = _CONFLICTS.where(among(judgements.c.namespace, namespaces))
     if status:
         statement = statement.where(_STATUS.in_([status]))

@@ -41,7 +41,10 @@ class LabelCount(NamedTuple):
 
 
 def record(connection: Connection, steps: Iterable[tuple[Labels, Labels, Memory]]) -> None:
-    """Each step is a memory's old labels, its new ones, and its new version."""
+    """Store changes of labels.
+
+    Each step is a memory's old labels, its new ones, and its new version.
+    """
     opened = []
     for old, new, after in steps:
         if old == new:
@@ -58,7 +61,7 @@ def record(connection: Connection, steps: Iterable[tuple[Labels, Labels, Memory]
 def counts(
     connection: Connection, selection: Selection, facets: tuple[str, ...]
 ) -> list[LabelCount]:
-    """Commonest first."""
+    """Each label, with how many of the selected memories have it, commonest first."""
     table = versions_of(selection)
     statement = (
         select(
@@ -78,7 +81,7 @@ def counts(
 def rows(
     connection: Connection, selection: Selection, facets: tuple[str, ...]
 ) -> list[tuple[int, str, str, str]]:
-    """The memory, facet, key and label of each."""
+    """The memory, facet, key and text of each label of the selected memories."""
     table = versions_of(selection)
     statement = (
         select(labels.c.memory, labels.c.facet, labels.c.key, labels.c.label)
@@ -99,7 +102,7 @@ def holders(
 def count_holders(
     connection: Connection, namespaces: tuple[str, ...], facet: str, keys: Iterable[str]
 ) -> int:
-    """The active ones."""
+    """Count the active memories that have any of these labels."""
     counted = select(func.count()).where(
         memories.c.number.in_(_HOLDERS),
         among(memories.c.namespace + "", namespaces),

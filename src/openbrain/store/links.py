@@ -43,7 +43,10 @@ def incoming(connection: Connection, namespaces: tuple[str, ...], *targets: str)
 def neighbours(
     connection: Connection, namespaces: tuple[str, ...], memory: Memory
 ) -> list[Neighbour]:
-    """A link whose other end is deleted, purged or behind the wall is not shown."""
+    """The memories that link to this one, or that it links to.
+
+    Those that are deleted, purged or in another namespace are left out.
+    """
     targets = [link.target for link in memory.links]
     found = memory_store.having(connection, namespaces, "id", targets) if targets else []
     by_id = {target.id: target for target in found}

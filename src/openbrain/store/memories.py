@@ -59,7 +59,7 @@ _OTHER_PROJECT = [
 
 
 def from_row(row: Sequence[Any]) -> Memory:
-    """The row may have more columns after those of `select_from`."""
+    """The memory in a row, which may have more columns after those of `select_from`."""
     values = dict(zip(FIELDS, row, strict=False))
     values["tags"], values["people"] = tuple(values["tags"]), tuple(values["people"])
     values["links"] = tuple(Link(*link) for link in values["links"])
@@ -86,7 +86,7 @@ def starting_with(connection: Connection, namespaces: tuple[str, ...], prefix: s
 def having(
     connection: Connection, namespaces: tuple[str, ...], field: str, values: Iterable[Any]
 ) -> list[Memory]:
-    """Those whose id, number, ref, path or idempotency key is one of `values`, in any status."""
+    """The memories whose id, number, ref, path or idempotency key is in `values`, in any status."""
     is_scoped_index = field in ("ref", "path", "idempotency_key")
     inside = (
         one_of(memories.c.namespace, namespaces) if is_scoped_index else _in_namespaces(namespaces)
@@ -97,7 +97,7 @@ def having(
 
 
 def with_text(connection: Connection, namespace: str, text: str) -> list[Memory]:
-    """Active ones, newest first."""
+    """The active memories with exactly this text, newest first."""
     rows = connection.execute(_WITH_SAME_TEXT, {"hash": digest(text), "space": namespace})
     return [from_row(row) for row in rows]
 
@@ -149,7 +149,10 @@ def page(
 
 
 def _if_few_are_labelled(connection: Connection, selection: Selection) -> list[int] | None:
-    """Walking by time finds a common tag at once, but reads every row for a rare one."""
+    """The memories with the selection's tags or people, or None if there are many.
+
+    Walking by time finds a common tag at once, but reads every row for a rare one.
+    """
     facet, names = ("tag", selection.tags) if selection.tags else ("person", selection.people)
     if not names:
         return None
@@ -166,13 +169,13 @@ def numbers(connection: Connection, selection: Selection) -> list[int]:
 def following(
     connection: Connection, selection: Selection, number: int, limit: int
 ) -> list[Memory]:
-    """Those that were stored after this one, in that order."""
+    """The memories that were stored after this one, in that order."""
     statement = _ALL.where(memories.c.number > number, *conditions(selection, of_few=True))
     return _read(connection, statement.order_by(memories.c.number).limit(limit))
 
 
 def around(connection: Connection, turn: Memory, reach: int) -> list[Memory]:
-    """The turns before and after it in its session, and itself."""
+    """A turn, with those before and after it in its session."""
     columns = memories.c
     siblings = _ALL.where(
         columns.namespace == turn.namespace,
@@ -193,7 +196,7 @@ def has_any(connection: Connection, namespaces: tuple[str, ...], standing: str) 
 
 
 def all_numbers(connection: Connection) -> list[int]:
-    """Across every namespace, for rebuilding the index."""
+    """The numbers of the memories of every namespace, for rebuilding the index."""
     return sorted(connection.scalars(select(memories.c.number)))
 
 
@@ -208,7 +211,10 @@ def count_up_to(connection: Connection, selection: Selection, most: int) -> int:
 
 
 def count_by(connection: Connection, selection: Selection, field: str) -> dict[str, int]:
-    """Commonest first; memories without a value are left out."""
+    """Count the memories by a field's value, commonest first.
+
+    Those without a value are left out.
+    """
     column = versions_of(selection).c[field]
     statement = select(column, func.count()).where(column.is_not(None), *conditions(selection))
     counts = connection.execute(statement.group_by(column)).all()
@@ -222,7 +228,10 @@ def newest(connection: Connection, selection: Selection) -> datetime | None:
 
 
 def _in_namespaces(namespaces: tuple[str, ...]) -> ColumnElement[bool]:
-    """The wall, in a form that does not tempt SQLite to scan a namespace instead of an index."""
+    """The condition that a memory is in one of these namespaces.
+
+    Its form does not tempt SQLite to scan a namespace instead of an index.
+    """
     return one_of(memories.c.namespace + "", namespaces)
 
 

@@ -27,7 +27,7 @@ _ALL = select(*(pages.c[each.name] for each in fields(WikiPage)))
 
 
 def versions(connection: Connection, namespace: str, project: str, slug: str) -> list[WikiPage]:
-    """Newest first."""
+    """Every version of a page, newest first."""
     statement = _ALL.where(*_named(namespace, project, slug)).order_by(pages.c.version.desc())
     return [WikiPage(*row) for row in connection.execute(statement)]
 
@@ -51,7 +51,10 @@ def reject(connection: Connection, page: WikiPage, reason: str) -> None:
 
 
 def erase_compiled_from(connection: Connection, numbers: Iterable[int]) -> None:
-    """A writer may have used a source without citing it, so the whole version goes."""
+    """Delete each version of a page that was compiled from any of these memories.
+
+    A writer may have used a source without citing it, so the whole version goes.
+    """
     gone = set(numbers)
     for page in [WikiPage(*row) for row in connection.execute(_ALL)]:
         if not gone.isdisjoint(page.sources):

@@ -86,18 +86,18 @@ class PostgresDatabase(Database):
         return ["PostgreSQL's write-ahead log, replicas, and free space until it is reused"]
 
     def damage(self) -> list[str]:
-        """The server checks its pages as it reads them."""
+        """Report none: the server checks its pages as it reads them."""
         return []
 
     def abandon_damaged_index(self, connection: Connection) -> None:
-        """The server's files are its administrator's to mend."""
+        """Do nothing: the server's files are its administrator's to mend."""
 
     def discard(self) -> None:
         with self._connection() as connection:
             connection.exec_driver_sql(f'DROP SCHEMA "{self._schema}" CASCADE')
 
     def worker_lock_file(self) -> None:
-        """Leases let any number of processes work at once."""
+        """No file: leases let any number of processes work at once."""
 
     def _begin_reading(self, connection: Connection) -> None:
         self._begin(connection, "ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -206,6 +206,9 @@ class _IndexedVectors:
 
 
 def _distance(model: "Model", query: bytes, indexed: bool) -> ColumnElement[Any]:
-    """Only the expression with the cast is in the index; the other forces an exact scan."""
+    """The cosine distance to the query, as SQL.
+
+    Only the expression with the cast is in the index; the other forces an exact scan.
+    """
     column = f"vectors.embedding::halfvec({model.dimensions})" if indexed else "vectors.embedding"
     return literal_column(column).op("<=>", return_type=Float)(cast(query, Vector))

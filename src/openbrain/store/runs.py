@@ -35,7 +35,10 @@ def needs_attention(
 def claim(
     connection: Connection, intervals: Mapping[str, timedelta], now: datetime, until: datetime
 ) -> tuple[str, str] | None:
-    """A due routine and its namespace. A new namespace's first runs are one interval away."""
+    """Take a routine that is due, and return its name and namespace.
+
+    A new namespace's first runs are one interval away.
+    """
     unscheduled, due = _states(connection, intervals, now)
     for name, namespace in unscheduled:
         schedule(connection, name, namespace, now + intervals[name])
@@ -57,7 +60,7 @@ def record(connection: Connection, run: Run) -> None:
 
 
 def recent(connection: Connection, namespace: str) -> list[Run]:
-    """Newest first."""
+    """A namespace's runs, newest first."""
     statement = select(*(runs.c[name] for name in Run._fields)).where(runs.c.namespace == namespace)
     return [Run(*row) for row in connection.execute(statement.order_by(runs.c.id.desc()))]
 

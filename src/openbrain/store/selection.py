@@ -18,7 +18,10 @@ def versions_of(selection: Selection) -> Table:
 
 
 def conditions(selection: Selection, *, of_few: bool = False) -> list[ColumnElement[bool]]:
-    """`of_few` says that the rows are named by another condition, which should lead the plan."""
+    """The selection as SQL conditions.
+
+    `of_few` says that the rows are named by another condition, which should lead the plan.
+    """
     table = versions_of(selection)
     # SQLite would walk a whole namespace's index; it cannot for an expression.
     namespace = table.c.namespace + "" if of_few else table.c.namespace
@@ -32,7 +35,10 @@ def conditions(selection: Selection, *, of_few: bool = False) -> list[ColumnElem
 
 @lru_cache(maxsize=256)  # Building a statement takes longer than running it.
 def selected_chunks(selection: Selection, by: str | None = None) -> Select[Any]:
-    """With `by`, only the chunks whose column of that name is in the parameter `wanted`."""
+    """A query for the chunks that the selection admits.
+
+    With `by`, only the chunks whose column of that name is in the parameter `wanted`.
+    """
     table = versions_of(selection)
     belongs = and_(chunks.c.memory == table.c.number, held_by(chunks, table))
     statement = select(chunks.c.id).join_from(chunks, table, belongs)

@@ -79,7 +79,7 @@ class SqliteDatabase(Database):
         return self._scan
 
     def index_model(self, connection: Connection, model: int, dimensions: int | None) -> None:
-        """A scan needs no index."""
+        """Do nothing: a scan needs no index."""
 
     def scrub(self) -> list[str]:
         shutil.rmtree(self._vector_folder, ignore_errors=True)
@@ -105,7 +105,11 @@ class SqliteDatabase(Database):
         return [" ".join(each.split()) for (each,) in findings if each != "ok"]
 
     def abandon_damaged_index(self, connection: Connection) -> None:
-        """DROP would walk the damaged pages. Struck from the catalogue, they go with `scrub`."""
+        """If there is damage, make the derived tables and the indexes anew.
+
+        DROP would walk the damaged pages, so they are struck from the catalogue, and go with
+        `scrub`.
+        """
         if not self.damage():
             return
         ask = connection.exec_driver_sql
@@ -123,7 +127,7 @@ class SqliteDatabase(Database):
             ask(definition)
 
     def discard(self) -> None:
-        """The files go with the home."""
+        """Do nothing: the files go with the home."""
 
     def worker_lock_file(self) -> Path:
         return self._home / "jobs.lock"
@@ -174,7 +178,10 @@ class SqliteDatabase(Database):
         return driver
 
     def _ensure_file(self) -> None:
-        """SQLite would take an emptied file for a new one, and delete a log that has none."""
+        """Create the file if it is missing, but refuse an emptied file or a log without one.
+
+        SQLite would take an emptied file for a new one, and delete a log that has none.
+        """
         has_log = _size(self._log)  # First, as another process may be creating both.
         if self._file.exists():
             if _size(self._file) < _SMALLEST_PAGE:
@@ -188,7 +195,10 @@ class SqliteDatabase(Database):
             self._create_file()
 
     def _create_file(self) -> None:
-        """It appears with its header. The log and its index copy its mode."""
+        """Create the file, so that it appears with its header.
+
+        The log and its index copy its mode.
+        """
         draft = new_draft(self._file)
         draft.touch(PRIVATE)
         try:
@@ -200,7 +210,10 @@ class SqliteDatabase(Database):
             draft.unlink()
 
     def _refuse_if_replaced(self) -> None:
-        """An open connection would go on writing to the old file, wherever that is now."""
+        """Fail if the file was moved or replaced since it was opened.
+
+        An open connection would go on writing to the old file, wherever that is now.
+        """
         with suppress(FileNotFoundError):
             if not self._opened or os.path.samestat(self._opened, self._file.stat()):
                 return
@@ -236,7 +249,7 @@ class SqliteDatabase(Database):
         return ask("SELECT version_num FROM alembic_version").scalar()
 
     def _before_migrating(self, connection: Connection) -> None:
-        """The file is all that SQLite needs."""
+        """Do nothing: the file is all that SQLite needs."""
 
     def _explain(self, error: BaseException) -> BrainError | None:
         if _is_busy(error):
@@ -258,7 +271,10 @@ def _driver_of(connection: Connection) -> sqlite3.Connection:
 
 
 def _discard_if_read_only(driver: object, entry: ConnectionPoolEntry) -> None:
-    """It would never see a change, and the next transaction may find the disk in order."""
+    """Keep a read-only connection from being used again.
+
+    It would never see a change, and the next transaction may find the disk in order.
+    """
     if isinstance(driver, _ReadOnlyConnection):
         entry.invalidate()
 

@@ -71,7 +71,10 @@ class Json(TypeDecorator[Any]):
 
 
 class _HalfVector(UserDefinedType[bytes]):
-    """pgvector's 16-bit floats hold every int8 exactly, so both stores compare the same values."""
+    """A vector as pgvector's 16-bit floats.
+
+    They hold every int8 exactly, so both stores compare the same values.
+    """
 
     cache_ok = True
 
@@ -95,7 +98,10 @@ Vector = LargeBinary().with_variant(_HalfVector(), "postgresql")
 
 
 def starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
-    """As a range, which an index serves and in which no character is special."""
+    """The condition that the column starts with the prefix.
+
+    It is a range, which an index serves and in which no character is special.
+    """
     return (column >= prefix) & (column <= prefix + "\U0010ffff")
 
 

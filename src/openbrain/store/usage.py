@@ -53,7 +53,7 @@ def add_uses(connection: Connection, new: Mapping[int, Use]) -> None:
 
 
 def add_searches(connection: Connection, new: Sequence[Search]) -> None:
-    """A search that returned a memory which has since been purged is dropped."""
+    """Store searches, except any that returned a memory which has since been purged."""
     returned = {id for search in new for id in search.results}
     existing = set(connection.scalars(select(memories.c.id).where(among(memories.c.id, returned))))
     kept = [search for search in new if existing.issuperset(search.results)]
@@ -71,7 +71,10 @@ def recent_searches(
 
 
 def all_searches(connection: Connection) -> dict[int, Search]:
-    """Across every namespace, for a purge: whoever could read a memory may have found it."""
+    """The searches of every namespace, for a purge.
+
+    Whoever could read a memory may have found it.
+    """
     rows = connection.execute(_SEARCHES.add_columns(searches.c.id))
     return {row[-1]: Search(*row[:-1]) for row in rows}
 

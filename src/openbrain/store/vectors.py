@@ -62,7 +62,7 @@ def of_chunks(connection: Connection, model: Model, chunks: Iterable[int]) -> di
 
 
 def add(connection: Connection, model: Model, new: Mapping[int, bytes]) -> None:
-    """`model` was read in this transaction."""
+    """Append vectors, by chunk. `model` must have been read in this transaction."""
     rows = [
         {"model": model.id, "sequence": sequence, "chunk": chunk, "embedding": vector}
         for sequence, (chunk, vector) in enumerate(new.items(), start=model.sequence + 1)
@@ -79,5 +79,5 @@ def remove(connection: Connection, chunks: Iterable[int]) -> None:
 
 
 def _generation() -> str:
-    """Random, so that it also tells one database from another."""
+    """A new generation's name. It is random, so that it also tells one database from another."""
     return secrets.token_hex(8)

@@ -177,7 +177,7 @@ def show(reply: Reply, as_json: bool) -> None:
 
 
 def _declared(parameter: Parameter) -> tuple[Any, Any]:
-    """Its annotation and default, as typer wants them."""
+    """A parameter's annotation and default, as typer wants them."""
     name, help = parameter.name, parameter.description
     types = list(_types_in(parameter.annotation))
     is_list = any(get_origin(each) is list for each in types)

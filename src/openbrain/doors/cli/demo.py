@@ -52,7 +52,10 @@ def _announce(point: str, command: str) -> None:
 
 @contextmanager
 def _without_own_settings() -> Iterator[None]:
-    """Above all OPENBRAIN_DB_URL, or the sample would go into the user's database."""
+    """Hide our environment variables for a while.
+
+    Above all OPENBRAIN_DB_URL, or the sample would go into the user's database.
+    """
     names = [n for n in os.environ if n.startswith("OPENBRAIN_") and n != "OPENBRAIN_MODELS"]
     hidden = {name: os.environ.pop(name) for name in names}
     try:

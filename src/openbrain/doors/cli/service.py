@@ -64,7 +64,10 @@ def _listening_options(door: str, host: str | None, port: int | None) -> list[st
 
 
 def _print(report: "ServiceReport") -> None:
-    """A table would fold the two things that people copy."""
+    """Show the report, with the definition and the token as plain text.
+
+    People copy those two, and a table would fold them.
+    """
     show(report.model_copy(update={"definition": None, "token": None}), as_json=False)
     if report.definition:
         print(f"\n{report.definition}", end="")

@@ -16,14 +16,14 @@ def printable(text: str) -> str:
 
 
 def print_json(document: str) -> None:
-    """In UTF-8, whatever the code page."""
+    """Write a JSON document to stdout in UTF-8, whatever the code page."""
     sys.stdout.flush()
     sys.stdout.buffer.write(f"{document}\n".encode())
     sys.stdout.buffer.flush()
 
 
 class ProgressBars:
-    """Drawn on stderr, and only if that is a terminal."""
+    """A progress bar per activity, drawn on stderr if that is a terminal."""
 
     _showing: ClassVar["Progress | None"] = None
 

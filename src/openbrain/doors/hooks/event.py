@@ -71,7 +71,10 @@ class Event:
         return os.path.join(self.home, FOLDER, "marks", name)
 
     def _read_settings(self) -> dict[str, Any]:
-        """Through a copy in JSON, as importing the TOML parser takes as long as all the rest."""
+        """Read the settings that hooks need, through a cached copy in JSON.
+
+        Importing the TOML parser takes as long as all the rest.
+        """
         source, copy = (
             os.path.join(self.home, "config.toml"),
             os.path.join(self.home, FOLDER, "settings"),

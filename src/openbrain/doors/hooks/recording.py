@@ -21,7 +21,10 @@ _LONGEST_COMMAND = 500
 
 
 def record_turns(event: Event) -> None:
-    """The mark moves only after the spool has the turns, so a crash repeats and never loses."""
+    """Spool the transcript's new turns.
+
+    Progress is noted only after the spool has them, so a crash repeats and never loses.
+    """
     path, progress_file = event.text("transcript_path"), event.progress_file("read")
     size = os.path.getsize(path) if os.path.isfile(path) else 0
     progress = read_or_none(progress_file) or {}
@@ -54,7 +57,10 @@ def record_turns(event: Event) -> None:
 
 
 def _is_wanted(event: Event, transcript: Transcript, turn: dict[str, Any]) -> bool:
-    """Not if it was said where the hooks are off, nor if it is part of a reply that came early."""
+    """Whether to record the turn.
+
+    Not if it was said where the hooks are off, nor if it is part of a reply that came early.
+    """
     if isinstance(transcript.folder, str) and event.is_off_in(transcript.folder):
         return False
     if turn["role"] == "user":

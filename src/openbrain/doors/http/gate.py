@@ -26,13 +26,16 @@ _BODY_SECONDS = 20
 
 
 def base_url(request: Request) -> str:
-    """As the caller knows this server. The gate has checked the Host."""
+    """This server's URL as the caller knows it. The gate has checked the Host."""
     public = request.app.state.runtime.settings.server.public_url
     return str(public or f"{request.url.scheme}://{request.url.netloc}").rstrip("/")
 
 
 def cookie_name(request: Request) -> str:
-    """Browsers do not keep the cookies of two ports apart."""
+    """The session cookie's name.
+
+    It holds the port, as browsers do not keep the cookies of two ports apart.
+    """
     return f"brain_session_{request.url.port or 0}"
 
 
@@ -48,8 +51,11 @@ class Gate:
         any_origin: Collection[str],
         page_paths: Collection[str],
     ) -> None:
-        """A path needs a token unless it is open, checks a signature, or is a page and takes a
-        cookie. `is_exposed` says that other machines can connect."""
+        """Guard `app`.
+
+        A path needs a token unless it is open, checks a signature, or is a page and takes a cookie.
+        `is_exposed` says that other machines can connect.
+        """
         self._app, self._runtime, self._is_exposed = app, runtime, is_exposed
         self._open_paths, self._any_origin = open_paths, any_origin
         self._page_paths, self._signed_paths = page_paths, signed_paths
@@ -144,7 +150,11 @@ class Gate:
         return found
 
     def _is_own_host(self, host: str) -> bool:
-        """A page can point its own name at us, but not an address."""
+        """Whether the Host header names this server.
+
+        An exposed server accepts any IP address: a page can point its own name at us, but not an
+        address.
+        """
         settings = self._runtime.settings.server
         try:
             parts = urlsplit(f"//{host}")

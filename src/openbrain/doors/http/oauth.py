@@ -46,7 +46,10 @@ class OAuth(
         self._runtime = runtime
 
     def machine_routes(self) -> list[Route]:
-        """Any site's script may call these, as none of them reads a cookie."""
+        """The routes that apps call.
+
+        Any site's script may call these, as none of them reads a cookie.
+        """
         clients = ClientAuthenticator(self)
         handlers: dict[tuple[str, str], Callable[[Request], Awaitable[Response]]] = {
             ("/.well-known/oauth-authorization-server", "GET"): _server_metadata,
@@ -89,7 +92,10 @@ class OAuth(
         )
 
     async def authorize(self, client: Client, params: provider.AuthorizationParams) -> str:
-        """The request travels in the address, so that a stranger's makes us store nothing."""
+        """The address of the consent page.
+
+        The request travels in that address, so that a stranger's makes us store nothing.
+        """
         asked = json.dumps(params.model_dump(mode="json") | {"client_id": client.client_id})
         return f"/consent?request={base64.urlsafe_b64encode(asked.encode()).decode()}"
 
@@ -112,7 +118,7 @@ class OAuth(
         return provider.RefreshToken(**found.details, token=refresh_token) if found else None
 
     async def load_access_token(self, token: str) -> provider.AccessToken | None:
-        """Only to revoke it; the gate does its own checking."""
+        """Look up an access token, only to revoke it; the gate does its own checking."""
         found = await run_sync(oauth_grants.look_up, self._runtime, token, "access")
         return provider.AccessToken(**found.details, token=token) if found else None
 
@@ -139,7 +145,10 @@ class OAuth(
         )
 
     async def _consent(self, request: Request) -> Response:
-        """The form holds the password, so no other site can send it in someone's name."""
+        """Show the consent form, or act on its answer.
+
+        The form holds the password, so no other site can send it in someone's name.
+        """
         client, asked = await self._asked(request.query_params.get("request", ""))
 
         def back(**answer: str) -> Response:

@@ -11,7 +11,10 @@ _MOST_REMEMBERED = 20_000
 
 
 class Rates:
-    """A minute's allowance can be used at once, and comes back evenly. For one thread."""
+    """A rate limit per caller.
+
+    A minute's allowance can be used at once, and comes back evenly. For one thread.
+    """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock

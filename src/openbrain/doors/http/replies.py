@@ -38,7 +38,11 @@ def failure(error: BrainError) -> JSONResponse:
 
 
 def for_outsiders(error: BrainError) -> BrainError:
-    """Where the database and the settings are is for the log."""
+    """The error as a remote caller may see it.
+
+    Where the vault, the database and the settings are is left out; a store's or a setting's error
+    goes to the log.
+    """
     if isinstance(error, VaultError):
         return VaultError(_FOLDERS.sub("…/", str(error)))
     if not isinstance(error, StoreError | SettingsError):

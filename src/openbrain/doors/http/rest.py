@@ -44,7 +44,7 @@ class Rest:
         ]
 
     async def backup(self, request: Request) -> Response:
-        """The server chooses the file, and the caller gets its bytes."""
+        """Make a backup and send it. The server chooses the file, and the caller gets its bytes."""
         caller, runtime = self._switchboard.caller(request, "api"), self._switchboard.runtime
         if request.method == "POST" and arguments_in(await request.body()):
             raise InvalidInputError("A backup takes no arguments here: it is the response's body.")
@@ -76,7 +76,10 @@ class Rest:
         return Response(reply, media_type="application/json", headers={"cache-control": "no-store"})
 
     async def _ready(self, request: Request) -> Response:
-        """Anyone may ask, so the database is asked once a second at most."""
+        """Answer whether the store can be reached.
+
+        Anyone may ask, so the database is asked once a second at most.
+        """
         if time.monotonic() - self._checked > _READY_FOR_SECONDS:
             self._checked = time.monotonic()
             self._is_ready = await anyio.to_thread.run_sync(is_reachable, self._switchboard.runtime)

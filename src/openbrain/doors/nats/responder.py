@@ -50,7 +50,7 @@ class Responder:
         self._envelope_subject = _envelope_subject(runtime.settings)
 
     async def run(self, announce: Callable[[list[str]], None]) -> None:
-        """Until SIGTERM or Ctrl+C; what it has taken on by then is still answered."""
+        """Answer requests until SIGTERM or Ctrl+C; those taken on by then are still answered."""
         stop, prefix = asyncio.Event(), self._runtime.settings.nats.prefix
         await self._switchboard.in_thread(lambda: adopt_presets(self._runtime, "nats"))
         await self._connect()
@@ -94,7 +94,7 @@ class Responder:
             ) from error
 
     async def _accept(self, message: Msg) -> None:
-        """The library would handle one message at a time."""
+        """Answer the message in a task of its own, as the library would handle one at a time."""
         if len(self._under_way) >= self._runtime.settings.server.capacity:
             await self._refuse(message, "busy", "This responder is at capacity. Try again shortly.")
             return
@@ -164,7 +164,7 @@ class Responder:
         await self._send(message, body, headers)
 
     async def _send(self, to: Msg, body: bytes, headers: dict[str, Any] | None = None) -> None:
-        """Not by `Msg.respond`, which would send the request's headers back, token and all."""
+        """Publish a reply. `Msg.respond` would send the request's headers back, token and all."""
         if to.reply:
             with suppress(NatsError):  # The bus is gone, and the caller's timeout says so.
                 await self._bus.publish(to.reply, body, headers=headers)

@@ -41,7 +41,10 @@ def serve_http(host: str, port: int | None, toolset: str | None, *, as_json: boo
 
 
 def serve_ui(port: int, *, opens_browser: bool, as_json: bool) -> None:
-    """Whoever can start this can open the database anyway, so they need not sign in."""
+    """Serve the web app, and show a link that signs in.
+
+    Whoever can start this can open the database anyway, so they need not sign in.
+    """
 
     def show(link: str, advice: str) -> None:
         print(json.dumps({"url": link}) if as_json else f"{link}\n{advice}", flush=True)

@@ -51,7 +51,10 @@ class Changes:
         return [path for path, wanted in self._wanted.items() if wanted != self._found[path]]
 
     def read(self, path: Path) -> bytes | None:
-        """Through a link, as people keep their settings in a repository of dotfiles."""
+        """A file's bytes, with any planned change.
+
+        Links are followed, as people keep their settings in a repository of dotfiles.
+        """
         path = path.resolve()
         found = self._wanted.get(path, self._found.setdefault(path, bytes_of(path)))
         return found if isinstance(found, bytes) else None
@@ -60,7 +63,10 @@ class Changes:
         return ConfigFile(path, self.read(path))
 
     def write(self, path: Path, data: bytes | None, mode: int = PRIVATE) -> bool:
-        """None removes the file. Returns whether that changes anything."""
+        """Plan to write a file, or with None to remove it.
+
+        Returns whether that changes anything.
+        """
         is_new = self.read(path) != data
         self._wanted[path.resolve()], self._modes[path.resolve()] = data, mode
         return is_new

@@ -41,7 +41,7 @@ class ConfigFile:
         return value
 
     def set(self, path: Sequence[str], value: Any) -> None:
-        """None takes the key out. No edit is accepted that changes any other value."""
+        """Set a key, or with None take it out. No edit is accepted that changes any other value."""
         if (old := self.get(*path)) == value:
             return
         wanted, before = _pruned(_with(self.values, path, value)), self._text
@@ -95,7 +95,10 @@ def _in_json(text: str, path: Sequence[str], value: Any) -> str:
 
 
 def _appended_to_toml(text: str, path: Sequence[str], value: Any) -> str:
-    """At the end, a table cannot take in keys that follow it, nor part a comment from its own."""
+    """The text with the value as a new table at its end.
+
+    There, a table cannot take in keys that follow it, nor part a comment from its own.
+    """
     table = tomlkit.dumps(_with({}, path, value))
     if not text:
         return table

@@ -50,7 +50,10 @@ class Launch:
 
 
 def register(changes: Changes, client: Client, launch: Launch | None) -> bool:
-    """With no launch, take it out. What the user added to our entry stays."""
+    """Put our server in the client's settings, or with no launch take it out.
+
+    What the user added to our entry stays. Returns whether the file changes.
+    """
     config, path = changes.config(client.servers_file), (client.servers_key, SERVER)
     old = config.get(*path)
     if old and not _is_ours(old):
@@ -100,7 +103,10 @@ def set_hooks(changes: Changes, client: Client, launch: Launch | None, choices: 
 def set_skills(
     changes: Changes, folder: Path, written: dict[str, Any], *, remove: bool
 ) -> tuple[bool, list[str]]:
-    """Returns whether any changed, and the names of those that are the user's own."""
+    """Install or remove our skills.
+
+    Returns whether any changed, and the names of those that are the user's own.
+    """
     is_changed, theirs = False, []
     for name in SKILLS:
         path = folder / name / "SKILL.md"

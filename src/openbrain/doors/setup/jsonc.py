@@ -19,7 +19,7 @@ class _Node(NamedTuple):
 
 
 def loads(text: str) -> Any:
-    """Comments and trailing commas are allowed, as editors allow them."""
+    """Parse a JSON object. Comments and trailing commas are allowed, as editors allow them."""
     return _parse(text).value if text.strip() else {}
 
 

@@ -24,7 +24,10 @@ def label(name: str) -> str:
 def merge(
     config: ConfigFile, wanted: Entries, last: Entries, *, replace: bool
 ) -> tuple[Entries, list[str], list[str]]:
-    """Returns what now counts as applied, the names that changed, and those in conflict."""
+    """Apply the wanted entries to the config, keeping local edits unless `replace`.
+
+    Returns what now counts as applied, the names that changed, and those in conflict.
+    """
     local, applied = entries_of(config.values), dict(wanted)
     changed, conflicts = [], []
     for name in wanted | last:

@@ -112,7 +112,10 @@ class Profiles:
         self.changes = Changes(home)
 
     def install(self, names: list[str], *, dry_run: bool, replace: bool, prune: bool) -> list[Step]:
-        """What was edited on this machine is a conflict, and stays unless `replace`."""
+        """Apply the vault's profiles to this machine.
+
+        What was edited on this machine is a conflict, and stays unless `replace`.
+        """
         agents = list(map(agent_called, names)) or [
             e for e in known_agents().values() if (self._folder / e.name).is_dir()
         ]
@@ -140,7 +143,10 @@ class Profiles:
         ]
 
     def save(self, name: str, paths: list[Path], keys: list[str], *, force: bool) -> list[Step]:
-        """With nothing named: the instructions, and whatever was installed and then edited here."""
+        """Copy an agent's files and settings into the vault.
+
+        With nothing named: the instructions, and whatever was installed and then edited here.
+        """
         agent = agent_called(name)
         if not (paths or keys):
             installed = map(Path, self._state.get(name, {}).get("files", {}))

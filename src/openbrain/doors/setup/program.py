@@ -22,12 +22,18 @@ def own_command() -> list[str]:
 
 
 def is_throwaway() -> bool:
-    """`uvx` and `pipx run` keep their environments in caches, which they tag as such."""
+    """Whether this program runs from a temporary environment.
+
+    `uvx` and `pipx run` keep their environments in caches, which they tag as such.
+    """
     return any((folder / "CACHEDIR.TAG").is_file() for folder in Path(sys.prefix).parents)
 
 
 def install_durably(home: Path) -> list[str]:
-    """With uv as a tool, which also puts `brain` on the PATH; else beside the data."""
+    """Install a lasting copy of this program, and return its command.
+
+    With uv it is a tool, which also puts `brain` on the PATH; else it goes beside the data.
+    """
     if uv := os.environ.get("UV") or shutil.which("uv"):
         _run(
             uv,
@@ -48,7 +54,7 @@ def install_durably(home: Path) -> list[str]:
 
 
 def _requirement() -> str:
-    """The very program that is running, from wherever it came."""
+    """The requirement that installs the very program that is running, from wherever it came."""
     extras = ",".join(extra for extra, module in EXTRAS.items() if util.find_spec(module))
     name = f"openbrain[{extras}]" if extras else "openbrain"
     origin = json.loads(metadata.distribution("openbrain").read_text("direct_url.json") or "{}")

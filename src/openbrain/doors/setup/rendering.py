@@ -26,7 +26,10 @@ _NOT_IMPLICIT = b"policy:\n  allow_implicit_invocation: false\n"
 def render(
     changes: Changes, folder: Path, *, check: bool, replace: bool, prune: bool
 ) -> list[Step]:
-    """With `check`, a copy that is out of date is a failure, and nothing is written."""
+    """Write each agent's copy of every skill.
+
+    With `check`, a copy that is out of date is a failure, and nothing is written.
+    """
     record: dict[str, str | None] = read_or_none(str(folder / _RECORD)) or {}
     sources = sorted(each.parent for each in (folder / "skills").glob("*/SKILL.md"))
     wanted = {path: content for source in sources for path, content in _copies(source).items()}

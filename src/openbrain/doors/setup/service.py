@@ -111,7 +111,10 @@ def _step(name: str, is_change: bool, dry_run: bool, detail: str) -> Step:
 
 
 def _carried_variables(manager: Manager) -> dict[str, str]:
-    """Those of an earlier install stay, so that a repeat from a bare shell keeps the database."""
+    """The environment variables that the service gets.
+
+    Those of an earlier install stay, so that a repeat from a bare shell keeps the database.
+    """
     try:
         words = shlex.split(decode(bytes_of(manager.variables_file) or b""), comments=True)
         earlier = dict(word.split("=", 1) for word in words)
@@ -149,7 +152,10 @@ def _write_variables(path: Path, lines: bytes) -> None:
 
 
 def _first_token(home: Path) -> str | None:
-    """Left to the server, it would be printed into a log."""
+    """Make an admin's token, if nobody could get in otherwise.
+
+    Left to the server, it would be printed into a log.
+    """
     from openbrain.client.brain import Brain
     from openbrain.features.access.tokens import first_token
 
@@ -158,7 +164,10 @@ def _first_token(home: Path) -> str | None:
 
 
 def _start(manager: Manager, *, is_stale: bool) -> Step:
-    """A failure is a step and not an error, so that the token is still shown."""
+    """Enable the service, and restart it unless it is running and up to date.
+
+    A failure is a step and not an error, so that the token is still shown.
+    """
     try:
         manager.enable()
         if not is_stale and manager.is_running():

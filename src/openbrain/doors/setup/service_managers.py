@@ -27,7 +27,10 @@ class Manager(ABC):
 
     @property
     def variables_file(self) -> Path:
-        """Secrets stay in the home: people keep their units in repositories of dotfiles."""
+        """The file of the service's variables.
+
+        Secrets stay in the home, as people keep their units in repositories of dotfiles.
+        """
         return self.home / f"service-{self.door}.env"
 
     @property
@@ -45,7 +48,7 @@ class Manager(ABC):
     @property
     @abstractmethod
     def log(self) -> str:
-        """The command that shows it."""
+        """The command that shows the service's log."""
 
     @abstractmethod
     def definition(self, command: list[str]) -> bytes: ...
@@ -59,7 +62,7 @@ class Manager(ABC):
 
     @abstractmethod
     def enable(self) -> None:
-        """From now on, it starts when the user logs in."""
+        """Have the service start whenever the user logs in."""
 
     @abstractmethod
     def restart(self) -> None: ...

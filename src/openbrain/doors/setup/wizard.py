@@ -51,7 +51,10 @@ class Setup:
     def install(
         self, folder: Path | None, *, with_vault: bool, adopt: bool, choices: dict[str, bool | None]
     ) -> Report:
-        """A choice that is None stays as it was."""
+        """Prepare the vault and the models, and connect the assistants.
+
+        A choice that is None stays as it was.
+        """
         clients = self._clients()
         if (server := load_settings(self.home).url) and folder:
             raise InvalidInputError(
@@ -85,7 +88,10 @@ class Setup:
         return self.report
 
     def undo(self) -> Report:
-        """A file that nothing else has changed gets its old bytes back. No memory is touched."""
+        """Disconnect the assistants.
+
+        A file that nothing else has changed gets its old bytes back. No memory is touched.
+        """
         journal = self._journal()
         staying = {
             each.skills
@@ -168,7 +174,10 @@ class Setup:
         return command
 
     def _environment(self) -> dict[str, str]:
-        """Clients start their servers without the shell's variables."""
+        """The variables to write into a client's settings.
+
+        Clients start their servers without the shell's variables.
+        """
         pinned = {name: os.environ[name] for name in _PINNED if os.environ.get(name)}
         if os.environ.get("OPENBRAIN_MODELS") or os.environ.get("XDG_CACHE_HOME"):
             pinned["OPENBRAIN_MODELS"] = str(models_folder())
@@ -281,7 +290,10 @@ class Setup:
 
     @contextmanager
     def _noting_failure(self, name: str) -> Iterator[None]:
-        """One client's broken file does not keep the others from being connected."""
+        """Report an error as a failed step, and go on.
+
+        So one client's broken file does not keep the others from being connected.
+        """
         try:
             yield
         except BrainError as error:

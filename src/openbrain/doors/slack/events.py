@@ -32,7 +32,7 @@ class Message(BaseModel):
 
 
 def message_in(payload: Any) -> Message | None:
-    """None for anything that no person has just written or reworded."""
+    """The message in an event, or None unless a person has just written or reworded one."""
     try:
         event = payload["event"]
         is_change = event.get("subtype") == "message_changed"
@@ -85,5 +85,8 @@ def as_markdown(text: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """Only what stands between angle brackets can ping anyone."""
+    """Escape Slack's three signs, so that the text pings nobody.
+
+    Only what stands between angle brackets can.
+    """
     return text.translate(str.maketrans(_ESCAPES))

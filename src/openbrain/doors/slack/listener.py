@@ -43,7 +43,10 @@ class Listener:
         self._arrived, self._closing = threading.Event(), threading.Event()
 
     def receive(self, payload: Any) -> None:
-        """Once this returns, the message is on disk. It needs neither the store nor a model."""
+        """Spool the message in an event, if its channel is one of ours.
+
+        Once this returns, the message is on disk. It needs neither the store nor a model.
+        """
         with suppress(SettingsError):
             self._runtime.refresh()
         settings, message = self._runtime.settings, message_in(payload)
@@ -76,7 +79,10 @@ class Listener:
             self._arrived.wait(_RETRY_SECONDS)
 
     def _handle(self, file: str, held_up: set[str]) -> None:
-        """The messages of a namespace whose vault is away keep waiting, in their order."""
+        """Act on one spooled message.
+
+        The messages of a namespace whose vault is away keep waiting, in their order.
+        """
         if (entry := self._spool.read(file)) is None or entry.get("namespace") in held_up:
             return
         try:
@@ -114,7 +120,10 @@ class Listener:
         return None
 
     def _remember(self, brain: Brain, message: Message, text: str) -> str:
-        """Under one key for all its wordings, so that no edit brings a purged message back."""
+        """Capture a message, and return the reply.
+
+        All its wordings share one key, so that no edit brings a purged message back.
+        """
         saved = brain.acting_as(request=message.ref).capture(
             text,
             ref=message.ref,

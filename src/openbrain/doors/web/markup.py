@@ -34,7 +34,10 @@ def memory_url(name: str) -> str:
 def markdown(
     text: str, targets: Mapping[str, str | None] | None = None, sources: Sequence[Mention] = ()
 ) -> Markup:
-    """Raw HTML stays text, and no image is loaded. `targets` gives the path of each link's note."""
+    """Render markdown as HTML.
+
+    Raw HTML stays text, and no image is loaded. `targets` gives the path of each link's note.
+    """
     cited = {f"#{short_id(each.id)}": number for number, each in enumerate(sources, 1)}
     environment: dict[str, Any] = {"targets": targets or {}, "cited": cited}
     tokens = _PARSER.parse(text, environment)
@@ -151,7 +154,10 @@ def _render_image(
 
 
 def _as_plain(render: Any) -> Any:
-    """Adding `Markup` to the renderer's own string would escape that string."""
+    """Wrap a render rule so that it returns `str`.
+
+    Adding `Markup` to the renderer's own string would escape that string.
+    """
     return lambda *arguments: str(render(*arguments))
 
 

@@ -213,7 +213,10 @@ class Site:
 
 
 def _own_page(path: str, query: str = "") -> str:
-    """Only one of our own pages, so that a link to the sign-in cannot send anyone elsewhere."""
+    """The address if it is one of our pages, else "/".
+
+    So a link to the sign-in cannot send anyone elsewhere.
+    """
     if path.partition("?")[0] not in PAGES:
         return "/"
     return f"{path}?{query}" if query else path

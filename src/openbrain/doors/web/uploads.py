@@ -38,7 +38,10 @@ class Uploads:
         self._lock = threading.Lock()
 
     def begin(self, owner: str, name: str) -> str:
-        """Of the name, only a plain ending is used, as a hint at the format."""
+        """Start an upload, and return its id.
+
+        Of the name, only a plain ending is used, as a hint at the format.
+        """
         with self._lock:
             for id, each in list(self._all.items()):
                 if not each.is_running and (

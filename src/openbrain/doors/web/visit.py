@@ -34,7 +34,10 @@ HEADERS = {
 
 
 def csrf_token(request: Request) -> str:
-    """Derived from the cookie, which no other site and no script can read."""
+    """The token that our pages send with a change.
+
+    It is derived from the cookie, which no other site and no script can read.
+    """
     secret = request.cookies.get(cookie_name(request), "")
     return hmac.new(secret.encode(), b"csrf", hashlib.sha256).hexdigest()
 
@@ -60,7 +63,7 @@ class Visit:
         return reply
 
     def given(self, *names: str) -> dict[str, str]:
-        """Those of these parameters that the address has a value for."""
+        """The values that the address has for these parameters."""
         return {name: value for name in names if (value := self.request.query_params.get(name))}
 
     def leave_no_traces(self) -> None:

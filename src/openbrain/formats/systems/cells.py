@@ -17,7 +17,10 @@ _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 
 
 class Cells:
-    """Remembers which columns were asked for, so that the rest can be kept as metadata."""
+    """Reads a row's columns by type.
+
+    It remembers which were asked for, so that the rest can be kept as metadata.
+    """
 
     def __init__(self, values: dict[str, Any], date_order: DateOrder | None) -> None:
         self._values = values

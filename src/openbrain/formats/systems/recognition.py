@@ -41,7 +41,10 @@ def only_adds(found: Found) -> bool:
 
 
 def recognise(found: Sequence[Found], *, by_name: bool) -> Recognised | None:
-    """In a database, names count too: a copy such as thoughts_backup is not read."""
+    """The system that these tables belong to, if any.
+
+    In a database, names count too: a copy such as thoughts_backup is not read.
+    """
     fitting = []
     for system in SYSTEMS:
         matches = [(_table(system, each, by_name), each) for each in found]
