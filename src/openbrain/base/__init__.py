@@ -1,1 +1,1 @@
-"""Helpers that use the standard library alone, so that hooks start fast."""
+"""Helpers that load the standard library alone when imported, so that hooks start fast."""

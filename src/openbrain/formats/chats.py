@@ -1,6 +1,7 @@
 """Finding conversations in a zip, a folder or a file, and reading them as a stream."""
 
 import io
+import json
 import os
 import re
 import zipfile
@@ -10,7 +11,7 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any, NamedTuple, cast
 
-from openbrain.base.encoding import OR_FALLBACK, detect_encoding
+from openbrain.base.encoding import OR_FALLBACK, OR_UNFIT, UNFIT, detect_encoding, named_encoding
 from openbrain.base.errors import InvalidInputError, first_line
 from openbrain.base.project import detect_project
 from openbrain.base.transcripts import Transcript
@@ -44,9 +45,9 @@ class Chats:
     format = "chats"
     encoding = "utf-8"
 
-    def __init__(self, path: Path, *, is_local: bool) -> None:
+    def __init__(self, path: Path, encoding: str | None, *, is_local: bool) -> None:
         """The folders that an upload names are on another machine, and are not looked at."""
-        self._path, self._is_local = path, is_local
+        self._path, self._named, self._is_local = path, encoding, is_local
         self.size = self._done = self._within = 0
         self.records = self._records()
 
@@ -94,19 +95,23 @@ class Chats:
     def _conversations(self, file: File, *, is_alone: bool) -> Iterator[Conversation | str]:
         if file.name.lower().endswith(".zip"):
             raise InvalidInputError("It is not a whole zip file. Download it again")
-        with _text(file) as text:
+        with _text(file, self._named) as text:
             head = text.read(_HEAD)
         if _is_transcript(head):
             found = False
             # A subagent's transcript is all side chain; it is read only when it is asked for.
             for side_chains in (False, True)[: 1 + is_alone]:
-                for each in () if found else _transcript(file, side_chains):
+                for each in () if found else _transcript(file, self._named, side_chains):
                     found = found or isinstance(each, Conversation)
                     yield each
         elif _IS_EXPORT.search(head) or Path(file.name).name.startswith("conversations"):
-            with _text(file) as text:
+            with _text(file, self._named) as text:
                 for value in stream_array(text):
                     self._within = min(cast(IO[bytes], text.buffer).tell(), file.size)
+                    # Looked for here, as a turn is later rid of half emoji, which look the same.
+                    if self._named and UNFIT in json.dumps(value, ensure_ascii=False):
+                        yield _not_in(self._named, "This conversation")
+                        continue
                     try:
                         yield conversation_in(value) or "This is no conversation."
                     except (TypeError, AttributeError, LookupError):
@@ -125,7 +130,7 @@ def _name_of(folder: str | None) -> str | None:
     return PureWindowsPath(folder or "").name[:200] or None
 
 
-def holds_chats(path: Path) -> bool:
+def holds_chats(path: Path, encoding: str | None) -> bool:
     """A zip, or a folder without dumps, can hold nothing else that we import."""
     if path.is_dir() or path.suffix.lower() in (".zst", ".zip"):
         return True
@@ -134,7 +139,7 @@ def holds_chats(path: Path) -> bool:
     try:
         if zipfile.is_zipfile(path) and path.suffix.lower() not in (".xlsx", ".docx", ".ods"):
             return True
-        with _text(File(path.name, 0, partial(io.FileIO, path))) as text:
+        with _text(File(path.name, 0, partial(io.FileIO, path)), encoding) as text:
             head = text.read(_HEAD)
     except OSError:
         return False
@@ -166,15 +171,31 @@ def _why_empty(path: Path) -> str:
     )
 
 
-def _transcript(file: File, side_chains: bool) -> Iterator[Conversation | str]:
+def _not_in(encoding: str | None, what: str) -> str:
+    return f"{what} holds bytes that are not {encoding}. Mend them, or name another --encoding."
+
+
+def _transcript(
+    file: File, encoding: str | None, side_chains: bool
+) -> Iterator[Conversation | str]:
     transcript = Transcript(side_chains=side_chains)
-    with _text(file) as text:
-        lines = lines_of(text, LONGEST_JSON_LINE)
-        turns = (turn for line in lines for turn in transcript.read(line.encode()))
+    unfit: list[int] = []
+
+    def lines(text: IO[str]) -> Iterator[bytes]:
+        for number, line in enumerate(lines_of(text, LONGEST_JSON_LINE), 1):
+            if UNFIT in line:
+                unfit.append(number)
+            else:
+                yield line.encode(errors="replace")
+
+    with _text(file, encoding) as text:
+        turns = (turn for line in lines(text) for turn in transcript.read(line))
         while some := list(islice(turns, _TURNS_AT_ONCE)):
             state = transcript.state
             session = state.get("session") or Path(file.name).stem
             yield Conversation(state["client"], session, None, some, state.get("folder"))
+    for number in unfit:
+        yield _not_in(encoding, f"Line {number}")
     if transcript.damaged_lines:
         yield f"Left out {count(transcript.damaged_lines, 'line')} of JSON that is not valid."
 
@@ -192,9 +213,12 @@ def _files(path: Path) -> Iterator[File]:
             yield File(str(each), each.stat().st_size, partial(opener, each))
 
 
-def _text(file: File) -> io.TextIOWrapper:
+def _text(file: File, named: str | None) -> io.TextIOWrapper:
     with file.open() as start:
-        encoding = detect_encoding(io.BytesIO(start.read(4096)))
+        head = start.read(4096)
+    if named:
+        return io.TextIOWrapper(file.open(), named_encoding(named, head), OR_UNFIT)
+    encoding = detect_encoding(io.BytesIO(head))
     if encoding.startswith(("utf-16", "utf-32")):
         return io.TextIOWrapper(file.open(), encoding, "replace")
     return io.TextIOWrapper(file.open(), "utf-8-sig", OR_FALLBACK)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
-from openbrain.base.encoding import detect_encoding, errors_for
+from openbrain.base.encoding import OR_UNFIT, detect_encoding, errors_for, named_encoding
 from openbrain.base.errors import InvalidInputError
 from openbrain.formats.csv_rows import find_header, read_csv
 from openbrain.formats.json_rows import LARGEST_DOCUMENT, keys_with_rows, read_json, read_json_lines
@@ -44,7 +44,7 @@ class Source:
 
 
 @contextmanager
-def open_source(path: Path, chosen: Format | None) -> Iterator[Source]:
+def open_source(path: Path, chosen: Format | None, encoding: str | None = None) -> Iterator[Source]:
     try:
         opened = _opened(path)
     except OSError as error:
@@ -55,11 +55,15 @@ def open_source(path: Path, chosen: Format | None) -> Iterator[Source]:
         raw = opened if opened.seekable() else _held(opened)
         size = raw.seek(0, io.SEEK_END)
         raw.seek(0)
-        start = raw.read(8)
+        start = raw.read(4096)
         raw.seek(0)
-        encoding = detect_encoding(raw)
+        if encoding:
+            encoding, errors = named_encoding(encoding, start), OR_UNFIT
+        else:
+            encoding = detect_encoding(raw)
+            errors = errors_for(encoding)
         # Bytes that cannot be decoded fail their own row, and no other.
-        file = io.TextIOWrapper(raw, encoding, errors_for(encoding))
+        file = io.TextIOWrapper(raw, encoding, errors)
         sample = [e for _ in range(_SAMPLE_LINES) if (e := file.readline(_LONGEST_SAMPLE_LINE))]
         if start.startswith(_BINARY_STARTS) or "".join(sample)[:4096].count("\0") > 8:
             raise InvalidInputError(

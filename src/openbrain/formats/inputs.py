@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
 
+from openbrain.base.encoding import check_encoding
 from openbrain.base.errors import InvalidInputError
 from openbrain.formats.chats import Chats, holds_chats
 from openbrain.formats.detect import Format, Source, open_source
@@ -29,17 +30,24 @@ def open_input(
     *,
     is_local: bool,
 ) -> Source | Chats | Translation:
+    encoding = options.encoding
+    if encoding is not None:
+        check_encoding(encoding)
     if is_url(named):
+        if encoding:
+            raise InvalidInputError("A database knows its own encoding. Leave out --encoding.")
         return Translation(tables_in_database(str(named), resources), options)
     path = Path(named).expanduser()
     is_folder = path.is_dir() and format != "chats"
-    if is_folder and (tables := recognise(tables_in_folder(path, resources), by_name=False)):
-        return Translation(tables, options)
+    if is_folder:
+        found = tables_in_folder(path, resources, encoding)
+        if tables := recognise(found, by_name=False):
+            return Translation(tables, options)
     opened: Source | Chats
-    if format == "chats" or (format is None and holds_chats(path)):
-        opened = Chats(path, is_local=is_local)
+    if format == "chats" or (format is None and holds_chats(path, encoding)):
+        opened = Chats(path, encoding, is_local=is_local)
     else:
-        opened = resources.enter_context(open_source(path, format))
+        opened = resources.enter_context(open_source(path, format, encoding))
         found = tables_in_file(opened, path.name) if format != "text" else []
         if tables := recognise(found, by_name=False):
             return Translation(tables, options, opened.encoding)

@@ -71,7 +71,7 @@ def test_a_file_is_read_however_it_was_saved(local, tmp_path, name):
     assert reply.errors == []
     assert days(local) == [(CAFE, "2024-03-13"), ("Second", "2024-03-14")]
     assert texts(local.browse(tags="b")) == [CAFE]
-    assert any("Windows-1252" in notice for notice in reply.notices) == (name == "windows.csv")
+    assert any("--encoding" in notice for notice in reply.notices) == (name == "windows.csv")
 
 
 @pytest.mark.parametrize("name", OTHER_FORMATS)
@@ -80,6 +80,75 @@ def test_every_format_is_read_in_every_encoding(no_models, local, tmp_path, name
         data = OTHER_FORMATS[name].replace("\n", "\r\n").encode(encoding)
         assert local.import_(saved(tmp_path, name, data), keep=True).errors == []
         assert texts(local.browse()) == [CAFE], encoding
+
+
+def two_rows(name, first, second):
+    if name == "session.jsonl":
+        turns = claude_turn("user", "FIRST") + claude_turn("user", "SECOND")
+        return turns.replace("FIRST", first).replace("SECOND", second)
+    head, row, between, end = {
+        "notes.txt": ("", "%s", "\n", "\n"),
+        "notes.csv": ("text,tags\n", "%s,a", "\n", "\n"),
+        "notes.jsonl": ("", '{"text": "%s"}', "\n", "\n"),
+        "notes.json": ("[", '{"text": "%s"}', ",", "]"),
+        "thoughts.csv": ("id,raw_text,thought_type,topics,created_at\n", "ID,%s,note,{},2024-03-13", "\n", "\n"),
+        "conversations.json": ("[", '{"uuid": "ID", "chat_messages": [{"sender": "human", "text": "%s"}]}', ",", "]"),
+    }[name]  # fmt: skip
+    return head + row.replace("ID", "1") % first + between + row.replace("ID", "2") % second + end
+
+
+@pytest.mark.parametrize("name", [*OTHER_FORMATS, "notes.csv", "notes.jsonl", "notes.json"])
+@pytest.mark.parametrize(
+    ("encoding", "unfit"), [("cp1251", b"\x98"), ("iso2022_jp", b"\x1b$B\x7e\x7e\x1b(B")]
+)
+def test_in_a_named_encoding_bytes_that_do_not_fit_fail_their_row(
+    no_models, local, tmp_path, name, encoding, unfit
+):
+    data = two_rows(name, "Bad ? row", "Привет").encode(encoding).replace(b" ? ", unfit)
+    reply = local.import_(saved(tmp_path, name, data), encoding=encoding, keep=True)
+    assert (texts(local.browse()), reply.failed) == (["Привет"], 1)
+
+
+@pytest.mark.parametrize("name", ["thoughts.csv", "conversations.json", "chats.zip"])
+def test_a_named_encoding_holds_inside_a_folder(no_models, local, tmp_path, name):
+    (folder := tmp_path / "folder").mkdir()
+    if name == "chats.zip":
+        with zipfile.ZipFile(folder / name, "w") as archive:
+            archive.writestr("a.jsonl", two_rows("session.jsonl", "Да", "Нет").encode("koi8-r"))
+    else:
+        saved(folder, name, two_rows(name, "Да", "Нет").encode("koi8-r"))
+    local.import_(folder, encoding="koi8-r", keep=True)
+    assert sorted(texts(local.browse())) == ["Да", "Нет"]
+
+
+@pytest.mark.parametrize(
+    ("saved_as", "named"),
+    [
+        *(("utf-8-sig", "UTF8"), ("utf-8-sig", "cp1251"), ("utf-16", "utf-16-le")),
+        *(("utf-16-le", "utf-16"), ("utf-16-be", "utf-16"), ("cp1252", "windows-1252")),
+    ],
+)
+def test_a_named_encoding_needs_no_mark_and_yields_to_one(
+    no_models, local, tmp_path, saved_as, named
+):
+    reply = local.import_(saved(tmp_path, "a.csv", CSV.encode(saved_as)), encoding=named)
+    assert days(local) == [(CAFE, "2024-03-13"), ("Second", "2024-03-14")]
+    assert not any("Windows-1252" in notice for notice in reply.notices)
+
+
+def test_an_encoding_that_means_nothing_is_refused(no_models, local, tmp_path):
+    for name in ("cp9999", "base64", "rot13", "idna", "undefined", "", "a\0"):
+        with pytest.raises(InvalidInputError, match=r"not a text encoding\. Name one such as"):
+            local.import_(saved(tmp_path, "a.txt", "Hello"), encoding=name)
+    with pytest.raises(InvalidInputError, match="Leave out --encoding"):
+        local.import_(f"postgresql:///none?host={tmp_path}", encoding="cp1251")
+
+
+def test_a_named_encoding_is_read_on_the_clients_side(server, tmp_path):
+    path = saved(tmp_path, "a.txt", "Привет\n".encode("cp1251") + b"Bad \x98\n")
+    with Brain.connect(server.url, server.token("client")) as remote:
+        assert remote.import_(path, encoding="cp1251").failed == 1
+        assert texts(remote.browse()) == ["Привет"]
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)

@@ -42,10 +42,10 @@ def import_file(
         reasons = "".join(f"\n  line {e.line}: {e.message}" for e in reply.errors[:5])
         shown = "the database" if is_url(path) else path  # A URL may hold a password.
         raise InvalidInputError(f"No row of {shown} could be imported:{reasons}")
-    if opened.encoding == FALLBACK:
+    if opened.encoding == FALLBACK and not options.encoding:
         reply.notices.append(
             "The file is not UTF-8, so it was read as Windows-1252. If letters look wrong, undo "
-            "the import and save the file as UTF-8."
+            "the import and name the file's code page, as in --encoding cp1251."
         )
     if opened.format == "chats" and not options.keep:
         reply.notices.append(

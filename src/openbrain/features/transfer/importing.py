@@ -44,6 +44,7 @@ def import_(
     *,
     dry_run: DryRun = False,
     format: Annotated[Literal[Format, "chats"] | None, "Instead of detecting it."] = None,
+    encoding: Annotated[str | None, "The file's code page, such as cp1251 or shift_jis."] = None,
     keep: Keep = False,
     owner: Annotated[
         Names | None, "Whose rows to take from another system: users or namespaces."
@@ -64,7 +65,7 @@ def import_(
         format,
         context.caller.progress,
         run.run,
-        Options(owner or (), defaults, date_order, keep),
+        Options(owner or (), defaults, date_order, keep, encoding),
         is_local=not context.caller.is_remote,
     )
     reply.pending_vectors = 0 if dry_run else _pending(context, no_wait)

@@ -14,7 +14,7 @@ from openbrain.formats.systems.translation import Options
 _ROWS_PER_CALL = 500
 _ROOM_FOR_OPTIONS = 20_000
 _MOST_ERRORS = 100
-_FOR_THIS_SIDE = ("path", "format", "no_wait", "owner")
+_FOR_THIS_SIDE = ("path", "format", "encoding", "no_wait", "owner")
 
 
 def import_via_server(server: Server, arguments: dict[str, Any]) -> Imported:
@@ -53,6 +53,7 @@ def import_via_server(server: Server, arguments: dict[str, Any]) -> Imported:
             {name: options.get(name) for name in ("project", "kind", "tags", "source")},
             options.get("date_order"),
             options.get("keep", False),
+            arguments.get("encoding"),
         ),
     )
 

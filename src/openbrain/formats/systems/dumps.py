@@ -32,7 +32,7 @@ _KEY = re.compile(r'(?<!\\)"([\w -]{1,63})"\s*:')
 Rows = Callable[[], Iterable[Record | BadRecord]]
 
 
-def tables_in_folder(folder: Path, files: ExitStack) -> list[Found]:
+def tables_in_folder(folder: Path, files: ExitStack, encoding: str | None) -> list[Found]:
     """A file that holds no known table is listed without columns, so that the reply names it."""
     found = []
     for path in sorted(folder.iterdir()):
@@ -41,7 +41,8 @@ def tables_in_folder(folder: Path, files: ExitStack) -> list[Found]:
         tables: list[Found] = []
         if path.suffix.lower() in _SUFFIXES:
             with suppress(InvalidInputError), ExitStack() as own:
-                if tables := tables_in_file(own.enter_context(open_source(path, None)), path.name):
+                source = own.enter_context(open_source(path, None, encoding))
+                if tables := tables_in_file(source, path.name):
                     files.push(own.pop_all())
         found += tables or [_found(path.name, (), tuple)]
     return found

@@ -44,6 +44,7 @@ class Options(NamedTuple):
     defaults: dict[str, Any]
     date_order: DateOrder | None
     keep: bool
+    encoding: str | None = None
 
 
 class _Known(NamedTuple):
