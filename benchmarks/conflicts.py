@@ -66,7 +66,7 @@ def fit() -> dict[str, Any]:
 
 def score(folder: Path) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as home, Brain.open(home) as opened:
-        brain = opened.acting_as(leaves_traces=False)
+        brain = opened.acting_as(records_use=False)
         brain.import_(folder / MEMORIES)
         report: dict[str, Any] = brain.audit(all_=True).model_dump(
             include={"checked", "judged", "opened"}

@@ -38,7 +38,7 @@ def collect(folder: Path) -> list[Case]:
     cases = []
     with tempfile.TemporaryDirectory() as home, Brain.open(home) as opened:
         (Path(home) / "config.toml").write_text("[search]\nfill_limit = true")
-        brain = opened.acting_as(leaves_traces=False)
+        brain = opened.acting_as(records_use=False)
         brain.import_(folder / MEMORIES)
         for question in read_questions(folder):
             hits = brain.search(

@@ -17,7 +17,7 @@ from starlette.testclient import TestClient
 
 from openbrain import Brain
 from openbrain.doors.server.app import build_app
-from openbrain.features.access.web_sessions import owners_link
+from openbrain.features.access.web_sessions import sign_in_link
 
 SIZES = (1000, 100_000)
 PAGES = ("/", "/browse", "/browse?kind=note", "/browse?kind=decision", "/browse?tags=kiln")
@@ -34,7 +34,7 @@ def signed_in(stack: ExitStack, size: int, real: list[dict[str, str]]) -> TestCl
         brain.task_create(f"Task {number}")
         brain.capture(f"Decision {number}", kind="decision", tags="kiln", created_at="2020-01-01")
     client = stack.enter_context(TestClient(build_app(brain.runtime), "http://localhost"))
-    client.get(f"/?key={owners_link(brain.runtime)}")
+    client.get(f"/?key={sign_in_link(brain.runtime)}")
     client.follow_redirects = False
     return client
 

@@ -18,10 +18,10 @@ def environment(home: Path) -> dict[str, str]:
 class Server:
     """A running `brain mcp`. Once constructed, it has finished the handshake."""
 
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, program: str = BRAIN) -> None:
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(
-            [BRAIN, "mcp"], stdin=pipe, stdout=pipe, env=environment(home)
+            [program, "mcp"], stdin=pipe, stdout=pipe, env=environment(home)
         )
         assert self._process.stdin
         assert self._process.stdout

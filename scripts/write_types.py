@@ -195,7 +195,7 @@ def _folded(
 
 
 def _codes(*roots: type[BrainError]) -> list[str]:
-    return sorted({each.code for root in roots for each in (root, *wire._family(root))})
+    return sorted({each.code for root in roots for each in (root, *wire.subclasses(root))})
 
 
 def _secrets() -> Iterator[str]:

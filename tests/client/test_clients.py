@@ -17,7 +17,7 @@ from openbrain import Brain, BrainError
 from openbrain.base import masking, spool
 from openbrain.base.errors import ServerAwayError
 from openbrain.core import contract
-from openbrain.doors.http import rest, switchboard
+from openbrain.doors.http import dispatcher, rest
 from openbrain.features.admin.contract import own_shapes
 from support import secrets
 from support.live_server import LiveServer
@@ -135,7 +135,7 @@ def test_the_recorded_writes_outlast_a_lost_reply_and_an_outage(client, server, 
     began, expected = datetime.now(UTC).replace(microsecond=0), ["Carried out"]
     for each in CALLS:
         reply = client(each["operation"], **each["arguments"])
-        if switchboard.REMOTE[each["operation"]].may_spool:
+        if dispatcher.REMOTE[each["operation"]].may_spool:
             assert (reply["spooled"], reply["id"]) == (True, None)
             expected.append(each["arguments"].get("text") or each["arguments"]["summary"])
         else:
@@ -163,7 +163,7 @@ def test_the_recorded_writes_outlast_a_lost_reply_and_an_outage(client, server, 
 
 
 def test_a_stuck_spool_holds_back_writes_but_not_reads(client, server, monkeypatch):
-    call = switchboard.Switchboard.call
+    call = dispatcher.Dispatcher.call
 
     def cannot_capture(self, caller, name, arguments):
         if name == "capture":
@@ -171,7 +171,7 @@ def test_a_stuck_spool_holds_back_writes_but_not_reads(client, server, monkeypat
         return call(self, caller, name, arguments)
 
     with monkeypatch.context() as stuck:
-        stuck.setattr(switchboard.Switchboard, "call", cannot_capture)
+        stuck.setattr(dispatcher.Dispatcher, "call", cannot_capture)
         assert client("capture", text="First")["spooled"]
         assert client("task_create", text="Second")["spooled"]
         assert client("browse")["memories"] == []
@@ -205,7 +205,7 @@ def test_the_clients_share_one_spool(python, typescript, server, token, home):
 def test_a_mismatch_says_what_differs(typescript, monkeypatch):
     assert typescript("shapes") == own_shapes()
     assert typescript("differences") == []
-    monkeypatch.delitem(switchboard.REMOTE, "ask")
+    monkeypatch.delitem(dispatcher.REMOTE, "ask")
     monkeypatch.delitem(own_shapes(), "ask")
     lacking = typescript("ask", question="Anything?")["error"]
     assert (lacking["code"], "no operation ask." in lacking["message"]) == ("incompatible", True)

@@ -43,6 +43,6 @@ def test_no_declaration_contradicts_itself():
             assert not each.via_server, name
         if each.may_spool:
             assert each.right in (Right.CAPTURE, Right.WRITE), name
-        if each.stands_alone:
+        if each.starts_alone:
             assert each.function.__module__.endswith(f".{name}"), name
         assert set(each.unlisted) <= {parameter.name for parameter in each.parameters}, name

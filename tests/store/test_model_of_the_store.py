@@ -163,7 +163,7 @@ class Store(RuleBasedStateMachine):
             is_found = id in ids(own.brain.search(life[-1].text, include_archived=True))
             assert is_found == (life[-1].status in ("active", "archived"))
             assert (
-                ids(other.brain.acting_as(leaves_traces=False).search(life[-1].text))
+                ids(other.brain.acting_as(records_use=False).search(life[-1].text))
                 <= other.lives.keys()
             )
 

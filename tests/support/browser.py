@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from openbrain.features.access.web_sessions import owners_link
+from openbrain.features.access.web_sessions import sign_in_link
 
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -40,7 +40,7 @@ def page(chromium, site):
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         page.on("request", lambda e: e.url.startswith(site.url) or page.errors.append(e.url))
         page.on("dialog", lambda dialog: (page.dialogs.append(dialog.type), dialog.accept()))
-        page.goto(f"/?key={owners_link(site.brain.runtime)}")
+        page.goto(f"/?key={sign_in_link(site.brain.runtime)}")
         yield page
         assert not page.errors, page.errors
         assert "alert" not in page.dialogs

@@ -114,7 +114,7 @@ def test_an_edit_that_cannot_be_taken_back_is_named(vault):
     edits.write("Plan.md", b"Another\n")
     edits.apply()
     with full_disk(), pytest.raises(VaultError, match=r"Plan\.md could not be put back"):
-        edits.take_back()
+        edits.roll_back()
     assert vault.snapshot() == {"Plan.md": b"Another\n"}
 
 

@@ -159,5 +159,5 @@ def test_without_inotify_an_edit_still_shows_at_once(home, vault, monkeypatch):
 
 def test_an_old_file_that_was_just_edited_on_windows_is_read_again(monkeypatch):
     monkeypatch.setattr(scan, "time", SimpleNamespace(time_ns=lambda: 10**18 + 1000))
-    assert not scan.is_settled(SimpleNamespace(st_ctime_ns=10**17, st_mtime_ns=10**18 + 1))
-    assert scan.is_settled(SimpleNamespace(st_ctime_ns=10**17, st_mtime_ns=10**17 + 1))
+    assert not scan.has_reliable_stamp(SimpleNamespace(st_ctime_ns=10**17, st_mtime_ns=10**18 + 1))
+    assert scan.has_reliable_stamp(SimpleNamespace(st_ctime_ns=10**17, st_mtime_ns=10**17 + 1))

@@ -18,7 +18,7 @@ _UUID_LENGTH = 36
 _LONGEST_TURN = 100_000
 _WORTH_PARSING = (b'"user"', b'"assistant"', b"_message", b"Message", b"session_meta")
 _NOT_SPEECH_FLAGS = ("isMeta", "isCompactSummary", "isApiErrorMessage")
-HARNESS = (
+HARNESS_PREFIXES = (
     *("<command-", "<local-command-", "<bash-", "<task-notification", "[Request interrupted"),
     *("<environment_context", "<user_instructions", "<ide_", "<turn_aborted"),
 )
@@ -67,7 +67,7 @@ class Transcript:
         """
         text = _without_reminders(text)
         text = text.encode(errors="replace").decode().replace("\0", " ").strip()
-        if not text or text.startswith(HARNESS):
+        if not text or text.startswith(HARNESS_PREFIXES):
             return []
         said = self.state.setdefault("said", {})
         turns = []
@@ -141,7 +141,7 @@ def _text_of(content: Any) -> str:
     if isinstance(content, str):
         return content
     texts = (block["text"] for block in content if block.get("type") in ("text", "Text"))
-    return "\n\n".join(text for text in texts if not text.lstrip().startswith(HARNESS))
+    return "\n\n".join(text for text in texts if not text.lstrip().startswith(HARNESS_PREFIXES))
 
 
 def _checksum(role: str, text: str) -> str:

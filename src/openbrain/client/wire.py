@@ -41,11 +41,11 @@ def error_body(code: str, message: str) -> dict[str, Any]:
 def error_from(code: str, message: str) -> BrainError:
     """The same class that the operation raised on the server."""
     return next(
-        (each for each in _family(BrainError) if vars(each).get("code") == code), BrainError
+        (each for each in subclasses(BrainError) if vars(each).get("code") == code), BrainError
     )(message)
 
 
-def _family(root: type[BrainError]) -> Iterator[type[BrainError]]:
+def subclasses(root: type[BrainError]) -> Iterator[type[BrainError]]:
     for each in root.__subclasses__():
         yield each
-        yield from _family(each)
+        yield from subclasses(each)

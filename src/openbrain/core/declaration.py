@@ -92,4 +92,4 @@ class Declaration:
     help_group: HelpGroup | None = None  # A verb, as in `brain task add`, has its noun's.
     help_line: str | None = None  # With one, it is in the short help too.
     # Its file has its name and it needs no other operation, so the command starts without them.
-    stands_alone: bool = False
+    starts_alone: bool = False

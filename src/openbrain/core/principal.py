@@ -64,7 +64,7 @@ class Caller:
     at: datetime | None = None  # When it asked, if the request has waited in a spool.
     reply_tokens: int | None = None  # Lists are cut to fit an assistant's context.
     download_patience: float | None = None  # Seconds; then a call goes on without what it awaits.
-    leaves_traces: bool = True  # Use counts and search history.
+    records_use: bool = True  # Use counts and search history.
     progress: Progress = silent
 
     def may(self, right: Right) -> bool:

@@ -33,7 +33,7 @@ def store_turns(
     patience: float = PATIENCE_SECONDS,
 ) -> int:
     """Store the new turns, and return how many. No model runs; vectors are left to the jobs."""
-    from openbrain.domain.turns import as_memory, keyed
+    from openbrain.domain.turns import as_memory, with_final_key
 
     namespace = context.namespace
     shared = {"namespace": namespace, "session": session, "source": agent, "project": project}
@@ -41,7 +41,9 @@ def store_turns(
         masked = (
             writer.secrets.mask(as_memory(e, context.now, id=new_id(), **shared)) for e in turns
         )
-        drafts = {each.idempotency_key: each for each in (Masked(keyed(e)) for e in masked)}
+        drafts = {
+            each.idempotency_key: each for each in (Masked(with_final_key(e)) for e in masked)
+        }
         for stored in memories.having(writer.connection, (namespace,), "idempotency_key", drafts):
             del drafts[stored.idempotency_key]
         purged = erasure.purged_texts(

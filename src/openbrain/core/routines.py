@@ -124,7 +124,7 @@ def _run_follow_up(runtime: Runtime, kind: str, numbers: Sequence[int]) -> None:
 
 @contextmanager
 def _as_upkeep(runtime: Runtime, namespace: str) -> Iterator[Context]:
-    caller = Caller(source=UPKEEP, principal=Principal(UPKEEP, namespace), leaves_traces=False)
+    caller = Caller(source=UPKEEP, principal=Principal(UPKEEP, namespace), records_use=False)
     context = replace(Context.of(runtime, caller), project=None)
     try:
         yield context

@@ -45,7 +45,7 @@ def refresh_for_call(context: Context, vault: Vault) -> None:
         context.notice(f"Indexing the vault: {count(total - done, 'note')} to go; newest first.")
     elif total >= _WORTH_A_NOTICE:
         context.notice(f"Read {count(total, 'file')} of the vault.")
-    if vault.namespace == context.namespace and context.caller.leaves_traces:
+    if vault.namespace == context.namespace and context.caller.records_use:
         for message in vault.git_sync.take_messages():
             context.notice(message)
         vault.git_sync.pull_if_due()
@@ -75,7 +75,7 @@ def refresh(
         if "" in found.unreadable:
             raise vault.missing("cannot be read")
         with runtime.database.reading() as connection:
-            keeper = runtime.database.is_shared and files.keeper(connection, vault.namespace)
+            keeper = runtime.database.is_shared and files.owning_home(connection, vault.namespace)
             if keeper and keeper != vault.keeper:
                 raise kept_elsewhere(vault.namespace)
             known: dict[str, int] = found.stamps

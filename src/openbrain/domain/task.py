@@ -65,7 +65,7 @@ def task_of(memory: Memory) -> Task:
     return Task(text=memory.text, repo=memory.project, related=related, **values)
 
 
-def holding(memory: Memory, task: Task) -> Memory:
+def with_task(memory: Memory, task: Task) -> Memory:
     """The memory whose `task_of` is this task."""
     values = {k: str(v) for k, v in asdict(task).items() if k in _IN_DETAILS and v}
     if task.priority == "normal":

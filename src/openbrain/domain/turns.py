@@ -57,7 +57,7 @@ def as_memory(turn: Turn, now: datetime, **fields: Any) -> Memory:
     )
 
 
-def keyed(masked: Memory) -> Memory:
+def with_final_key(masked: Memory) -> Memory:
     """The turn's memory with its final key.
 
     The key is of the masked text, as that is all that a hook passes on.

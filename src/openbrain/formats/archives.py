@@ -12,7 +12,7 @@ from openbrain.base.errors import InvalidInputError, first_line
 
 MOST_EXPANSION = 200  # Exports and transcripts expand 5 to 20 times.
 ALWAYS_UNPACKED = 100_000_000
-DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 # `zipfile` unpacks the other methods in pieces of any size, whatever size the zip declares.
 _STREAMED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -44,7 +44,7 @@ def json_files_in_zip(path: Path) -> list[File]:
         return list(_members(path, _Allowance(path), levels=1))
     except InvalidInputError:
         raise
-    except (*DAMAGE, ValueError) as error:
+    except (*READ_ERRORS, ValueError) as error:
         raise InvalidInputError(
             f"{path} is not a whole zip file ({first_line(error)}). Download it again."
         ) from error

@@ -16,7 +16,7 @@ from openbrain.base.errors import InvalidInputError, first_line
 from openbrain.base.project import detect_project
 from openbrain.base.transcripts import Transcript
 from openbrain.base.wording import count
-from openbrain.formats.archives import DAMAGE, File, json_files_in_zip, open_zstandard
+from openbrain.formats.archives import READ_ERRORS, File, json_files_in_zip, open_zstandard
 from openbrain.formats.chat_exports import Conversation, conversation_in, stream_array
 from openbrain.formats.lines import LONGEST_JSON_LINE, lines_of
 from openbrain.formats.record import BadRecord, Record, without_opening_remarks
@@ -82,7 +82,7 @@ class Chats:
                         if str(turn["text"]).strip():
                             messages += 1
                             yield Record(number, ChatTurn(turn, fields))
-            except (InvalidInputError, *DAMAGE) as error:
+            except (InvalidInputError, *READ_ERRORS) as error:
                 if not messages and len(files) == 1:
                     raise InvalidInputError(
                         f"Cannot read {file.name}: {first_line(error)}."

@@ -11,7 +11,7 @@ from openbrain.formats.chats import Chats, holds_chats
 from openbrain.formats.detect import Format, Source, open_source
 from openbrain.formats.systems.dumps import tables_in_file, tables_in_folder
 from openbrain.formats.systems.live import tables_in_database
-from openbrain.formats.systems.recognition import only_adds, recognise
+from openbrain.formats.systems.recognition import is_auxiliary, recognise
 from openbrain.formats.systems.translation import Options, Translation
 
 # Any scheme, even a mistyped one, as the error for a missing file would show the password.
@@ -51,7 +51,7 @@ def open_input(
         found = tables_in_file(opened, path.name) if format != "text" else []
         if tables := recognise(found, by_name=False):
             return Translation(tables, options, opened.encoding)
-        if len(found) == 1 and only_adds(found[0]):
+        if len(found) == 1 and is_auxiliary(found[0]):
             raise InvalidInputError(
                 f"{path} holds no memories, only what goes with them. Put it in a folder with "
                 "the dumps of the other tables, and import that."

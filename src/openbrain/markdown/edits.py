@@ -140,7 +140,7 @@ class Edits:
     def release_room(self) -> None:
         self._reserve.close()
 
-    def take_back(self) -> None:
+    def roll_back(self) -> None:
         self.release_room()
         while self._undoing:
             path, undo = self._undoing.pop()

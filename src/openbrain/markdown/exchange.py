@@ -55,7 +55,7 @@ def commit_named(repository: Repository, name: str) -> str | None:
     return repository.text_or_none("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
 
-def joined(repository: Repository, remote: Remote) -> tuple[str | None, list[str]]:
+def merge_commit(repository: Repository, remote: Remote) -> tuple[str | None, list[str]]:
     """A commit that holds both sides, unless HEAD does; and what a person should know of it."""
     ours, theirs = (commit_named(repository, name) for name in ("HEAD", remote.tracking))
     if not (ours and theirs):
@@ -87,7 +87,7 @@ def joined(repository: Repository, remote: Remote) -> tuple[str | None, list[str
     return commit, merge.remarks
 
 
-def advance(repository: Repository, commit: str) -> None:
+def fast_forward(repository: Repository, commit: str) -> None:
     """Fast-forward to the commit.
 
     Git refuses, and changes nothing, if that would overwrite an uncommitted edit.

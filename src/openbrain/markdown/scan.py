@@ -10,7 +10,7 @@ from hashlib import blake2b
 from openbrain.markdown.layout import Layout
 
 LARGEST_NOTE = 50_000_000  # Bytes. A note is read whole, though only its start is indexed.
-UNSETTLED = 0  # The stamp of a file that has to be read again, whatever its times say.
+READ_AGAIN = 0  # The stamp of a file that has to be read again, whatever its times say.
 
 _TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000  # FAT keeps times to two seconds.
@@ -88,7 +88,7 @@ def stamp(path: str, status: os.stat_result, salt: str) -> int:
     return int.from_bytes(blake2b(facts.encode(), digest_size=5).digest()) or 1
 
 
-def is_settled(status: os.stat_result) -> bool:
+def has_reliable_stamp(status: os.stat_result) -> bool:
     """Whether the file is old enough for another edit to change its stamp.
 
     Within one tick of the file system's clock, a second edit would get the same times.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from openbrain.domain.selection import Selection
 from openbrain.search.analyse import Term
-from openbrain.search.spelling import slips
+from openbrain.search.spelling import typo_candidates
 from openbrain.store import postings
 from openbrain.store.database import Connection
 
@@ -83,7 +83,7 @@ def _guess(
     connection: Connection, corpora: Sequence[postings.Corpus], word: str
 ) -> tuple[str, str | None, bytes] | None:
     """The commonest term that the word is a typo for, or else is the beginning of."""
-    meant = slips(word)
+    meant = typo_candidates(word)
     found = postings.lists(connection, corpora, meant) if meant else {}
     if not found and len(word) >= _SHORTEST_BEGINNING:
         longer = postings.completions(connection, corpora, word, most=8)

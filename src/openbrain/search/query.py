@@ -39,7 +39,7 @@ class Found:
     coverage: float  # The share of the query's words that it has, weighed by their rarity.
     has_exact_match: bool  # It has most of the query's words, or an identifier from it.
     is_turn: bool
-    judgement: float | None = None  # The reranker's raw score.
+    reranker_score: float | None = None
 
     @property
     def score(self) -> float:

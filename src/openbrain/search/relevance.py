@@ -32,7 +32,7 @@ def relevant(
     tells the reranker's whole words.
     """
     head = found[:DEPTH]  # Whatever the limit, so that every page decides alike.
-    judgements = [each.judgement for each in head if each.judgement is not None]
+    judgements = [each.reranker_score for each in head if each.reranker_score is not None]
     best = max(judgements, default=None)
     is_far = unrelated_below is not None and all(
         each.similarity is not None and each.similarity < unrelated_below and not each.coverage
@@ -92,7 +92,11 @@ def _is_in_period(query: Query, found: Found) -> bool:
 
 
 def _is_rejected(found: Found, better_ones_were: bool) -> bool:
-    return better_ones_were if found.judgement is None else found.judgement < _IRRELEVANT_BELOW
+    return (
+        better_ones_were
+        if found.reranker_score is None
+        else found.reranker_score < _IRRELEVANT_BELOW
+    )
 
 
 def _is_outside_nearest_three(found: Found, head: list[Found]) -> bool:

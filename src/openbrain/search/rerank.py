@@ -29,10 +29,10 @@ def rerank(query: Query, found: list[Found], reranker: Reranker) -> None:
         return
     worst, middle = min(scores), sorted(scores)[len(scores) // 2]
     for each, score in zip(chosen, scores, strict=False):
-        each.judgement = score
+        each.reranker_score = score
     last_read = found.index(chosen[len(scores) - 1])
     for each in found[: last_read + 1]:
         # One that it skipped for its language is neither helped nor hurt.
-        score = middle if each.judgement is None else each.judgement
+        score = middle if each.reranker_score is None else each.reranker_score
         each.signals["reranker"] = query.weights["reranker"] * (score - worst)
     found.sort(key=lambda each: -each.score)

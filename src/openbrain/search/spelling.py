@@ -13,7 +13,7 @@ _SHORTEST_WITH_WRONG_LETTER = 6
 _LONGEST = 24
 
 
-def slips(word: str) -> dict[str, str]:
+def typo_candidates(word: str) -> dict[str, str]:
     """The words one slip of the finger away, by their stems."""
     if not _SHORTEST <= len(word) <= _LONGEST:
         return {}

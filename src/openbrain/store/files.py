@@ -62,20 +62,20 @@ def remove(connection: Connection, namespace: str, paths: Iterable[str]) -> None
     connection.execute(_REMOVE, {"space": namespace, "paths": list(paths)})
 
 
-def doubt_all(connection: Connection, namespace: str) -> None:
+def mark_all_unread(connection: Connection, namespace: str) -> None:
     """Clear every stamp and digest, so that the next scan reads every file."""
     connection.execute(
         update(files).where(files.c.namespace == namespace).values(stamp=0, digest="")
     )
 
 
-def keeper(connection: Connection, namespace: str) -> str | None:
+def owning_home(connection: Connection, namespace: str) -> str | None:
     asked = select(vault_keepers.c.home).where(vault_keepers.c.namespace == namespace)
     home: str | None = connection.scalar(asked)
     return home
 
 
-def set_keeper(connection: Connection, namespace: str, home: str | None) -> None:
+def set_owning_home(connection: Connection, namespace: str, home: str | None) -> None:
     connection.execute(delete(vault_keepers).where(vault_keepers.c.namespace == namespace))
     if home:
         connection.execute(insert(vault_keepers), {"namespace": namespace, "home": home})

@@ -8,7 +8,7 @@ import nats
 import pytest
 
 from openbrain import Brain
-from openbrain.doors.http.switchboard import REMOTE
+from openbrain.doors.http.dispatcher import REMOTE
 from support.nats_bus import running
 
 pytestmark = pytest.mark.anyio

@@ -17,7 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 from openbrain import Brain, IncompatibleError, InvalidInputError, NotFoundError, ServerAwayError
 from openbrain.client.remote import Remote
 from openbrain.core import contract
-from openbrain.doors.http import switchboard
+from openbrain.doors.http import dispatcher
 from openbrain.doors.http.rates import Rates
 from openbrain.features.admin.contract import own_shapes
 from support.helpers import call, claude_turn, mcp_process, texts
@@ -118,7 +118,7 @@ def test_metrics_and_openapi(server):
         "jobs_waiting",
     ):
         assert line in metrics.text
-    assert len(server.http.get("/openapi.json").json()["paths"]) == len(switchboard.REMOTE)
+    assert len(server.http.get("/openapi.json").json()["paths"]) == len(dispatcher.REMOTE)
 
 
 @pytest.mark.anyio
@@ -152,7 +152,7 @@ def test_the_recorded_contract_still_holds(server):
 
 
 def test_rewording_keeps_the_hash_and_a_difference_is_named(server, monkeypatch):
-    token, search = server.token(), switchboard.REMOTE["search"]
+    token, search = server.token(), dispatcher.REMOTE["search"]
     before = contract.hash_of(contract.shapes_of({"search": search}))
     monkeypatch.setattr(search.function, "__doc__", "Other words.")
     assert contract.hash_of(contract.shapes_of({"search": search})) == before
@@ -171,7 +171,7 @@ def test_rewording_keeps_the_hash_and_a_difference_is_named(server, monkeypatch)
     refused = server.post(token, "status", {"x-brain-contract": "2;hash=abc"})
     assert (refused.status_code, "contract 2, and this server 1" in refused.text) == (412, True)
 
-    monkeypatch.delitem(switchboard.REMOTE, "ask")
+    monkeypatch.delitem(dispatcher.REMOTE, "ask")
     monkeypatch.delitem(own_shapes(), "ask")
     with (
         Brain.connect(server.url, token) as newer,

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from openbrain.doors.web.pages import PAGES
-from openbrain.features.access.web_sessions import owners_link
+from openbrain.features.access.web_sessions import sign_in_link
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def do(visitor, operation, **arguments):
 
 def test_a_link_signs_in_once_and_only_our_pages_can_write(server, visitor):
     assert {visitor.get(path).status_code for path in [*PAGES, "/export.jsonl"]} == {303}
-    key = owners_link(server.brain.runtime)
+    key = sign_in_link(server.brain.runtime)
     entered = visitor.get(f"/tasks?status=done&key={key}")
     assert entered.headers["location"] == "/tasks?status=done"
     assert "httponly" in entered.headers["set-cookie"].lower()

@@ -24,7 +24,7 @@ OF_LATER_FORMATS = (
 
 def state(brain, path):
     brain.export(path, overwrite=True)
-    hits = brain.acting_as(leaves_traces=False).search("which database do we use?", effort="fast")
+    hits = brain.acting_as(records_use=False).search("which database do we use?", effort="fast")
     return path.read_text(), [(e.id, round(e.score, 2)) for e in hits.results], brain.token_list()
 
 

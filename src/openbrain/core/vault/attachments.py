@@ -41,10 +41,10 @@ class Vaults:
         if not (attached := self.of(namespace)):
             with database.writing() as connection:  # The lock also guards the file.
                 if not (attached := self.of(namespace)):
-                    if database.is_shared and files.keeper(connection, namespace):
+                    if database.is_shared and files.owning_home(connection, namespace):
                         raise kept_elsewhere(namespace)
                     return self.point(connection, namespace, root, create=True)
-        self.vet(namespace, root)
+        self.check_attachable(namespace, root)
         return attached
 
     def point(
@@ -64,19 +64,19 @@ class Vaults:
                 f"Cannot use {root} as a vault: {error.strerror}. Name a folder, or a new one "
                 "inside a folder that exists."
             ) from error
-        files.set_keeper(connection, namespace, str(entry["keeper"]))
+        files.set_owning_home(connection, namespace, str(entry["keeper"]))
         self._save(self._entries() | {namespace: entry})
         return self._current()[namespace]
 
     def release(self, connection: Connection, namespace: str) -> None:
-        files.set_keeper(connection, namespace, None)
+        files.set_owning_home(connection, namespace, None)
         self._save({name: entry for name, entry in self._entries().items() if name != namespace})
 
     def close(self) -> None:
         for vault in self._open.values():
             vault.close()
 
-    def vet(self, namespace: str, root: Path) -> None:
+    def check_attachable(self, namespace: str, root: Path) -> None:
         """Raise if the folder cannot be attached."""
         if not (attached := self.of(namespace)):
             self._refuse_overlap(namespace, root)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from openbrain.domain.fields import MOST_NAMES
 from openbrain.domain.memory import PART_OF, Link, Memory
-from openbrain.domain.task import holding
+from openbrain.domain.task import with_task
 from openbrain.markdown import checkboxes, notes
 from openbrain.markdown.checkboxes import Checkbox
 from openbrain.markdown.document import hunks
@@ -59,7 +59,7 @@ def derive(
             or _new_row(note, id, now if old_file else note.created_at)
         )
         row = replace(
-            holding(row, box.task),
+            with_task(row, box.task),
             path=note.path,
             tags=tuple(tags_in(box.task.text))[:MOST_NAMES],
             status="archived" if note.status == "archived" else "active",

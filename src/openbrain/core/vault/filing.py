@@ -49,7 +49,7 @@ def open_filing(
         try:
             yield opened
         except BaseException:
-            opened.edits.take_back()
+            opened.edits.roll_back()
             raise
         opened.edits.release_room()
     if written := [path for path in opened.edits.changed if not path.startswith(f"{TRASH}/")]:
@@ -310,6 +310,6 @@ class Filing:
         path, ledger = known.path or "", self._ledger
         self.edits.write(path, data)
         text = Document(path, data, mask=self._masks).text
-        file = files.File(path, None, scan.UNSETTLED, self.rows.digest(data), ledger.now, [])
+        file = files.File(path, None, scan.READ_AGAIN, self.rows.digest(data), ledger.now, [])
         note = notes.read(text, self.layout, known)
         return self.rows.record([Reading(previous, note, text, file, ledger.change, boxes)])[0]

@@ -159,11 +159,11 @@ class GitSync:
         from openbrain.markdown.edits import locked
 
         with self._lock("local", _LOCK_PATIENCE_SECONDS):
-            commit, remarks = exchange.joined(repository, remote)
+            commit, remarks = exchange.merge_commit(repository, remote)
             if commit:
                 try:
                     with locked(self._root):
-                        exchange.advance(repository, commit)
+                        exchange.fast_forward(repository, commit)
                 except exchange.UncommittedError as error:
                     for path in (each for each in repository.uncommitted() if each in error.files):
                         if (self._root / path).is_file() and holds_secret(self._root / path):

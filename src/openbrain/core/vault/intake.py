@@ -64,7 +64,9 @@ class Intake:
                 continue  # It went, or is unreadable for now; its row stays until a scan says more.
             data, status = loaded
             stamp = (
-                scan.stamp(path, status, self._salt) if scan.is_settled(status) else scan.UNSETTLED
+                scan.stamp(path, status, self._salt)
+                if scan.has_reliable_stamp(status)
+                else scan.READ_AGAIN
             )
             old, digest = known.get(path), rows.digest(data)
             if old and old.digest == digest:

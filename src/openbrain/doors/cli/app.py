@@ -50,7 +50,7 @@ def build(word: str | None = None) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_options)
-    if word and (alone := _standing_alone(word)):
+    if word and (alone := _starting_alone(word)):
         app.command(word, **_help_of(alone))(command_for(alone))
         return app
 
@@ -113,12 +113,12 @@ def _understands(parser: Any, line: list[str]) -> bool:
     return {each.partition("=")[0] for each in flags} <= {*known, "-", "-h", "--help"}
 
 
-def _standing_alone(word: str) -> Operation[..., Any] | None:
+def _starting_alone(word: str) -> Operation[..., Any] | None:
     """The operation of that name, if it can run with only its own file imported."""
     for file in Path(features.__path__[0]).glob(f"*/{word}.py") if word.isalpha() else ():
         import_module(f"{features.__name__}.{file.parent.name}.{file.stem}")
     found = REGISTRY.get(word)
-    return found if found and found.stands_alone else None
+    return found if found and found.starts_alone else None
 
 
 def _add_with_verbs(app: typer.Typer, word: str, named: dict[str, Operation[..., Any]]) -> None:

@@ -7,12 +7,12 @@ from typing import Any
 from starlette.requests import Request
 
 from openbrain.doors.compat.toolset import Outcome, Tool
-from openbrain.doors.http.switchboard import Switchboard
+from openbrain.doors.http.dispatcher import Dispatcher
 
 
 async def run_tool(
-    switchboard: Switchboard, request: Request, tool: Tool, arguments: Mapping[str, Any]
+    dispatcher: Dispatcher, request: Request, tool: Tool, arguments: Mapping[str, Any]
 ) -> Outcome:
     """Run the tool as the request's caller."""
-    brain = switchboard.brain(switchboard.caller(request, "api"))
-    return await switchboard.in_thread(partial(tool.run, brain, arguments))
+    brain = dispatcher.brain(dispatcher.caller(request, "api"))
+    return await dispatcher.in_thread(partial(tool.run, brain, arguments))

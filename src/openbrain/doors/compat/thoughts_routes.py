@@ -13,21 +13,21 @@ from openbrain.core.principal import Right
 from openbrain.doors.compat.routes import run_tool
 from openbrain.doors.compat.thoughts import duplicate_candidate, thought
 from openbrain.doors.compat.toolset import Row, Tool, ToolBrain, renamed
+from openbrain.doors.http.dispatcher import Dispatcher
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import arguments_in
-from openbrain.doors.http.switchboard import Switchboard
 
 _ROUTINES = {"contradictions": "audit", "stale-wiki": "stale-pages"}
 
 
-def routes(switchboard: Switchboard) -> list[Route]:
+def routes(dispatcher: Dispatcher) -> list[Route]:
     def route(function: Callable[..., Row], right: Right) -> Route:
         tool = Tool(function, right)
 
         async def handle(request: Request) -> Response:
             try:
                 given = arguments_in(await request.body())
-                return JSONResponse((await run_tool(switchboard, request, tool, given)).result)
+                return JSONResponse((await run_tool(dispatcher, request, tool, given)).result)
             except BrainError as error:
                 failure = {"success": False, "error": str(for_outsiders(error))}
                 return JSONResponse(failure, wire.STATUS.get(error.code, 500))

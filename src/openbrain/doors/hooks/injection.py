@@ -32,7 +32,7 @@ def inject(event: Event) -> None:
             project=event.project,
             folder=event.folder,
             vault=named_vault(),
-            leaves_traces=False,
+            records_use=False,
             download_patience=_PATIENCE_SECONDS,
         )
         with Brain(open_target(home), caller) as brain:

@@ -17,8 +17,8 @@ from starlette.routing import Route
 import openbrain
 from openbrain.base.errors import InvalidInputError, TooManyError, first_line
 from openbrain.client import wire
+from openbrain.doors.http.dispatcher import Dispatcher, check_contract
 from openbrain.doors.http.replies import refusal
-from openbrain.doors.http.switchboard import Switchboard, check_contract
 from openbrain.features.access.callers import require_operator
 from openbrain.features.admin.background_jobs import is_reachable
 from openbrain.features.admin.contract import schemas
@@ -28,8 +28,8 @@ _READY_FOR_SECONDS = 1.0
 
 
 class Rest:
-    def __init__(self, switchboard: Switchboard) -> None:
-        self._switchboard = switchboard
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
         self._checked, self._is_ready = 0.0, False
         self._backing_up = anyio.Lock()
 
@@ -45,7 +45,7 @@ class Rest:
 
     async def backup(self, request: Request) -> Response:
         """Make a backup and send it. The server chooses the file, and the caller gets its bytes."""
-        caller, runtime = self._switchboard.caller(request, "api"), self._switchboard.runtime
+        caller, runtime = self._dispatcher.caller(request, "api"), self._dispatcher.runtime
         if request.method == "POST" and arguments_in(await request.body()):
             raise InvalidInputError("A backup takes no arguments here: it is the response's body.")
         if self._backing_up.locked():
@@ -56,7 +56,7 @@ class Rest:
                 dir=runtime.home, prefix=".download-", ignore_cleanup_errors=True
             ) as folder:
                 path = Path(folder) / "backup.zip"
-                made = await self._switchboard.in_thread(
+                made = await self._dispatcher.in_thread(
                     lambda: backup.run(runtime, caller, {"path": path})
                 )
                 file = path.open("rb")
@@ -67,11 +67,11 @@ class Rest:
         return StreamingResponse(_pieces(file), media_type="application/zip", headers=headers)
 
     async def _operation(self, request: Request) -> Response:
-        name, switchboard = request.path_params["operation"], self._switchboard
+        name, dispatcher = request.path_params["operation"], self._dispatcher
         check_contract(request.headers, name)
-        caller, arguments = switchboard.caller(request, "api"), arguments_in(await request.body())
-        reply = await switchboard.in_thread(
-            lambda: switchboard.call(caller, name, arguments).model_dump_json()
+        caller, arguments = dispatcher.caller(request, "api"), arguments_in(await request.body())
+        reply = await dispatcher.in_thread(
+            lambda: dispatcher.call(caller, name, arguments).model_dump_json()
         )
         return Response(reply, media_type="application/json", headers={"cache-control": "no-store"})
 
@@ -82,7 +82,7 @@ class Rest:
         """
         if time.monotonic() - self._checked > _READY_FOR_SECONDS:
             self._checked = time.monotonic()
-            self._is_ready = await anyio.to_thread.run_sync(is_reachable, self._switchboard.runtime)
+            self._is_ready = await anyio.to_thread.run_sync(is_reachable, self._dispatcher.runtime)
         if self._is_ready:
             return JSONResponse({"status": "ready"})
         return refusal(503, "store", "The store cannot be reached.", retry_after="1")
@@ -90,7 +90,7 @@ class Rest:
     async def _metrics(self, request: Request) -> Response:
         require_operator(request.state.credential)
         return Response(
-            await anyio.to_thread.run_sync(self._switchboard.metrics),
+            await anyio.to_thread.run_sync(self._dispatcher.metrics),
             media_type=CONTENT_TYPE_LATEST,
         )
 

@@ -26,10 +26,10 @@ from openbrain.base.errors import (
 from openbrain.client import wire
 from openbrain.core.runtime import Runtime
 from openbrain.domain.settings import Settings
+from openbrain.doors.http.dispatcher import REMOTE, Dispatcher, check_contract
 from openbrain.doors.http.rates import Rates
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import arguments_in
-from openbrain.doors.http.switchboard import REMOTE, Switchboard, check_contract
 from openbrain.features.access.authentication import Credential, authenticate
 from openbrain.features.access.preset_tokens import adopt_presets
 
@@ -43,7 +43,7 @@ _log = logging.getLogger(__name__)
 
 class Responder:
     def __init__(self, runtime: Runtime) -> None:
-        self._runtime, self._switchboard = runtime, Switchboard(runtime)
+        self._runtime, self._dispatcher = runtime, Dispatcher(runtime)
         self._bus, self._rates = Client(), Rates()
         self._under_way: set[asyncio.Task[None]] = set()
         self._last_error = "no answer"
@@ -52,7 +52,7 @@ class Responder:
     async def run(self, announce: Callable[[list[str]], None]) -> None:
         """Answer requests until SIGTERM or Ctrl+C; those taken on by then are still answered."""
         stop, prefix = asyncio.Event(), self._runtime.settings.nats.prefix
-        await self._switchboard.in_thread(lambda: adopt_presets(self._runtime, "nats"))
+        await self._dispatcher.in_thread(lambda: adopt_presets(self._runtime, "nats"))
         await self._connect()
         with suppress(NotImplementedError):  # On Windows.
             for number in (signal.SIGTERM, signal.SIGINT):
@@ -119,26 +119,26 @@ class Responder:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise NotSignedInError("This needs a token. Send it as `Authorization: Bearer TOKEN`.")
-        credential = await self._switchboard.in_thread(
+        credential = await self._dispatcher.in_thread(
             lambda: authenticate(self._runtime, secret.strip(), "token")
         )
         self._rates.take(credential.id, self._runtime.settings.server.rate)
         return credential
 
     async def _result(self, message: Msg) -> bytes:
-        switchboard, name = self._switchboard, message.subject.rpartition(".")[2]
+        dispatcher, name = self._dispatcher, message.subject.rpartition(".")[2]
         headers = {key.lower(): value for key, value in (message.headers or {}).items()}
         credential = await self._credential(headers)
         if message.subject == self._envelope_subject:
-            brain = switchboard.brain(switchboard.caller_with(credential, headers, "nats"))
+            brain = dispatcher.brain(dispatcher.caller_with(credential, headers, "nats"))
             answer = partial(_exchange(message).answer, brain)
-            return self._checked(await switchboard.in_thread(answer), has_written=False)
+            return self._checked(await dispatcher.in_thread(answer), has_written=False)
         if len(message.data) > wire.LARGEST_BODY:
             raise InvalidInputError("The request is larger than 1 MiB. Split it.")
         check_contract(headers, name)
-        caller = switchboard.caller_with(credential, headers, "nats")
+        caller = dispatcher.caller_with(credential, headers, "nats")
         arguments = arguments_in(message.data)
-        reply = await switchboard.in_thread(lambda: switchboard.call(caller, name, arguments))
+        reply = await dispatcher.in_thread(lambda: dispatcher.call(caller, name, arguments))
         return self._checked(
             reply.model_dump_json().encode(), has_written=not REMOTE[name].read_only
         )

@@ -19,11 +19,11 @@ from openbrain.core.runtime import Runtime
 from openbrain.domain.settings import ToolsetName
 from openbrain.doors.compat import openbrain_mcp_routes, thoughts_routes
 from openbrain.doors.compat.agents import routes as agents_routes
+from openbrain.doors.http.dispatcher import Dispatcher
 from openbrain.doors.http.gate import Gate
 from openbrain.doors.http.oauth import OAuth
 from openbrain.doors.http.replies import failure, refusal
 from openbrain.doors.http.rest import Rest
-from openbrain.doors.http.switchboard import Switchboard
 from openbrain.doors.server.mcp_endpoint import McpEndpoint
 from openbrain.doors.slack.webhook import Webhook
 from openbrain.doors.web.site import Site, static_files
@@ -34,11 +34,11 @@ _STYLE = Path(__file__).parents[1] / "http" / "templates" / "entrance.css"
 def build_app(
     runtime: Runtime, *, toolset: str | None = None, is_exposed: bool = False
 ) -> Starlette:
-    switchboard, oauth = Switchboard(runtime), OAuth(runtime)
+    dispatcher, oauth = Dispatcher(runtime), OAuth(runtime)
     toolset, for_machines = toolset or runtime.settings.server.toolset, oauth.machine_routes()
-    endpoints = {name: McpEndpoint(switchboard, name) for name in get_args(ToolsetName)}
+    endpoints = {name: McpEndpoint(dispatcher, name) for name in get_args(ToolsetName)}
     apps: dict[str, ASGIApp] = {**endpoints}
-    apps["openbrain-mcp"] = openbrain_mcp_routes.WithShortForm(switchboard, apps["openbrain-mcp"])
+    apps["openbrain-mcp"] = openbrain_mcp_routes.WithShortForm(dispatcher, apps["openbrain-mcp"])
     slack = Webhook(runtime)
     open_routes = [
         *for_machines,
@@ -54,8 +54,8 @@ def build_app(
             running.enter_context(slack.working())
             yield
 
-    rest = Rest(switchboard)
-    pages = Site(switchboard, rest).routes()
+    rest = Rest(dispatcher)
+    pages = Site(dispatcher, rest).routes()
     origins = runtime.settings.server.allowed_origins
     cors = Middleware(
         CORSMiddleware,
@@ -77,9 +77,9 @@ def build_app(
         # A stateless server has nothing to stream, so /mcp takes no GET.
         routes=[
             *open_routes,
-            *thoughts_routes.routes(switchboard),
-            *openbrain_mcp_routes.routes(switchboard, rest),
-            *agents_routes.routes(switchboard),
+            *thoughts_routes.routes(dispatcher),
+            *openbrain_mcp_routes.routes(dispatcher, rest),
+            *agents_routes.routes(dispatcher),
             *rest.routes(),
             slack.route,
             *pages,

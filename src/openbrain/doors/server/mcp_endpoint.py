@@ -10,18 +10,18 @@ from starlette.types import Receive, Scope, Send
 
 from openbrain.base.errors import BrainError
 from openbrain.client.brain import Brain
+from openbrain.doors.http.dispatcher import Dispatcher, check_contract
 from openbrain.doors.http.replies import for_outsiders
-from openbrain.doors.http.switchboard import Switchboard, check_contract
 from openbrain.doors.mcp.answering import Answer, Answerer
 from openbrain.doors.mcp.tools import Offered, offered
 from openbrain.features.access.authentication import principal_of
 
 
 class McpEndpoint(Answerer):
-    def __init__(self, switchboard: Switchboard, toolset: str) -> None:
+    def __init__(self, dispatcher: Dispatcher, toolset: str) -> None:
         super().__init__(toolset)
-        self._switchboard = switchboard
-        self._tools = offered(toolset, switchboard.runtime.settings.mcp)
+        self._dispatcher = dispatcher
+        self._tools = offered(toolset, dispatcher.runtime.settings.mcp)
         # The gate has checked Host and Origin, for every route alike.
         self.sessions = StreamableHTTPSessionManager(
             self.server(), json_response=True, stateless=True
@@ -35,15 +35,15 @@ class McpEndpoint(Answerer):
         return self._tools
 
     def listed_tools(self, request: Any) -> Offered:
-        principal = principal_of(self._switchboard.runtime, request.request.state.credential)
+        principal = principal_of(self._dispatcher.runtime, request.request.state.credential)
         return {name: each for name, each in self._tools.items() if principal.has(each.right)}
 
     def brain(self, request: Any) -> Brain:
-        caller = self._switchboard.caller(request.request, "mcp")
-        return self._switchboard.brain(replace(caller, reply_tokens=self.reply_tokens))
+        caller = self._dispatcher.caller(request.request, "mcp")
+        return self._dispatcher.brain(replace(caller, reply_tokens=self.reply_tokens))
 
     def explain(self, error: BrainError) -> str:
         return str(for_outsiders(error))
 
     async def in_thread(self, work: Callable[[], Answer]) -> Answer:
-        return await self._switchboard.in_thread(work)
+        return await self._dispatcher.in_thread(work)

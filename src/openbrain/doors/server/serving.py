@@ -21,7 +21,7 @@ from openbrain.doors.compat import PORTS
 from openbrain.doors.server.app import build_app
 from openbrain.features.access.preset_tokens import adopt_presets
 from openbrain.features.access.tokens import first_token
-from openbrain.features.access.web_sessions import owners_link
+from openbrain.features.access.web_sessions import sign_in_link
 
 _USUAL_PORT = 8765
 _MOST_CONNECTIONS = 2000
@@ -53,7 +53,7 @@ def serve_ui(port: int, *, opens_browser: bool, as_json: bool) -> None:
 
     def announce(brain: Brain, url: str) -> None:
         show(
-            f"{url}/?key={owners_link(brain.runtime)}",
+            f"{url}/?key={sign_in_link(brain.runtime)}",
             "This link signs you in once. Ctrl+C stops the app.",
         )
 

@@ -145,7 +145,7 @@ class Setup:
         root = Path(
             named_vault(folder) or (attached.root if attached else Path.home() / "brain")
         ).resolve()
-        vaults.vet(namespace, root)
+        vaults.check_attachable(namespace, root)
         if attached or not _has_files(root):
             return root
         layout = Layout(root)

@@ -20,10 +20,10 @@ from openbrain.base.errors import (
     TooManyError,
 )
 from openbrain.client import wire
+from openbrain.doors.http.dispatcher import Dispatcher
 from openbrain.doors.http.gate import STATIC, base_url, cookie_name
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import Rest, arguments_in
-from openbrain.doors.http.switchboard import Switchboard
 from openbrain.doors.web.pages import PAGES, Page
 from openbrain.doors.web.uploads import Uploads
 from openbrain.doors.web.visit import HEADERS, STATIC_FOLDER, Visit, csrf_token, render
@@ -45,8 +45,8 @@ def static_files() -> Mount:
 
 
 class Site:
-    def __init__(self, switchboard: Switchboard, rest: Rest) -> None:
-        self._switchboard, self._rest, self._runtime = switchboard, rest, switchboard.runtime
+    def __init__(self, dispatcher: Dispatcher, rest: Rest) -> None:
+        self._dispatcher, self._rest, self._runtime = dispatcher, rest, dispatcher.runtime
         self._uploads = Uploads(self._runtime)
 
     def routes(self) -> list[Route]:
@@ -95,7 +95,7 @@ class Site:
         return guarded
 
     def _visit(self, request: Request) -> Visit:
-        return Visit(self._switchboard, request, self._switchboard.caller(request, "web"))
+        return Visit(self._dispatcher, request, self._dispatcher.caller(request, "web"))
 
     async def _show(self, page: Page, request: Request) -> Response:
         def shown() -> Response:
@@ -107,21 +107,21 @@ class Site:
                     "problem", wire.STATUS.get(error.code, 500), message=str(for_outsiders(error))
                 )
 
-        return await self._switchboard.in_thread(shown)
+        return await self._dispatcher.in_thread(shown)
 
     async def _do(self, request: Request) -> Response:
         name, arguments = (
             request.query_params.get("operation", ""),
             arguments_in(await request.body()),
         )
-        reply = await self._switchboard.in_thread(
-            partial(self._switchboard.call, self._visit(request).caller, name, arguments)
+        reply = await self._dispatcher.in_thread(
+            partial(self._dispatcher.call, self._visit(request).caller, name, arguments)
         )
         return Response(reply.model_dump_json(), media_type="application/json", headers=HEADERS)
 
     async def _export(self, request: Request) -> Response:
         visit = self._visit(request)
-        first = await self._switchboard.in_thread(partial(visit.call, "export_rows"))
+        first = await self._dispatcher.in_thread(partial(visit.call, "export_rows"))
 
         def lines() -> Iterator[str]:
             page = first

@@ -15,8 +15,8 @@ from starlette.responses import HTMLResponse
 
 from openbrain.base.wording import count, shorten
 from openbrain.core.principal import Caller, Right
+from openbrain.doors.http.dispatcher import Dispatcher
 from openbrain.doors.http.gate import cookie_name
-from openbrain.doors.http.switchboard import Switchboard
 from openbrain.doors.web import markup
 from openbrain.features.admin.dashboard import MOST_COUNTED
 from openbrain.features.knowledge.directory import default_style
@@ -50,7 +50,7 @@ def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
 
 @dataclass
 class Visit:
-    switchboard: Switchboard
+    dispatcher: Dispatcher
     request: Request
     caller: Caller
 
@@ -58,7 +58,7 @@ class Visit:
         self.notices: list[str] = []
 
     def call(self, name: str, /, **arguments: Any) -> Any:
-        reply = self.switchboard.call(self.caller, name, arguments)
+        reply = self.dispatcher.call(self.caller, name, arguments)
         self.notices += [each for each in reply.notices if each not in self.notices]
         return reply
 
@@ -67,7 +67,7 @@ class Visit:
         return {name: value for name in names if (value := self.request.query_params.get(name))}
 
     def leave_no_traces(self) -> None:
-        self.caller = replace(self.caller, leaves_traces=False)
+        self.caller = replace(self.caller, records_use=False)
 
     def may(self, right: str) -> bool:
         return self.caller.may(Right(right))
@@ -77,7 +77,7 @@ class Visit:
         return f"{self.request.url.path}?{urlencode({k: v for k, v in values.items() if v})}"
 
     def page(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-        counts = self.switchboard.call(self.caller, "counts", {}) if self.may("read") else None
+        counts = self.dispatcher.call(self.caller, "counts", {}) if self.may("read") else None
         colours = counts["colours"] if counts else {}
         return render(
             template,
@@ -87,7 +87,7 @@ class Visit:
             counts=counts,
             colour=lambda kind: colours.get(kind) or default_style(kind).colour,
             csrf=csrf_token(self.request),
-            today=self.switchboard.runtime.clock().astimezone().date(),
+            today=self.dispatcher.runtime.clock().astimezone().date(),
             **values,
         )
 

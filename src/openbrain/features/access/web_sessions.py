@@ -12,7 +12,7 @@ SESSION_LASTS = timedelta(days=30)
 _LINK_LASTS = timedelta(minutes=10)
 
 
-def owners_link(runtime: Runtime) -> str:
+def sign_in_link(runtime: Runtime) -> str:
     now = runtime.clock()
     own = {
         "name": OWNER,

@@ -170,7 +170,7 @@ def _throwaway_store(
             runtime.close()
 
 
-_CALLER = Caller(source="eval", leaves_traces=False)
+_CALLER = Caller(source="eval", records_use=False)
 
 
 def _check_refs(

@@ -17,7 +17,7 @@ from openbrain.features.knowledge.conflicts import audit
 from openbrain.formats.recall_set import Question
 from openbrain.store import memories
 
-_CALLER = Caller(source="eval", leaves_traces=False, project="the project under test")
+_CALLER = Caller(source="eval", records_use=False, project="the project under test")
 _DECOYS = 50
 _DECOY = "decoy"
 

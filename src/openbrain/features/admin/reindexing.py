@@ -35,7 +35,7 @@ def reindex(context: Context) -> Reindexed:
             context.caller.progress("Indexing", start + len(lives), len(numbers))
     for vault in context.runtime.vaults.all():
         with database.writing() as connection:
-            files.doubt_all(connection, vault.namespace)
+            files.mark_all_unread(connection, vault.namespace)
         vault.is_behind = True
         refresh(context.runtime, vault, context.caller.progress)
     database.scrub()

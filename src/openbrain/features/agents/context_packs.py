@@ -180,7 +180,7 @@ def context_parts(
         }
     fitted = as_parts({name: sections[name] for name in wanted}, max_chars)
     served = sum(len(each.entries) for each in fitted if each.name == "memories")
-    if context.caller.leaves_traces:
+    if context.caller.records_use:
         context.runtime.usage.record([each.memory.number for each in page[:served]], context.now)
     next_offset = offset + served if 0 < served < len(found) else None
     return Parts(parts=fitted, next_offset=next_offset, refusal=refusal)
@@ -200,8 +200,8 @@ def recall(
         for each in _search(context, query, selection)
         if (
             each.coverage >= _SAYS_THE_SAME_FROM
-            if each.judgement is None
-            else each.judgement >= _CLEARLY_RELEVANT_FROM
+            if each.reranker_score is None
+            else each.reranker_score >= _CLEARLY_RELEVANT_FROM
         )
         and each.memory.id not in (exclude or ())
         and each.memory.kind != "rule"
@@ -221,7 +221,7 @@ def _search(context: Context, query: str, selection: Selection) -> list[Found]:
 
 
 def _record_use(context: Context, pack: Pack) -> Pack:
-    if context.caller.leaves_traces and pack.citations:
+    if context.caller.records_use and pack.citations:
         with context.reading() as connection:
             cited = memories.having(
                 connection, context.readable, "id", [e.id for e in pack.citations]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from openbrain.base.transcripts import HARNESS
+from openbrain.base.transcripts import HARNESS_PREFIXES
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
@@ -35,6 +35,6 @@ def record(
 ) -> Recorded:
     """Store raw turns, to be searched as conversations and distilled. A repeat stores nothing."""
     source = agent or context.caller.agent or context.caller.source
-    said = [each for each in turns if not (skip_noise and each.text.startswith(HARNESS))]
+    said = [each for each in turns if not (skip_noise and each.text.startswith(HARNESS_PREFIXES))]
     stored = store_turns(context, said, str(session), source, project or context.project)
     return Recorded(stored=stored, skipped=len(turns) - stored, noise=len(turns) - len(said))

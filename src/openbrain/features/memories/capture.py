@@ -72,7 +72,7 @@ class Captured(Summary, Reply):
     commands=("capture", "add"),
     help_group=HelpGroup.EVERYDAY,
     help_line='Save a memory; brain "some text" does too',
-    stands_alone=True,
+    starts_alone=True,
 )
 def capture(
     context: Context,

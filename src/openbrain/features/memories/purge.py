@@ -21,7 +21,7 @@ from openbrain.features.common.filters import Description, described, everything
 from openbrain.features.common.lookup import find
 from openbrain.features.common.views import Mention, mention
 from openbrain.search.analyse import query_terms
-from openbrain.search.spelling import slips
+from openbrain.search.spelling import typo_candidates
 from openbrain.store import chunks, erasure, links, memories, postings, usage
 from openbrain.store.backups import automatic_backups
 from openbrain.store.database import Connection
@@ -185,7 +185,8 @@ def _erase_searches(connection: Connection, namespace: str, ids: set[str], terms
     revealing = {
         term
         for term in words
-        if term.text not in surviving and not gone.isdisjoint((term.text, *slips(term.word)))
+        if term.text not in surviving
+        and not gone.isdisjoint((term.text, *typo_candidates(term.word)))
     }
     usage.remove_searches(
         connection, with_purged_result | {k for k in asked if revealing.intersection(asked[k])}

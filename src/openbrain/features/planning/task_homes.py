@@ -13,7 +13,7 @@ from openbrain.core.vault.checkbox_rows import LINE
 from openbrain.core.writer import Writer
 from openbrain.domain.details import names_in, properties_of
 from openbrain.domain.memory import PART_OF, Link, Memory, new_id
-from openbrain.domain.task import PRIORITIES, Task, holding, task_of
+from openbrain.domain.task import PRIORITIES, Task, task_of, with_task
 from openbrain.features.common.by_role import in_role
 from openbrain.features.notes.daily import daily_note
 from openbrain.features.notes.drafting import with_addition, with_body
@@ -151,7 +151,7 @@ def add_task(
         valid_from=context.now,
         updated_at=context.now,
     )
-    return writer.create([writer.secrets.mask(holding(draft, task))])[0]
+    return writer.create([writer.secrets.mask(with_task(draft, task))])[0]
 
 
 def add_successor(context: Context, writer: Writer, finished: LocatedTask, task: Task) -> Memory:

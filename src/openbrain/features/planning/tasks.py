@@ -25,8 +25,8 @@ from openbrain.domain.task import (
     Priority,
     Task,
     TaskStatus,
-    holding,
     task_of,
+    with_task,
 )
 from openbrain.domain.time import parse_day_ahead
 from openbrain.features.common.filters import Limit, Offset
@@ -262,7 +262,7 @@ def task_update(
         wanted = replace(old.task, text=text or old.task.text, **given).moved_to(
             status or old.task.status, context.today
         )
-        memory = holding(old.memory, _checked(context, wanted) if recurrence else wanted)
+        memory = with_task(old.memory, _checked(context, wanted) if recurrence else wanted)
         if comment or wanted.status != old.task.status:
             details = {name: value for name, value in memory.details.items() if name != _COMMENT}
             memory = replace(memory, details=details | ({_COMMENT: comment} if comment else {}))

@@ -43,7 +43,12 @@ class Outcome:
     @property
     def answers(self) -> list[Found]:
         """The results that the reranker or an exact match vouches for."""
-        return [e for e in self.found if e.has_exact_match or (e.judgement or -99) > _ANSWERS_FROM]
+        return [
+            e
+            for e in self.found
+            if e.has_exact_match
+            or (e.reranker_score is not None and e.reranker_score > _ANSWERS_FROM)
+        ]
 
     def put_before(self, other: "Outcome") -> "Outcome":
         superseded_by = self.superseded_by | other.superseded_by
@@ -104,7 +109,7 @@ class Finder:
         return Outcome(
             found=paired(found, disputes, sides) if disputes and not self._as_ranked else found,
             left_out=len(ranking.found) - len(found),
-            reranked=any(each.judgement is not None for each in ranking.found),
+            reranked=any(each.reranker_score is not None for each in ranking.found),
             terms=ranking.terms,
             corrections=ranking.corrections,
             superseded_by=superseded_by,

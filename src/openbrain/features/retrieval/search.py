@@ -73,7 +73,7 @@ class Results(Page):
     unlisted=("folder", "note_status", "half_life_days", "as_ranked"),
     help_group=HelpGroup.EVERYDAY,
     help_line="Find memories by meaning and by keyword",
-    stands_alone=True,
+    starts_alone=True,
 )
 def search(
     context: Context,
@@ -193,7 +193,7 @@ def _one_hop(
 
 
 def _record(context: Context, query: str, selection: Selection, found: list[Found]) -> None:
-    if not context.caller.leaves_traces:
+    if not context.caller.records_use:
         return
     entry = usage.Search(
         namespace=context.namespace,

@@ -17,7 +17,7 @@ from openbrain.domain.details import APPROVED
 from openbrain.domain.fields import Name, Object
 from openbrain.domain.memory import Memory, check_validity, digest, new_id
 from openbrain.domain.time import DateOrder
-from openbrain.domain.turns import Turn, as_memory, keyed
+from openbrain.domain.turns import Turn, as_memory, with_final_key
 from openbrain.domain.validation import describe
 from openbrain.formats import export
 from openbrain.formats.chats import ChatTurn
@@ -155,7 +155,7 @@ class RowImport:
     def _entry(self, record: Record) -> _Entry | None:
         context, mask = self._context, self.secrets.mask
         if isinstance(record.value, ChatTurn):
-            return _Entry(record.line, Masked(keyed(mask(self._turn(record.value)))))
+            return _Entry(record.line, Masked(with_final_key(mask(self._turn(record.value)))))
         if not export.is_exported(record.value):
             now = context.now
             blank = Memory(

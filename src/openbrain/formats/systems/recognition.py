@@ -32,7 +32,7 @@ def is_known(columns: Collection[str]) -> bool:
     return any(table.fits(columns) for system in SYSTEMS for table in system.tables)
 
 
-def only_adds(found: Found) -> bool:
+def is_auxiliary(found: Found) -> bool:
     """Whether it is a table such as that of links, which means nothing without its memories."""
     tables = (table for system in SYSTEMS for table in system.tables)
     return not names_a_text(list(found.columns)) and any(

@@ -23,14 +23,14 @@ from openbrain.doors.compat.agents.terms import (
 )
 from openbrain.doors.compat.routes import run_tool
 from openbrain.doors.compat.toolset import Row, Tool, ToolBrain, every
+from openbrain.doors.http.dispatcher import Dispatcher
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import arguments_in
-from openbrain.doors.http.switchboard import Switchboard
 
 _NOMINATED = "share-candidate"
 
 
-def routes(switchboard: Switchboard) -> list[Route]:
+def routes(dispatcher: Dispatcher) -> list[Route]:
     """Build the routes. Each takes one method, so that POST /api/v1/search stays ours."""
 
     def route(method: str, path: str, function: Callable[..., Row], status: int = 200) -> Route:
@@ -40,7 +40,7 @@ def routes(switchboard: Switchboard) -> list[Route]:
             try:
                 given = arguments_in(await request.body()) if method == "POST" else {}
                 given = {**request.query_params, **given, **request.path_params}
-                result, notices = await run_tool(switchboard, request, tool, given)
+                result, notices = await run_tool(dispatcher, request, tool, given)
                 return JSONResponse(result | ({"notices": notices} if notices else {}), status)
             except BrainError as error:
                 failure = {"error": str(for_outsiders(error))}

@@ -48,7 +48,7 @@ _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 Answer = TypeVar("Answer")
 
 
-class Switchboard:
+class Dispatcher:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self._threads = anyio.CapacityLimiter(_THREADS)
@@ -129,12 +129,12 @@ class Switchboard:
 
 
 class _ServedBrain(Brain):
-    def __init__(self, switchboard: Switchboard, caller: Caller) -> None:
-        super().__init__(switchboard.runtime, caller)
-        self._switchboard = switchboard
+    def __init__(self, dispatcher: Dispatcher, caller: Caller) -> None:
+        super().__init__(dispatcher.runtime, caller)
+        self._dispatcher = dispatcher
 
     def _run(self, operation: Operation[..., Result], arguments: Mapping[str, Any]) -> Result:
-        return cast(Result, self._switchboard.call(self.caller, operation.name, arguments))
+        return cast(Result, self._dispatcher.call(self.caller, operation.name, arguments))
 
 
 def check_contract(headers: Mapping[str, str], operation: str | None = None) -> None:
