@@ -11,8 +11,6 @@ from openbrain.base.spool import Spool
 from openbrain.core.context import Context
 from openbrain.core.principal import Caller, Principal
 from openbrain.core.runtime import Runtime
-from openbrain.core.secrets import Masked
-from openbrain.core.writer import writing
 from openbrain.domain.memory import new_id
 from openbrain.store import erasure, memories
 from openbrain.store.database import PATIENCE_SECONDS
@@ -33,6 +31,9 @@ def store_turns(
     patience: float = PATIENCE_SECONDS,
 ) -> int:
     """Store the new turns, and return how many. No model runs; vectors are left to the jobs."""
+    # Every call comes by this file, and most find the spool empty.
+    from openbrain.core.secrets import Masked
+    from openbrain.core.writer import writing
     from openbrain.domain.turns import as_memory, with_final_key
 
     namespace = context.namespace

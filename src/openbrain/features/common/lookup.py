@@ -7,8 +7,8 @@ from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundErro
 from openbrain.base.wording import shorten
 from openbrain.core.context import Context
 from openbrain.domain.fields import Id
-from openbrain.domain.memory import SHORT_ID_LENGTH, Memory
-from openbrain.store import memories
+from openbrain.domain.memory import SHORT_ID_LENGTH, SUPERSEDES, Memory, still_supersedes
+from openbrain.store import links, memories
 from openbrain.store.database import Connection
 
 MemoryId = Annotated[Id, "An id, its start, or a note's name."]
@@ -85,3 +85,12 @@ def _by_id_number_or_ref(
     is_prefix = _PREFIX.fullmatch(text.lower()) and not (number and len(text) < SHORT_ID_LENGTH)
     found = memories.starting_with(connection, namespaces, text.lower()) if is_prefix else []
     return found or numbered + memories.having(connection, namespaces, "ref", [text])
+
+
+def successors(connection: Connection, memory: Memory) -> list[Memory]:
+    pointing = links.incoming(connection, (memory.namespace,), memory.id)
+    return [
+        each.memory
+        for each in pointing
+        if each.type == SUPERSEDES and still_supersedes(each.memory)
+    ]

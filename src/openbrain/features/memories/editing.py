@@ -18,11 +18,12 @@ from openbrain.features.common.lookup import (
     check_version,
     find,
     find_to_change,
+    successors,
 )
 from openbrain.features.common.views import Changed, changed
 from openbrain.features.memories.capture import Global, Salience, chosen_project
 from openbrain.features.memories.enrichment import corrected, reworded
-from openbrain.features.memories.links import reopened, successors
+from openbrain.features.memories.links import reopened
 from openbrain.store import history
 from openbrain.store.database import Connection
 

@@ -11,8 +11,8 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.fields import Id, Word
-from openbrain.domain.memory import SUPERSEDES, Link, Memory, Status, still_supersedes
-from openbrain.features.common.lookup import IfVersion, MemoryId, find, find_to_change
+from openbrain.domain.memory import SUPERSEDES, Link, Memory, Status
+from openbrain.features.common.lookup import IfVersion, MemoryId, find, find_to_change, successors
 from openbrain.features.common.views import Mention, mention
 from openbrain.store import history, links
 from openbrain.store.database import Connection
@@ -120,15 +120,6 @@ def neighbours(context: Context, connection: Connection, memory: Memory) -> list
     from openbrain.core.vault.naming import wikilinks
 
     return typed + wikilinks(connection, memory)
-
-
-def successors(connection: Connection, memory: Memory) -> list[Memory]:
-    pointing = links.incoming(connection, (memory.namespace,), memory.id)
-    return [
-        each.memory
-        for each in pointing
-        if each.type == SUPERSEDES and still_supersedes(each.memory)
-    ]
 
 
 def _add_link(writer: Writer, source: Memory, type: str, target: Memory) -> Memory:

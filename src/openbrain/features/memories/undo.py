@@ -15,9 +15,8 @@ from openbrain.core.writer import Writer, writing
 from openbrain.domain.details import inferred_of
 from openbrain.domain.fields import Id, Name
 from openbrain.domain.memory import FIRST_READ, Memory, Revision
-from openbrain.features.common.lookup import find
+from openbrain.features.common.lookup import find, successors
 from openbrain.features.common.views import Mention, mention
-from openbrain.features.memories.links import successors
 from openbrain.store import history, memories
 from openbrain.store.database import Connection
 

@@ -9,8 +9,8 @@ from openbrain.core.context import Context
 from openbrain.core.secrets import Secrets
 from openbrain.domain.selection import Selection
 from openbrain.domain.signals import WEIGHTS
+from openbrain.features.common.lookup import successors
 from openbrain.features.common.neighbours import meaning_of
-from openbrain.features.memories.links import successors
 from openbrain.models.download import wait_until_prepared
 from openbrain.search import rerank
 from openbrain.search.ageing import aged
