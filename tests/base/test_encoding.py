@@ -46,6 +46,7 @@ def test_damage_to_wide_text_costs_one_letter(encoding, mark):
         (b"\xef\xbb\xbfcaf\xe9", "caf\udce9"),
         ("it’s\nsome\0thing\nit’s".encode(), "it’s\nsome\0thing\nit’s"),
         ("Zoë".encode() + bytes(64), "Zoë" + "\0" * 64),
+        (b"\0", "\0"),
         (b"caf\xe9 \x81", "café \udc81"),
         (b"caf\xe9\x1a", "café\x1a"),
         (b"ID3 tags \xe0 revoir", "ID3 tags à revoir"),

@@ -75,7 +75,7 @@ def _wide_encoding(head: bytes) -> str | None:
     """
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
         sample = head[:4].translate(_AS_LETTERS)
-    elif abs(head[::2].count(0) - head[1::2].count(0)) > len(head) / 8:
+    elif len(head) > 1 and abs(head[::2].count(0) - head[1::2].count(0)) > len(head) / 8:
         sample = head.translate(_AS_LETTERS)
         if len(sample) < _FEWEST_BYTES:
             sample = sample[: len(sample) // 2 * 2] * 8

@@ -21,7 +21,6 @@ _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(?:\d{4}|\d\d)\b")
 _BEFORE_A_WEEKDAY = re.compile(r"^(last|on|this) (?=(?:mon|tue|wed|thu|fri|sat|sun)(?!th))")
 _A_CLOCK_READING = re.compile(r"now|hour|minute|second|noon|midnight|\d ?[ap]m|\d:\d")
 _SAYS_WHICH_YEAR = re.compile(r"\d{4}|\d[./-]\d\d?[./-]\d|ago|last|yesterday")
-_NOW_MINUS = re.compile(r"now-(\d+)([hd])")
 _LONGEST_DATE = 80
 _CALENDAR = (datetime(1, 1, 3, tzinfo=UTC), datetime(9999, 12, 29, tzinfo=UTC))
 
@@ -49,8 +48,6 @@ def parse_period(value: str | datetime, now: datetime) -> Period:
     if isinstance(value, datetime):
         return _period(value, "instant")
     text = value.strip()
-    if match := _NOW_MINUS.fullmatch(text):
-        text = f"{match[1]} {'hours' if match[2] == 'h' else 'days'} ago"
     try:
         if match := _YEAR_OR_MONTH.fullmatch(text):
             start = datetime.fromisoformat(f"{match[1]}-{match[2] or '01'}-01")

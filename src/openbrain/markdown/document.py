@@ -42,7 +42,7 @@ class Document:
         except UnicodeDecodeError:  # Wide text that was cut short; one byte is one character.
             self.encoding, self._errors = "ascii", "surrogateescape"
             real = data.decode(self.encoding, self._errors)
-        self._mark = "\ufeff" * real.startswith("\ufeff")
+        self._mark = "\ufeff" if real.startswith("\ufeff") else ""
         self._real = real.removeprefix(self._mark)
         secrets = find_secrets(self._real) if mask else []
         self._spans = [(each.start, each.end, each.mask) for each in secrets]

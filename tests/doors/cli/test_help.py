@@ -27,7 +27,7 @@ def test_the_help_fits_a_screen_and_starts_with_the_everyday_commands(printed):
     assert max(map(len, lines)) <= 80
     assert not [each for each in lines if each.startswith("   ")], "a line had to be wrapped"
     first_group = printed("--help").split("\n\n")[2]
-    assert {"capture", "search", "ask"} <= set(re.findall(r"^  (\S+)", first_group, re.MULTILINE))
+    assert re.findall(r"^  (\S+)", first_group, re.MULTILINE)[:3] == ["capture", "search", "ask"]
     assert "brain setup" in lines[2]
     assert "brain help --all" in lines[-1]
     assert printed("help") == printed("-h")

@@ -51,7 +51,7 @@ class Intake:
 
     def take(self, rows: NoteRows, paths: list[str]) -> list[Memory]:
         """Read these files into rows, and return the notes that are new."""
-        connection = rows.ledger.connection
+        connection = rows.connection
         known = files.at(connection, self._namespace, paths)
         at_path = {
             each.path: each
@@ -116,9 +116,7 @@ class Intake:
         known = own or Memory(id=id, namespace=self._namespace, text="", **times)  # type: ignore[arg-type]
         note = notes.read(text, self._layout, replace(known, path=file.path))
         is_edit = own and own.path and own.status != "deleted"
-        change = replace(
-            rows.ledger.change, id=new_id(), action=EDITED_OUTSIDE if is_edit else FIRST_READ
-        )
+        change = replace(rows.change, id=new_id(), action=EDITED_OUTSIDE if is_edit else FIRST_READ)
         return Reading(own, note, text, file, change)
 
     def _still_has_its_file(self, note: Memory) -> bool:
@@ -153,8 +151,8 @@ class Intake:
     def drop_what_is_gone(self, rows: NoteRows) -> None:
         # Git, and some editors, remove a file for a moment when they replace it.
         paths = [p for p in self._gone if not (self._layout.is_note(p) and self._is_back(p))]
-        gone = files.at(rows.ledger.connection, self._namespace, paths)
-        files.remove(rows.ledger.connection, self._namespace, paths)
+        gone = files.at(rows.connection, self._namespace, paths)
+        files.remove(rows.connection, self._namespace, paths)
         self._drop(rows, [each.note for each in gone.values() if each.note])
 
     def _is_back(self, path: str) -> bool:
@@ -165,13 +163,12 @@ class Intake:
         return False
 
     def _drop(self, rows: NoteRows, ids: list[str]) -> None:
-        for note in memories.having(rows.ledger.connection, (self._namespace,), "id", ids):
-            file = files.at(rows.ledger.connection, self._namespace, [note.path or ""]).get(
+        for note in memories.having(rows.connection, (self._namespace,), "id", ids):
+            file = files.at(rows.connection, self._namespace, [note.path or ""]).get(
                 note.path or ""
             )
             if note.path and not (file and file.note == note.id):
-                rows.ledger.start_change(action=EDITED_OUTSIDE)
-                rows.drop(note, note)
+                rows.drop_as_own_change(note)
 
     def _load(self, path: str) -> tuple[bytes, os.stat_result] | None:
         with (

@@ -10,6 +10,7 @@ from openbrain.core.ledger import Ledger
 from openbrain.core.vault import checkbox_rows
 from openbrain.core.vault.naming import resolved
 from openbrain.domain.memory import (
+    EDITED_OUTSIDE,
     PART_OF,
     SUPERSEDES,
     Change,
@@ -38,17 +39,21 @@ class NoteRows:
     """The rows of a vault's notes, for one transaction."""
 
     def __init__(self, ledger: Ledger, layout: Layout, salt: str) -> None:
-        self.ledger, self._connection = ledger, ledger.connection
+        self._ledger, self.connection = ledger, ledger.connection
         self._namespace, self._namespaces = ledger.namespace, (ledger.namespace,)
         self._layout, self._salt = layout, salt
         self._to_recheck: set[str] = set()  # Notes that may have gained or lost a successor.
         self._has_new_names = False
 
+    @property
+    def change(self) -> Change:
+        return self._ledger.change
+
     def digest(self, data: bytes) -> str:
         return hashlib.blake2b(self._salt.encode() + data, digest_size=16).hexdigest()
 
     def get(self, id: str | None) -> Memory | None:
-        found = memories.having(self._connection, self._namespaces, "id", [id]) if id else []
+        found = memories.having(self.connection, self._namespaces, "id", [id]) if id else []
         return next(iter(found), None)
 
     def free_id(self, path: str) -> str:
@@ -69,10 +74,15 @@ class NoteRows:
         """Part a note from its file. If `after` has a path it is deleted; if not, it is a row."""
         boxes = self._incoming([before.id])[PART_OF, before.id]
         going = [(e, replace(e, status="deleted")) for e in boxes if e.standing == "checkbox"]
-        self.ledger.revise(
+        self._ledger.revise(
             [(before, replace(after, status="deleted") if after.path else after), *going]
         )
         self.recheck_superseded_by(before)
+
+    def drop_as_own_change(self, note: Memory) -> None:
+        """Let go of a note whose file was deleted outside."""
+        self._ledger.start_change(action=EDITED_OUTSIDE)
+        self.drop(note, note)
 
     def recheck_superseded_by(self, newer: Memory) -> None:
         self._to_recheck.update(newer.targets(SUPERSEDES))
@@ -86,24 +96,24 @@ class NoteRows:
         if self._has_new_names:
             self._resolve_superseded_names()
         ids, self._to_recheck = self._to_recheck, set()
-        for old in memories.having(self._connection, self._namespaces, "id", ids) if ids else ():
+        for old in memories.having(self.connection, self._namespaces, "id", ids) if ids else ():
             if old.path and old.standing == "kept" and old.status != "deleted":
                 new = self.with_supersession(notes.read(notes.text_of(old), self._layout, old))
-                self.ledger.revise(
+                self._ledger.revise(
                     [(old, replace(old, status=new.status, valid_until=new.valid_until))]
                 )
 
     def _resolve_superseded_names(self) -> None:
         """Read `supersedes: [[Name]]` again, as that name may belong to another note now."""
-        for old in labels.holders(self._connection, self._namespaces, ROLE, [SUPERSEDES]):
+        for old in labels.holders(self.connection, self._namespaces, ROLE, [SUPERSEDES]):
             if old.path and old.status != "deleted":
                 read = notes.read(notes.text_of(old), self._layout, old)
                 new = replace(old, links=self._without_clashes(read).links)
-                self.ledger.revise([(old, new)])
+                self._ledger.revise([(old, new)])
                 self._to_recheck.update({*old.targets(SUPERSEDES)} ^ {*new.targets(SUPERSEDES)})
 
     def _record(self, readings: Sequence[Reading]) -> list[Memory]:
-        ledger = self.ledger
+        ledger = self._ledger
         incoming = self._incoming(each.note.id for each in readings)
         lives, seen, stored = [], [], dict[str, Memory]()
         for previous, read, text, file, change, expected in readings:
@@ -124,18 +134,18 @@ class NoteRows:
             for version in filter(None, (previous, note)):
                 self.recheck_superseded_by(version)
         stored |= {memory.id: memory for memory in ledger.add(lives)}
-        files.put(self._connection, self._namespace, seen)
+        files.put(self.connection, self._namespace, seen)
         return [stored[each.note.id] for each in readings]
 
     def _forget_file(self, note: Memory | None) -> files.File | None:
         file = (
             note
             and note.path
-            and files.at(self._connection, self._namespace, [note.path]).get(note.path)
+            and files.at(self.connection, self._namespace, [note.path]).get(note.path)
         )
         if not (note and file and file.note == note.id):
             return None
-        files.remove(self._connection, self._namespace, [file.path])
+        files.remove(self.connection, self._namespace, [file.path])
         return file
 
     def _without_clashes(self, note: Memory) -> Memory:
@@ -144,21 +154,21 @@ class NoteRows:
         A copied or merged file can bring either.
         """
         if key := note.idempotency_key:
-            holders = memories.having(self._connection, self._namespaces, "idempotency_key", [key])
+            holders = memories.having(self.connection, self._namespaces, "idempotency_key", [key])
             if any(each.id != note.id for each in holders):
                 note = replace(note, idempotency_key=None)
         if not _refers_to_others(note):
             return note
-        named = resolved(self._connection, note, superseded_names(note)).values()
+        named = resolved(self.connection, note, superseded_names(note)).values()
         every = dict.fromkeys((*note.links, *(Link(SUPERSEDES, each.id) for each in named)))
-        closes_cycle = self.ledger.closes_cycle
+        closes_cycle = self._ledger.closes_cycle
         kept = (e for e in every if not (e.type == SUPERSEDES and closes_cycle(note, [e.target])))
         return replace(note, links=tuple(kept))
 
     def _incoming(self, ids: Iterable[str]) -> dict[tuple[str, str], list[Memory]]:
         """The memories that link to these, by link type and target."""
         found = defaultdict(list)
-        for kind, _, source in links.incoming(self._connection, self._namespaces, *ids):
+        for kind, _, source in links.incoming(self.connection, self._namespaces, *ids):
             for target in source.targets(kind):
                 found[kind, target].append(source)
         return found

@@ -24,6 +24,7 @@ from openbrain.doors.cli.commands import (
 )
 
 _LIKE_AN_OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?|--?", re.DOTALL)
+_THEIR_TIME = re.compile(r"now-\d+[hd]$")
 
 
 def run(arguments: list[str]) -> None:
@@ -103,7 +104,9 @@ def _parser_for(line: list[str]) -> Any:
 
 
 def _understands(parser: Any, line: list[str]) -> bool:
-    """Whether the line's command and flags are all ours. If not, they may be another system's."""
+    """Whether the line's command, flags and times are all ours, and not another system's."""
+    if any(map(_THEIR_TIME.search, line)):
+        return False
     while line and not line[0].startswith("-") and isinstance(parser, TyperGroup):
         if line[0] not in parser.commands:
             return False

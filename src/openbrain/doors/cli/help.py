@@ -15,7 +15,8 @@ Usage: brain COMMAND [ARGS]...
 
 One long-term memory for you and your AI assistants. Start with: brain setup"""
 _SHORT_CLOSING = """\
-Every command takes --json and --help. For the rest: brain help --all"""
+Every command takes --json and --help; brain --version shows the version.
+For the other commands: brain help --all"""
 _FULL_CLOSING = """\
 Before a command
   --vault DIR           Attach this folder as the vault.
@@ -32,6 +33,7 @@ class _Entry(NamedTuple):
     group: HelpGroup | None
     summary: str
     help_line: str | None = None
+    comes_first: bool = False
 
 
 def short_help() -> str:
@@ -49,7 +51,9 @@ def _entries() -> Iterator[_Entry]:
         name, *others = operation.command_names
         group = operation.help_group or nouns[name.split()[0]].help_group
         also = f" Also: {', '.join(others)}." if others else ""
-        yield _Entry(name, group, operation.summary + also, operation.help_line)
+        yield _Entry(
+            name, group, operation.summary + also, operation.help_line, operation.starts_alone
+        )
     for name, command in OWN_COMMANDS.items():
         text = command.body if isinstance(command.body, str) else command.body.__doc__
         yield _Entry(name, command.help_group, first_sentence(text or ""), command.help_line)
@@ -69,7 +73,7 @@ def _page(entries: list[_Entry], closing: str) -> str:
                 initial_indent=f"  {each.name}".ljust(indent),
                 subsequent_indent=" " * indent,
             )
-            for each in sorted(entries, key=lambda each: each.name)
+            for each in sorted(entries, key=lambda each: (not each.comes_first, each.name))
             if each.group is group
         ]
         if lines:

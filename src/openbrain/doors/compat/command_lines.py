@@ -1,6 +1,7 @@
 """The command lines of dagonet/open-brain and of big-brain, in our words."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -99,6 +100,8 @@ def _reshaped(arguments: list[str]) -> list[str]:
             return ["project", "update", project, "--status", status, *rest]
         case ["--project", project, text, *rest] if " " in text:
             return ["capture", text, "--project", project, *rest]
+        case ["audit", *_]:
+            return [re.sub(r"now-(\d+)([hd])$", _as_time_ago, each) for each in arguments]
         case ["mcp-http", *_]:
             for flag, variable in _AS_VARIABLES.items():
                 value, arguments = _take_flag(arguments, flag)
@@ -160,3 +163,7 @@ def _use_the_nearest_vault() -> None:
 
     with suppress(InvalidInputError):
         os.environ["OPENBRAIN_VAULT"] = named_vault() or str(nearest_vault())
+
+
+def _as_time_ago(match: re.Match[str]) -> str:
+    return f"{match[1]} {'hours' if match[2] == 'h' else 'days'} ago"
