@@ -1,0 +1,116 @@
+"""Train the reader and the judge, and write their weights into the package.
+
+It takes about half an hour on two cores. `--writers N` trains on fewer, for a learning curve.
+"""
+
+import argparse
+import json
+import random
+import tempfile
+from pathlib import Path
+
+import torch
+from diaries import Note, split_writers
+from judge import Pair, pairs_in, split_pairs, train_judge
+from reader import train_reader
+from validate import opened_with
+
+from openbrain.core.context import Context
+from openbrain.domain.selection import Selection
+from openbrain.domain.settings import EmbeddingSettings
+from openbrain.features.common.endings import nearest_earlier, verdicts_on
+from openbrain.language.change import CALIBRATION, Claim, Evidence, verdicts
+from openbrain.models import judge, reader
+from openbrain.models.catalogue import choose_embedder
+from openbrain.models.local import LocalEmbedder
+from openbrain.store import memories
+
+PARTS = ("reader", "judge", "calibration")
+
+# For one claim, the evidence on each earlier note, and which of them it ends.
+Choice = tuple[list[Evidence], int | None]
+
+
+def choices_in(diary: list[Note], home: Path) -> list[Choice]:
+    """What the shipped code has to choose from, claim by claim."""
+    found = []
+    with opened_with(diary, home, as_import=True) as brain:
+        context = Context.of(brain.runtime, brain.caller)
+        with context.reading() as connection:
+            every = Selection(namespaces=context.readable)
+            stored = memories.page(connection, every, oldest_first=True, offset=0, limit=len(diary))
+        for memory in stored:
+            for claim, earlier in nearest_earlier(context, memory).items():
+                ended = {
+                    str(each.older)
+                    for each in diary[int(memory.ref)].ends
+                    if 0 <= max(each.newer_at, 0) - claim.at < len(claim.text)
+                }
+                right = next((n for n, each in enumerate(earlier) if each.ref in ended), None)
+                found.append(([e.evidence for e in verdicts_on(context, claim, earlier)], right))
+    return [each for each in found if each[0]]
+
+
+def choices_in_pairs(pairs: list[Pair]) -> list[Choice]:
+    """The same for notes with one neighbour each, as in a store that is still small."""
+    models = reader.Reader(), judge.Judge()
+    return [
+        ([verdicts(e.newer, [[Claim(0, e.older)]], *models)[0].evidence], 0 if e.ends else None)
+        for e in pairs
+    ]
+
+
+def calibrated(choices: list[Choice]) -> Evidence:
+    """The weights under which the right note, or none, is likeliest."""
+    weights = torch.zeros(len(Evidence._fields), requires_grad=True)
+    optimiser = torch.optim.LBFGS([weights], max_iter=100, line_search_fn="strong_wolfe")
+    # The last row is all zeros, and stands for ending nothing.
+    tables = [torch.tensor([*rows, [0.0] * len(weights)]) for rows, _ in choices]
+
+    def loss() -> torch.Tensor:
+        optimiser.zero_grad()
+        total = weights.square().sum() / 2 - sum(
+            (table @ weights).log_softmax(0)[-1 if right is None else right]
+            for table, (_, right) in zip(tables, choices, strict=True)
+        )
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    return Evidence(*(round(each, 3) for each in weights.tolist()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--writers", type=int, help="Train on this many.")
+    given = parser.parse_args()
+    training, held_out = split_writers()
+    diaries = list(training.values())[: given.writers]
+    embedder = choose_embedder(EmbeddingSettings())
+    assert isinstance(embedder, LocalEmbedder)
+    pieces = embedder.network().pieces  # The reader and the judge have its vocabulary.
+
+    if "reader" in given.only:
+        random.seed(0)
+        torch.manual_seed(0)
+        notes, checked = ([n for d in some for n in d] for some in (diaries, held_out.values()))
+        train_reader(notes, checked, pieces).save(reader.WEIGHTS)
+    if "judge" in given.only:
+        random.seed(0)
+        torch.manual_seed(0)
+        pairs, others = (
+            [pair for diary in some for pair in pairs_in(diary, embedder)]
+            for some in (diaries, held_out.values())
+        )
+        train_judge(pairs + split_pairs()[0], others, pieces).save(judge.WEIGHTS)
+    if "calibration" in given.only:
+        with tempfile.TemporaryDirectory() as folder:
+            choices = [e for k, v in held_out.items() for e in choices_in(v, Path(folder) / k)]
+        weights = calibrated(choices + choices_in_pairs(split_pairs()[1]))._asdict()
+        CALIBRATION.write_text(json.dumps(weights) + "\n")
+        print(sum(right is not None for _, right in choices), "changes were in reach:", weights)
+
+
+if __name__ == "__main__":
+    main()
