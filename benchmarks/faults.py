@@ -40,6 +40,7 @@ OF_FORMAT_0002 = (
     *("TABLE oauth_clients", "TABLE sign_ins"),
     *("INDEX memories_by_path", "INDEX history_by_time", "INDEX memories_by_kind"),
 )
+COLUMNS_OF_FORMAT_0003 = ("older_at", "newer_at")
 
 
 def statements(total: int) -> list[str]:
@@ -179,6 +180,8 @@ class Migration(Scenario):
             with brain.runtime.database.writing() as connection:
                 for each in OF_FORMAT_0002:
                     connection.exec_driver_sql(f"DROP {each}")
+                for each in COLUMNS_OF_FORMAT_0003:
+                    connection.exec_driver_sql(f"ALTER TABLE judgements DROP COLUMN {each}")
                 connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0001'")
 
     def work(self, acknowledge: Acknowledge) -> None:

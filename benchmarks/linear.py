@@ -33,7 +33,7 @@ from openbrain.doors.web import markup
 from openbrain.formats.chat_exports import stream_array
 from openbrain.formats.csv_rows import read_csv
 from openbrain.formats.json_rows import read_json
-from openbrain.language import classify, names, statements
+from openbrain.language import classify, deadlines, names, statements
 from openbrain.markdown import checkboxes, links, merge, syntax, templates
 from openbrain.search import analyse, passages
 
@@ -202,6 +202,10 @@ def parsers() -> Iterator[Subject]:
         "terms": (analyse.terms, text),
         "passages": (passages.split, text),
         "kinds": (classify.kind_of, text),
+        "deadlines": (
+            partial(deadlines.deadline_in, said=datetime.now(UTC)),
+            [*text, *(Input("", e) for e in ("last fri ", "1/", "the 3rd ", "in 2 "))],
+        ),
         "names": (names.mentions, text),
         "statements": (partial(statements.statements, "user"), text),
     }

@@ -99,7 +99,9 @@ def test_processes_that_fetch_at_once_share_one_model(cli, tmp_path, monkeypatch
     with ThreadPoolExecutor() as pool:
         replies = list(pool.map(lambda text: cli("capture", text), (DOG, TAX, "A third")))
     assert [reply["notices"] for reply in replies] == [[], [], []]
-    assert len([path for path in (tmp_path / "models").iterdir() if path.is_dir()]) == 1
+    names = [e.name.rpartition("-")[0] for e in (tmp_path / "models").iterdir() if e.is_dir()]
+    assert {"e5-small-v2", "reader"} <= set(names)
+    assert len(names) == len(set(names))
 
 
 @pytest.mark.slow

@@ -4,7 +4,6 @@ import pytest
 
 from openbrain import Brain
 from openbrain.models.reranker import LocalReranker
-from openbrain.search.language import may_be_english
 from openbrain.search.periods import named_period
 from support.helpers import texts
 
@@ -186,22 +185,6 @@ def test_other_languages_are_not_judged_irrelevant(home, configure, write_rows, 
     with Brain.open(home) as brain:
         brain.import_(write_rows(answer, "The printer is out of toner", "Buy oat milk"))
         assert texts(brain.search(query))[0] == answer
-
-
-def test_english_is_told_from_other_languages():
-    assert all(
-        map(
-            may_be_english,
-            [
-                "kubernetes ingress",
-                "Is the café open?",
-                "What did José de la Cruz say to the team?",
-            ],
-        )
-    )
-    assert not any(
-        map(may_be_english, ["Wo ist der Schlüssel", "donde esta la llave", "鍵はどこ", "où"])
-    )
 
 
 @pytest.mark.slow

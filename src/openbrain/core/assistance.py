@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from openbrain.base.errors import ModelUnavailableError
+from openbrain.domain.details import current_text
 from openbrain.domain.memory import Memory
 from openbrain.domain.settings import Settings
 from openbrain.models.llm import Answer, Llm, NoAnswerError
@@ -72,7 +73,7 @@ class Assistance:
         quoted: list[dict[str, Any]] = []
         room = _MOST_QUOTED
         for memory, text in zip(
-            memories, passages or [each.text for each in memories], strict=True
+            memories, passages or list(map(current_text, memories)), strict=True
         ):
             if self.is_denied(memory):
                 continue

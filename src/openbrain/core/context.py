@@ -75,6 +75,10 @@ class Context:
         """The same call, in that project if one is named."""
         return replace(self, project=project or self.project)
 
+    def in_session(self, session: str) -> Self:
+        """The same call, with its changes under that session, to be undone together."""
+        return replace(self, caller=replace(self.caller, session=session))
+
     def reading_only(self, namespace: str | None) -> Self:
         """The same call, reading only that one of its namespaces if one is named."""
         if not namespace:

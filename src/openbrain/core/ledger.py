@@ -3,7 +3,7 @@
 The writer and the vault both stand on it. It masks nothing, so features never hold one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -11,6 +11,7 @@ from functools import cached_property
 from openbrain.base.errors import ConflictError, NotAllowedError
 from openbrain.core.embedding import Embedding
 from openbrain.core.indexing import Indexer
+from openbrain.domain.details import awaits_reading, current_text, inferred_of
 from openbrain.domain.memory import (
     SUPERSEDES,
     Change,
@@ -34,7 +35,7 @@ class Ledger:
     change: Change  # The versions that are stored under one change are undone together.
     now: datetime
     embedding: Embedding
-    follow_ups: Sequence[str]  # The kinds of job that a new or reworded memory gets.
+    job_kinds: Collection[str]  # Those that the settings allow.
     touched: list[str] = field(default_factory=list)
     new_chunks: list[Chunk] = field(default_factory=list)
 
@@ -63,7 +64,11 @@ class Ledger:
         history.append(self.connection, [revision for life in lives for revision in life])
         for memory in latest:
             self.check(None, memory)
-        self._queue(self._indexer.replay([memory for memory, _ in life] for life in lives))
+        self._queue_vectors(self._indexer.replay([memory for memory, _ in life] for life in lives))
+        self._enqueue((jobs.NAMES,), latest, are_new=True)
+        self._enqueue(
+            (jobs.READ,), [memory for memory in latest if awaits_reading(memory)], are_new=True
+        )
         return latest
 
     def revise(self, steps: Sequence[tuple[Memory, Memory]]) -> list[Memory]:
@@ -80,18 +85,18 @@ class Ledger:
             results.append(after)
         if changed:
             history.append(self.connection, [Revision(after, self.change) for _, after in changed])
-            self._queue(self._indexer.advance(changed))
+            self._queue_vectors(self._indexer.advance(changed))
             if reworded := [after for before, after in changed if before.text != after.text]:
                 judgements.forget(self.connection, [memory.number for memory in reworded])
                 self.follow_up(reworded)
+            to_read = [after for before, after in changed if _says_something_new(before, after)]
+            self._enqueue((jobs.NAMES,), to_read)
+            self._enqueue((jobs.READ,), [memory for memory in to_read if inferred_of(memory)])
         return results
 
-    def follow_up(self, written: Sequence[Memory]) -> None:
-        """Queue the background jobs of the kept memories among these."""
-        subjects = {m.number: m.namespace for m in written if m.standing == "kept"}
-        for kind in self.follow_ups:
-            jobs.finish(self.connection, kind, subjects)  # One may be waiting already.
-            jobs.enqueue(self.connection, kind, subjects, self.now)
+    def follow_up(self, written: Sequence[Memory], *, are_new: bool = False) -> None:
+        """Queue the jobs that an import does not get: they cost an LLM's calls, or much time."""
+        self._enqueue((jobs.CHECK, jobs.ENRICH), written, are_new=are_new)
 
     def check(self, before: Memory | None, after: Memory) -> None:
         """Refuse a version in another namespace, with impossible dates, or that closes a cycle."""
@@ -124,8 +129,26 @@ class Ledger:
     def _indexer(self) -> Indexer:
         return Indexer(self.connection)
 
-    def _queue(self, added: list[Chunk]) -> None:
+    def _enqueue(
+        self, kinds: Sequence[str], written: Sequence[Memory], *, are_new: bool = False
+    ) -> None:
+        subjects = {m.number: m.namespace for m in written if m.standing == "kept"}
+        enqueue = jobs.enqueue if are_new else jobs.enqueue_anew  # A new one has no job yet.
+        for kind in kinds:
+            if subjects and kind in self.job_kinds:
+                enqueue(self.connection, kind, subjects, self.now)
+
+    def _queue_vectors(self, added: list[Chunk]) -> None:
         if added:
             owners = dict.fromkeys((chunk.id for chunk in added), self.namespace)
             self.embedding.enqueue(self.connection, owners, self.now)
             self.new_chunks += added
+
+
+def _says_something_new(before: Memory, after: Memory) -> bool:
+    """Whether it has other words now, or is back in sight: jobs pass over what is not."""
+    is_back = after.status == "active" and before.status != "active"
+    return is_back or (before.standing, current_text(before)) != (
+        after.standing,
+        current_text(after),
+    )

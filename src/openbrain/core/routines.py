@@ -117,7 +117,7 @@ def _run_follow_up(runtime: Runtime, kind: str, numbers: Sequence[int]) -> None:
             if run.calls or run.error:  # Routine local work is not worth a line.
                 runs.record(connection, run)
             if not failure:
-                jobs.finish(connection, kind, [memory.number for memory in found])
+                jobs.finish_leased(connection, kind, [memory.number for memory in found])
         if failure:
             raise failure
 

@@ -3,7 +3,9 @@
 import threading
 import time
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from openbrain.base.paths import make_home
 from openbrain.core.embedding import Embedding
@@ -12,10 +14,12 @@ from openbrain.core.vault.attachments import Vaults
 from openbrain.domain.settings import CONFIG_FILE, Settings, load_settings
 from openbrain.domain.time import Clock, system_clock
 from openbrain.models.catalogue import choose_embedder
-from openbrain.models.inference import InferenceModel
 from openbrain.models.local import LocalModel
 from openbrain.models.reranker import LocalReranker
 from openbrain.store.opening import open_database
+
+if TYPE_CHECKING:
+    from openbrain.models.note_models import NoteModels
 
 
 class Runtime:
@@ -31,7 +35,6 @@ class Runtime:
         self.database = open_database(home, self.settings)
         self.embedding = Embedding(self.database, embedder, clock)
         self.cross_encoder = LocalReranker()
-        self.inference = InferenceModel()
         self.usage = UsageBuffer(self.database)
         self.vaults = Vaults(home)
         self.last_call = time.monotonic()
@@ -43,6 +46,13 @@ class Runtime:
         return (
             self.cross_encoder if self.settings.search.rerank and self.embedding.embedder else None
         )
+
+    @cached_property
+    def note_models(self) -> "NoteModels":
+        """Made when first asked for, as a search needs none of them."""
+        from openbrain.models.note_models import NoteModels
+
+        return NoteModels.unloaded()
 
     def refresh(self) -> None:
         """Follow edits to config.toml, so that a running server changes model with the CLI.
@@ -59,13 +69,15 @@ class Runtime:
             self.settings, self._config_stamp = settings, stamp
 
     def local_models(self) -> list[LocalModel]:
-        every: tuple[object, ...] = (self.embedding.embedder, self.cross_encoder, self.inference)
+        every: tuple[object, ...] = (self.embedding.embedder, self.cross_encoder, *self.note_models)
         return [model for model in every if isinstance(model, LocalModel)]
 
     def close(self) -> None:
         self.vaults.close()
         self.usage.flush(patience=0.5)
-        for model in (self.embedding, self.cross_encoder, self.inference):
+        self.embedding.unload()
+        self.cross_encoder.unload()
+        for model in self.note_models if "note_models" in vars(self) else ():
             model.unload()
         self.database.close()
 

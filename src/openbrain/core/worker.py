@@ -16,7 +16,7 @@ _TICK_SECONDS = 1.0
 _QUIET_SECONDS = 2.0
 _PATIENCE_SECONDS = 20.0
 _PAUSE_AFTER_FAILURE_SECONDS = 30.0
-_UNLOAD_JUDGE_AFTER_SECONDS = 10.0
+_UNLOAD_TAGGER_AFTER_SECONDS = 10.0
 _UNLOAD_AFTER_SECONDS = 600.0
 
 _log = logging.getLogger(__name__)
@@ -69,9 +69,9 @@ class Worker:
         runtime, now = self._runtime, time.monotonic()
         idle = now - max(runtime.last_call, self._last_work)
         loaded = [model for model in runtime.local_models() if model.is_loaded]
-        if idle <= _UNLOAD_AFTER_SECONDS:  # The judge is the largest, and no call waits for it.
-            is_done = now - self._last_work > _UNLOAD_JUDGE_AFTER_SECONDS
-            loaded = [model for model in loaded if model is runtime.inference and is_done]
+        if idle <= _UNLOAD_AFTER_SECONDS:  # The tagger is the largest, and no call waits for it.
+            is_done = now - self._last_work > _UNLOAD_TAGGER_AFTER_SECONDS
+            loaded = [model for model in loaded if model is runtime.note_models.tagger and is_done]
         for model in loaded:
             model.unload()
         if loaded:

@@ -66,7 +66,7 @@ class Writer:
         else:
             created = self.add_rows(drafts)
         self._pin_targets([(None, memory) for memory in created])
-        self.follow_up(created)
+        self._ledger.follow_up(created, are_new=True)
         return created
 
     def add_rows(self, rows: Sequence[Masked | Past]) -> list[Memory]:
@@ -159,7 +159,7 @@ def writing(
             change=Change(new_id(), action, context.actor, context.caller.session, batch),
             now=context.runtime.clock(),  # Read under the lock, so that history is in order.
             embedding=context.embedding,
-            follow_ups=_follow_ups(context),
+            job_kinds=_job_kinds(context),
         )
         writer = Writer(context, ledger, files)
         yield writer
@@ -171,10 +171,14 @@ def writing(
         writer.vectors = _embed(context, ledger)
 
 
-def _follow_ups(context: Context) -> list[str]:
+def _job_kinds(context: Context) -> list[str]:
     settings, kinds = context.settings, []
     if context.embedding.embedder or settings.llm.model:
         kinds.append(jobs.CHECK)
+    if context.embedding.embedder:
+        kinds.append(jobs.NAMES)
+    if context.embedding.embedder and settings.enrich:
+        kinds.append(jobs.READ)
     if settings.enrich and settings.llm.model:
         kinds.append(jobs.ENRICH)
     return kinds

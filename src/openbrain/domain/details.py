@@ -3,8 +3,10 @@
 An import can put anything there, so a value that does not fit is read as absent.
 """
 
+import re
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -21,8 +23,13 @@ ENTITIES = "entities"
 INFERRED = "inferred"  # By field, the level that filled it in. Any other field is the user's.
 DISTILLED = "distilled"  # A candidate's evidence and grade.
 APPROVED = "approved"  # The digest of a rule as it was approved.
+ENDED_CLAIMS = "ended_claims"  # By each sentence that no longer holds, the id of what ended it.
 # Never written to a note's file, nor read from one.
-IN_DATABASE_ONLY = (ACTION_ITEMS, ENTITIES, INFERRED, DISTILLED, APPROVED)
+IN_DATABASE_ONLY = (ACTION_ITEMS, ENTITIES, INFERRED, DISTILLED, APPROVED, ENDED_CLAIMS)
+
+# Levels of a field that the models have yet to fill in: left for them, or filled in without one.
+UNREAD, BY_RULE = "unread", "rule"
+INFERABLE = ("kind", "tags", "people", "salience", ACTION_ITEMS, ENTITIES)
 
 ABOUT_FILE = "about_file"  # The path and digest of the file that a repo fact describes.
 
@@ -38,6 +45,9 @@ class ActionItem(BaseModel):
 
     text: Title
     done: bool = False
+    due: date | None = None
+    owner: Name | None = None  # Who has to do it, if the text names them; else its author.
+    owed_to: Name | None = None
     task: str | None = None  # The id of the task that it became.
 
 
@@ -63,11 +73,12 @@ Entities = Annotated[list[Entity], Field(max_length=50), BeforeValidator(_as_ent
 
 
 def action_items_of(memory: Memory) -> list[ActionItem]:
-    """A memory's action items. An action that lists none is its own item."""
+    """A memory's action items. An action that lists none is its own item, unless its kind is a
+    guess: then one guess would be built on another."""
     items = _read(memory, ACTION_ITEMS, ActionItem)
-    return (
-        [ActionItem(text=memory.display_title)] if memory.kind == "action" and not items else items
-    )
+    if memory.kind == "action" and not items and "kind" not in inferred_of(memory):
+        return [ActionItem(text=memory.display_title)]
+    return items
 
 
 def entities_of(memory: Memory) -> list[Entity]:
@@ -77,6 +88,27 @@ def entities_of(memory: Memory) -> list[Entity]:
 def inferred_of(memory: Memory) -> dict[str, str]:
     inferred = memory.details.get(INFERRED)
     return dict(inferred) if isinstance(inferred, dict) else {}
+
+
+def awaits_reading(memory: Memory) -> bool:
+    return not {UNREAD, BY_RULE}.isdisjoint(map(str, inferred_of(memory).values()))
+
+
+def ended_claims_of(memory: Memory) -> dict[str, str]:
+    ended = memory.details.get(ENDED_CLAIMS)
+    return dict(ended) if isinstance(ended, dict) else {}
+
+
+def current_text(memory: Memory, placeholder: str = "[superseded]") -> str:
+    """Its text with a placeholder for each sentence that a later memory has ended."""
+    text = memory.text
+    # From the last to the first, as a placeholder is no end of a sentence.
+    for sentence in sorted(filter(None, ended_claims_of(memory)), key=text.find, reverse=True):
+        # The same words may stand inside another sentence, which still holds.
+        end = "" if sentence[-1] in ".!?。！？" else r"(?=[ \t\r]*$)"
+        whole = rf"(^[ \t]*|[.!?][ \t]+|[。！？]){re.escape(sentence)}{end}"
+        text = re.sub(whole, rf"\g<1>{placeholder}", text, count=1, flags=re.MULTILINE)
+    return text
 
 
 def is_approved(rule: Memory) -> bool:
@@ -110,12 +142,17 @@ def names_in(value: Any) -> list[str]:
 def with_details(memory: Memory, **values: Any) -> dict[str, Any]:
     """Its details with these values, and without any that are empty."""
     plain = {
-        name: [each.model_dump(exclude_defaults=True) for each in value]
-        if isinstance(value, list)
-        else value
+        name: [_as_json(each) for each in value] if isinstance(value, list) else value
         for name, value in values.items()
     }
     return {k: v for k, v in (memory.details | plain).items() if v or k not in plain}
+
+
+def _as_json(detail: BaseModel) -> dict[str, Any]:
+    """Its fields that are set. An action item always has those that an export promises."""
+    promised = {"text", "done", "due"} if isinstance(detail, ActionItem) else set()
+    always = detail.model_dump(mode="json", include=promised)
+    return always | detail.model_dump(mode="json", exclude_defaults=True)
 
 
 def _read(memory: Memory, name: str, kind: type[Detail]) -> list[Detail]:

@@ -14,6 +14,8 @@ Status = Literal["active", "superseded", "archived", "deleted"]
 Standing = Literal["raw", "candidate", "kept", "checkbox"]
 
 SUPERSEDES = "supersedes"
+SUPERSEDES_PART = "supersedes-part"  # It ends one claim of its target, whose others still hold.
+INFERRING = "enrich"  # The action of a change that only fills in inferred fields.
 CITES = "cites"
 PART_OF = "part-of"  # From a task to its note or project.
 WIKILINK = "wikilink"  # Never stored: the text has it.

@@ -8,11 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.wording import shorten
+from openbrain.domain.details import INFERABLE, INFERRED, UNREAD
 from openbrain.domain.fields import Name, Names, Object, Tags, Text, Title, Word
 from openbrain.domain.memory import Memory, digest
 from openbrain.domain.time import DateOrder, parse_recorded
 from openbrain.domain.validation import describe
 from openbrain.formats.record import recognise, whole_number
+from openbrain.models.reader import KINDS
 
 _DATES = ("created_at", "valid_from", "valid_until")
 
@@ -45,9 +47,17 @@ class _Row(Content):
 
 
 def read_row(
-    value: Any, blank: Memory, defaults: dict[str, Any], date_order: DateOrder | None
+    value: Any,
+    blank: Memory,
+    defaults: dict[str, Any],
+    date_order: DateOrder | None,
+    *,
+    infers: bool = False,
 ) -> Memory:
-    """Fill in `blank`. Its key is a hash of the whole row, so that importing twice adds nothing."""
+    """Fill in `blank`. Its key is a hash of the whole row, so that importing twice adds nothing.
+
+    With `infers`, the fields that it leaves out are marked to be inferred.
+    """
     if isinstance(value, str):
         value = {"text": value}
     if not isinstance(value, dict):
@@ -79,6 +89,9 @@ def read_row(
     for name in defaults.keys() - {"project"} - {fields.get(column) for column in given}:
         whole[name] = _Row.model_fields[name].default
     content["source"] = row.source or blank.source
+    left_out = [name for name in INFERABLE if name not in known and name not in row.details]
+    if infers and left_out and row.kind in KINDS and INFERRED not in row.details:
+        content["details"] = row.details | {INFERRED: dict.fromkeys(left_out, UNREAD)}
     created_at = dates.get("created_at", blank.created_at)
     return Memory(
         id=blank.id,

@@ -1,150 +1,107 @@
-"""Whether a newer statement ends an older one, judged locally.
+"""The chance that a note ends each of some earlier ones, judged claim by claim."""
 
-An inference model finds most changes, but also cries out at another subject, another attribute
-and a repeated event. So its score is weighed with the signs of those.
-"""
-
+import json
 import math
-import re
 from collections.abc import Sequence
+from functools import cache, lru_cache
+from heapq import nlargest
 from typing import NamedTuple
 
-from openbrain.language.contrast import Contrast
-from openbrain.language.sentences import main_clause, sentences
-from openbrain.models.inference import Inference, InferenceModel
-from openbrain.models.reranker import Reranker
-from openbrain.search.analyse import content_terms, terms
-from openbrain.search.language import may_be_english
+from openbrain.language.likeness import likeness
+from openbrain.language.sentences import claim_spans
+from openbrain.models.judge import WEIGHTS, Judge
+from openbrain.models.reader import Reader, Reading
+from openbrain.search.analyse import terms
 
 CONFLICT_FROM = 0.5
+CALIBRATION = WEIGHTS.with_name("calibration.json")
 
+_READ_AT_MOST = 20_000
+_STATES = ("fact", "decision", "preference", "reference")
+_FLOOR = 0.01  # So that no one sign can outweigh the rest.
 _FEWEST_WORDS = 2
-_SAME_FROM_OVERLAP = 0.5
-_SAME_DESPITE_NAMES_FROM_OVERLAP = 0.66
-_LONGEST_READ = 300
-_LOGIT_SCALE = 5
-_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y)\b")
-_SPOKEN_TO_SOMEONE = re.compile(r"!|\b[Yy]our?\b")
+_CLAIMS_TRIED = 3  # Of one earlier note, for one new claim.
+
+
+class Claim(NamedTuple):
+    at: int  # Where it starts in its note.
+    text: str
 
 
 class Evidence(NamedTuple):
+    """What the chance of one pair is weighed from."""
+
     prior: float
-    contradiction: float  # Of the older one's main claim.
-    no_longer: float  # The same, asked as whether that claim still holds.
-    two_swaps: float  # Built alike but different in two places: subject and value.
-    change_word: float  # Times how alike they are without their shared names.
-    same_frame: float  # Where values differ: whether they agree once the values are made equal.
-    event: float  # The older one tells of something that happened, which stays true.
-    other_names: float
-
-
-# From `benchmarks/conflicts.py fit`.
-WEIGHTS = Evidence(
-    prior=-0.38,
-    contradiction=1.68,
-    no_longer=0.87,
-    two_swaps=-3.67,
-    change_word=1.43,
-    same_frame=0.81,
-    event=-1.67,
-    other_names=-1.13,
-)
+    judge: float
+    likeness: float
+    distance: float  # The logarithm of the earlier note's place among the nearest.
+    is_update: float  # The reader's log odds that the new claim ends anything.
+    # The logarithm of its chance that each claim says how things stand.
+    older_is_state: float
+    newer_is_state: float
 
 
 class Verdict(NamedTuple):
+    older: Claim
+    evidence: Evidence
     chance: float
-    reason: str
 
 
-def is_statement(text: str) -> bool:
-    opening = text[:_LONGEST_READ]
-    words = sum(not term.is_stop for term in terms(opening))
-    return words >= _FEWEST_WORDS and not all(
-        each.endswith(("?", "？")) for each in sentences(opening)
-    )
+@lru_cache(maxsize=64)
+def claims_in(text: str) -> list[Claim]:
+    """Its claims, without questions and fragments."""
+    claims = (Claim(start, text[start:end]) for start, end in claim_spans(text[:_READ_AT_MOST]))
+    return [each for each in claims if _is_statement(each.text)]
 
 
-def same_subject(first: str, second: str, *, same_author: bool, are_turns: bool) -> bool:
-    if not same_author and _FIRST_PERSON.search(first) and _FIRST_PERSON.search(second):
-        return False
-    compared = Contrast(_closest_sentence(first, second), _closest_sentence(second, first))
-    # Talk is full of shared words and of contradictions that end nothing.
-    signs_of_talk = [are_turns, *(bool(_SPOKEN_TO_SOMEONE.search(e)) for e in (first, second))]
-    if signs_of_talk.count(True) >= 2:
-        return bool(compared.swaps)
-    least = _SAME_DESPITE_NAMES_FROM_OVERLAP if compared.has_names else _SAME_FROM_OVERLAP
-    return bool(compared.shared_names) or compared.overlap >= least
+def claim_at(text: str, at: int | None) -> str | None:
+    return next((each.text for each in claims_in(text) if each.at == at), None)
 
 
 def verdicts(
-    pairs: Sequence[tuple[str, str]], model: InferenceModel, reranker: Reranker
+    claim: str, earlier: Sequence[Sequence[Claim]], reader: Reader, judge: Judge
 ) -> list[Verdict]:
-    """For each pair of an older text and a newer one, the chance that the newer ends the older.
+    """A verdict on each earlier note, given as its claims, the nearest note first.
 
-    Text that is not English is never a conflict.
+    A claim seldom ends two notes, so they share one chance: a likelier rival lowers the others.
     """
-    found = []
-    for pair in pairs:
-        older, newer = _closest_sentence(*pair), _closest_sentence(*reversed(pair))
-        compared = Contrast(older, newer)
-        if compared.is_repetition or not (may_be_english(older) and may_be_english(newer)):
-            found.append(Verdict(0.0, ""))
-            continue
-        signs = evidence(older, newer, model, reranker)
-        score = sum(weight * sign for weight, sign in zip(WEIGHTS, signs, strict=True))
-        found.append(Verdict(1 / (1 + math.exp(-score)), _reason(compared)))
-    return found
-
-
-def evidence(older: str, newer: str, model: InferenceModel, reranker: Reranker) -> Evidence:
-    compared = Contrast(older, newer)
-    claim = main_clause(older)
-    asked = [(newer, claim), (claim, main_clause(newer)), (f"Now: {newer}", f"Still, {claim}")]
-    if compared.values_differ:
-        asked += [compared.with_stand_ins, (compared.with_stand_ins[1], compared.with_stand_ins[0])]
-    inferred = model.infer(asked)
-    likeness = 0.0
-    if compared.has_change_word:
-        (score,) = reranker.score(
-            compared.without_shared_names[0], [compared.without_shared_names[1]], token_budget=1000
+    tried = [nlargest(_CLAIMS_TRIED, own, key=lambda e: likeness(e.text, claim)) for own in earlier]
+    scores = iter(judge.score([(each.text, claim) for own in tried for each in own]))
+    newer, best = reader.gist(claim), []
+    for place, own in enumerate(tried, 1):
+        score, older = max((next(scores), each) for each in own)
+        evidence = Evidence(
+            prior=1,
+            judge=score,
+            likeness=likeness(older.text, claim),
+            distance=math.log(place),
+            is_update=math.log((newer.is_update + _FLOOR) / (1 - newer.is_update + _FLOOR)),
+            older_is_state=_is_state(reader.gist(older.text)),
+            newer_is_state=_is_state(newer),
         )
-        likeness = 1 + score / _LOGIT_SCALE
-    return Evidence(
-        prior=1,
-        contradiction=max(_log_odds(each, "contradiction") for each in inferred[:2]),
-        no_longer=_log_odds(inferred[2], "contradiction"),
-        two_swaps=compared.swaps >= 2,
-        change_word=likeness,
-        same_frame=max((_log_odds(each, "entailment") for each in inferred[3:]), default=0),
-        event=compared.older_is_event,
-        other_names=compared.names_differ,
-    )
+        best.append((older, evidence))
+    total = 1 + sum(_odds(evidence) for _, evidence in best)
+    return [Verdict(older, evidence, _odds(evidence) / total) for older, evidence in best]
 
 
-def _log_odds(inference: Inference, label: str) -> float:
-    """One label's log odds against the other two."""
-    logits: dict[str, float] = inference._asdict()
-    others = sum(math.exp(logit) for name, logit in logits.items() if name != label)
-    return (logits[label] - math.log(others)) / _LOGIT_SCALE
+def chance_of_state(reading: Reading) -> float:
+    """The chance that it says how things stand, unlike an event, a to-do or a question."""
+    return sum(reading.kinds[kind] for kind in _STATES)
 
 
-def _closest_sentence(text: str, other: str) -> str:
-    """The text if it is short, else its sentence that has most in common with the other."""
-    if len(text) <= _LONGEST_READ:
-        return text
-    wanted = content_terms(other[:5_000])
-    best = max(sentences(text[:5_000]), key=lambda s: len(wanted & {t.text for t in terms(s)}))
-    return best[:_LONGEST_READ]
+def _is_state(reading: Reading) -> float:
+    return math.log(chance_of_state(reading) + _FLOOR)
 
 
-def _reason(compared: Contrast) -> str:
-    subject = (
-        f"Both are about {compared.shared_names[0]}"
-        if compared.shared_names
-        else "Both are on one subject"
-    )
-    if compared.has_change_word:
-        return f"{subject}, and the newer one reports a change."
-    if compared.values_differ:
-        return f"{subject}, and they give different numbers or dates."
-    return f"{subject}, and the newer one contradicts the older."
+def _odds(evidence: Evidence) -> float:
+    return math.exp(sum(w * sign for w, sign in zip(_weights(), evidence, strict=True)))
+
+
+@cache
+def _weights() -> Evidence:
+    return Evidence(**json.loads(CALIBRATION.read_bytes()))
+
+
+def _is_statement(text: str) -> bool:
+    is_question = text.endswith(("?", "？")) and not any(mark in text for mark in (". ", "。"))
+    return not is_question and sum(not term.is_stop for term in terms(text[:300])) >= _FEWEST_WORDS

@@ -1,31 +1,34 @@
-"""Names in a text, found by their capitals, and the key under which spellings of one meet."""
+"""Where a name starts and ends, and the key under which spellings of one meet."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from openbrain.base.folding import fold
-from openbrain.language.sentences import sentences
+from openbrain.domain.time import MONTHS, WEEKDAYS
+from openbrain.language.sentences import Span
 from openbrain.search.analyse import STOP_WORDS
-from openbrain.search.periods import MONTHS, WEEKDAY
 
 _WORD = re.compile(r"\w++(?:[-./\\&'’]\w++){0,20}+(?:\+\+|#)?")
 _POSSESSIVE = re.compile(r"['’](?:s|m|d|ll|re|ve)$")
-_CALENDAR = re.compile(rf"(?:{WEEKDAY}s?|{'|'.join(MONTHS)}|q[1-4]|[ap]m|utc)$")
+_CALENDAR = frozenset(
+    {name[:length] for name in (*WEEKDAYS, *MONTHS) for length in (3, 4, 5, len(name))}
+    | {f"{name}s" for name in WEEKDAYS}
+    | {"q1", "q2", "q3", "q4", "am", "pm", "utc"}
+)
 _FILE = re.compile(
-    r"(?i)[/\\]|\.(?:tsx?|jsx|py|rs|go|java|md|json|sql|sh|ya?ml|toml|css|html|txt)$"
+    r"(?i)[/\\]|\.(?:tsx?|jsx|py|rs|go|java|md|json|sql|sh|ya?ml|toml|css|html|txt)$|\.\w+#"
     r"|^(?-i:[a-z_.-]+)\.js$"
 )
-_VERB_FOLLOWS = re.compile(r" (?:is|was|has|had|will|now|no|and|said|\w{2,}(?:ed|s))\b")
 _COMPANY_FORM = re.compile(r",? (?:inc|ltd|llc|gmbh|corp|co|plc)\.?$")
 _ARTICLE_OR_TITLE = re.compile(r"^(?:the|dr|mr|mrs|ms|prof)\.? ")
-_LONGEST_NAME = 4  # Words; a longer run of capitals is a heading.
-_READ_AT_MOST = 20_000
+_LONGEST_NAME = 4  # In words.
+_LONGEST_KNOWN = 3
+_MOST_WORDS = 300
+_TITLE = re.compile(r"(?i)(?:dr|mr|mrs|ms|prof)\.?")
+_HALF_BEFORE = re.compile(r"(?:\w{1,20}[-.])?\Z")
+_HALF_AFTER = re.compile(r"(?:\.[a-z]{2,4}\b|-[A-Z]\w*)?")
 
-_OPENERS = STOP_WORDS | frozenset(
-    """hey hi hello thanks thank yes yeah no ok okay wow oh please today tomorrow yesterday next
-    last todo note fyi call ask tell email send meet met use try let see get buy fix add check
-    remember maybe new old every per sorry great good dear""".split()  # noqa: SIM905
-)
 # So many memories name these that they connect nothing.
 _GENERIC = frozenset(
     """npm docker eslint ci git github bash vitest prettier node typescript javascript python sql
@@ -33,12 +36,6 @@ _GENERIC = frozenset(
 )
 _SAME_THING = {"postgresql": "postgres", "k8s": "kubernetes", "golang": "go", "mongo": "mongodb"}
 _LIBRARIES = frozenset({"next.js", "node.js", "vue.js", "nuxt.js", "three.js", "react.js"})
-
-
-class Mention(NamedTuple):
-    name: str
-    is_certain: bool  # False if its only capital may be that of the sentence.
-    sentence: str
 
 
 def key_of(name: str) -> str:
@@ -53,46 +50,42 @@ def is_noise(name: str) -> bool:
     return is_file or key_of(name) in _GENERIC or len(key_of(name)) < 2
 
 
-def mentions(text: str) -> list[Mention]:
-    found: dict[str, Mention] = {}
-    for sentence in sentences(text[:_READ_AT_MOST]):
-        for mention in _in_sentence(sentence):
-            key = key_of(mention.name)
-            if key and (key not in found or (mention.is_certain and not found[key].is_certain)):
-                found[key] = mention
-    return list(found.values())
+def phrases(text: str) -> Iterator[Span]:
+    """Where each word and each run of two or three words is: all that could be a known name."""
+    words = [each.span() for each in islice(_WORD.finditer(text), _MOST_WORDS)]
+    for first, (start, _) in enumerate(words):
+        for last in range(first, min(first + _LONGEST_KNOWN, len(words))):
+            if last > first and text[words[last - 1][1] : words[last][0]] not in (" ", ". "):
+                break
+            name = _POSSESSIVE.sub("", text[start : words[last][1]])
+            if is_name_like(name):
+                yield start, start + len(name)
 
 
-def _in_sentence(sentence: str) -> list[Mention]:
-    runs: list[list[re.Match[str]]] = []
-    words = list(_WORD.finditer(sentence))
-    for position, word in enumerate(words):
-        if not _looks_like_a_name(word[0], opens=position == 0):
-            continue
-        last = runs[-1][-1] if runs else None
-        if last and sentence[last.end() : word.start()] == " " and not _POSSESSIVE.search(last[0]):
-            runs[-1].append(word)
-        else:
-            runs.append([word])
-    found = []
-    for run in runs:
-        written = sentence[run[0].start() : run[-1].end()]
-        name = _POSSESSIVE.sub("", written)
-        only_opens = run == words[:1] and name[1:].islower() and name.isalpha() and name == written
-        if len(run) <= _LONGEST_NAME and not (
-            only_opens and not _VERB_FOLLOWS.match(sentence, run[0].end())
-        ):
-            found.append(Mention(name, not only_opens, sentence))
-    return found
-
-
-def _looks_like_a_name(word: str, opens: bool) -> bool:
-    bare = _POSSESSIVE.sub("", word)
-    lower = bare.lower().replace("’", "'")
-    if lower in _LIBRARIES:
-        return True
-    if bare == lower or bare[0].isdigit() or lower in STOP_WORDS or _CALENDAR.match(lower):
+def is_name_like(name: str) -> bool:
+    """Whether it could name something: it is no date, number or function word."""
+    words = fold(name).split()
+    if not (0 < len(words) <= _LONGEST_NAME and len(name) > 1 and any(map(str.isalpha, name))):
         return False
-    return not (
-        opens and (lower in _OPENERS or (len(lower) > 4 and lower.endswith(("ed", "ing", "ly"))))
-    )
+    return not all(word in STOP_WORDS or word in _CALENDAR for word in words)
+
+
+def names_among(text: str, words: Iterable[tuple[Span, bool]]) -> list[Span]:
+    """Join the words that a model has marked into names. Each says whether it starts one."""
+    runs: list[Span] = []
+    for (start, end), starts_name in words:
+        gap = text[runs[-1][1] : start] if runs else None
+        is_after_title = bool(runs and _TITLE.fullmatch(text[runs[-1][0] : runs[-1][1]]))
+        if gap == "" or (gap == " " and not starts_name) or (is_after_title and gap in (" ", ". ")):
+            runs[-1] = (runs[-1][0], end)
+        elif text[start].isalnum():
+            runs.append((start, end))
+    names = []
+    for start, end in runs:
+        # A model may mark half of "Next.js" or "Mei-Ling".
+        start -= len(_HALF_BEFORE.search(text[max(start - 40, 0) : start])[0])  # type: ignore[index]
+        end += len(_HALF_AFTER.match(text, end)[0])  # type: ignore[index]
+        name = _POSSESSIVE.sub("", text[start:end]).rstrip(" .,;:-/&'’")
+        if not _TITLE.fullmatch(name):
+            names.append((start, start + len(name)))
+    return list(dict.fromkeys(names))

@@ -1,8 +1,10 @@
-"""BERT, whose output is a vector per token, or a score if it has a classifier."""
+"""BERT, whose output is a vector per token, or scores: for the text, or for each token."""
 
 import onnx
 
 from openbrain.models.graph import FUSED, Graph
+
+TOKEN_HEAD = "token_head"
 
 
 def build_bert(graph: Graph) -> onnx.ModelProto:
@@ -19,6 +21,8 @@ def build_bert(graph: Graph) -> onnx.ModelProto:
     if is_classifier:
         pooled = graph.node("Tanh", graph.exact_dense(states, "pooler.dense"))
         states = graph.exact_dense(pooled, "classifier")
+    elif f"{TOKEN_HEAD}.weight" in graph.weights:
+        states = graph.exact_dense(states, TOKEN_HEAD)
     return graph.finish(("input_ids", "token_type_ids", "position_ids"), states)
 
 

@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import time
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,9 +35,11 @@ class Source:
     location: str  # A hub repository or a folder.
     revision: str | None = None
     onnx_file: str | None = None  # Without one, the graph is built from safetensors.
+    adapter: Path | None = None  # Our own trained weights, which are added to the checkpoint's.
 
     def __str__(self) -> str:
-        return " ".join(filter(None, (self.location, self.revision, self.onnx_file)))
+        adapter = f"{zlib.crc32(self.adapter.read_bytes()):08x}" if self.adapter else None
+        return " ".join(filter(None, (self.location, self.revision, self.onnx_file, adapter)))
 
     @property
     def files(self) -> list[str]:
@@ -47,7 +50,8 @@ class Source:
 class CachedModel:
     def __init__(self, source: Source) -> None:
         self.source = source
-        readable = re.sub(r"[^\w.-]+", "-", Path(source.location).name)
+        name = source.adapter.stem if source.adapter else Path(source.location).name
+        readable = re.sub(r"[^\w.-]+", "-", name)
         self.folder = models_folder() / f"{readable}-{digest(f'{source} {_GRAPH_FORMAT}')[:8]}"
         self._failure = self._sibling_path("failed")
 
@@ -148,7 +152,7 @@ class CachedModel:
             from openbrain.models.convert import convert
 
             try:
-                convert(origin, draft / GRAPH)
+                convert(origin, draft / GRAPH, self.source.adapter)
             except (BrainError, OSError):
                 raise
             except Exception as error:

@@ -8,7 +8,7 @@ from openbrain.domain.settings import EmbeddingSettings
 from openbrain.models.cache import Source
 from openbrain.models.embedder import Embedder, Recipe
 from openbrain.models.endpoint import EndpointEmbedder
-from openbrain.models.local import LocalEmbedder
+from openbrain.models.local import E5_SMALL, LocalEmbedder
 
 NO_MODEL = "none"
 
@@ -24,7 +24,7 @@ _E5 = Recipe(query_prefix="query: ", passage_prefix="passage: ", near_duplicate=
 
 EMBEDDERS = {
     "e5-small-v2": TestedModel(
-        Source("intfloat/e5-small-v2", "ffb93f3bd4047442299a41ebb6fa998a38507c52"),
+        E5_SMALL,
         replace(_E5, unrelated_below=0.75),
         "English; the best recall",
     ),

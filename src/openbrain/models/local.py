@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
     from openbrain.models.network import Network
 
+# The default embedder, and what the reader is built on.
+E5_SMALL = Source("intfloat/e5-small-v2", "ffb93f3bd4047442299a41ebb6fa998a38507c52")
+
 
 class LocalModel:
     def __init__(self, name: str, source: Source, max_tokens: int) -> None:

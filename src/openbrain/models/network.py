@@ -5,22 +5,24 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import TypeVar
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Encoding, Truncation
+from tokenizers import CompiledTokenizer, Encoding, Truncation
 
 from openbrain.base.errors import ModelUnavailableError, first_line
 from openbrain.models import tokenizer
 from openbrain.models.cache import GRAPH, TOKENIZER, CachedModel
+from openbrain.models.words import Pieces, Tokens
 
 Output = NDArray[np.float32]
 Result = TypeVar("Result")
 
 _NO_OPTIMISATION = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+_WORDS_KEPT = 4096
 _MOST_THREADS = 4  # A memory runs beside the user's real work.
 
 
@@ -32,6 +34,8 @@ class Network:
         self._opening = threading.Lock()
         with self._explaining_damage():
             self._tokenizer = tokenizer.load(model.folder / TOKENIZER)
+        # It refers to the tokenizer alone, so that an unloaded network is freed at once.
+        self.pieces: Pieces = lru_cache(_WORDS_KEPT)(partial(_pieces, self._tokenizer))
 
     def encode(self, text: str | tuple[str, str]) -> Encoding:
         # With `encode_special_tokens`, a "[SEP]" that the user wrote stays text.
@@ -39,7 +43,9 @@ class Network:
             text, encode_special_tokens=True, padding=None, truncation=self._truncation
         )
 
-    def run(self, texts: Sequence[Encoding], finish: Callable[[Output], Result]) -> list[Result]:
+    def run(
+        self, texts: Sequence[Encoding | Tokens], finish: Callable[[Output], Result]
+    ) -> list[Result]:
         """Run the model on each text, and pass its output to `finish`.
 
         One text gets two threads, for latency. Several get one each, which wastes nothing.
@@ -47,7 +53,7 @@ class Network:
         session = self._session(min(_cores(), 2) if len(texts) == 1 else 1)
         names = [each.name for each in session.get_inputs()]
 
-        def run_one(encoding: Encoding) -> Result:
+        def run_one(encoding: Encoding | Tokens) -> Result:
             ids = np.array([encoding.ids], np.int64)
             offered = {
                 "input_ids": ids,
@@ -103,3 +109,15 @@ def _cores() -> int:
 @cache
 def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_cores(), thread_name_prefix="model")
+
+
+def _pieces(compiled: CompiledTokenizer, word: str) -> list[int]:
+    return list(
+        compiled.encode(
+            word,
+            add_special_tokens=False,
+            encode_special_tokens=True,
+            padding=None,
+            truncation=None,
+        ).ids
+    )

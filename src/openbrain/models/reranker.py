@@ -7,7 +7,7 @@ from typing import Protocol
 from openbrain.models.cache import Source
 from openbrain.models.local import LocalModel
 
-_SOURCE = Source("cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a")
+SOURCE = Source("cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a")
 _MOST_TOKENS = 128  # Of one pair. A passage's opening does as well as the whole of it.
 
 
@@ -18,7 +18,7 @@ class Reranker(Protocol):
 
 class LocalReranker(LocalModel):
     def __init__(self) -> None:
-        super().__init__("ms-marco-MiniLM-L6-v2", _SOURCE, _MOST_TOKENS)
+        super().__init__("ms-marco-MiniLM-L6-v2", SOURCE, _MOST_TOKENS)
 
     def score(self, query: str, passages: Sequence[str], token_budget: int) -> list[float]:
         network = self.network()

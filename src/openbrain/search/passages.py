@@ -2,12 +2,20 @@
 
 import re
 
-from openbrain.domain.details import FRONTMATTER, PROBLEM, names_in, properties_of
+from openbrain.domain.details import (
+    FRONTMATTER,
+    PROBLEM,
+    current_text,
+    ended_claims_of,
+    names_in,
+    properties_of,
+)
 from openbrain.domain.memory import Memory
 
 # In UTF-8 bytes, which follow tokens across scripts better than characters do.
 WHOLE_UP_TO = 1500
 _TARGET = 1000
+_ENDED = "Superseded: "
 _OVERLAP = 200  # So that a statement which spans a cut is whole on one side.
 
 # From the best place to cut to the worst.
@@ -37,7 +45,15 @@ def passages_of(memory: Memory) -> list[str]:
     if memory.details.get(PROBLEM):  # Its frontmatter is not YAML, but it has words.
         lines.append(str(memory.details.get(FRONTMATTER, "")).strip("-\n"))
     properties = "\n".join(lines).strip()
-    return list(dict.fromkeys(split(memory.text) + (split(properties) if properties else [])))
+    passages = split(current_text(memory)) + (split(properties) if properties else [])
+    # Each on its own, so that a search of the past finds it and a search of today can skip it.
+    passages += [_ENDED + sentence[:_TARGET] for sentence in ended_claims_of(memory)]
+    return list(dict.fromkeys(passages))
+
+
+def has_ended(memory: Memory, passage: str) -> bool:
+    """Whether a passage is a sentence of the memory that a later one has ended."""
+    return passage.startswith(_ENDED) and bool(ended_claims_of(memory))
 
 
 def _leaves(value: object) -> list[object]:

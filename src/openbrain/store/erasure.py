@@ -26,7 +26,7 @@ def erase(
     vectors.remove(connection, ids)
     for model in vectors.all_models(connection):
         jobs.finish(connection, jobs.embedding_kind(model.id), ids)
-    for kind in (jobs.ENRICH, jobs.CHECK):
+    for kind in jobs.OF_MEMORIES:
         jobs.finish(connection, kind, numbers)
     judgements.forget(connection, numbers)
     pages.erase_compiled_from(connection, numbers)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, bindparam, func, insert, select, update
 
-from openbrain.domain.memory import FIELDS, Change, Memory, Revision
+from openbrain.domain.memory import FIELDS, INFERRING, Change, Memory, Revision
 from openbrain.store import counters
 from openbrain.store.memories import from_row, select_from, to_row
 from openbrain.store.schema import history
@@ -15,6 +15,7 @@ from openbrain.store.selection import one_of
 from openbrain.store.types import among, starts_with
 
 _CHANGE_FIELDS = [each.name for each in fields(Change)]
+_IS_DELIBERATE = (history.c.change_action != INFERRING) | (history.c.version == 1)
 _ALL = select_from(history).add_columns(*(history.c[f"change_{name}"] for name in _CHANGE_FIELDS))
 _INSERT = insert(history)
 _CLOSE = update(history).where(
@@ -71,6 +72,22 @@ def before(connection: Connection, memory: Memory) -> Memory | None:
     return found[0].memory if found else None
 
 
+def has_action(
+    connection: Connection, number: int, actions: Sequence[str], *, after: int = 0
+) -> bool:
+    """Whether any version of this memory, after that one, came from one of these actions."""
+    statement = select(history.c.version).where(
+        history.c.number == number, history.c.version > after, history.c.change_action.in_(actions)
+    )
+    return connection.scalar(statement.limit(1)) is not None
+
+
+def last_deliberate(connection: Connection, number: int) -> Revision:
+    """The memory's last revision that did more than fill in inferred fields."""
+    statement = _ALL.where(history.c.number == number, _IS_DELIBERATE)
+    return _read(connection, statement.order_by(history.c.version.desc()).limit(1))[0]
+
+
 def newest_first(
     connection: Connection,
     namespaces: tuple[str, ...],
@@ -81,6 +98,7 @@ def newest_first(
     change_prefix: str | None = None,
     batch_prefix: str | None = None,
     undoable: bool = False,
+    deliberate: bool = False,
     any_scope: bool = True,
     between: tuple[int, int] | None = None,
     offset: int = 0,
@@ -88,7 +106,8 @@ def newest_first(
 ) -> list[Revision]:
     """The revisions that match, newest first.
 
-    With `undoable`, leave out undos and what they have undone.
+    With `undoable`, leave out undos and what they have undone. With `deliberate`, leave out what
+    only filled in inferred fields.
     """
     columns = history.c
     statement = _ALL.where(one_of(columns.namespace, namespaces))
@@ -103,6 +122,8 @@ def newest_first(
     for name, prefix in {"change_id": change_prefix, "change_batch": batch_prefix}.items():
         if prefix is not None:
             statement = statement.where(starts_with(columns[name], prefix))
+    if deliberate:
+        statement = statement.where(_IS_DELIBERATE)
     if not any_scope:
         statement = statement.where(columns.scope.is_(None))
     if between:

@@ -46,6 +46,14 @@ def enqueue(connection: Connection, kind: str, subjects: Mapping[int, str], now:
         connection.execute(_INSERT, rows)
 
 
+def enqueue_anew(
+    connection: Connection, kind: str, subjects: Mapping[int, str], now: datetime
+) -> None:
+    """Queue jobs in the place of any that wait or run for the same subjects."""
+    finish(connection, kind, subjects)
+    enqueue(connection, kind, subjects, now)
+
+
 def waiting(connection: Connection, kind: str, limit: int, due_by: datetime | None) -> list[int]:
     statement = _NEWEST
     if due_by:  # One that nobody has tried is due whatever the clock says.
@@ -78,6 +86,12 @@ def finish(connection: Connection, kind: str, subjects: Iterable[int]) -> list[i
     return sorted(connection.scalars(_FINISH, {"of_kind": kind, "subjects": list(subjects)}))
 
 
+def finish_leased(connection: Connection, kind: str, subjects: Iterable[int]) -> None:
+    """Delete the jobs, but not one that was queued anew while the work went on."""
+    taken = delete(jobs).where(*_ARE_THOSE, jobs.c.attempts > 0)
+    connection.execute(taken, {"of_kind": kind, "subjects": list(subjects)})
+
+
 def namespaces_of(connection: Connection, kind: str, subjects: Iterable[int]) -> list[str]:
     statement = select(jobs.c.namespace).distinct().where(*_ARE_THOSE)
     return sorted(connection.scalars(statement, {"of_kind": kind, "subjects": list(subjects)}))
@@ -97,8 +111,13 @@ def backlogs(connection: Connection) -> dict[str, int]:
     return dict(connection.execute(select(jobs.c.kind, func.count()).group_by(jobs.c.kind)).all())
 
 
-# The subjects of these two are memories.
-ENRICH, CHECK = "enrich", "check"
+# The subjects of these are memories.
+CHECK = "check"  # Judge what it may end.
+ENRICH = "enrich"  # Have the LLM infer its fields.
+READ = "read"  # Have the local models infer its fields.
+REREAD = "reread"  # The same, for what an earlier version of the program inferred.
+NAMES = "names"  # Find the people and things that it names.
+OF_MEMORIES = (CHECK, ENRICH, READ, REREAD, NAMES)
 
 
 def embedding_kind(model: int) -> str:

@@ -9,8 +9,20 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Connection, and_, case, delete, insert, or_, select, update
+from sqlalchemy import (
+    Connection,
+    Exists,
+    FromClause,
+    and_,
+    case,
+    delete,
+    insert,
+    or_,
+    select,
+    update,
+)
 
+from openbrain.domain.memory import SUPERSEDES_PART
 from openbrain.store.schema import judgements, links, memories
 from openbrain.store.types import among, starts_with
 
@@ -33,24 +45,23 @@ class Judgement:
     level: str
     judged_at: datetime
     note: str | None = None
+    # Where each claim starts in its text. A judgement of format 0002 has none.
+    older_at: int | None = None
+    newer_at: int | None = None
 
 
 _older, _newer = memories.alias("older"), memories.alias("newer")
+
+
+def _links(source: FromClause, type: str, target: FromClause) -> Exists:
+    is_it = (links.c.memory == source.c.number, links.c.type == type, links.c.target == target.c.id)
+    return select(links.c.memory).where(*is_it).exists()
+
+
 _STATUS = case(
     (or_(_older.c.status != "active", _newer.c.status != "active"), "resolved"),
-    *(
-        (
-            select(links.c.memory)
-            .where(
-                links.c.memory == _newer.c.number,
-                links.c.type == link,
-                links.c.target == _older.c.id,
-            )
-            .exists(),
-            status,
-        )
-        for status, link in SETTLING_LINKS.items()
-    ),
+    (_links(_newer, SUPERSEDES_PART, _older) | _links(_older, SUPERSEDES_PART, _newer), "resolved"),
+    *((_links(_newer, link, _older), status) for status, link in SETTLING_LINKS.items()),
     else_="open",
 )
 _CONFLICTS = (
@@ -64,9 +75,16 @@ _TOUCHES = or_(among(judgements.c.older, "numbers"), among(judgements.c.newer, "
 _OPEN_TOUCHING = _CONFLICTS.where(_TOUCHES, _STATUS == "open")
 
 
-def judged(connection: Connection, numbers: Iterable[int]) -> set[frozenset[int]]:
-    pairs = select(judgements.c.older, judgements.c.newer).where(_TOUCHES)
-    return set(map(frozenset, connection.execute(pairs, {"numbers": list(numbers)})))
+def of_newer(connection: Connection, number: int) -> list[Judgement]:
+    """The judgements of what this memory may end."""
+    columns = (judgements.c[each.name] for each in fields(Judgement))
+    rows = connection.execute(select(*columns).where(judgements.c.newer == number))
+    return [Judgement(*row) for row in rows]
+
+
+def remove(connection: Connection, newer: int, olders: Iterable[int]) -> None:
+    those = (judgements.c.newer == newer) & among(judgements.c.older, list(olders))
+    connection.execute(delete(judgements).where(those))
 
 
 def add(connection: Connection, new: Sequence[Judgement]) -> None:

@@ -4,18 +4,24 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, and_, bindparam, func, insert, select, update
+from sqlalchemy import Connection, and_, bindparam, delete, func, insert, select, update
 
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.store.memories import having
 from openbrain.store.schema import labels, memories
 from openbrain.store.selection import conditions, held_by, one_of, versions_of
-from openbrain.store.types import among
+from openbrain.store.types import among, starts_with
 
 Labels = dict[tuple[str, str], str]  # By facet and key, the label as it was written.
 
+FOUND = "found "  # Facets that start so come from a job, and outlast a change of the others.
+
 _INSERT = insert(labels)
+_IS_ACTIVE_INSIDE = (
+    among(memories.c.namespace + "", "namespaces"),
+    memories.c.status + "" == "active",
+)
 _EXISTING = (
     select(labels.c.key, func.min(labels.c.label))
     .join_from(
@@ -24,10 +30,19 @@ _EXISTING = (
     .where(
         labels.c.facet == bindparam("of_facet"),
         among(labels.c.key, "keys"),
-        among(memories.c.namespace + "", "namespaces"),
-        memories.c.status + "" == "active",
+        *_IS_ACTIVE_INSIDE,
     )
     .group_by(labels.c.key)
+)
+_RECURRING = (
+    select(labels.c.key, func.max(labels.c.facet), func.min(labels.c.label))
+    .join_from(
+        labels, memories, and_(labels.c.memory == memories.c.number, held_by(labels, memories))
+    )
+    .where(among(labels.c.facet, "facets"), among(labels.c.key, "keys"), *_IS_ACTIVE_INSIDE)
+    .where(labels.c.memory != bindparam("other_than"))
+    .group_by(labels.c.key)
+    .having(func.count() >= bindparam("fewest"))
 )
 _HOLDERS = select(labels.c.memory).where(
     labels.c.facet == bindparam("of_facet"), among(labels.c.key, "keys"), held_by(labels, memories)
@@ -51,11 +66,23 @@ def record(connection: Connection, steps: Iterable[tuple[Labels, Labels, Memory]
             continue
         if old:
             is_open = (labels.c.memory == after.number) & labels.c.until_version.is_(None)
-            connection.execute(update(labels).where(is_open).values(until_version=after.version))
+            is_derived = ~starts_with(labels.c.facet, FOUND)
+            closing = update(labels).where(is_open, is_derived)
+            connection.execute(closing.values(until_version=after.version))
         owner = {"memory": after.number, "since_version": after.version}
         opened += [owner | {"facet": f, "key": k, "label": label} for (f, k), label in new.items()]
     if opened:
         connection.execute(_INSERT, opened)
+
+
+def renew(connection: Connection, memory: Memory, wanted: Labels) -> None:
+    """Make these the labels of its present version, whichever it has now."""
+    is_open = (labels.c.memory == memory.number) & labels.c.until_version.is_(None)
+    held = connection.execute(select(labels.c.facet, labels.c.key, labels.c.label).where(is_open))
+    if {(facet, key): label for facet, key, label in held} != wanted:
+        connection.execute(delete(labels).where(is_open, labels.c.since_version == memory.version))
+        connection.execute(update(labels).where(is_open).values(until_version=memory.version))
+        record(connection, [({}, wanted, memory)])
 
 
 def counts(
@@ -91,6 +118,16 @@ def rows(
     return sorted(map(tuple, connection.execute(statement)))
 
 
+def some_holders(
+    connection: Connection, namespaces: tuple[str, ...], facet: str, key: str, most: int
+) -> list[Memory]:
+    """The first few active memories that have this label, however many there are."""
+    statement = _HOLDERS.where(*_IS_ACTIVE_INSIDE, labels.c.memory == memories.c.number)
+    parameters = {"of_facet": facet, "keys": [key], "namespaces": list(namespaces)}
+    numbers = connection.scalars(statement.order_by(labels.c.memory).limit(most), parameters).all()
+    return having(connection, namespaces, "number", numbers) if numbers else []
+
+
 def holders(
     connection: Connection, namespaces: tuple[str, ...], facet: str, keys: Iterable[str]
 ) -> list[Memory]:
@@ -118,4 +155,25 @@ def existing(
     wanted = list(dict.fromkeys(keys))
     parameters = {"namespaces": list(namespaces), "of_facet": facet, "keys": wanted}
     found = dict(connection.execute(_EXISTING, parameters).all()) if wanted else {}
+    return {key: found[key] for key in wanted if key in found}
+
+
+def recurring(
+    connection: Connection,
+    namespaces: tuple[str, ...],
+    facets: Iterable[str],
+    keys: Iterable[str],
+    fewest: int,
+    other_than: int,
+) -> dict[str, tuple[str, str]]:
+    """For each of these keys that so many other active memories have, a facet and a label of it."""
+    wanted = list(dict.fromkeys(keys))
+    parameters: dict[str, object] = {
+        "namespaces": list(namespaces),
+        "facets": list(facets),
+        "keys": wanted,
+    }
+    parameters |= {"fewest": fewest, "other_than": other_than}
+    rows = connection.execute(_RECURRING, parameters) if wanted else ()
+    found = {key: (facet, label) for key, facet, label in rows}
     return {key: found[key] for key in wanted if key in found}

@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from openbrain.store.types import Json, Key, Moment, Number, Vector
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 
@@ -162,6 +162,8 @@ judgements = Table(
     _required("level", Text),
     _required("judged_at", Moment),
     Column("note", Text),
+    Column("older_at", Integer),
+    Column("newer_at", Integer),
     Index("judgements_by_newer", "newer"),
     Index("judgements_by_verdict", "namespace", "is_conflict"),
 )

@@ -76,7 +76,7 @@ def test_events_are_stored_once_corrected_and_answered(slack, store, home, clock
             assert send(server, payload).status_code == 200
         saved, answer, nothing, lunch, last = (slack.posts.get(timeout=30) for _ in range(5))
         assert (saved["channel"], saved["thread_ts"]) == ("C1", "1750000001.000100")
-        assert saved["text"].startswith("Saved as decision")
+        assert saved["text"].startswith("Saved as note")
         assert "Postgres &amp; tell &lt;!channel&gt;" in answer["text"]
         assert "Postgres" not in nothing["text"]
         assert (lunch["thread_ts"], last["thread_ts"]) == ("1750000005.000100", saved["thread_ts"])

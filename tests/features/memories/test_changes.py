@@ -124,7 +124,7 @@ def test_known_at_sees_the_words_tags_and_status_of_the_past(brain, clock):
 
 
 def test_history_says_what_changed(brain):
-    saved = brain.capture("Old words")
+    saved = brain.capture("Old words", kind="note", action_items=[])
     brain.capture("Unrelated")
     brain.update(saved.id, text="New words")
     newest, oldest = brain.history(saved.id).history

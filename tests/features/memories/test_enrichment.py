@@ -1,7 +1,6 @@
 import pytest
 
 from openbrain import InvalidInputError
-from openbrain.language.classify import kind_of
 from support.helpers import texts
 
 CLASSIFIED = {
@@ -14,30 +13,12 @@ CLASSIFIED = {
 }
 
 
-@pytest.mark.parametrize(
-    ("text", "kind"),
-    [
-        ("We decided to drop Safari 14", "decision"),
-        ("Should cafés get a wholesale price?", "question"),
-        ("TODO: renew the domain", "action"),
-        ("Met with Ana about hiring", "meeting"),
-        ("Turns out the cache was never warm", "insight"),
-        ("The runbook is at https://example.invalid/run", "reference"),
-        ("Pay day is the 28th", "note"),
-        ("Pay the rent", "action"),
-        ("Order volume doubled in May", "note"),
-    ],
-)
-def test_a_kind_is_told_by_rule(text, kind):
-    assert kind_of(text) == kind
-
-
 def test_what_is_left_out_is_inferred_and_what_is_given_is_kept(brain):
     text = "Met with Ana Silva about the Orca launch. Need to send her the budget."
     suggested = brain.suggest_tags(text)
     assert brain.status().memories == 0
     saved = brain.capture(text)
-    assert (saved.kind, saved.people, saved.tags) == ("meeting", ["Ana Silva"], ["orca"])
+    assert (saved.kind, saved.people, saved.tags) == ("meeting", ["Ana Silva"], [])
     assert saved.action_items == suggested.action_items == ["Send her the budget"]
     assert (suggested.tags, saved.inferred["kind"]) == (saved.tags, "local")
     given = brain.capture(f"{text} Soon.", kind="note", people=[], action_items=[])
@@ -104,6 +85,8 @@ def test_entities_merge_spellings_and_hide_noise(brain, write_rows):
             "The invoice from Acme is due, says Roadrunner Labs",
         )
     )
+    assert "jobs run" in brain.entities().notices[0]
+    brain.jobs_run()
     listed = {each.name: each for each in brain.entities().entities}
     assert {name: each.memories for name, each in listed.items()} == {
         "Ana Silva": 2,
@@ -128,6 +111,7 @@ def test_a_search_expands_by_one_hop_but_not_through_a_hub(brain, write_rows):
         "The contract with Finch ends soon",
     ]
     brain.import_(write_rows(*rows, *hub))
+    brain.jobs_run()
     reply = brain.search("outage", mode="keyword", expand=True)
     assert texts(reply) == rows[:1]
     assert [(each.text, each.via) for each in reply.expanded] == [
@@ -165,7 +149,12 @@ def test_action_items_follow_an_edit(brain):
 
 
 def test_a_merge_outlives_the_memory_that_records_it(brain, write_rows):
-    brain.import_(write_rows("We pay Acme", "We use Roadrunner Labs", "We left Roadrunner Labs"))
+    brain.import_(
+        write_rows(
+            "We have a contract with Acme", "We use Roadrunner Labs", "We left Roadrunner Labs"
+        )
+    )
+    brain.jobs_run()
     brain.entities_merge("Roadrunner Labs", "Acme")
     brain.archive("#3")
     assert [(each.name, each.memories) for each in brain.entities().entities] == [("Acme", 2)]

@@ -101,6 +101,7 @@ def test_a_migration_backs_up_first_and_a_purge_erases_that_backup(no_models, ho
         )
         database.executescript(
             "DROP INDEX memories_by_path; DROP INDEX history_by_time; DROP INDEX memories_by_kind;"
+            "ALTER TABLE judgements DROP older_at; ALTER TABLE judgements DROP newer_at;"
             "UPDATE alembic_version "
             "SET version_num = '0001'"
         )

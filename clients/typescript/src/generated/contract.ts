@@ -1,6 +1,6 @@
 // Written by scripts/generate.py. Do not edit.
 export const VERSION = "1";
-export const HASH = "57389a1126e8ce216032691f09838334a88d5924023c3538025c3438a21df17a";
+export const HASH = "e39f1e5fba41ebacc651b014b864c5d2f3fba607de98f06415d40b1b1868e065";
 export const API = "/api/v1";
 export const LARGEST_BODY = 1048576;
 export const HEADERS = {"project": "x-brain-project", "session": "x-brain-session", "agent": "x-brain-agent", "source": "x-brain-source", "namespace": "x-brain-namespace", "askedAt": "x-brain-at", "contract": "x-brain-contract", "request": "idempotency-key"};
@@ -189,8 +189,8 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "NoteEntry": {"id":"string","path":"string","title":"string","kind":"string","changed_at":"string","excerpt":"string"},
   "NoteLinks": {"notices":"string[]","id":"string","outgoing":"object[]@LinkEnd","backlinks":"object[]@LinkEnd"},
   "Notes": {"notices":"string[]","offset":"integer","next_offset":"integer?","notes":"object[]@NoteEntry","total":"integer"},
-  "OpenAction": {"id":"string","item":"integer","text":"string","created_at":"string"},
-  "Overview": {"notices":"string[]","text":"string","open_tasks":"integer","overdue":"integer","active_projects":"integer","inbox":"integer"},
+  "OpenAction": {"id":"string","item":"integer","handle":"string","text":"string","due":"string?","owner":"string?","owed_to":"string?","inferred":"boolean","created_at":"string"},
+  "Overview": {"notices":"string[]","text":"string","open_tasks":"integer","overdue":"integer","action_items":"integer","active_projects":"integer","inbox":"integer"},
   "Pack": {"notices":"string[]","text":"string","tokens":"integer","budget":"integer","project":"string?","citations":"object[]@Citation","cut":"object"},
   "PageEntry": {"topic":"string","project":"string?","version":"integer","level":"string","compiled_at":"string","staleness":"object@Staleness","source_count":"integer"},
   "Part": {"name":"string","entries":"object[]@Entry","left_out":"integer"},
@@ -253,7 +253,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "WikiPages": {"notices":"string[]","offset":"integer","next_offset":"integer?","pages":"object[]@PageEntry"},
   "WorkDone": {"notices":"string[]","embedded":"integer","pending_vectors":"integer","followed_up":"integer","runs":"object[]@RunView"},
   "Wrapped": {"notices":"string[]","id":"string","session":"string","topic":"string?","status":"string:active|wrapped","project":"string?","started_at":"string","summary":"string?","handoff":"string?","duplicate":"boolean","event_count":"integer","change":"string"},
-  "actions": {"limit":"integer","offset":"integer","kind":"string[]","tags":"string[]","people":"string[]","author":"string","source":"string","session":"string","since":"string","until":"string","project":"string","strict":"boolean","all_projects":"boolean","within":"string:all|conversations|memory","scope":"string","include_superseded":"boolean","include_archived":"boolean","as_of":"string","known_at":"string"},
+  "actions": {"current":"boolean","newest_first":"boolean","limit":"integer","offset":"integer","kind":"string[]","tags":"string[]","people":"string[]","author":"string","source":"string","session":"string","since":"string","until":"string","project":"string","strict":"boolean","all_projects":"boolean","within":"string:all|conversations|memory","scope":"string","include_superseded":"boolean","include_archived":"boolean","as_of":"string","known_at":"string"},
   "actions_resolve": {"id":"string!","item":"integer","as_task":"boolean"},
   "activity": {"agent":"string","since":"string","limit":"integer","offset":"integer"},
   "archive": {"id":"string!","if_version":"integer"},
@@ -331,7 +331,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "status": {},
   "suggest_tags": {"text":"string!"},
   "summarize": {"topic":"string","limit":"integer","kind":"string[]","tags":"string[]","people":"string[]","author":"string","source":"string","session":"string","since":"string","until":"string","project":"string","strict":"boolean","all_projects":"boolean","within":"string:all|conversations|memory","scope":"string","include_superseded":"boolean","include_archived":"boolean","as_of":"string","known_at":"string"},
-  "supersede": {"old":"string!","new":"string!","if_version":"integer"},
+  "supersede": {"old":"string!","new":"string!","if_version":"integer","whole":"boolean"},
   "task_create": {"text":"string!","due":"string","scheduled":"string","priority":"string:high|highest|low|lowest|medium|normal","assignee":"string","recurrence":"string","project":"string","note":"string","heading":"string","tags":"string[]","links":"string[]","metadata":"object"},
   "task_done": {"task":"string!"},
   "task_list": {"status":"string:all|blocked|cancelled|done|in_progress|open","project":"string","tag":"string","assignee":"string","due_by":"string","statuses":"string[]:blocked|cancelled|done|in_progress|open","priority":"string:high|highest|low|lowest|medium|normal","newest_first":"boolean","limit":"integer","offset":"integer"},

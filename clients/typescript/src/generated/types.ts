@@ -2,7 +2,7 @@
 import type { OrSpooled } from "../replies.js";
 
 export interface Methods {
-  /** List the action items that are still open, newest first. */
+  /** List the action items that are still open, the most urgent first. */
   actions(given?: ActionsArguments): Promise<Actions>;
   /** Mark a memory's action items as done, or make tasks of them. */
   actionsResolve(given: ActionsResolveArguments): Promise<OrSpooled<Settled>>;
@@ -18,7 +18,7 @@ export interface Methods {
   browse(given?: BrowseArguments): Promise<Listing>;
   /** List what waits to be graded, the best supported first, each with the turns around it. */
   candidates(given?: CandidatesArguments): Promise<Candidates>;
-  /** Save a memory. Secrets are masked, and what you leave out is inferred. The reply's may_end names earlier memories on the same subject: supersede any that this one makes untrue. */
+  /** Save a memory. Secrets are masked, and what you leave out is inferred. The reply's may_end names earlier memories that this one probably makes untrue: supersede those that it does. */
   capture(given: CaptureArguments): Promise<OrSpooled<Captured>>;
   /** Erase the list of past searches. */
   clearSearchHistory(): Promise<Cleared>;
@@ -162,7 +162,7 @@ export interface Methods {
   supersede(given: SupersedeArguments): Promise<OrSpooled<Linked>>;
   /** Add a task. */
   taskCreate(given: TaskCreateArguments): Promise<OrSpooled<TaskChanged>>;
-  /** Tick a task. */
+  /** Tick a task, or an action item. */
   taskDone(given: TaskDoneArguments): Promise<OrSpooled<TaskChanged>>;
   /** List tasks, the most urgent first; open stands for all that are unfinished. */
   taskList(given?: TaskListArguments): Promise<Tasks>;
@@ -272,7 +272,12 @@ export type Actions = {
 export type OpenAction = {
   id: string;
   item: number;
+  handle: string;
   text: string;
+  due: string | null;
+  owner: string | null;
+  owed_to: string | null;
+  inferred: boolean;
   created_at: string;
 };
 export type Activity = {
@@ -1070,6 +1075,7 @@ export type Overview = {
   text: string;
   open_tasks: number;
   overdue: number;
+  action_items: number;
   active_projects: number;
   inbox: number;
 };
@@ -1761,6 +1767,14 @@ export interface Description {
   until?: string;
 }
 export interface ActionsArguments {
+  /**
+   * Without old guesses, and the nearest deadline first.
+   */
+  current?: boolean;
+  /**
+   * Instead of the most urgent first.
+   */
+  newest_first?: boolean;
   /**
    * How many to return.
    */
@@ -3594,6 +3608,10 @@ export interface SupersedeArguments {
    * Refuse if the old one is no longer at this version.
    */
   if_version?: number | null;
+  /**
+   * End all of a meeting's note, and not one claim of it.
+   */
+  whole?: boolean;
 }
 export interface TaskCreateArguments {
   /**
@@ -3649,7 +3667,7 @@ export interface TaskCreateArguments {
 }
 export interface TaskDoneArguments {
   /**
-   * Its id, or words from its text.
+   * Its id or words, or an action item's handle.
    */
   task: string;
 }
@@ -3703,7 +3721,7 @@ export interface TaskShowArguments {
 }
 export interface TaskUpdateArguments {
   /**
-   * Its id, or words from its text.
+   * Its id or words, or an action item's handle.
    */
   task: string;
   /**

@@ -29,6 +29,7 @@ def home(visit: Visit) -> Response:
     return visit.page(
         "home",
         tasks=visit.call("task_list", limit=8),
+        actions=visit.call("actions", current=True, all_projects=True, limit=6),
         projects=visit.call("project_list", status="active", limit=6).projects,
         recent=[each for each in visit.call("timeline", limit=12).memories if each.kind != "task"][
             :6

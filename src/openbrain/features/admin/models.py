@@ -56,7 +56,9 @@ def models(context: Context) -> Models:
         listed.append(ModelInfo(name=embedder.name, summary=summary, in_use=True, downloaded=ready))
     helpers = {
         "The reranker": context.runtime.cross_encoder,
-        "The conflict judge": context.runtime.inference,
+        "Reads kinds, people and to-dos": context.runtime.note_models.reader,
+        "Judges what a note ends": context.runtime.note_models.judge,
+        "Finds the things that a note names": context.runtime.note_models.tagger,
     }
     listed += [
         ModelInfo(

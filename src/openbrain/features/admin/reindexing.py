@@ -10,7 +10,7 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.vault_refresh import refresh
 from openbrain.features.common.filters import everything
-from openbrain.store import erasure, files, history, memories
+from openbrain.store import erasure, files, history, jobs, memories
 
 _BATCH = 2000
 
@@ -32,6 +32,10 @@ def reindex(context: Context) -> Reindexed:
         for start in range(0, len(numbers), _BATCH):
             lives = history.of_memories(connection, numbers[start : start + _BATCH])
             indexer.replay([memory for memory, _ in life] for life in lives.values())
+            latest = (life[-1].memory for life in lives.values())
+            named = {m.number: m.namespace for m in latest if m.standing == "kept"}
+            if context.embedding.embedder:
+                jobs.enqueue_anew(connection, jobs.NAMES, named, context.now)
             context.caller.progress("Indexing", start + len(lives), len(numbers))
     for vault in context.runtime.vaults.all():
         with database.writing() as connection:

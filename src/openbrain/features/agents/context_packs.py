@@ -12,12 +12,13 @@ from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
-from openbrain.domain.details import is_approved
+from openbrain.domain.details import current_text, is_approved
 from openbrain.domain.fields import Name, Names, Query, Scope, as_list
 from openbrain.domain.selection import Selection
 from openbrain.features.agents.pack_budget import Item, Pack, Part, Section, as_parts, packed
 from openbrain.features.agents.pack_items import (
     MOST_ITEMS,
+    action_section,
     applies_to_caller,
     fact_items,
     last_handoff,
@@ -93,13 +94,22 @@ def context(
                 2,
             ),
             *work_sections(context, connection, selection),
+            action_section(context, connection, selection),
             Section("facts", "About this repository", fact_items(context, standing, hits)),
         ]
-        shown = {item.memory.id for part in parts for item in part.items}
+        shown = {
+            item.memory.id
+            for part in parts
+            for item in part.items
+            # A to-do does not stand for the rest of its note.
+            if part.name != "actions" or item.text == item.memory.text
+        }
         if query:
             items = [Item(each.memory, each.passage) for each in hits if each.memory.kind != "rule"]
         else:
-            items = [Item(each, each.text) for each in recent_memories(connection, selection)]
+            items = [
+                Item(each, current_text(each)) for each in recent_memories(connection, selection)
+            ]
         items = [
             each
             for each in items

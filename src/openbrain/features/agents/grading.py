@@ -16,13 +16,12 @@ from openbrain.domain.fields import Id, Text, Title, as_list
 from openbrain.domain.memory import CITES, Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.agents.candidates import Grade, evidence_of, graded, live_candidates
-from openbrain.features.common.conflict_judging import possible_conflicts
+from openbrain.features.common.endings import may_end
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.lookup import find_to_change
 from openbrain.features.common.neighbours import alike, comparable_with, stored_vector
 from openbrain.features.common.views import Quote, Summary, quote, summary
 from openbrain.store import memories
-from openbrain.store.database import Connection
 
 _TURNS_AROUND = 3
 _GRADES: dict[str, Grade] = {
@@ -91,11 +90,11 @@ def candidates(
             key=lambda e: (len(evidence_of(e).sessions), e.created_at, e.number), reverse=True
         )
         shown, position = paged(chosen[offset:], offset, limit)
-        return Candidates(
-            candidates=[_candidate_view(context, connection, e) for e in shown],
-            total=len(chosen),
-            **position,
-        )
+    return Candidates(
+        candidates=[_candidate_view(context, e) for e in shown],
+        total=len(chosen),
+        **position,
+    )
 
 
 @operation(
@@ -171,14 +170,16 @@ def _apply(context: Context, grades: list[Staged], *, is_global: bool) -> tuple[
     return results, writer.change.id
 
 
-def _candidate_view(context: Context, connection: Connection, candidate: Memory) -> Candidate:
+def _candidate_view(context: Context, candidate: Memory) -> Candidate:
     evidence, cited = evidence_of(candidate), candidate.targets(CITES)
-    first = memories.having(connection, (candidate.namespace,), "id", cited[:1])
-    around = (
-        memories.around(connection, first[0], _TURNS_AROUND) if first and not first[0].scope else []
-    )
-    vector = stored_vector(context, connection, candidate)
-    similar = alike(context, connection, candidate, vector, comparable_with(candidate), 5)
+    with context.reading() as connection:
+        first = memories.having(connection, (candidate.namespace,), "id", cited[:1])
+        is_shown = first and not first[0].scope
+        around = memories.around(connection, first[0], _TURNS_AROUND) if is_shown else []
+        vector = stored_vector(context, connection, candidate)
+        similar = alike(context, connection, candidate, vector, comparable_with(candidate), 5)
+    # Promoting it would make it the newest.
+    as_kept = replace(candidate, standing="kept", valid_from=context.now)
     return Candidate(
         **summary(candidate),
         occurrences=evidence.occurrences,
@@ -190,8 +191,5 @@ def _candidate_view(context: Context, connection: Connection, candidate: Memory)
             for e in around
             if not e.scope
         ],
-        may_end=[
-            quote(each)
-            for each in possible_conflicts(context, replace(candidate, standing="kept"), similar)
-        ],
+        may_end=may_end(context, as_kept, similar),
     )

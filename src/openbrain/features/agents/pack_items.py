@@ -16,6 +16,7 @@ from openbrain.features.agents.repo_facts import is_due
 from openbrain.features.agents.sessions import ANYONE, events_of, lane_of
 from openbrain.features.common.by_role import in_role
 from openbrain.features.common.source_files import file_of, source_state
+from openbrain.features.planning.open_actions import current_actions
 from openbrain.features.planning.task_homes import (
     LocatedTask,
     project_of_repo,
@@ -32,6 +33,7 @@ from openbrain.store.database import Connection
 _RECENT = 100
 _SOON = timedelta(days=7)
 _LOG_LINES = 3
+_MOST_ACTIONS = 8
 MOST_ITEMS = 40
 _SHOWN_ELSEWHERE = ("rule", "handoff", "task", "daily", "project")
 _WEIGHTIER = ("decision", "correction", "insight")
@@ -146,6 +148,27 @@ def work_sections(context: Context, connection: Connection, selection: Selection
             200,
         ),
     ]
+
+
+def action_section(context: Context, connection: Connection, selection: Selection) -> Section:
+    """The open action items in the lens: those that are pressing, then the project's own."""
+    today = context.today
+    found = [
+        each
+        for each in current_actions(connection, selection, today)
+        if applies_to_caller(context, each.memory)
+    ]
+    found.sort(
+        key=lambda each: (
+            not (each.item.due and abs(each.item.due - today) <= _SOON),
+            each.memory.project != selection.project,
+        )
+    )
+    items = [
+        Item(e.memory, e.item.text, ", ".join([*e.facts, f"handle {e.handle}"]))
+        for e in found[:_MOST_ACTIONS]
+    ]
+    return Section("actions", "Open action items (task_update takes a handle)", items, 1, 200)
 
 
 def _for_folder(context: Context, connection: Connection) -> list[Memory]:

@@ -21,7 +21,7 @@ from openbrain.domain.selection import Selection
 from openbrain.domain.turns import session_key
 from openbrain.features.common.by_role import in_role
 from openbrain.features.common.filters import Limit, Offset, everything
-from openbrain.features.memories.links import supersede_with
+from openbrain.features.memories.superseding import supersede_with
 from openbrain.language.facets import ROLE
 from openbrain.store import memories
 from openbrain.store.database import Connection

@@ -1,30 +1,32 @@
-"""Finding the pairs of memories that may conflict, and having each judged once."""
+"""Storing the chance that a memory ends each of its nearest earlier ones, once for each pair."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from openbrain.core.context import Context
 from openbrain.core.routines import follow_up
-from openbrain.domain.details import inferred_of
 from openbrain.domain.fields import Title
 from openbrain.domain.memory import Memory, new_id
+from openbrain.features.common.endings import (
+    Ending,
+    Neighbourhood,
+    can_end,
+    endings,
+    nearest_earlier,
+)
 from openbrain.features.common.neighbours import alike, comparable_with, stored_vector
-from openbrain.language.change import CONFLICT_FROM, is_statement, same_subject, verdicts
-from openbrain.models.download import wait_until_prepared
-from openbrain.search.query import Found
+from openbrain.language.change import CONFLICT_FROM
+from openbrain.language.likeness import likeness
 from openbrain.store import judgements, memories
 from openbrain.store.jobs import CHECK
 from openbrain.store.judgements import Judgement
 
-PAIRS_PER_MEMORY = 3  # However large the store is.
+PAIRS_FOR_THE_LLM = 3  # For each memory: those that the local judge finds likeliest.
 
-_LOOKED_AT = 8
-_BATCH = 32
-_NOT_STATEMENTS = ("question", "task", "action", "turn", "daily", "project", "handoff")
+_LATER_ONES = 3
 _WEIGHTY_KINDS = ("decision", "fact")
 _TASK = (
     "Two notes from one knowledge base, the older first. contradicts is true only if both speak of "
@@ -32,8 +34,6 @@ _TASK = (
     "detail, a paraphrase, another subject or a repeated event is no contradiction. severity: 1 "
     "wording, 5 incompatible major decisions. reason: one sentence."
 )
-
-Pair = tuple[Memory, Memory]  # The older first.
 
 
 class _Ruling(BaseModel):
@@ -54,152 +54,118 @@ class Tally:
     opened: int = 0
 
 
-def possible_conflicts(context: Context, memory: Memory, similar: Sequence[Found]) -> list[Memory]:
-    """The similar memories that speak of the same subject. No model is asked."""
-    if not _can_conflict(context, memory):
-        return []
-    linked = {link.target for link in memory.links}
-    found = (
-        other
-        for other in (each.memory for each in similar)
-        if other.text != memory.text
-        and other.id not in linked
-        and all(link.target != memory.id for link in other.links)
-        and _can_conflict(context, other)
-        and _overlap_in_time(memory, other)
-        and same_subject(
-            memory.text,
-            other.text,
-            same_author=memory.author == other.author,
-            are_turns=all(m.session and m.author for m in (memory, other)),
-        )
-    )
-    return list(islice(found, PAIRS_PER_MEMORY))
-
-
 @follow_up(CHECK)
 def _check_new(context: Context, batch: Sequence[Memory]) -> None:
-    check(context, batch, Tally())
+    later = [each for memory in batch for each in _nearest_later(context, memory)]
+    check(context, list({each.number: each for each in (*batch, *later)}.values()), Tally())
 
 
 def check(context: Context, batch: Sequence[Memory], tally: Tally) -> None:
-    """Judge the memories' new pairs. Verdicts are stored as they come, so a stop loses little."""
-    for start in range(0, len(batch), _BATCH):
-        some = batch[start : start + _BATCH]
-        made = _judge(context, _unjudged_pairs(context, some, tally))
-        stored = _store(context, made) if made else []
-        tally.checked += len(some)
+    """Judge each memory, the oldest first. Verdicts are stored as they come, so that an
+    interrupted audit loses little."""
+    for memory in sorted(batch, key=lambda each: (each.valid_from, each.number)):
+        tally.checked += 1
+        around = nearest_earlier(context, memory)
+        with context.reading() as connection:
+            before = judgements.of_newer(connection, memory.number)
+            still_open = judgements.open_touching(connection, [memory.number])
+        # The judge of format 0002 named no claims, and what it left open is judged again.
+        outdated = {
+            each.older
+            for each in still_open
+            if each.newer == memory.number and each.level == "local" and each.older_at is None
+        }
+        done = {each.older for each in before} - outdated
+        tally.judged_before += len(done)
+        around = _also_with(context, memory, around, outdated)
+        if not (outdated or {e.number for own in around.values() for e in own} - done):
+            continue
+        fresh = [each for each in endings(context, around) if each.older.number not in done]
+        made = [_judged(context, memory, each, place) for place, each in enumerate(fresh)]
+        stored = _store(context, memory, list(zip(fresh, made, strict=True)), outdated)
         tally.judged += len(stored)
         tally.by_llm += sum(each.level == "llm" for each in stored)
-        tally.opened += sum(each.is_conflict for each in stored)
+        tally.opened += sum(each.is_conflict and each.older not in outdated for each in stored)
 
 
-def _can_conflict(context: Context, memory: Memory) -> bool:
-    is_claim = memory.standing == "kept" and (
-        memory.kind not in _NOT_STATEMENTS or "kind" in inferred_of(memory)
-    )
-    return is_claim and is_statement(memory.text) and not context.assistance.is_denied(memory)
-
-
-def _overlap_in_time(first: Memory, second: Memory) -> bool:
-    return all(
-        not a.valid_until or a.valid_until > b.valid_from
-        for a, b in ((first, second), (second, first))
-    )
-
-
-def _unjudged_pairs(context: Context, batch: Sequence[Memory], tally: Tally) -> list[Pair]:
-    pairs = []
+def _nearest_later(context: Context, memory: Memory) -> list[Memory]:
+    """Those that could end it, as it may have been edited, or dated back."""
+    among = replace(comparable_with(memory), since=memory.created_at)
     with context.reading() as connection:
-        seen = judgements.judged(connection, [memory.number for memory in batch])
-        tally.judged_before += len(seen)
-        for memory in (each for each in batch if _can_conflict(context, each)):
-            vector = stored_vector(context, connection, memory)
-            similar = alike(
-                context, connection, memory, vector, comparable_with(memory), _LOOKED_AT
-            )
-            for other in possible_conflicts(context, memory, similar):
-                if (both := frozenset((memory.number, other.number))) not in seen:
-                    seen.add(both)
-                    older, newer = sorted((memory, other), key=lambda m: (m.valid_from, m.number))
-                    pairs.append((older, newer))
-    return pairs
+        vector = stored_vector(context, connection, memory)
+        found = alike(context, connection, memory, vector, among, _LATER_ONES)
+    return [each.memory for each in found if can_end(context, each.memory, memory)]
 
 
-def _judge(context: Context, pairs: list[Pair]) -> list[tuple[Pair, Judgement]]:
-    """Judge the pairs: by the LLM while it answers and its budget lasts, and the rest locally."""
-    made, left = [], []
-    for pair in pairs:
-        assistance = context.assistance
-        ruling = assistance.llm and assistance.ask(
-            _TASK, {"notes": assistance.quote(pair)}, _Ruling
-        )
-        if ruling:
+def _also_with(
+    context: Context, memory: Memory, around: Neighbourhood, numbers: set[int]
+) -> Neighbourhood:
+    """The neighbourhood with these memories too, each beside the claim that is most like it."""
+    missing = numbers - {each.number for own in around.values() for each in own}
+    if not (missing and around):
+        return around
+    with context.reading() as connection:
+        others = memories.having(connection, (memory.namespace,), "number", missing)
+    around = {claim: list(own) for claim, own in around.items()}
+    for older in (each for each in others if can_end(context, memory, each)):
+        around[max(around, key=lambda claim: likeness(claim.text, older.text))].append(older)
+    return around
+
+
+def _judged(context: Context, newer: Memory, ending: Ending, place: int) -> Judgement:
+    """The LLM's word on the likeliest pairs, while it answers and its budget lasts; else ours."""
+    older, assistance = ending.older, context.assistance
+    chance, severity, level = ending.chance, _severity(older, newer), "local"
+    reason = "The newer statement seems to take the place of the older."
+    if assistance.llm and place < PAIRS_FOR_THE_LLM:
+        claims = (ending.older_claim.text, ending.newer_claim.text)
+        if ruling := assistance.ask(
+            _TASK, {"notes": assistance.quote((older, newer), claims)}, _Ruling
+        ):
             chance = ruling.confidence if ruling.contradicts else 0.0
-            made.append(
-                (pair, _judgement(context, pair, chance, ruling.severity, ruling.reason, "llm"))
-            )
-        else:
-            left.append(pair)
-    if left:
-        models = (context.runtime.inference, context.runtime.cross_encoder)
-        for model in models:
-            wait_until_prepared(model, context.caller.download_patience)
-        texts = [(older.text, newer.text) for older, newer in left]
-        for pair, verdict in zip(left, verdicts(texts, *models), strict=True):
-            made.append(
-                (
-                    pair,
-                    _judgement(
-                        context, pair, verdict.chance, _severity(pair), verdict.reason, "local"
-                    ),
-                )
-            )
-    return made
-
-
-def _severity(pair: Pair) -> int:
-    """The higher salience of the two, as a conflict matters as much as its weightier side."""
-    return min(
-        5, max(memory.salience or (4 if memory.kind in _WEIGHTY_KINDS else 3) for memory in pair)
-    )
-
-
-def _judgement(
-    context: Context, pair: Pair, chance: float, severity: int, reason: str, level: str
-) -> Judgement:
+            severity, reason, level = ruling.severity, ruling.reason, "llm"
     is_conflict = chance >= CONFLICT_FROM
     return Judgement(
         id=new_id(),
-        namespace=pair[0].namespace,
-        older=pair[0].number,
-        newer=pair[1].number,
+        namespace=older.namespace,
+        older=older.number,
+        newer=newer.number,
         is_conflict=is_conflict,
         confidence=round(chance, 3),
         severity=severity,
         reason=reason if is_conflict else "",
         level=level,
         judged_at=context.now,
+        older_at=ending.older_claim.at,
+        newer_at=ending.newer_claim.at,
     )
 
 
-def _store(context: Context, made: list[tuple[Pair, Judgement]]) -> list[Judgement]:
-    """Store and return the judgements that still apply.
+def _severity(*pair: Memory) -> int:
+    """How much the weightier of the two matters."""
+    return max(e.salience or (4 if e.kind in _WEIGHTY_KINDS else 3) for e in pair)
 
-    While the model ran, a pair may have been judged elsewhere, edited or purged.
-    """
-    numbers = {memory.number for pair, _ in made for memory in pair}
+
+def _store(
+    context: Context, newer: Memory, made: list[tuple[Ending, Judgement]], outdated: set[int]
+) -> list[Judgement]:
+    """Store those that still apply: meanwhile, a side may have been judged, edited or purged."""
+    numbers = {newer.number, *(each.older for _, each in made)}
     with context.runtime.database.writing(durable=False) as connection:
-        texts = {
-            m.number: m.text
-            for m in memories.having(connection, (context.namespace,), "number", numbers)
+        found = memories.having(connection, (context.namespace,), "number", numbers)
+        texts = {memory.number: memory.text for memory in found}
+        if texts.get(newer.number) != newer.text:
+            return []
+        still_open = judgements.open_touching(connection, [newer.number])
+        replaced = {
+            e.older: e.id for e in still_open if e.newer == newer.number and e.older in outdated
         }
-        seen = judgements.judged(connection, numbers)
+        judgements.remove(connection, newer.number, replaced)
+        done = {each.older for each in judgements.of_newer(connection, newer.number)}
         fresh = [
-            judgement
-            for pair, judgement in made
-            if all(texts.get(memory.number) == memory.text for memory in pair)
-            and frozenset((judgement.older, judgement.newer)) not in seen
+            replace(judgement, id=replaced.get(judgement.older, judgement.id))
+            for ending, judgement in made
+            if texts.get(judgement.older) == ending.older.text and judgement.older not in done
         ]
         judgements.add(connection, fresh)
     return fresh

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from openbrain.domain.selection import Selection
 from openbrain.features.common.filters import everything
-from openbrain.language.facets import ALIAS, ENTITY, POSSIBLE_ENTITY
+from openbrain.language.facets import ALIAS, CONTACT, ENTITY, NAMED
 from openbrain.language.names import is_noise, key_of
 from openbrain.store import labels
 from openbrain.store.database import Connection
@@ -17,7 +17,7 @@ HUB_ABOVE = 20  # An entity in more memories than this connects everything, and 
 class Node:
     spellings: Counter[str] = field(default_factory=Counter)
     memories: set[int] = field(default_factory=set)
-    is_certain: bool = False
+    types: Counter[str] = field(default_factory=Counter)  # As the models found it.
     chosen_name: str | None = None
 
     @property
@@ -32,16 +32,18 @@ class EntityGraph:
     def __init__(self, connection: Connection, selection: Selection) -> None:
         self._by_key: dict[str, Node] = defaultdict(Node)
         for memory, facet, key, label in labels.rows(
-            connection, selection, (ENTITY, POSSIBLE_ENTITY)
+            connection, selection, (ENTITY, *NAMED.values())
         ):
             node = self._by_key[key]
             node.spellings[label] += 1
             node.memories.add(memory)
-            node.is_certain |= facet == ENTITY
+            node.types.update(type for type, named in NAMED.items() if named == facet)
         # An alias outlives the memory that it is kept in, and holds in every project.
         for _, _, key, name in labels.rows(connection, everything(selection.namespaces), (ALIAS,)):
             self._merge(key, key_of(name)).chosen_name = name
-        people = labels.counts(connection, selection, ("person", "author"))
+        people = labels.counts(
+            connection, selection, ("person", "author", CONTACT, NAMED["person"])
+        )
         self._merge_first_names({key_of(person.name) for person in people})
         distinct = dict.fromkeys(self._by_key.values())
         self.nodes = sorted(filter(_is_shown, distinct), key=lambda n: (-len(n.memories), n.name))
@@ -82,6 +84,7 @@ class EntityGraph:
         source, target = self._by_key[key], self._by_key[into]
         if source is not target:
             target.spellings += source.spellings
+            target.types += source.types
             target.memories |= source.memories
             for other in [each for each, node in self._by_key.items() if node is source]:
                 self._by_key[other] = target
@@ -90,17 +93,13 @@ class EntityGraph:
     def _merge_first_names(self, people: set[str]) -> None:
         """Merge "Ana" into "Ana Silva" if she is a known person and no other name starts so."""
         fuller = defaultdict(set)
-        for key, node in self._by_key.items():
+        for node in self._by_key.values():
             if node.spellings and len(words := node.name.split()) > 1:
-                fuller[key_of(words[0])].add(key)
+                fuller[key_of(words[0])].add(key_of(node.name))
         for first, keys in fuller.items():
             if len(keys) == 1 and keys <= people and first in self._by_key:
                 self._merge(first, keys.pop())
 
 
 def _is_shown(node: Node) -> bool:
-    return (
-        bool(node.spellings)
-        and (node.is_certain or len(node.memories) > 1)
-        and not is_noise(node.name)
-    )
+    return bool(node.spellings) and not is_noise(node.name)

@@ -8,7 +8,7 @@ from openbrain.base.wording import shorten
 from openbrain.core.context import Context
 from openbrain.domain.fields import Id
 from openbrain.domain.memory import SHORT_ID_LENGTH, SUPERSEDES, Memory, still_supersedes
-from openbrain.store import links, memories
+from openbrain.store import history, links, memories
 from openbrain.store.database import Connection
 
 MemoryId = Annotated[Id, "An id, its start, or a note's name."]
@@ -53,7 +53,7 @@ def find_to_change(
     as_note: bool = False,
 ) -> Memory:
     memory = find(context, connection, name, as_note=as_note)
-    check_version(memory, if_version)
+    check_version(connection, memory, if_version)
     if memory.status == "deleted":
         raise ConflictError(
             f"{memory.short_id} is forgotten. Bring it back first, with undo or `brain undelete`."
@@ -61,8 +61,15 @@ def find_to_change(
     return memory
 
 
-def check_version(memory: Memory, expected: int | None) -> None:
-    if expected is not None and memory.version != expected:
+def check_version(connection: Connection, memory: Memory, expected: int | None) -> None:
+    """Refuse if someone has changed it since. What was inferred in the background is no change."""
+    if expected is None or expected == memory.version:
+        return
+    if (
+        not history.last_deliberate(connection, memory.number).memory.version
+        <= expected
+        < memory.version
+    ):
         raise ConflictError(
             f"{memory.short_id} is at version {memory.version}, not {expected}, so nothing was "
             "changed. Fetch it again and repeat the change."

@@ -1,6 +1,7 @@
 """The memories that are most like a given one."""
 
 from openbrain.core.context import Context
+from openbrain.domain.details import current_text
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.domain.signals import WEIGHTS
@@ -25,7 +26,7 @@ def meaning_of(
 def stored_vector(context: Context, connection: Connection, memory: Memory) -> bytes | None:
     """The vector of a memory's opening passage, if it has one."""
     model = context.embedding.stored_model(connection)
-    opening = split(memory.text)[0]
+    opening = split(current_text(memory))[0]
     ids = [c.id for c in chunks.of_memories(connection, [memory.number]) if c.text == opening]
     return vectors.of_chunks(connection, model, ids[-1:]).get(ids[-1]) if model and ids else None
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from openbrain.base.wording import shorten
 from openbrain.core.reply import Reply, Value
+from openbrain.domain.details import current_text
 from openbrain.domain.memory import Memory, Standing, Status
 from openbrain.search.passages import WHOLE_UP_TO
 
@@ -56,8 +57,9 @@ def mention(memory: Memory) -> dict[str, Any]:
     return copied | {"title": memory.display_title}
 
 
-def quote(memory: Memory, length: int = 300) -> Quote:
-    return Quote(**mention(memory), text=shorten(memory.text, length))
+def quote(memory: Memory, length: int = 300, *, text: str | None = None) -> Quote:
+    """The start of its text, or that part of it which is given."""
+    return Quote(**mention(memory), text=shorten(text or current_text(memory), length))
 
 
 def summary(memory: Memory, passage: str | None = None) -> dict[str, Any]:

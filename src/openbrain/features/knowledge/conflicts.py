@@ -18,7 +18,8 @@ from openbrain.features.common.conflict_judging import Tally, check
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.lookup import find
 from openbrain.features.common.views import Quote, quote
-from openbrain.features.memories.links import supersede_with
+from openbrain.features.memories.superseding import supersede_claim_or_all
+from openbrain.language.change import claim_at
 from openbrain.store import jobs, judgements, memories
 from openbrain.store.database import Connection
 from openbrain.store.judgements import SETTLING_LINKS as SETTLING_LINKS
@@ -124,7 +125,8 @@ def conflicts_resolve(
         older, newer = sides[judgement.older], sides[judgement.newer]
         if decision in ("newer", "older"):
             winner, loser = (newer, older) if decision == "newer" else (older, newer)
-            supersede_with(writer, winner, loser)
+            at = judgement.older_at if loser is older else judgement.newer_at
+            supersede_claim_or_all(context, writer, winner, loser, claim_at(loser.text, at))
             if winner.project and not loser.project:
                 context.notice(
                     f"{loser.short_id} was global, and has now ended in every project. If "
@@ -162,10 +164,10 @@ def audit(
     for start in range(0, len(numbers), _BATCH):
         with context.reading() as connection:
             batch = memories.selected(connection, selection, numbers[start : start + _BATCH])
-        check(context, sorted(batch, key=lambda memory: memory.number), tally)
+        check(context, batch, tally)
+        _finish_checks(context, batch)
         context.caller.progress("Checking", start + len(batch), len(numbers))
-    with context.runtime.database.writing(durable=False) as connection:
-        jobs.finish(connection, jobs.CHECK, numbers)
+    with context.reading() as connection:
         still_open = len(judgements.conflicts(connection, namespaces, status="open"))
     return Audit(
         checked=tally.checked,
@@ -177,6 +179,14 @@ def audit(
     )
 
 
+def _finish_checks(context: Context, checked: list[Memory]) -> None:
+    """Take their jobs off the queue, but for any that has been edited meanwhile."""
+    texts = {memory.number: memory.text for memory in checked}
+    with context.runtime.database.writing(durable=False) as connection:
+        found = memories.having(connection, (context.namespace,), "number", texts)
+        jobs.finish(connection, jobs.CHECK, [m.number for m in found if m.text == texts[m.number]])
+
+
 def described(
     connection: Connection, found: list[tuple[Judgement, ConflictStatus]]
 ) -> list[Conflict]:
@@ -185,8 +195,8 @@ def described(
         Conflict(
             id=each.id,
             status=status,
-            older=quote(sides[each.older]),
-            newer=quote(sides[each.newer]),
+            older=_claim(sides[each.older], each.older_at),
+            newer=_claim(sides[each.newer], each.newer_at),
             reason=each.reason,
             severity=each.severity,
             confidence=each.confidence,
@@ -197,6 +207,10 @@ def described(
         )
         for each, status in found
     ]
+
+
+def _claim(memory: Memory, at: int | None) -> Quote:
+    return quote(memory, text=claim_at(memory.text, at))
 
 
 def _settled_at(status: ConflictStatus, older: Memory, newer: Memory) -> datetime | None:

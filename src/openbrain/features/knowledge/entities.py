@@ -3,29 +3,32 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 from typing import Annotated
 
 from openbrain.base.errors import NotFoundError
-from openbrain.base.wording import did_you_mean, shorten
+from openbrain.base.folding import fold
+from openbrain.base.wording import count, did_you_mean, shorten
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.writer import writing
-from openbrain.domain.details import Entity, EntityType, entities_of, with_details
+from openbrain.domain.details import Entity, EntityType, current_text, entities_of, with_details
 from openbrain.domain.fields import Name
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.common.entity_graph import EntityGraph, Node
 from openbrain.features.common.filters import Limit, Offset, selected
-from openbrain.features.memories.enrichment import corrected
-from openbrain.language.classify import type_of
-from openbrain.language.names import key_of, mentions
-from openbrain.store import memories
+from openbrain.features.memories.inferring import corrected
+from openbrain.language.names import key_of
+from openbrain.language.sentences import sentences
+from openbrain.store import jobs, memories
 from openbrain.store.database import Connection
 
 _DESCRIBED_FROM = 5  # Its newest memories.
+_READ_AT_MOST = 20_000
 _LONGEST_DESCRIPTION = 200
 
 
@@ -76,6 +79,13 @@ def entities(
                 view = _view(connection, selection, node, shared[node] if shared else None)
                 if type in (None, view.type):
                     views.append(view)
+        unread = jobs.backlog(connection, jobs.NAMES, context.readable).waiting
+    if not context.embedding.embedder:
+        context.notice("No model is set, so only the names that were given are listed.")
+    elif unread:
+        context.notice(
+            f"Still to be read for names: {count(unread, 'memory')}. `brain jobs run` does it now."
+        )
     shown, position = paged(views[offset:], offset, limit)
     return EntityList(entities=shown, **position)
 
@@ -126,22 +136,26 @@ def _view(
     keys = {key_of(name) for name in (node.name, *node.spellings)}
     recent = _newest(connection, selection, node)
     given = [each for memory in recent for each in entities_of(memory) if key_of(each.name) in keys]
-    said = [
-        each for memory in recent for each in mentions(memory.text) if key_of(each.name) in keys
-    ]
-    people = {key_of(name) for memory in recent for name in (*memory.people, memory.author or "")}
-    guesses: list[str] = [each.type for each in given if each.type != "concept"] or (
-        ["person"] if keys & people else [type_of(each) for each in said]
+    spellings = [fold(name) for name in node.spellings]
+    said = (
+        sentence
+        for memory in recent
+        for sentence in sentences(current_text(memory)[:_READ_AT_MOST])
+        if any(name in fold(sentence) for name in spellings)
     )
-    types = Counter(guess for guess in guesses if guess != "concept")
-    descriptions = [each.description for each in given if each.description] + [
-        e.sentence for e in said
-    ]
+    people = {key_of(name) for memory in recent for name in (*memory.people, memory.author or "")}
+    people |= {
+        key_of(memory.title) for memory in recent if memory.kind == "person" and memory.title
+    }
+    types = Counter[str](each.type for each in given if each.type != "concept")
+    if not types:
+        types = Counter(["person"]) if keys & people else node.types
+    descriptions = chain((each.description for each in given if each.description), said)
     return EntityView.model_validate(
         {
             "name": node.name,
             "type": types.most_common(1)[0][0] if types else "concept",
-            "description": shorten(next(iter(descriptions), recent[0].text), _LONGEST_DESCRIPTION),
+            "description": shorten(next(descriptions, recent[0].text), _LONGEST_DESCRIPTION),
             "aliases": sorted(node.spellings.keys() - {node.name}),
             "memories": len(node.memories),
             "shared": shared,

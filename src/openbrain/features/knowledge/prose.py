@@ -10,6 +10,7 @@ from openbrain.base.wording import shorten
 from openbrain.core.assistance import Level
 from openbrain.core.context import Context
 from openbrain.core.reply import Value
+from openbrain.domain.details import current_text
 from openbrain.domain.fields import Names, Text, as_list
 from openbrain.domain.memory import Memory, short_id
 from openbrain.features.knowledge.conflicts import Conflict, described
@@ -158,10 +159,10 @@ def with_conflicts(
 
 def extract(memory: Memory, about: str, passage: str | None = None) -> Paragraph:
     """Quote a memory: all of it if it is short, else the sentences that are most to the point."""
-    text = " ".join(_quotable(passage or memory.text).split())
+    text = " ".join(_quotable(passage or current_text(memory)).split())
     if len(text) > _LONGEST_EXTRACT:
         wanted = content_terms(about)
-        parts = sentences(passage or memory.text[:20_000])
+        parts = sentences(passage or current_text(memory)[:20_000])
         ranked = sorted(parts, key=lambda part: -len(wanted & {term.text for term in terms(part)}))
         text = _line(" … ".join(part for part in dict.fromkeys(parts) if part in ranked[:2]))
     by = f", {memory.author}" if memory.author else ""

@@ -9,7 +9,7 @@ from openbrain.core.context import Context
 from openbrain.core.reply import Value
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
-from openbrain.language.facets import ENTITY, POSSIBLE_ENTITY
+from openbrain.language.facets import ENTITY, NAMED
 from openbrain.language.names import key_of
 from openbrain.store import judgements, labels, memories
 from openbrain.store.database import Connection
@@ -50,7 +50,7 @@ def sources_of(context: Context, connection: Connection, subject: Subject) -> li
     if subject.slug:
         tags = [each.name for each in labels.counts(connection, selection, ("tag",))]
         keys = (*(fold(tag) for tag in tags if slug(tag) == subject.slug), key_of(subject.slug))
-        selection = replace(selection, labelled=(("tag", ENTITY, POSSIBLE_ENTITY), keys))
+        selection = replace(selection, labelled=(("tag", ENTITY, *NAMED.values()), keys))
     else:
         selection = replace(selection, strict=True)
     found = memories.page(

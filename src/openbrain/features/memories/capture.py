@@ -17,22 +17,30 @@ from openbrain.core.writer import Writer, writing
 from openbrain.domain.details import (
     ACTION_ITEMS,
     ENTITIES,
+    INFERABLE,
     ActionItem,
     Entities,
     action_items_of,
+    awaits_reading,
     inferred_of,
     is_approved,
     with_details,
 )
 from openbrain.domain.fields import Id, Name, Names, Object, Tags, Text, Title, When, Word
 from openbrain.domain.memory import SUPERSEDES, Memory, digest, new_id
-from openbrain.features.common.conflict_judging import possible_conflicts
+from openbrain.features.common.endings import may_end
 from openbrain.features.common.lookup import find_to_change
 from openbrain.features.common.neighbours import alike, comparable_with
 from openbrain.features.common.source_files import source_at
-from openbrain.features.common.views import Mention, Quote, Summary, mention, quote, summary
-from openbrain.features.memories.enrichment import INFERABLE, NEIGHBOURS, by_rule, enriched
-from openbrain.features.memories.links import supersede_with
+from openbrain.features.common.views import Mention, Quote, Summary, mention, summary
+from openbrain.features.memories.inferring import (
+    NEIGHBOURS,
+    infer_at_once,
+    read_after_saving,
+    with_inferred,
+)
+from openbrain.features.memories.superseding import supersede_claim_or_all
+from openbrain.language.deadlines import deadline_in
 from openbrain.search.query import Found
 from openbrain.store import erasure, memories
 from openbrain.store.database import Connection
@@ -104,7 +112,7 @@ def capture(
     idempotency_key: Annotated[Title | None, "A repeat with this key saves nothing."] = None,
 ) -> Captured:
     """Save a memory. Secrets are masked, and what you leave out is inferred. The reply's may_end
-    names earlier memories on the same subject: supersede any that this one makes untrue."""
+    names earlier memories that this one probably makes untrue: supersede those that it does."""
     said = context.start_of(created_at) or context.now
     draft = Memory(
         id=new_id(),
@@ -134,7 +142,9 @@ def capture(
         "salience": salience,
         ENTITIES: entities,
     }
-    given[ACTION_ITEMS] = action_items and [ActionItem(text=item) for item in action_items]
+    given[ACTION_ITEMS] = action_items and [
+        ActionItem(text=item, due=deadline_in(item, said)) for item in action_items
+    ]
     in_details = {name: given[name] or [] for name in (ACTION_ITEMS, ENTITIES)}
     details = with_details(draft, **in_details, about_file=file and source_at(context, file))
     left_out = [name for name in INFERABLE if given[name] is None]
@@ -148,7 +158,12 @@ def save(
     secrets = Secrets(context)
     as_given = secrets.mask(draft)
     vector = context.embedding.passage_vector_if_ready(as_given)
-    similar, filled_in = _compare_and_enrich(context, as_given, vector, left_out)
+    left_out = left_out if context.settings.enrich else []
+    inferred = infer_at_once(context, as_given, vector, reads=bool(left_out))
+    similar = inferred.similar
+    filled_in: Memory = as_given
+    if left_out:
+        filled_in = with_inferred(as_given, inferred.values, left_out, inferred.level)
 
     with writing(context, "capture") as writer:
         same_text = memories.with_text(writer.connection, context.namespace, as_given.text)
@@ -166,13 +181,15 @@ def save(
         if supersedes:
             context.require(Right.WRITE, "Superseding")
             older = find_to_change(context, writer.connection, supersedes)
-            memory, _ = supersede_with(writer, memory, older)
+            memory, _ = supersede_claim_or_all(context, writer, memory, older)
     secrets.report()
     if memory.kind == "rule" and not is_approved(memory):
         context.notice(
             "It enters every context once the user approves it with `brain rules approve`."
         )
 
+    if awaits_reading(memory) and not duplicate:
+        memory = read_after_saving(context, memory)
     late_vector = next(iter(writer.vectors), None)
     with context.embedding.caught_up(context.readable, vector or late_vector) as (
         connection,
@@ -195,26 +212,11 @@ def save(
         inferred=inferred_of(memory),
         duplicate=duplicate is not None,
         near_duplicate=_near_duplicate(context, memory, same_text, similar),
-        may_end=[
-            quote(each)
-            for each in possible_conflicts(context, memory, similar)
-            if each.valid_from <= memory.valid_from
-        ],
+        may_end=may_end(context, memory, similar, inferred.reading),
         masked=list(secrets.found),
         pending_vectors=state.waiting if may_read else 0,
         change=writer.change.id if is_changed else None,
     )
-
-
-def _compare_and_enrich(
-    context: Context, draft: Memory, vector: bytes | None, left_out: list[str]
-) -> tuple[list[Found], Memory]:
-    """The memories most like it, and the draft with what the caller left out filled in."""
-    with context.reading() as connection:
-        similar = alike(context, connection, draft, vector, comparable_with(draft), NEIGHBOURS)
-        if not (context.settings.enrich and left_out):
-            return similar, draft
-        return similar, enriched(draft, by_rule(connection, draft, similar), left_out, "local")
 
 
 def chosen_project(project: str | None, is_global: bool, otherwise: str | None) -> str | None:

@@ -9,7 +9,9 @@ from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
+from openbrain.core.secrets import Secrets
 from openbrain.core.writer import writing
+from openbrain.domain.details import BY_RULE, ended_claims_of, inferred_of
 from openbrain.domain.fields import MOST_NAMES, Name, Names, Object, Tags, Text, Title, When, Word
 from openbrain.domain.memory import EDITED_OUTSIDE, SUPERSEDES, Memory, Status, short_id
 from openbrain.features.common.lookup import (
@@ -22,8 +24,14 @@ from openbrain.features.common.lookup import (
 )
 from openbrain.features.common.views import Changed, changed
 from openbrain.features.memories.capture import Global, Salience, chosen_project
-from openbrain.features.memories.enrichment import corrected, reworded
-from openbrain.features.memories.links import reopened
+from openbrain.features.memories.inferring import (
+    Inferred,
+    corrected,
+    infer_at_once,
+    open_fields_of,
+    with_inferred,
+)
+from openbrain.features.memories.superseding import reopened, with_claims_back
 from openbrain.store import history
 from openbrain.store.database import Connection
 
@@ -75,6 +83,7 @@ def update(
     if not (values or retags):
         raise InvalidInputError("Nothing to update. Give a field, such as text, kind or tags.")
 
+    inferred = _inferred_from(context, id, text) if text is not None else None
     with writing(context, "update") as writer:
         before = find_to_change(context, writer.connection, id, if_version)
         if text is not None and if_version is None:
@@ -84,7 +93,10 @@ def update(
         values["tags"] = _retagged(kept, add_tags or [], remove_tags or [])
         values["details"] = corrected(before, set_fields)
         wanted = replace(before, **values)
-        after = writer.update(before, reworded(wanted) if wanted.text != before.text else wanted)
+        if inferred and wanted.text != before.text:
+            fields = open_fields_of(writer.connection, wanted)
+            wanted = with_inferred(wanted, inferred.values, fields, inferred.level)
+        after = writer.update(before, wanted)
     return changed(before, after, writer.change.id)
 
 
@@ -101,7 +113,7 @@ def forget(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> C
     """Delete a memory; undo brings it back."""
     with writing(context, "forget") as writer:
         before = find(context, writer.connection, id)
-        check_version(before, if_version)
+        check_version(writer.connection, before, if_version)
         after = writer.update(before, replace(before, status="deleted"))
     for older in map(short_id, () if after.path else after.targets(SUPERSEDES)):
         context.notice(
@@ -128,6 +140,8 @@ def undelete(context: Context, id: MemoryId) -> Changed:
                 after = writer.update(before, back)
         elif before.status == "superseded":
             after = reopened(writer, before)
+        elif ended_claims_of(before):
+            after = with_claims_back(writer, before)
     return changed(before, after, writer.change.id)
 
 
@@ -157,12 +171,22 @@ def unarchive(context: Context, id: MemoryId) -> Changed:
     return changed(before, after, writer.change.id)
 
 
+def _inferred_from(context: Context, id: str | int, text: str) -> Inferred | None:
+    """What a memory's inferred fields are to be with this text, if it has any."""
+    with context.reading() as connection:
+        memory = find_to_change(context, connection, id)
+    if not (context.settings.enrich and inferred_of(memory)):
+        return None
+    draft = Secrets(context).mask(replace(memory, text=text, updated_at=context.now))
+    inferred = infer_at_once(context, draft, None)
+    # With a model on its way, the job will do better than the rules.
+    return None if inferred.level == BY_RULE and context.embedding.embedder else inferred
+
+
 def _refuse_if_edited_outside(connection: Connection, memory: Memory) -> None:
     """Raise if the note's last change was made outside: a whole new text would wipe that out."""
     if memory.path:
-        (last,) = history.newest_first(
-            connection, (memory.namespace,), number=memory.number, limit=1
-        )
+        last = history.last_deliberate(connection, memory.number)
         if last.change.action == EDITED_OUTSIDE:
             raise ConflictError(
                 f"{memory.path} was last changed outside Open Brain. Fetch it, and repeat the "

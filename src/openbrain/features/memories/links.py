@@ -1,9 +1,9 @@
-"""Linking memories. Superseding is a link that also ends the older memory."""
+"""The operations that link memories, and that let one supersede another."""
 
 from dataclasses import replace
 from typing import Annotated
 
-from openbrain.base.errors import InvalidInputError, NotFoundError
+from openbrain.base.errors import NotFoundError
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
@@ -11,10 +11,17 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.fields import Id, Word
-from openbrain.domain.memory import SUPERSEDES, Link, Memory, Status
-from openbrain.features.common.lookup import IfVersion, MemoryId, find, find_to_change, successors
+from openbrain.domain.memory import SUPERSEDES, SUPERSEDES_PART, Memory
+from openbrain.features.common.lookup import IfVersion, MemoryId, find, find_to_change
 from openbrain.features.common.views import Mention, mention
-from openbrain.store import history, links
+from openbrain.features.memories.superseding import (
+    add_link,
+    reopened,
+    supersede_claim_or_all,
+    supersede_with,
+    with_claims_back,
+)
+from openbrain.store import links
 from openbrain.store.database import Connection
 
 
@@ -31,6 +38,7 @@ class Linked(Reply):
     destructive=True,
     may_spool=True,
     family=Family.MEMORY,
+    unlisted=("whole",),
     help_group=HelpGroup.CHANGES,
     help_line="Let a new memory replace an old one",
 )
@@ -40,13 +48,19 @@ def supersede(
     new: Annotated[Id, "The memory that replaces it."],
     *,
     if_version: Annotated[int | None, "Refuse if the old one is no longer at this version."] = None,
+    whole: Annotated[bool, "End all of a meeting's note, and not one claim of it."] = False,
 ) -> Linked:
     """Mark an old memory as replaced by a new one. Search then finds the old one only on
     request, or as of a time when it held."""
     with writing(context, "supersede") as writer:
         older = find_to_change(context, writer.connection, old, if_version)
         newer = find_to_change(context, writer.connection, new)
-        return _reply(writer, SUPERSEDES, (newer, older), supersede_with(writer, newer, older))
+        if whole:
+            after = supersede_with(writer, newer, older)
+        else:
+            after = supersede_claim_or_all(context, writer, newer, older)
+        type = SUPERSEDES_PART if after[1].status == "active" else SUPERSEDES
+        return _reply(writer, type, (newer, older), after)
 
 
 @operation(Right.WRITE, may_spool=True, family=Family.MEMORY, help_group=HelpGroup.CHANGES)
@@ -65,7 +79,7 @@ def link(
         if type == SUPERSEDES:
             after = supersede_with(writer, source, target)
         else:
-            after = (_add_link(writer, source, type, target), target)
+            after = (add_link(writer, source, type, target), target)
         return _reply(writer, type, (source, target), after)
 
 
@@ -94,22 +108,13 @@ def unlink(
                 freed = writer.update(source, replace(source, links=staying))
                 types = [each.type for each in removed]
                 other = reopened(writer, target) if SUPERSEDES in types else target
+                if SUPERSEDES_PART in types:
+                    other = with_claims_back(writer, other)
                 reply = _reply(writer, ", ".join(types), (source, target), (freed, other))
                 return reply.model_copy(update={"removed": True})
     raise NotFoundError(
         f"{first.short_id} and {second.short_id} have no such link. Fetch one to see its links."
     )
-
-
-def supersede_with(writer: Writer, newer: Memory, older: Memory) -> tuple[Memory, Memory]:
-    """Let `newer` supersede `older`, and return both as they now are."""
-    linked = _add_link(writer, newer, SUPERSEDES, older)
-    # Where the replacement was said first, the old statement stood until now.
-    is_later = newer.valid_from >= older.valid_from
-    end = newer.valid_from if is_later else max(writer.now, older.valid_from)
-    status: Status = "archived" if older.status == "archived" else "superseded"
-    ended = replace(older, status=status, valid_until=min(end, older.valid_until or end))
-    return linked, writer.update(older, ended)
 
 
 def neighbours(context: Context, connection: Connection, memory: Memory) -> list[links.Neighbour]:
@@ -120,28 +125,6 @@ def neighbours(context: Context, connection: Connection, memory: Memory) -> list
     from openbrain.core.vault.naming import wikilinks
 
     return typed + wikilinks(connection, memory)
-
-
-def _add_link(writer: Writer, source: Memory, type: str, target: Memory) -> Memory:
-    if source.id == target.id:
-        raise InvalidInputError(
-            f"Both ends are {source.short_id}, and a memory cannot be linked to itself or "
-            "supersede itself. Name two different memories."
-        )
-    with_link = tuple(dict.fromkeys((*source.links, Link(type, target.id))))
-    return writer.update(source, replace(source, links=with_link))
-
-
-def reopened(writer: Writer, memory: Memory) -> Memory:
-    """Restore a superseded memory's status and end, unless something still supersedes it."""
-    if successors(writer.connection, memory):
-        return memory
-    status = "active" if memory.status == "superseded" else memory.status
-    life = history.of_memories(writer.connection, [memory.number])[memory.number]
-    own_ends = [version.valid_until for version, _ in life if version.status == "active"]
-    return writer.update(
-        memory, replace(memory, status=status, valid_until=(own_ends or [None])[-1])
-    )
 
 
 def _reply(

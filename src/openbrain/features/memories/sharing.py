@@ -23,7 +23,7 @@ from openbrain.domain.fields import Name, Title
 from openbrain.domain.memory import Memory, digest, new_id
 from openbrain.features.common.lookup import MemoryId, find_to_change
 from openbrain.features.common.views import Changed, changed, summary
-from openbrain.features.memories.links import supersede_with
+from openbrain.features.memories.superseding import supersede_with
 from openbrain.store import memories
 
 SHARED_FROM = "shared_from"  # In the copy's details.

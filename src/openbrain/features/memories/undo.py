@@ -14,7 +14,7 @@ from openbrain.core.reply import Reply
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.details import inferred_of
 from openbrain.domain.fields import Id, Name
-from openbrain.domain.memory import FIRST_READ, Memory, Revision
+from openbrain.domain.memory import FIRST_READ, INFERRING, Memory, Revision
 from openbrain.features.common.lookup import find, successors
 from openbrain.features.common.views import Mention, mention
 from openbrain.store import history, memories
@@ -93,7 +93,7 @@ def _last_revisions(
     if id:
         number = find(context, connection, id).number
         last = history.newest_first(
-            connection, (context.namespace,), number=number, undoable=True, limit=1
+            connection, (context.namespace,), number=number, undoable=True, deliberate=True, limit=1
         )
     else:
         # An assistant takes back its own step, not what another did a moment later.
@@ -104,6 +104,7 @@ def _last_revisions(
             actor=actor,
             session=session,
             undoable=True,
+            deliberate=True,
             limit=1,
         )
     if not last or last[0].change.action == FIRST_READ:
@@ -171,9 +172,10 @@ def _revert(writer: Writer, revisions: list[Revision]) -> tuple[list[Memory], li
         before = None if undone.batch else history.before(connection, earliest[current.number])
         values = _earlier_values(connection, before, after, set(latest))
         since = current.differences(after)
-        if "llm" in inferred_of(current).values():  # What enrichment did since is nobody's work.
-            if "details" in since:
-                values.pop("details", None)
+        # What was inferred since is nobody's work.
+        if history.has_action(connection, current.number, [INFERRING], after=after.version):
+            if before and "details" in values:
+                values["details"] = _details_reverted(current, before, after)
             since = [name for name in since if name not in (*inferred_of(current), "details")]
         if before is None and current.status == "deleted":  # It is as gone as it would be.
             since = []
@@ -187,6 +189,17 @@ def _revert(writer: Writer, revisions: list[Revision]) -> tuple[list[Memory], li
     first = undone.batch or undone.undoes or undone.id
     writer.start_change(undoes=first)
     return [each for each in writer.update_all(steps) if each.standing != "checkbox"], clashes
+
+
+def _details_reverted(current: Memory, before: Memory, after: Memory) -> dict[str, Any]:
+    """The present details, but for those that one change set."""
+    own = {
+        key
+        for key in before.details | after.details
+        if before.details.get(key) != after.details.get(key)
+    }
+    others = {key: value for key, value in current.details.items() if key not in own}
+    return others | {key: value for key, value in before.details.items() if key in own}
 
 
 def _earlier_values(

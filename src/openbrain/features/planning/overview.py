@@ -14,6 +14,7 @@ from openbrain.core.reply import Reply
 from openbrain.domain.memory import short_id
 from openbrain.domain.selection import Selection
 from openbrain.domain.task import UNFINISHED
+from openbrain.features.planning.open_actions import LocatedAction, current_actions
 from openbrain.features.planning.projects import ProjectView, project_views
 from openbrain.features.planning.task_homes import LocatedTask, tasks_with
 from openbrain.store import files, judgements, memories
@@ -22,6 +23,7 @@ from openbrain.store.database import Connection
 _USUAL_LENGTH = 4000
 _SOON = timedelta(days=7)
 _MOST_LINES = 15
+_MOST_ACTIONS = 5  # In one section, so that guesses cannot crowd out the tasks.
 _RECENT = 8
 _INBOX = 10
 
@@ -35,7 +37,8 @@ class Section(NamedTuple):
 class Overview(Reply):
     text: str
     open_tasks: int
-    overdue: int
+    overdue: int  # Of the tasks.
+    action_items: int  # Without the old guesses.
     active_projects: int
     inbox: int
 
@@ -62,6 +65,7 @@ def overview(
             if not e.is_in_closed_project
         ]
         projects = [e for e in project_views(connection, context, tasks) if e.status == "active"]
+        actions = current_actions(connection, Selection(namespaces=context.readable), today)
         inbox, recent = _notes(context, connection)
         total = memories.count(connection, Selection(namespaces=context.readable))
         conflicts = len(judgements.conflicts(connection, context.readable, status="open"))
@@ -71,6 +75,11 @@ def overview(
     rest = [e for e in later if _next_date(e) > today + _SOON and not e.project]
     rest.sort(key=lambda each: each.task.status != "in_progress")
     figures = [count(total, "memory"), count(len(tasks), "open task")]
+    late_actions = [e for e in actions if e.item.due and e.item.due < today]
+    near_actions = [e for e in actions if e.item.due and today <= e.item.due <= today + _SOON]
+    other_actions = [e for e in actions if not e.item.due or e.item.due > today + _SOON]
+    if actions:
+        figures.append(count(len(actions), "action item"))
     if conflicts:
         figures.append(count(conflicts, "open conflict"))
     config = context.vault.layout.config if context.vault else None
@@ -80,12 +89,17 @@ def overview(
     )
     sections = [
         # Of years of overdue tasks, the latest are the ones that still matter.
-        Section("Overdue", [task_line(e) for e in overdue[-_MOST_LINES:][::-1]], len(overdue)),
-        Section("Within a week", [task_line(e) for e in soon[:_MOST_LINES]], len(soon)),
+        _by_date("Overdue", [(e.task.due, e) for e in overdue[::-1]], late_actions, today),
+        _by_date("Within a week", [(_next_date(e), e) for e in soon], near_actions, today),
         Section(
             "Active projects", [project_line(e) for e in projects[:_MOST_LINES]], len(projects)
         ),
         Section("Other tasks", [task_line(e) for e in rest[:_RECENT]], len(rest)),
+        Section(
+            "Other action items",
+            [_action_line(e) for e in other_actions[:_MOST_ACTIONS]],
+            len(other_actions),
+        ),
         inbox,
         recent,
     ]
@@ -94,6 +108,7 @@ def overview(
         text=head + _fitted(sections, length - len(head) - 1),
         open_tasks=len(tasks),
         overdue=len(overdue),
+        action_items=len(actions),
         active_projects=len(projects),
         inbox=inbox.total,
     )
@@ -119,6 +134,23 @@ def project_line(project: ProjectView) -> str:
         facts.append(f"due {project.due}")
     following = "".join(f": {shorten(task.text, 70)}" for task in project.next_tasks[:1])
     return f"{shorten(project.title, 60)} ({', '.join(facts)}){following}"
+
+
+def _action_line(each: LocatedAction) -> str:
+    return f"{shorten(each.item.text, 90)} ({', '.join([*each.facts, each.handle])})"
+
+
+def _by_date(
+    title: str,
+    tasks: list[tuple[date | None, LocatedTask]],
+    actions: list[LocatedAction],
+    today: date,
+) -> Section:
+    """Tasks and action items in one list. In each, and in it, the nearest to today comes first."""
+    of_actions = [(each.item.due, _action_line(each)) for each in actions[:_MOST_ACTIONS]]
+    of_tasks = [(day, task_line(each)) for day, each in tasks[: _MOST_LINES - len(of_actions)]]
+    lines = sorted(of_tasks + of_actions, key=lambda each: abs((each[0] or date.max) - today))
+    return Section(title, [line for _, line in lines], len(tasks) + len(actions))
 
 
 def _next_date(each: LocatedTask) -> date:

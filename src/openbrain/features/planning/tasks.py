@@ -14,9 +14,20 @@ from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
-from openbrain.core.writer import writing
+from openbrain.core.writer import Writer, writing
 from openbrain.domain.details import names_in, properties_of
-from openbrain.domain.fields import Id, Name, Names, Object, Tags, Text, Title, When, as_list
+from openbrain.domain.fields import (
+    LONGEST_TITLE,
+    Id,
+    Name,
+    Names,
+    Object,
+    Tags,
+    Text,
+    Title,
+    When,
+    as_list,
+)
 from openbrain.domain.memory import PART_OF, Memory
 from openbrain.domain.recurrence import next_instance
 from openbrain.domain.task import (
@@ -34,6 +45,12 @@ from openbrain.features.common.lookup import check_version, find, find_to_change
 from openbrain.features.common.views import Mention, mention
 from openbrain.features.memories.links import neighbours
 from openbrain.features.planning import task_homes
+from openbrain.features.planning.action_items import (
+    action_called,
+    action_with_handle,
+    change_action,
+)
+from openbrain.features.planning.open_actions import LocatedAction
 from openbrain.features.planning.task_homes import (
     LocatedTask,
     locate_tasks,
@@ -56,6 +73,7 @@ GivenStatus = Annotated[
     BeforeValidator(lambda value: str(value).lower().replace(" ", "_").replace("-", "_")),
 ]
 TaskName = Annotated[Id, "Its id, or words from its text."]
+TaskOrAction = Annotated[Id, "Its id or words, or an action item's handle."]
 Due = Annotated[When | None, "Such as friday."]
 Scheduled = Annotated[When | None, "When to work on it."]
 Urgency = Annotated[GivenPriority | None, "How urgent."]
@@ -237,7 +255,7 @@ def task_create(
 )
 def task_update(
     context: Context,
-    task: TaskName,
+    task: TaskOrAction,
     *,
     status: Annotated[GivenStatus | None, "Its new status."] = None,
     comment: Annotated[Title | None, "Why, for its history."] = None,
@@ -254,11 +272,15 @@ def task_update(
     """Change a task; an empty value clears a field. Finishing a recurring one adds the next."""
     with writing(context, "update task") as writer:
         connection = writer.connection
-        old = _find_task(context, connection, task)
-        check_version(old.memory, if_version)
+        old = _find_task_or_action(context, connection, task)
+        check_version(connection, old.memory, if_version)
         given = _given(context, connection, due, scheduled, priority, assignee, recurrence, links)
         if not (given or status or text or comment or metadata is not None):
             raise InvalidInputError("Nothing to update. Give a field, such as status or due.")
+        if isinstance(old, LocatedAction):
+            others = {"status": status, "text": text, "comment": comment, "metadata": metadata}
+            given |= {name: value for name, value in others.items() if value}
+            return _update_action(context, writer, old, given)
         wanted = replace(old.task, text=text or old.task.text, **given).moved_to(
             status or old.task.status, context.today
         )
@@ -291,8 +313,8 @@ def task_update(
 @operation(
     Right.WRITE, destructive=True, may_spool=True, family=Family.EDITING, commands=("task done",)
 )
-def task_done(context: Context, task: TaskName) -> TaskChanged:
-    """Tick a task."""
+def task_done(context: Context, task: TaskOrAction) -> TaskChanged:
+    """Tick a task, or an action item."""
     return task_update.function(context, task, status="done")
 
 
@@ -311,6 +333,51 @@ def view(each: LocatedTask) -> dict[str, Any]:
         "links": [link.target for link in memory.links if link.type != PART_OF],
         "version": memory.version,
     }
+
+
+def _update_action(
+    context: Context, writer: Writer, old: LocatedAction, given: dict[str, Any]
+) -> TaskChanged:
+    """Change an action item as if it were a task, so that one tool finishes both."""
+    fields = {"text": "text", "due": "due", "assignee": "owner"}
+    status = given.pop("status", None)
+    if given.pop("comment", None):
+        context.notice("An action item keeps no comment, so that was left out.")
+    if given.keys() - fields.keys() or status in ("in_progress", "blocked"):
+        raise InvalidInputError(
+            f"{old.handle} is an action item: it is open or done, and has only a text, a due date "
+            f"and an assignee. For more, run `brain actions resolve {old.handle} --as-task`."
+        )
+    values = {fields[name]: value for name, value in given.items()}
+    if "text" in values:
+        values["text"] = shorten(values["text"], LONGEST_TITLE)
+    if status:
+        values["done"] = status != "open"
+    new = change_action(writer, old, values)
+    item, memory = new.item, new.memory
+    task = Task(
+        text=item.text,
+        status="done" if item.done else "open",
+        due=item.due,
+        assignee=item.owner,
+        repo=memory.project,
+    )
+    shown = view(LocatedTask(memory, task, None, None))
+    shown |= {"note": memory.display_title, "links": []}
+    return TaskChanged(**shown, change=None if new == old else writer.change.id)
+
+
+def _find_task_or_action(
+    context: Context, connection: Connection, name: str | int
+) -> LocatedTask | LocatedAction:
+    if action := action_with_handle(context, connection, name):
+        return action
+    try:
+        return _find_task(context, connection, name)
+    except NotFoundError:
+        if action := action_called(context, connection, name):
+            return action
+        raise
 
 
 def _find_task(context: Context, connection: Connection, name: str | int) -> LocatedTask:

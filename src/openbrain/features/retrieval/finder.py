@@ -17,6 +17,7 @@ from openbrain.search.ageing import aged
 from openbrain.search.analyse import query_terms
 from openbrain.search.language import is_english
 from openbrain.search.pairing import paired
+from openbrain.search.passages import has_ended
 from openbrain.search.periods import named_period
 from openbrain.search.query import Found, Query
 from openbrain.search.relevance import relevant, standing_out
@@ -78,6 +79,8 @@ class Finder:
         with context.embedding.caught_up(context.readable, self.vector) as (connection, state):
             query = self._query(state.model)
             ranking = rank(connection, query, selection, max(wanted, rerank.DEPTH))
+            if "superseded" not in selection.statuses and not selection.as_of:
+                ranking.found[:] = [e for e in ranking.found if not has_ended(e.memory, e.passage)]
             known = {each.memory.number: each.memory for each in ranking.found}
             disputes = judgements.open_touching(connection, known)
             missing = {n for each in disputes for n in (each.older, each.newer)} - known.keys()

@@ -167,7 +167,13 @@ class RowImport:
                 valid_from=now,
                 updated_at=now,
             )
-            row = read_row(record.value, blank, self._defaults, self._date_order)
+            row = read_row(
+                record.value,
+                blank,
+                self._defaults,
+                self._date_order,
+                infers=context.settings.enrich,
+            )
             return _Entry(record.line, self._without_false_approval(mask(row)))
         read = export.read_line(record.value, context.namespace, self.batch)
         if isinstance(read, kinds.KindStyle):

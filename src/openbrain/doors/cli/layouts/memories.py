@@ -18,7 +18,7 @@ def _captured(reply: capture.Captured) -> Lines:
     verb = Text("Already saved ", "yellow") if reply.duplicate else Text("Saved ", "green")
     yield verb + heading(reply)
     twin = reply.near_duplicate
-    yield from (plain(f"To do: {item}") for item in reply.action_items if reply.kind != "action")
+    yield from (plain(f"To do: {item}") for item in reply.action_items)
     if twin:
         yield Text("Much like ") + one_line(twin)
     yield from (

@@ -9,17 +9,21 @@ from openbrain.doors.cli.cards import day, identifier, minute, one_line, plain
 from openbrain.doors.cli.layouts.generic import Lines, how_to_undo, layout
 from openbrain.features.admin import doctor
 from openbrain.features.notes import note_lists
-from openbrain.features.planning import overview, projects, tasks
+from openbrain.features.planning import action_items, overview, projects, tasks
 
 _BOXES = {"open": "[ ]", "in_progress": "[/]", "blocked": "[!]", "done": "[x]", "cancelled": "[-]"}
 _COLOURS = {"error": "bold red", "warning": "yellow", "info": "dim"}
 
 
+def _due(due: date, is_open: bool = True) -> Text:
+    is_late = is_open and due < date.today()  # noqa: DTZ011
+    return Text(f"  due {due}", "red" if is_late else "yellow")
+
+
 def _task(task: tasks.TaskView) -> Text:
     line = identifier(task.id) + plain(f" {_BOXES[task.status]} {' '.join(task.text.split())}")
     if task.due:
-        is_late = task.due < date.today() and task.status not in ("done", "cancelled")  # noqa: DTZ011
-        line += Text(f"  due {task.due}", "red" if is_late else "yellow")
+        line += _due(task.due, is_open=task.status not in ("done", "cancelled"))
     notes = [
         task.scheduled and f"scheduled {task.scheduled}",
         task.priority != "normal" and task.priority,
@@ -51,6 +55,24 @@ def _task_shown(reply: tasks.TaskShown) -> Lines:
             f"  {minute(each.at)}  {each.status} by {each.actor}  {each.comment or ''}".rstrip()
         )
     yield from (Text("  linked: ") + one_line(each) for each in reply.linked)
+
+
+@layout.register
+def _actions(reply: action_items.Actions) -> Lines:
+    for each in reply.actions:
+        line = identifier(each.id) + plain(f":{each.item} [ ] {' '.join(each.text.split())}")
+        if each.due:
+            line += _due(each.due)
+        notes = [
+            each.owner and f"for {each.owner}",
+            each.owed_to and f"owed to {each.owed_to}",
+            f"{'inferred' if each.inferred else 'noted'} {day(each.created_at)}",
+        ]
+        yield Text("  ").join([line, *(plain(note, "dim") for note in notes if note)])
+    if reply.actions:
+        yield Text(f"To finish one: brain task done {reply.actions[0].handle}", "dim")
+    else:
+        yield "No open action items."
 
 
 def _project(project: projects.ProjectView) -> Lines:

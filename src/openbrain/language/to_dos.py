@@ -1,0 +1,76 @@
+"""The things still to be done in a text, each with its deadline and who owes it to whom."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from heapq import nlargest
+from statistics import fmean
+
+from openbrain.base.wording import shorten
+from openbrain.domain.details import ActionItem
+from openbrain.language.deadlines import deadline_in
+from openbrain.language.people import Person
+from openbrain.language.sentences import Span, sentence_spans
+from openbrain.models.reader import Word
+
+Said = Callable[[str], datetime]  # When a sentence was written.
+
+_TO_DO_FROM = 0.5
+# "Need to ..." needs less, but something: "Need to know basis" is nothing to do.
+_ANNOUNCED_FROM = 0.1
+
+_SUREST_WORDS = 3
+_WHOLE_UP_TO = 100  # Characters. Of a longer sentence, only the part that is the to-do.
+_LONGEST_ITEM = 200
+_MOST_ITEMS = 20
+_LABEL = re.compile(r"(?i)(?:[-*] )?(?:to-?do|action(?: item)?|next steps?)\s?[:-]\s*")
+_NEED_TO = re.compile(
+    r"(?i)(?:(?:i|we) )?(?:still )?(?:need|have|remember|don't forget|remind me) to "
+)
+_LEAD_IN = re.compile(rf"(?i)(?:{_LABEL.pattern[4:]}|[-*] |\d+[.)] )?(?:{_NEED_TO.pattern[4:]})?")
+_CHECKBOX = re.compile(r"\s*(?:[-*+]|\d+[.)]) \[.\] ")
+
+
+def to_dos_in(
+    text: str, words: Sequence[Word], people: Sequence[Person], said: Said
+) -> list[ActionItem]:
+    """An item for each sentence in which the reader sees one."""
+    items = []
+    for start, end in sentence_spans(text):
+        own = [word for word in words if start <= word.span[0] < end]
+        if not own or _CHECKBOX.match(text, start):  # A checkbox is a task already.
+            continue
+        sureness = fmean(nlargest(_SUREST_WORDS, (word.in_to_do for word in own)))
+        needed = _ANNOUNCED_FROM if _NEED_TO.match(text, start) else _TO_DO_FROM
+        if sureness >= needed or _LABEL.match(text, start):
+            marked = [word.span for word in own if word.in_to_do >= _TO_DO_FROM]
+            is_part = end - start > _WHOLE_UP_TO and marked
+            span = (marked[0][0], marked[-1][1]) if is_part else (start, end)
+            items.append(_item(text, span, (start, end), people, said))
+    return [each for each in items if each.text][:_MOST_ITEMS]
+
+
+def is_labelled(text: str) -> bool:
+    """Whether it opens with a label such as TODO, by which its writer has said what it is."""
+    return _LABEL.match(text) is not None
+
+
+def labelled_to_dos_in(text: str, said: Said) -> list[ActionItem]:
+    """The sentences that start with a label such as TODO; for when there is no model to ask."""
+    labelled = (span for span in sentence_spans(text) if _LABEL.match(text, span[0]))
+    items = (_item(text, span, span, (), said) for span in labelled)
+    return [each for each in items if each.text][:_MOST_ITEMS]
+
+
+def _item(
+    text: str, span: Span, sentence: Span, people: Sequence[Person], said: Said
+) -> ActionItem:
+    words = _LEAD_IN.sub("", text[slice(*span)], count=1).rstrip(" .;,")
+    when = said(text[slice(*sentence)])
+    named = [each for each in people if span[0] <= each.span[0] < span[1]]
+    return ActionItem(
+        text=shorten(words[:1].upper() + words[1:], _LONGEST_ITEM),
+        due=deadline_in(text[slice(*span)], when) or deadline_in(text[slice(*sentence)], when),
+        owner=next((each.name for each in named if each.role == "owes"), None),
+        owed_to=next((each.name for each in named if each.role == "is owed"), None),
+    )

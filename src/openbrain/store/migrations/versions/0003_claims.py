@@ -1,0 +1,28 @@
+"""Judgements name their claims, and what the old rules inferred is queued to be read again."""
+
+from alembic import op
+from sqlalchemy import Column, Integer
+
+revision = "0003"
+down_revision = "0002"
+
+_QUEUE = """
+INSERT INTO jobs (kind, subject, namespace, due_at, attempts)
+SELECT '{kind}', number, namespace, 0, 0 FROM memories
+WHERE standing = 'kept' AND status = 'active' AND {condition}
+AND number NOT IN (SELECT subject FROM jobs WHERE kind = '{kind}')
+"""
+
+
+def upgrade() -> None:
+    op.add_column("judgements", Column("older_at", Integer))
+    op.add_column("judgements", Column("newer_at", Integer))
+    # Their chances are on another scale, and they would keep the pairs from being judged again.
+    op.execute("DELETE FROM judgements WHERE level = 'local' AND NOT is_conflict")
+    conditions = {
+        "names": "TRUE",
+        "reread": "CAST(details AS TEXT) LIKE '%\"inferred\"%'",
+        "check": "number IN (SELECT newer FROM judgements WHERE level = 'local')",
+    }
+    for kind, condition in conditions.items():
+        op.execute(_QUEUE.format(kind=kind, condition=condition))

@@ -1,0 +1,204 @@
+"""Reading notes as people write them, with the real models."""
+
+import shutil
+
+import pytest
+
+from openbrain import Brain, ConflictError
+from openbrain.core import routines
+from openbrain.core.principal import Principal
+from openbrain.features.memories.inferring import CATCH_UP
+from openbrain.store import jobs
+from support.helpers import on_sqlite
+from support.places import ROOT
+
+OWED = "I owe Priya feedback before Dec 18"
+
+
+@on_sqlite
+def test_a_kind_is_told_without_a_giveaway_word(brain):
+    kinds = {
+        "We decided to drop Safari 14": "decision",
+        "going with the blue tiles, cheaper and in stock": "decision",
+        "Should cafés get a wholesale price?": "question",
+        "TODO: renew the domain": "action",
+        "pay the rent": "action",
+        "Met with Ana about hiring": "meeting",
+        "Turns out the cache was never warm": "insight",
+        "The runbook is at https://example.invalid/run": "reference",
+        "Pay day is the 28th": "fact",
+        "can't stand coriander": "preference",
+    }
+    assert {text: brain.suggest_tags(text).kind for text in kinds} == kinds
+
+
+@on_sqlite
+def test_people_are_found_whole_in_any_case_and_nothing_else_is(brain):
+    people = {
+        "Dr. Okafor wants the blood test repeated": ["Dr. Okafor"],
+        "Yep Jon, see you Fri": ["Jon"],
+        "Must check Books.base# on Fri": [],
+        "asked ingrid about the keys": ["Ingrid"],
+    }
+    assert {text: brain.suggest_tags(text).people for text in people} == people
+
+
+def test_a_commitment_has_its_date_and_its_people(brain):
+    owed = brain.capture(OWED, created_at="2024-12-02")
+    assert (owed.kind, owed.people, owed.tags) == ("action", ["Priya"], [])
+    assert brain.fetch(owed.id).details["action_items"] == [
+        {"text": OWED, "done": False, "due": "2024-12-18", "owed_to": "Priya"}
+    ]
+    promised = brain.capture("Good call today. Tom will send the numbers by Friday.")
+    (item,) = brain.fetch(promised.id).details["action_items"]
+    assert (item["owner"], item["due"]) == ("Tom", "2025-06-20")
+
+
+@on_sqlite
+def test_a_guessed_preference_is_no_standing_instruction(brain):
+    guessed = brain.capture("I prefer short answers with no emoji")
+    stated = brain.capture("I prefer tabs to spaces", kind="preference")
+    assert guessed.kind == "preference"
+    assert [each.id for each in brain.rules().rules] == [stated.id]
+    sections = {each.id: each.section for each in brain.context().citations}
+    assert (sections[guessed.id], sections[stated.id]) == ("memories", "preferences")
+
+
+@on_sqlite
+def test_a_new_tag_is_a_thing_that_recurs(brain):
+    for text in ("The invoice from Cloudflare came in March", "Der Vermieter kommt am Freitag"):
+        assert brain.capture(text).tags == []
+    brain.capture("We moved the backups to Cloudflare in March")
+    brain.capture("Der Vermieter hat die Heizung am Freitag repariert")
+    brain.jobs_run()
+    assert brain.capture("cloudflare was down again in March").tags == ["cloudflare"]
+    assert brain.capture("Der Vermieter will am Freitag mehr Miete").tags == []
+
+
+@on_sqlite
+def test_a_persons_note_contact_and_aliases_are_one_entity(brain, vault):
+    vault["people/Priya Nair.md"] = "---\naliases: [Pri]\n---\nLeads the design team.\n"
+    brain.vault_attach(vault.root)
+    brain.contacts_save("Priya Nair", email="priya@example.com")
+    brain.capture("Lunch with Pri about the new logo")
+    brain.capture("priya wants the mockups in Figma")
+    brain.jobs_run()
+    (person,) = brain.entities(type="person").entities
+    assert (person.name, person.memories, person.aliases) == ("Priya Nair", 3, ["Pri", "Priya"])
+
+
+@on_sqlite
+def test_the_heads_work_with_another_embedder(brain, endpoint, configure):
+    configure(f"[embedding]\nprovider = 'openai'\nmodel = 'fake'\nurl = '{endpoint.url}/v1'")
+    saved = brain.capture(OWED)
+    assert (saved.kind, saved.people, saved.inferred["kind"]) == ("action", ["Priya"], "local")
+
+
+def test_with_no_model_only_what_is_spelled_out_is_found_and_it_says_so(no_models, brain):
+    brain.capture("Our designer", people=["Priya"])
+    saved = brain.capture("Saw Priya and Tom. TODO: send the draft by Friday")
+    assert (saved.kind, saved.people) == ("note", ["Priya"])
+    assert (saved.action_items, saved.inferred["kind"]) == (["Send the draft by Friday"], "rule")
+    assert "No model is set" in saved.notices[0]
+
+
+def test_an_edit_infers_again_and_keeps_what_was_given(brain):
+    saved = brain.capture(OWED, tags=["reviews"])
+    edited = brain.update(saved.id, text="Marek is the new landlord")
+    assert (edited.kind, edited.people, edited.tags) == ("fact", ["Marek"], ["reviews"])
+    assert brain.actions().actions == []
+    brain.note_append(saved.id, "I need to send him the meter reading.")
+    brain.jobs_run()
+    assert [each.text for each in brain.actions().actions] == ["Send him the meter reading"]
+
+
+@on_sqlite
+def test_what_was_set_in_the_frontmatter_is_not_guessed_again(brain, vault):
+    brain.vault_attach(vault.root)
+    saved = brain.capture("We chose Rabbit for the mail queue, said Marta")
+    brain.note_set(saved.id, {"type": "reference", "tags": ["mine"], "people": ["Zoe"]})
+    brain.note_append(saved.id, "It runs on the old box.")
+    brain.jobs_run()
+    got = brain.fetch(saved.id)
+    assert (got.kind, got.tags, got.people) == ("reference", ["mine"], ["Zoe"])
+
+
+def test_a_to_do_that_an_edit_adds_is_dated_from_the_edit_and_moves_no_other(brain):
+    text = "TODO: measure the shed by Friday\nTODO: ring the council"
+    saved = brain.capture(text, created_at="2025-01-07")
+    brain.actions_resolve(saved.id, item=2)
+    brain.update(saved.id, text=f"{text}\nTODO: order the timber by Friday")
+    brain.jobs_run()
+    items = brain.fetch(saved.id).details["action_items"]
+    assert [(e["due"], e["done"]) for e in items] == [
+        ("2025-01-10", False),
+        (None, True),
+        ("2025-06-20", False),
+    ]
+
+
+def test_an_edit_during_its_job_gets_a_job_of_its_own(brain, monkeypatch):
+    saved, seen = brain.capture("The kiln is electric"), []
+
+    def check(context, batch):
+        seen.append(batch[0].text)
+        if len(seen) == 1:
+            brain.update(saved.id, text="The kiln burns gas")
+
+    monkeypatch.setitem(routines.FOLLOW_UPS, jobs.CHECK, check)
+    brain.jobs_run()
+    assert seen == ["The kiln is electric", "The kiln burns gas"]
+
+
+def test_an_import_is_read_in_the_background_and_that_is_nobodys_change(brain, write_rows):
+    rows = [{"text": OWED, "ref": "a"}, {"text": "Met with Ana", "ref": "b", "kind": "fact"}]
+    done = brain.import_(write_rows(*rows))
+    assert brain.fetch("a").kind == "note"
+    brain.jobs_run()
+    read = [brain.fetch(ref) for ref in "ab"]
+    assert [(e.kind, e.people) for e in read] == [("action", ["Priya"]), ("fact", ["Ana"])]
+    brain.update("b", title="Hiring", if_version=1)
+    with pytest.raises(ConflictError, match="version"):
+        brain.update("b", title="Again", if_version=1)
+    brain.undo()
+    assert brain.undo(batch=done.batch).undone == 2
+
+
+@on_sqlite
+def test_a_file_that_its_owner_edited_is_not_rewritten(brain, vault):
+    brain.vault_attach(vault.root)
+    saved = brain.capture("Marek is the new landlord")
+    vault[saved.path] += "\nI need to send Ines the meter reading.\n"
+    files = vault.snapshot()
+    brain.jobs_run()
+    assert vault.snapshot() == files
+    assert [each.text for each in brain.actions().actions] == ["Send Ines the meter reading"]
+
+
+def test_a_released_store_catches_up_and_one_undo_takes_that_back(home, tmp_path):
+    stored = ROOT / "tests" / "released" / "0002"
+    home.mkdir()
+    shutil.copy(stored / "brain.db", home)
+
+    def fields():
+        listed = rows.browse(limit=100).memories
+        return {each.text: (each.kind, each.tags, each.people) for each in listed}
+
+    with Brain.open(home) as brain:
+        rows = brain.acting_as(principal=Principal("owner", "rows"))
+        before, (conflict,) = fields(), rows.conflicts_list().conflicts
+        given = {
+            each.text: each.kind
+            for each in rows.browse(limit=100).memories
+            if "kind" not in rows.fetch(each.id).details.get("inferred", {})
+        }
+        rows.jobs_run()
+        after = fields()
+        assert after != before
+        assert {text: after[text][0] for text in given} == given
+        (judged_again,) = rows.conflicts_list().conflicts
+        assert judged_again.id == conflict.id
+        assert judged_again.reason != conflict.reason
+        rows.undo(session=CATCH_UP)
+        rows.jobs_run()
+        assert fields() == before
