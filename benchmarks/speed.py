@@ -79,6 +79,8 @@ def measure_sets(folders: list[Path]) -> dict[str, float]:
             embedder.embed(texts[:8])
             embedding = seconds(partial(embedder.embed, texts))
             importing = seconds(partial(brain.import_, file))
+            reading = seconds(brain.jobs_run)  # Or the server would do that while it is timed.
         rates = {"import_per_s": len(rows) / importing, "embedder_per_s": len(rows) / embedding}
+        rates["read_per_s"] = len(rows) / reading
         rates = {name: round(rate, 1) for name, rate in rates.items()}
         return {"rows": len(rows), **rates, **measure(home, queries_of(folders))}
