@@ -179,7 +179,7 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "export-rows --after 9999": "total",
         "counts": "tasks",
         "timeline --limit 1": "hello",
-        "graph entities": "NATS",
+        "graph entities": "Ana",
         "map": "Never guess",
         "models": "e5-small-v2",
         "models fetch": "e5-small-v2",

@@ -132,6 +132,12 @@ MISJUDGED = pytest.mark.xfail(strict=True, reason="The judge gets this one wrong
         pytest.param(
             "Our staging database is on Neon", "Staging DB moved to RDS", True, marks=MISJUDGED
         ),
+        pytest.param(
+            "Invoices go out on the first of the month",
+            "Invoices go out on the 15th of the month now",
+            True,
+            marks=MISJUDGED,
+        ),
         pytest.param(OLD, OLD.replace("8080", "1"), True, marks=MISJUDGED),
         pytest.param(
             "Borage staging keeps backups for 7 days",

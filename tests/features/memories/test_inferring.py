@@ -6,9 +6,10 @@ import pytest
 
 from openbrain import Brain, ConflictError
 from openbrain.core import routines
+from openbrain.core.context import Context
 from openbrain.core.principal import Principal
-from openbrain.features.memories.inferring import CATCH_UP
-from openbrain.store import jobs
+from openbrain.features.memories.inferring import CATCH_UP, store_inferred
+from openbrain.store import jobs, memories
 from support.helpers import on_sqlite
 from support.places import ROOT
 
@@ -116,7 +117,7 @@ def test_an_edit_infers_again_and_keeps_what_was_given(brain):
 def test_what_was_set_in_the_frontmatter_is_not_guessed_again(brain, vault):
     brain.vault_attach(vault.root)
     saved = brain.capture("We chose Rabbit for the mail queue, said Marta")
-    brain.note_set(saved.id, {"type": "reference", "tags": ["mine"], "people": ["Zoe"]})
+    brain.note_set(saved.id, ["type=reference", "tags=[mine]", "people=[Zoe]"])
     brain.note_append(saved.id, "It runs on the old box.")
     brain.jobs_run()
     got = brain.fetch(saved.id)
@@ -186,6 +187,11 @@ def test_a_released_store_catches_up_and_one_undo_takes_that_back(home, tmp_path
 
     with Brain.open(home) as brain:
         rows = brain.acting_as(principal=Principal("owner", "rows"))
+        context = Context.of(rows.runtime, rows.caller)
+        with context.reading() as connection:
+            (greeting,) = memories.with_text(connection, "rows", "Grüße aus Köln, 你好")
+        # The released store happens to hold no wrong guess.
+        store_inferred(context, greeting, {"kind": "decision", "tags": ["dec"]}, "local")
         before, (conflict,) = fields(), rows.conflicts_list().conflicts
         given = {
             each.text: each.kind
@@ -194,7 +200,8 @@ def test_a_released_store_catches_up_and_one_undo_takes_that_back(home, tmp_path
         }
         rows.jobs_run()
         after = fields()
-        assert after != before
+        assert before[greeting.text] == ("decision", ["dec"], [])
+        assert after[greeting.text] == ("note", [], [])
         assert {text: after[text][0] for text in given} == given
         (judged_again,) = rows.conflicts_list().conflicts
         assert judged_again.id == conflict.id
