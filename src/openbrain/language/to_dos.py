@@ -23,11 +23,13 @@ _SUREST_WORDS = 3
 _WHOLE_UP_TO = 100  # Characters. Of a longer sentence, only the part that is the to-do.
 _LONGEST_ITEM = 200
 _MOST_ITEMS = 20
-_LABEL = re.compile(r"(?i)(?:[-*] )?(?:to-?do|action(?: item)?|next steps?)\s?[:-]\s*")
+_LABEL = re.compile(r"(?:[-*] )?(?:to-?do|action(?: item)?|next steps?)\s?[:-]\s*", re.IGNORECASE)
 _NEED_TO = re.compile(
-    r"(?i)(?:(?:i|we) )?(?:still )?(?:need|have|remember|don't forget|remind me) to "
+    r"(?:(?:i|we) )?(?:still )?(?:need|have|remember|don't forget|remind me) to ", re.IGNORECASE
 )
-_LEAD_IN = re.compile(rf"(?i)(?:{_LABEL.pattern[4:]}|[-*] |\d+[.)] )?(?:{_NEED_TO.pattern[4:]})?")
+_LEAD_IN = re.compile(
+    rf"(?:{_LABEL.pattern}|[-*] |\d+[.)] )?(?:{_NEED_TO.pattern})?", re.IGNORECASE
+)
 _CHECKBOX = re.compile(r"\s*(?:[-*+]|\d+[.)]) \[.\] ")
 
 
