@@ -6,7 +6,7 @@ from itertools import islice
 
 from openbrain.base.folding import fold
 from openbrain.domain.time import MONTHS, WEEKDAYS
-from openbrain.language.sentences import Span
+from openbrain.models.words import Span
 from openbrain.search.analyse import STOP_WORDS
 
 _WORD = re.compile(r"\w++(?:[-./\\&'’]\w++){0,20}+(?:\+\+|#)?")

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from openbrain.base.folding import fold
 from openbrain.language.names import names_among, phrases
-from openbrain.language.sentences import Span
 from openbrain.models.reader import Word
+from openbrain.models.words import Span
 
 _NAME_FROM = 0.5
 # A known name needs less, but something: "mark the date" is not about Mark.

@@ -2,7 +2,7 @@
 
 import re
 
-Span = tuple[int, int]
+from openbrain.models.words import Span
 
 _BOUNDARY = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DMdm]r\.)(?<!\b(?:Ms|St|vs)\.)(?<!\b[Mm]rs\.)(?<!\bProf\.)"

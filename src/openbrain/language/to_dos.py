@@ -10,8 +10,9 @@ from openbrain.base.wording import shorten
 from openbrain.domain.details import ActionItem
 from openbrain.language.deadlines import deadline_in
 from openbrain.language.people import Person
-from openbrain.language.sentences import Span, sentence_spans
+from openbrain.language.sentences import sentence_spans
 from openbrain.models.reader import Word
+from openbrain.models.words import Span
 
 Said = Callable[[str], datetime]  # When a sentence was written.
 
