@@ -33,6 +33,17 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def capture_ms(server: Server, texts: list[str]) -> float:
+    times, saved = [], []
+    for text in texts:
+        start = time.perf_counter()
+        saved.append(server.call("capture", text=text)["id"])
+        times.append(1000 * (time.perf_counter() - start))
+    for each in saved:  # Or a second measurement of this store would time duplicates.
+        server.call("forget", id=each)
+    return median(times)
+
+
 def measure(home: Path, queries: list[str]) -> dict[str, float]:
     figures = {}
     with Server(home) as server:
@@ -46,10 +57,10 @@ def measure(home: Path, queries: list[str]) -> dict[str, float]:
             times = [1000 * seconds(partial(search, query=query)) for query in queries]
             figures[f"{effort}_p50_ms"] = median(times)
             figures[f"{effort}_p95_ms"] = quantiles(times, n=20)[-1]
-        # Stamped, so that a second measurement of one store is not timing duplicates.
-        texts = [f"{query} {time.time():.0f}" for query in queries[:SAVES]]
-        saves = [seconds(partial(server.call, "capture", text=text)) for text in texts]
-        figures["capture_p50_ms"] = 1000 * median(saves)
+        # The peers save the queries too. A question ends nothing, so notes are timed as well.
+        figures["capture_p50_ms"] = capture_ms(server, queries[:SAVES])
+        notes = [row["text"] for row in rows_of([Path(__file__).with_name("notes")])]
+        figures["note_capture_p50_ms"] = capture_ms(server, notes[:SAVES])
         figures["serving_mb"] = server.peak_mb()
 
     run = partial(subprocess.run, env=environment(home), check=True, capture_output=True)
