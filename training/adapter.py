@@ -1,23 +1,24 @@
-"""A pretrained BERT whose weights stay as they are, with small trained corrections and heads.
+"""A pretrained model whose weights stay as they are, with small trained corrections and heads.
 
 Each matrix gets the product of two thin ones added (LoRA; Hu et al. 2021). Only those, the biases,
 the token types and the heads are saved, so a file has a megabyte or two.
 """
 
-import json
 import random
 import time
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from openbrain.models.cache import Source
+from openbrain.models.cache import Source, download
+from openbrain.models.convert import read_checkpoint
+from openbrain.models.deberta import MOST_TOKENS, distance_embeddings
 from openbrain.models.words import Tokens
 
 Example = TypeVar("Example")
@@ -28,20 +29,19 @@ _TOKENS_PER_BATCH = 700
 
 
 class Adapter(nn.Module):
+    """A BERT."""
+
     def __init__(
         self, source: Source, *, layers: int, rank: int, token_types: int, heads: dict[str, int]
     ) -> None:
         super().__init__()
-        config, checkpoint = (
-            hf_hub_download(source.location, name, revision=source.revision)
-            for name in ("config.json", "model.safetensors")
-        )
-        self.config, self.layers = json.loads(Path(config).read_bytes()), layers
-        self.frozen = {k.removeprefix("bert."): v for k, v in load_file(checkpoint).items()}
+        self.layers = layers
+        self.config, self.checkpoint = read_checkpoint(download(source))
+        self.frozen = {name: torch.tensor(each) for name, each in self.checkpoint.items()}
         width = self.config["hidden_size"]
-        own = {_TYPES: self.frozen[_TYPES][torch.arange(token_types) % 2]}
+        own = {_TYPES: self.frozen.get(_TYPES, torch.zeros(token_types, width))}
         for name, tensor in self.frozen.items():
-            if not name.startswith("encoder.") or int(name.split(".")[2]) >= layers:
+            if not name.startswith("encoder.layer.") or int(name.split(".")[2]) >= layers:
                 continue
             if tensor.ndim == 1:
                 own[name] = tensor
@@ -59,12 +59,8 @@ class Adapter(nn.Module):
         """Each token's state, and the mean state of each text."""
         ids, types = (padded([each[part] for each in batch], 0) for part in (0, 1))
         is_token = padded([[1] * len(each.ids) for each in batch], 0).bool()
-        states = (
-            self.frozen["embeddings.word_embeddings.weight"][ids]
-            + self.frozen["embeddings.position_embeddings.weight"][: ids.shape[1]]
-            + self.own[_TYPES][types]
-        )
-        states = self._dropped(self._normalised(states, "embeddings"))
+        words = self.frozen["embeddings.word_embeddings.weight"][ids]
+        states = self._dropped(self._embedded(words, self.own[_TYPES][types]))
         for index in range(self.layers):
             states = self._layer(states, is_token, f"encoder.layer.{index}")
         return states, (states * is_token[..., None]).sum(1) / is_token.sum(1, keepdim=True)
@@ -77,15 +73,21 @@ class Adapter(nn.Module):
         tensors = {name: each.detach().half() for name, each in self.own.items()}
         save_file(tensors, path)
 
+    def _embedded(self, words: Tensor, types: Tensor) -> Tensor:
+        places = self.frozen["embeddings.position_embeddings.weight"][: words.shape[1]]
+        return self._normalised(words + places + types, "embeddings")
+
+    def _attention(self, queries: Tensor, keys: Tensor, name: str) -> Tensor:
+        return queries @ keys.mT / queries.shape[3] ** 0.5
+
+    def _by_head(self, states: Tensor, name: str, part: str) -> Tensor:
+        projected = self._dense(states, f"{name}.attention.self.{part}")
+        return projected.unflatten(2, (self.config["num_attention_heads"], -1)).transpose(1, 2)
+
     def _layer(self, states: Tensor, is_token: Tensor, name: str) -> Tensor:
-        by_head = (*states.shape[:2], self.config["num_attention_heads"], -1)
-        queries, keys, values = (
-            self._dense(states, f"{name}.attention.self.{part}").view(by_head).transpose(1, 2)
-            for part in ("query", "key", "value")
-        )
-        attended = functional.scaled_dot_product_attention(
-            queries, keys, values, is_token[:, None, None]
-        )
+        queries, keys, values = (self._by_head(states, name, e) for e in ("query", "key", "value"))
+        scores = self._attention(queries, keys, name).masked_fill(~is_token[:, None, None], -1e4)
+        attended = scores.softmax(3) @ values
         attended = self._dense(
             attended.transpose(1, 2).flatten(2), f"{name}.attention.output.dense"
         )
@@ -102,10 +104,36 @@ class Adapter(nn.Module):
     def _normalised(self, states: Tensor, name: str) -> Tensor:
         names = (f"{name}.LayerNorm.{part}" for part in ("weight", "bias"))
         scale, shift = (self.own.get(each, self.frozen[each]) for each in names)
-        return functional.layer_norm(states, scale.shape, scale, shift, 1e-12)
+        return functional.layer_norm(
+            states, scale.shape, scale, shift, self.config["layer_norm_eps"]
+        )
 
     def _dropped(self, states: Tensor) -> Tensor:
         return functional.dropout(states, _DROPOUT, self.training)
+
+
+class DebertaAdapter(Adapter):
+    """The same for DeBERTa, as `openbrain.models.deberta` builds it."""
+
+    @cached_property
+    def _distances(self) -> Tensor:
+        return torch.tensor(distance_embeddings(self.config, self.checkpoint))
+
+    def _embedded(self, words: Tensor, types: Tensor) -> Tensor:
+        return self._normalised(words, "embeddings") + types
+
+    def _attention(self, queries: Tensor, keys: Tensor, name: str) -> Tensor:
+        size = queries.shape[2]
+        table = self._distances[None, MOST_TOKENS - size : MOST_TOKENS + size]
+        rows = torch.arange(size)[:, None] - torch.arange(size) + size
+
+        def against_distance(content: Tensor, part: str, places: Tensor) -> Tensor:
+            products = torch.einsum("bhnd,hrd->bhnr", content, self._by_head(table, name, part)[0])
+            return products.gather(3, places.expand(*content.shape[:3], size))
+
+        by_query = against_distance(queries, "key", rows)
+        by_key = against_distance(keys, "query", rows.T).mT
+        return (queries @ keys.mT + by_query + by_key) / (3 * queries.shape[3]) ** 0.5
 
 
 def padded(rows: Sequence[Sequence[float]], fill: float) -> Tensor:

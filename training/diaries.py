@@ -13,7 +13,7 @@ FOLDER = Path(__file__).with_name("diaries")
 # Nothing is trained on these. They calibrate the judge, and give the figures.
 LEFT_OUT = (
     *("berlin-devops", "coding-assistant-shop", "landlord-parent"),
-    *("night-nurse", "phd-ecology", "product-manager"),
+    *("night-nurse", "old-colleagues-chat", "phd-ecology", "product-manager"),
 )
 
 _MARK = re.compile(r"(\{[<>]?|\}|\[\[|(?:@\d{4}-\d\d-\d\d)?\]\])")

@@ -1,26 +1,27 @@
 """Training the judge: whether one claim ends an earlier one."""
 
-import json
 import random
-import zlib
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from adapter import Adapter, batches, fit
+from adapter import Adapter, DebertaAdapter, batches, fit
 from diaries import Note
+from pairs import Pair
 from torch import Tensor
 from torch.nn import functional
 
 from openbrain.language.likeness import likeness
 from openbrain.language.sentences import claim_spans
+from openbrain.models import tokenizer
+from openbrain.models.cache import TOKENIZER, download
 from openbrain.models.embedder import Embedder
-from openbrain.models.judge import MOST_TOKENS, SOURCE
-from openbrain.models.words import Pieces, Tokens, pair_tokens
+from openbrain.models.judge import SOURCE, pair_tokens
+from openbrain.models.network import pieces_of
+from openbrain.models.words import Tokens
 
-_PAIRS = Path(__file__).with_name("pairs.jsonl")
 _NEIGHBOURS = 6
 _NEGATIVES_PER_POSITIVE = 3
 
@@ -31,11 +32,9 @@ class Claim(NamedTuple):
     text: str
 
 
-class Pair(NamedTuple):
-    older: str
-    newer: str
-    ends: bool
-    hardness: float = 1  # How often it is drawn, if it is no change.
+class Examples(NamedTuple):
+    in_diaries: list[Pair]  # Far more than can be trained on, and few of them changes.
+    alone: list[Pair]
 
 
 def pairs_in(diary: Sequence[Note], embedder: Embedder) -> list[Pair]:
@@ -74,25 +73,12 @@ def pairs_in(diary: Sequence[Note], embedder: Embedder) -> list[Pair]:
     return pairs
 
 
-def split_pairs() -> tuple[list[Pair], list[Pair]]:
-    """The pairs that belong to no diary: those to train on, and a fifth that is left out."""
-    training, left_out = [], []
-    for row in map(json.loads, _PAIRS.read_text(encoding="utf-8").splitlines()):
-        side = training if zlib.crc32(row["older"].encode()) % 5 else left_out
-        side.append(Pair(row["older"], row["newer"], row["label"] == "changed", hardness=100))
-    return training, left_out
-
-
-def train_judge(
-    pairs: Sequence[Pair],
-    held_out: Sequence[Pair],
-    pieces: Pieces,
-    epochs: int = 5,
-) -> Adapter:
-    model = Adapter(SOURCE, layers=6, rank=16, token_types=4, heads={"ends": 1})
+def train_judge(training: Examples, left_out: Examples, epochs: int = 3) -> Adapter:
+    model = DebertaAdapter(SOURCE, layers=12, rank=8, token_types=4, heads={"ends": 1})
+    pieces = cache(partial(pieces_of, tokenizer.load(download(SOURCE) / TOKENIZER)))
 
     def batched(some: Sequence[Pair]) -> list[list[tuple[Tokens, bool]]]:
-        examples = [(pair_tokens(e.older, e.newer, pieces, MOST_TOKENS), e.ends) for e in some]
+        examples = [(pair_tokens(each.older, each.newer, pieces), each.ends) for each in some]
         return batches(examples, lambda each: len(each[0].ids))
 
     def scored(batch: list[tuple[Tokens, bool]]) -> tuple[Tensor, Tensor]:
@@ -102,15 +88,20 @@ def train_judge(
     def loss(batch: list[tuple[Tokens, bool]]) -> Tensor:
         return functional.binary_cross_entropy_with_logits(*scored(batch), reduction="sum") / 20
 
-    checked = batched(_drawn(held_out))
+    checked = {"writers": batched(_drawn(left_out.in_diaries)), "pairs": batched(left_out.alone)}
 
-    def average_precision() -> str:
-        scores, labels = map(torch.cat, zip(*map(scored, checked), strict=True))
+    def average_precision(some: list[list[tuple[Tokens, bool]]]) -> float:
+        scores, labels = map(torch.cat, zip(*map(scored, some), strict=True))
         ranked = labels[scores.argsort(descending=True)]
         precisions = ranked.cumsum(0) / torch.arange(1, len(ranked) + 1)
-        return f"average precision {(precisions * ranked).sum() / ranked.sum():.3f}"
+        return round(float((precisions * ranked).sum() / ranked.sum()), 3)
 
-    fit(model, [batched(_drawn(pairs)) for _ in range(epochs)], loss, 1.5e-3, average_precision)
+    def report() -> str:
+        figures = {name: average_precision(some) for name, some in checked.items()}
+        return f"average precision {figures}"
+
+    rounds = [batched(_drawn(training.in_diaries) + training.alone) for _ in range(epochs)]
+    fit(model, rounds, loss, 1e-3, report)
     return model
 
 

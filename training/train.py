@@ -1,6 +1,6 @@
 """Train the reader and the judge, and write their weights into the package.
 
-It takes about half an hour on two cores. `--writers N` trains on fewer, for a learning curve.
+It takes about an hour on two cores. `--share` trains on less, for a learning curve.
 """
 
 import argparse
@@ -11,7 +11,8 @@ from pathlib import Path
 
 import torch
 from diaries import Note, split_writers
-from judge import Pair, pairs_in, split_pairs, train_judge
+from judge import Examples, pairs_in, train_judge
+from pairs import Pair, split_pairs
 from reader import train_reader
 from validate import opened_with
 
@@ -83,13 +84,16 @@ def calibrated(choices: list[Choice]) -> Evidence:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--writers", type=int, help="Train on this many.")
+    parser.add_argument("--share", type=float, default=1, help="Of the data, from 0 to 1.")
     given = parser.parse_args()
     training, held_out = split_writers()
-    diaries = list(training.values())[: given.writers]
+    pairs, other_pairs = split_pairs()
+    draw = random.Random(0)
+    diaries = [each for each in training.values() if draw.random() < given.share]
+    pairs = [each for each in pairs if draw.random() < given.share]
     embedder = choose_embedder(EmbeddingSettings())
     assert isinstance(embedder, LocalEmbedder)
-    pieces = embedder.network().pieces  # The reader and the judge have its vocabulary.
+    pieces = embedder.network().pieces  # The reader has its vocabulary.
 
     if "reader" in given.only:
         random.seed(0)
@@ -99,15 +103,17 @@ def main() -> None:
     if "judge" in given.only:
         random.seed(0)
         torch.manual_seed(0)
-        pairs, others = (
+        in_diaries, in_others = (
             [pair for diary in some for pair in pairs_in(diary, embedder)]
             for some in (diaries, held_out.values())
         )
-        train_judge(pairs + split_pairs()[0], others, pieces).save(judge.WEIGHTS)
+        train_judge(Examples(in_diaries, pairs), Examples(in_others, other_pairs)).save(
+            judge.WEIGHTS
+        )
     if "calibration" in given.only:
         with tempfile.TemporaryDirectory() as folder:
             choices = [e for k, v in held_out.items() for e in choices_in(v, Path(folder) / k)]
-        weights = calibrated(choices + choices_in_pairs(split_pairs()[1]))._asdict()
+        weights = calibrated(choices + choices_in_pairs(other_pairs))._asdict()
         CALIBRATION.write_text(json.dumps(weights) + "\n")
         print(sum(right is not None for _, right in choices), "changes were in reach:", weights)
 

@@ -104,7 +104,7 @@ class CachedModel:
         if local.is_absolute():
             return local
         try:
-            return _download(self.source)
+            return download(self.source)
         except Exception as error:  # The hub client's errors have no common root.
             cure = "Run `brain models fetch` when the model hub can be reached."
             why = f"{first_line(error)}. {cure}"
@@ -174,7 +174,7 @@ def _hub_settings_digest() -> str:
     return digest(repr([os.environ.get(name) for name in _HUB_VARIABLES]))
 
 
-def _download(source: Source) -> Path:
+def download(source: Source) -> Path:
     """Download into the hub client's own cache, and return the folder.
 
     That client draws the progress bar on stderr.

@@ -11,6 +11,7 @@ from safetensors.numpy import load_file
 
 from openbrain.base.errors import ModelUnavailableError
 from openbrain.models.bert import TOKEN_HEAD, build_bert
+from openbrain.models.deberta import build_deberta
 from openbrain.models.graph import Graph
 
 Weights = dict[str, NDArray[Any]]
@@ -30,22 +31,31 @@ _BERT_NAMES = {
 }
 
 
-def convert(checkpoint: Path, target: Path, adapter: Path | None = None) -> None:
-    config = json.loads((checkpoint / "config.json").read_text(encoding="utf-8"))
+def read_checkpoint(folder: Path) -> tuple[dict[str, Any], Weights]:
+    """Its settings, and its weights under the names that BERT gives them."""
+    config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
     weights = {
-        name.removeprefix("bert."): tensor
-        for name, tensor in load_file(checkpoint / "model.safetensors").items()
+        name.removeprefix("bert.").removeprefix("deberta.").replace("_proj.", "."): tensor
+        for name, tensor in load_file(folder / "model.safetensors").items()
     }
     if config.get("architectures") == ["DistilBertForTokenClassification"]:
-        config, weights = _as_bert(config, weights)
-    if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu"):
+        return _as_bert(config, weights)
+    return config, weights
+
+
+def convert(checkpoint: Path, target: Path, adapter: Path | None = None) -> None:
+    config, weights = read_checkpoint(checkpoint)
+    if adapter:
+        config, weights = _adapted(config, weights, load_file(adapter))
+    if adapter and config["model_type"] == "deberta-v2":
+        model = build_deberta(Graph(config, weights))
+    elif (config.get("model_type"), config.get("hidden_act")) == ("bert", "gelu"):
+        model = build_bert(Graph(config, weights))
+    else:
         raise ModelUnavailableError(
             f"Only BERT checkpoints can be converted, and this one is {config.get('model_type')}. "
             "Name an ONNX export of it with embedding.onnx_file."
         )
-    if adapter:
-        config, weights = _adapted(config, weights, load_file(adapter))
-    model = build_bert(Graph(config, weights))
     # Weights in a file of their own are mapped into memory instead of being parsed.
     onnx.save(model, target, save_as_external_data=True, location=f"{target.name}_data")
 

@@ -50,12 +50,13 @@ class Graph:
     def first_token(self, states: str) -> str:
         return self.node("Gather", states, self.integers(0), axis=1)
 
-    def after_attention(self, attended: str, states: str, layer: str) -> str:
-        """The rest of a layer."""
+    def after_attention(self, attended: str, states: str, layer: str, exact: bool = False) -> str:
+        """The rest of a layer. With `exact`, the step that meets outlying values stays float."""
         attended = self.dense(attended, f"{layer}.attention.output.dense")
         states = self.add_and_normalise(attended, states, f"{layer}.attention.output")
         wide = self.node("Gelu", self.dense(states, f"{layer}.intermediate.dense"), domain=FUSED)
-        narrow = self.dense(wide, f"{layer}.output.dense")
+        last_step = self.exact_dense if exact else self.dense
+        narrow = last_step(wide, f"{layer}.output.dense")
         return self.add_and_normalise(narrow, states, f"{layer}.output")
 
     def integers(self, *values: int) -> str:

@@ -35,7 +35,7 @@ class Network:
         with self._explaining_damage():
             self._tokenizer = tokenizer.load(model.folder / TOKENIZER)
         # It refers to the tokenizer alone, so that an unloaded network is freed at once.
-        self.pieces: Pieces = lru_cache(_WORDS_KEPT)(partial(_pieces, self._tokenizer))
+        self.pieces: Pieces = lru_cache(_WORDS_KEPT)(partial(pieces_of, self._tokenizer))
 
     def encode(self, text: str | tuple[str, str]) -> Encoding:
         # With `encode_special_tokens`, a "[SEP]" that the user wrote stays text.
@@ -111,7 +111,7 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_cores(), thread_name_prefix="model")
 
 
-def _pieces(compiled: CompiledTokenizer, word: str) -> list[int]:
+def pieces_of(compiled: CompiledTokenizer, word: str) -> list[int]:
     return list(
         compiled.encode(
             word,

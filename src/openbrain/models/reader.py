@@ -48,12 +48,9 @@ class Reader(LocalModel):
         self._gists: dict[str, Reading] = {}
 
     def gist(self, claim: str) -> Reading:
-        """A claim's reading without its words. It is kept, as a claim is judged against many."""
-        if (found := self._gists.get(claim)) is None:
-            if len(self._gists) >= _GISTS_KEPT:
-                self._gists = {}
-            found = self._gists[claim] = self.read(claim[:_LONGEST_GIST])._replace(words=[])
-        return found
+        """A claim's kind, and whether it sounds like news. One claim is judged against many."""
+        opening = claim[:_LONGEST_GIST]
+        return self._gists.get(opening) or self.read(opening)
 
     def unload(self) -> None:
         self._gists = {}
@@ -77,7 +74,12 @@ class Reader(LocalModel):
         ]
         kinds = softmax(outputs[0]["kind"].mean(axis=0)).tolist()
         is_update = max(sigmoid(float(heads["update"].mean())) for heads in outputs)
-        return Reading(dict(zip(KINDS, kinds, strict=True)), is_update, words)
+        reading = Reading(dict(zip(KINDS, kinds, strict=True)), is_update, words)
+        if len(text) <= _LONGEST_GIST:
+            if len(self._gists) >= _GISTS_KEPT:
+                self._gists = {}
+            self._gists[text] = reading._replace(words=[])
+        return reading
 
 
 def _by_head(output: "Output") -> dict[str, "Output"]:

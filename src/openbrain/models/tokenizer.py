@@ -1,4 +1,4 @@
-"""Tokenizers, shared between models that have the same one: compiling takes 60 ms."""
+"""Tokenizers, shared between models that have the same one: compiling takes up to a second."""
 
 import threading
 import zlib
@@ -36,6 +36,6 @@ def unload() -> None:
     _compiled.cache_clear()
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _compiled(checksum: int) -> CompiledTokenizer:
     return Tokenizer.from_file(str(_paths[checksum])).compile()

@@ -50,22 +50,3 @@ def windows(text: str, pieces: Pieces, most_tokens: int, *, marks_capitals: bool
         each.tokens.ids.append(SEP)
         each.tokens.type_ids.append(0)
     return found
-
-
-def pair_tokens(first: str, second: str, pieces: Pieces, most_tokens: int) -> Tokens:
-    """Two texts as one input. A token's type says which text it is in, and whether the other has
-    its word too: a small model is slow to learn that by itself."""
-    texts = [_WORD.findall(each.lower()) for each in (first, second)]
-    ids, type_ids = [CLS], [0]
-    for side, words in enumerate(texts):
-        other, room = set(texts[1 - side]), len(ids) + most_tokens // 2 - 2
-        for word in words:
-            own = pieces(_LINE_BREAK if word.isspace() else word)[:_MOST_PIECES]
-            if len(ids) + len(own) > room:
-                break
-            is_shared = word in other and word.isalnum()
-            ids += own
-            type_ids += [side + 2 if is_shared else side] * len(own)
-        ids.append(SEP)
-        type_ids.append(side)
-    return Tokens(ids, type_ids)
