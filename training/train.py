@@ -12,15 +12,15 @@ from pathlib import Path
 import torch
 from diaries import Note, split_writers
 from judge import Examples, pairs_in, train_judge
-from pairs import Pair, split_pairs
+from pairs import split_pairs
 from reader import train_reader
 from validate import opened_with
 
 from openbrain.core.context import Context
 from openbrain.domain.selection import Selection
 from openbrain.domain.settings import EmbeddingSettings
-from openbrain.features.common.endings import nearest_earlier, verdicts_on
-from openbrain.language.change import CALIBRATION, Claim, Evidence, verdicts
+from openbrain.features.common.endings import nearest_earlier
+from openbrain.language.change import CALIBRATION, Evidence, claims_in, verdicts
 from openbrain.models import judge, reader
 from openbrain.models.catalogue import choose_embedder
 from openbrain.models.local import LocalEmbedder
@@ -34,7 +34,7 @@ Choice = tuple[list[Evidence], int | None]
 
 def choices_in(diary: list[Note], home: Path) -> list[Choice]:
     """What the shipped code has to choose from, claim by claim."""
-    found = []
+    found, models = [], (reader.Reader(), judge.Judge())
     with opened_with(diary, home, as_import=True) as brain:
         context = Context.of(brain.runtime, brain.caller)
         with context.reading() as connection:
@@ -48,17 +48,10 @@ def choices_in(diary: list[Note], home: Path) -> list[Choice]:
                     if 0 <= max(each.newer_at, 0) - claim.at < len(claim.text)
                 }
                 right = next((n for n, each in enumerate(earlier) if each.ref in ended), None)
-                found.append(([e.evidence for e in verdicts_on(context, claim, earlier)], right))
+                theirs = [claims_in(each.text) for each in earlier]
+                judged = verdicts(claim.text, theirs, *models, judges_all=True)
+                found.append(([each.evidence for each in judged], right))
     return [each for each in found if each[0]]
-
-
-def choices_in_pairs(pairs: list[Pair]) -> list[Choice]:
-    """The same for notes with one neighbour each, as in a store that is still small."""
-    models = reader.Reader(), judge.Judge()
-    return [
-        ([verdicts(e.newer, [[Claim(0, e.older)]], *models)[0].evidence], 0 if e.ends else None)
-        for e in pairs
-    ]
 
 
 def calibrated(choices: list[Choice]) -> Evidence:
@@ -113,7 +106,7 @@ def main() -> None:
     if "calibration" in given.only:
         with tempfile.TemporaryDirectory() as folder:
             choices = [e for k, v in held_out.items() for e in choices_in(v, Path(folder) / k)]
-        weights = calibrated(choices + choices_in_pairs(other_pairs))._asdict()
+        weights = calibrated(choices)._asdict()
         CALIBRATION.write_text(json.dumps(weights) + "\n")
         print(sum(right is not None for _, right in choices), "changes were in reach:", weights)
 

@@ -21,6 +21,8 @@ _STATES = ("fact", "decision", "preference", "reference")
 _FLOOR = 0.01  # So that no one sign can outweigh the rest.
 _FEWEST_WORDS = 2
 _CLAIMS_TRIED = 3  # Of one earlier note, for one new claim.
+# The judge's scores for neighbours in the diaries: the median, and about the highest.
+_USUAL_SCORE, _SURE_SCORE = -7.0, 6.0
 
 
 class Claim(NamedTuple):
@@ -59,29 +61,51 @@ def claim_at(text: str, at: int | None) -> str | None:
 
 
 def verdicts(
-    claim: str, earlier: Sequence[Sequence[Claim]], reader: Reader, judge: Judge
+    claim: str,
+    earlier: Sequence[Sequence[Claim]],
+    reader: Reader,
+    judge: Judge,
+    *,
+    judges_all: bool = False,
 ) -> list[Verdict]:
     """A verdict on each earlier note, given as its claims, the nearest note first.
 
     A claim seldom ends two notes, so they share one chance: a likelier rival lowers the others.
+    The judge is slow, so it is asked only where its word could make a conflict.
     """
-    tried = [nlargest(_CLAIMS_TRIED, own, key=lambda e: likeness(e.text, claim)) for own in earlier]
-    scores = iter(judge.score([(each.text, claim) for own in tried for each in own]))
-    newer, best = reader.gist(claim), []
-    for place, own in enumerate(tried, 1):
-        score, older = max((next(scores), each) for each in own)
-        evidence = Evidence(
-            prior=1,
-            judge=score,
-            likeness=likeness(older.text, claim),
-            distance=math.log(place),
-            is_update=math.log((newer.is_update + _FLOOR) / (1 - newer.is_update + _FLOOR)),
-            older_is_state=_is_state(reader.gist(older.text)),
-            newer_is_state=_is_state(newer),
-        )
-        best.append((older, evidence))
-    total = 1 + sum(_odds(evidence) for _, evidence in best)
-    return [Verdict(older, evidence, _odds(evidence) / total) for older, evidence in best]
+    signs = {
+        (place, older): _quick_signs(older.text, claim, place, reader)
+        for place, own in enumerate(earlier, 1)
+        for older in nlargest(_CLAIMS_TRIED, own, key=lambda each: likeness(each.text, claim))
+    }
+    asked = [pair for pair, evidence in signs.items() if judges_all or _could_conflict(evidence)]
+    scores = judge.score([(older.text, claim) for _, older in asked]) if asked else []
+    for pair, score in zip(asked, scores, strict=True):
+        signs[pair] = signs[pair]._replace(judge=score)
+    best: dict[int, tuple[Claim, Evidence]] = {}
+    for (place, older), evidence in signs.items():
+        if place not in best or _odds(evidence) > _odds(best[place][1]):
+            best[place] = (older, evidence)
+    total = 1 + sum(_odds(evidence) for _, evidence in best.values())
+    return [Verdict(older, evidence, _odds(evidence) / total) for older, evidence in best.values()]
+
+
+def _quick_signs(older: str, newer: str, place: int, reader: Reader) -> Evidence:
+    is_update = reader.gist(newer).is_update
+    return Evidence(
+        prior=1,
+        judge=_USUAL_SCORE,
+        likeness=likeness(older, newer),
+        distance=math.log(place),
+        is_update=math.log((is_update + _FLOOR) / (1 - is_update + _FLOOR)),
+        older_is_state=_is_state(reader.gist(older)),
+        newer_is_state=_is_state(reader.gist(newer)),
+    )
+
+
+def _could_conflict(evidence: Evidence) -> bool:
+    odds = _odds(evidence._replace(judge=_SURE_SCORE))
+    return odds / (1 + odds) >= CONFLICT_FROM
 
 
 def chance_of_state(reading: Reading) -> float:

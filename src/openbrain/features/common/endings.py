@@ -109,14 +109,14 @@ def endings(context: Context, around: Neighbourhood) -> list[Ending]:
     """The likeliest ending of each earlier memory, the likeliest of all first."""
     best: dict[int, Ending] = {}
     for claim, earlier in around.items():
-        found = verdicts_on(context, claim, earlier)
+        found = _verdicts_on(context, claim, earlier)
         for older, (older_claim, _, chance) in zip(earlier, found, strict=True):
             if older.number not in best or chance > best[older.number].chance:
                 best[older.number] = Ending(older, older_claim, claim, chance)
     return sorted(best.values(), key=lambda each: -each.chance)
 
 
-def verdicts_on(context: Context, claim: Claim, earlier: list[Memory]) -> list[Verdict]:
+def _verdicts_on(context: Context, claim: Claim, earlier: list[Memory]) -> list[Verdict]:
     if not earlier:
         return []
     reader, judge, _ = context.runtime.note_models
