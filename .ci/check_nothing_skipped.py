@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 on_postgres = 0
 for case in ElementTree.parse(sys.argv[1]).iter("testcase"):
     skipped = case.find("skipped")
-    if skipped is None or skipped.get("type") == "pytest.xfail":  # A known miss does run.
+    if skipped is None:
         on_postgres += "[postgres" in case.attrib["name"]
     elif "shared/data" not in skipped.attrib["message"]:
         sys.exit(f"{case.attrib['name']} was skipped: {skipped.attrib['message']}")

@@ -10,6 +10,8 @@ from support.helpers import texts
 
 OLD, NEW = "The Halden API listens on port 8080", "Moved the Halden API to port 9443"
 STILL_TRUE = [
+    "Borage staging keeps backups for 7 days",
+    "Borage production keeps backups for 90 days",
     "I ran 5 km today",
     "I ran 8 km today",
     "Ran the Tarn half marathon in May in 1:52",
@@ -81,7 +83,7 @@ def test_a_conflict_stays_behind_the_wall_and_goes_with_an_edit_or_a_purge(brain
 def test_a_capture_names_what_it_may_end_and_is_checked_later(brain):
     old = brain.capture(OLD)
     brain.capture("The cat goes to the vet on Monday")
-    assert brain.capture(OLD.replace("8080", "9000"), project="elsewhere").may_end[0].id == old.id
+    assert brain.capture(OLD.replace("8080", "1"), project="elsewhere").may_end[0].id == old.id
     new = brain.capture(NEW, project="mine")
     assert [each.id for each in new.may_end] == [old.id]
     assert brain.conflicts_list().total == 0
@@ -123,28 +125,17 @@ MEETING = (
 )
 LAUNCH, MOVED = "The launch is on 4 September.", "The launch has moved to 18 September"
 
-MISJUDGED = pytest.mark.xfail(strict=True, reason="The judge gets this one wrong.")
-
-
 @pytest.mark.parametrize(
     ("older", "newer", "ends"),
     [
-        pytest.param(
-            "Our staging database is on Neon", "Staging DB moved to RDS", True, marks=MISJUDGED
-        ),
-        pytest.param(
+        ("Our staging database is on Neon", "Staging DB moved to RDS", True),
+        (
             "Invoices go out on the first of the month",
             "Invoices go out on the 15th of the month now",
             True,
-            marks=MISJUDGED,
         ),
-        pytest.param(OLD, OLD.replace("8080", "1"), True, marks=MISJUDGED),
-        pytest.param(
-            "Borage staging keeps backups for 7 days",
-            "Borage production keeps backups for 90 days",
-            False,
-            marks=MISJUDGED,
-        ),
+        (OLD, OLD.replace("8080", "1"), True),
+        (*STILL_TRUE[:2], False),
         ("Rent is 900 per month", "Rent is 950 per month from March", True),
         ("Ana runs billing", "Ana prefers email", False),
         ("Mia is allergic to peanuts", "Mia is also allergic to sesame", False),
