@@ -125,6 +125,7 @@ MEETING = (
 )
 LAUNCH, MOVED = "The launch is on 4 September.", "The launch has moved to 18 September"
 
+
 @pytest.mark.parametrize(
     ("older", "newer", "ends"),
     [
