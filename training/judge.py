@@ -1,6 +1,7 @@
 """Training the judge: whether one claim ends an earlier one."""
 
 import random
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -24,6 +25,8 @@ from openbrain.models.words import Tokens
 
 _NEIGHBOURS = 6
 _NEGATIVES_PER_POSITIVE = 3
+_ANNOUNCING = ("now", "new", "moved", "changed", "switched", "started", "instead", "longer")
+_GIVEN_A_NOW = 0.12  # The share of the changes.
 
 
 class Claim(NamedTuple):
@@ -100,7 +103,9 @@ def train_judge(training: Examples, left_out: Examples, epochs: int = 3) -> Adap
         figures = {name: average_precision(some) for name, some in checked.items()}
         return f"average precision {figures}"
 
-    rounds = [batched(_drawn(training.in_diaries) + training.alone) for _ in range(epochs)]
+    rounds = [
+        batched(_drawn(training.in_diaries) + _balanced(training.alone)) for _ in range(epochs)
+    ]
     fit(model, rounds, loss, 1e-3, report)
     return model
 
@@ -111,6 +116,31 @@ def _drawn(pairs: Sequence[Pair]) -> list[Pair]:
     others = [each for each in pairs if not each.ends]
     others.sort(key=lambda each: random.expovariate(each.hardness))
     return changes + others[: int(_NEGATIVES_PER_POSITIVE * len(changes))]
+
+
+def _balanced(pairs: Sequence[Pair]) -> list[Pair]:
+    """A fresh draw in which no word that announces a change speaks against one.
+
+    The look-alikes were written with such words, and the changes often without.
+    """
+    drawn = [_with_now(e) if e.ends and random.random() < _GIVEN_A_NOW else e for e in pairs]
+    for word in _ANNOUNCING:
+        having = [each for each in drawn if re.search(rf"(?i)\b{word}\b", each.newer)]
+        others = [each for each in having if not each.ends]
+        changes = len(having) - len(others)
+        surplus = set(random.sample(others, max(len(others) - changes, 0)))
+        drawn = [each for each in drawn if each not in surplus]
+    return drawn
+
+
+def _with_now(pair: Pair) -> Pair:
+    """The pair with "now" after the newer note's "is", or else near its start or at its end."""
+    words = pair.newer.rstrip(".").split()
+    if "now" in words:
+        return pair
+    after_is = [n for n, word in enumerate(words, 1) if word in ("is", "are")]
+    words.insert(random.choice(after_is or [1, 1, 2, 3, len(words)]), "now")
+    return pair._replace(newer=" ".join(words))
 
 
 def _chained(changes: set[tuple[int, int]]) -> Iterator[tuple[int, int]]:
