@@ -48,8 +48,8 @@ def choices_in(diary: list[Note], home: Path) -> list[Choice]:
                     if 0 <= max(each.newer_at, 0) - claim.at < len(claim.text)
                 }
                 right = next((n for n, each in enumerate(earlier) if each.ref in ended), None)
-                theirs = [claims_in(each.text) for each in earlier]
-                judged = verdicts(claim.text, theirs, *models, judges_all=True)
+                theirs = [claims_in(each.text, each.title) for each in earlier]
+                judged = verdicts(claim, theirs, *models, judges_all=True)
                 found.append(([each.evidence for each in judged], right))
     return [each for each in found if each[0]]
 

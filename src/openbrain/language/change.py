@@ -8,7 +8,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from openbrain.language.likeness import likeness
-from openbrain.language.sentences import claim_spans
+from openbrain.language.sentences import claim_spans, sentence_spans
 from openbrain.models.judge import WEIGHTS, Judge
 from openbrain.models.reader import Reader, Reading
 from openbrain.search.analyse import terms
@@ -23,11 +23,18 @@ _FEWEST_WORDS = 2
 _CLAIMS_TRIED = 3  # Of one earlier note, for one new claim.
 # The judge's scores for neighbours in the diaries: the median, and about the highest.
 _USUAL_SCORE, _SURE_SCORE = -7.0, 6.0
+_SURE_FROM = 0.9
+_LONGEST_SETTING = 80
 
 
 class Claim(NamedTuple):
     at: int  # Where it starts in its note.
     text: str
+    setting: str = ""  # Its note's title or opening, which may say whom or what it is about.
+
+    @property
+    def in_setting(self) -> str:
+        return f"{self.setting}. {self.text}" if self.setting else self.text
 
 
 class Evidence(NamedTuple):
@@ -50,9 +57,15 @@ class Verdict(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def claims_in(text: str) -> list[Claim]:
+def claims_in(text: str, title: str | None = None) -> list[Claim]:
     """Its claims, without questions and fragments."""
-    claims = (Claim(start, text[start:end]) for start, end in claim_spans(text[:_READ_AT_MOST]))
+    text = text[:_READ_AT_MOST]
+    spans = claim_spans(text)
+    opening = text[slice(*sentence_spans(text)[0])] if spans else ""
+    claims = []
+    for start, end in spans:
+        setting = (title or opening)[:_LONGEST_SETTING].strip("#.: ")
+        claims.append(Claim(start, text[start:end], "" if setting in text[start:end] else setting))
     return [each for each in claims if _is_statement(each.text)]
 
 
@@ -61,33 +74,56 @@ def claim_at(text: str, at: int | None) -> str | None:
 
 
 def verdicts(
-    claim: str,
+    claim: Claim,
     earlier: Sequence[Sequence[Claim]],
     reader: Reader,
     judge: Judge,
     *,
+    claims_tried: int = _CLAIMS_TRIED,
     judges_all: bool = False,
 ) -> list[Verdict]:
     """A verdict on each earlier note, given as its claims, the nearest note first.
 
-    A claim seldom ends two notes, so they share one chance: a likelier rival lowers the others.
     The judge is slow, so it is asked only where its word could make a conflict.
     """
     signs = {
-        (place, older): _quick_signs(older.text, claim, place, reader)
+        (place, older): _quick_signs(older.text, claim.text, place, reader)
         for place, own in enumerate(earlier, 1)
-        for older in nlargest(_CLAIMS_TRIED, own, key=lambda each: likeness(each.text, claim))
+        for older in nlargest(claims_tried, own, key=lambda each: likeness(each.text, claim.text))
     }
     asked = [pair for pair, evidence in signs.items() if judges_all or _could_conflict(evidence)]
-    scores = judge.score([(older.text, claim) for _, older in asked]) if asked else []
+    scores = _scores(judge, [older for _, older in asked], claim)
     for pair, score in zip(asked, scores, strict=True):
         signs[pair] = signs[pair]._replace(judge=score)
     best: dict[int, tuple[Claim, Evidence]] = {}
     for (place, older), evidence in signs.items():
         if place not in best or _odds(evidence) > _odds(best[place][1]):
             best[place] = (older, evidence)
-    total = 1 + sum(_odds(evidence) for _, evidence in best.values())
-    return [Verdict(older, evidence, _odds(evidence) / total) for older, evidence in best.values()]
+    all_odds = sum(_odds(evidence) for _, evidence in best.values())
+    return [Verdict(older, each, _shared_chance(each, all_odds)) for older, each in best.values()]
+
+
+def _scores(judge: Judge, earlier: list[Claim], claim: Claim) -> list[float]:
+    """The judge's scores. A high one must also hold in the two claims' settings: "The rent is
+    900" may be about another flat."""
+    scores = judge.score([(each.text, claim.text) for each in earlier])
+    high = [n for n, each in enumerate(earlier) if scores[n] > 0 and each.setting + claim.setting]
+    again = judge.score([(earlier[n].in_setting, claim.in_setting) for n in high])
+    for n, score in zip(high, again, strict=True):
+        scores[n] = min(scores[n], score)
+    return scores
+
+
+def _shared_chance(evidence: Evidence, all_odds: float) -> float:
+    """A claim seldom ends two notes, so a likelier rival lowers a note's chance. It does not lower
+    a sure one, as the same thing may have been noted twice."""
+    if _own_chance(evidence) >= _SURE_FROM:
+        return _own_chance(evidence)
+    return _odds(evidence) / (1 + all_odds)
+
+
+def _own_chance(evidence: Evidence) -> float:
+    return _odds(evidence) / (1 + _odds(evidence))
 
 
 def _quick_signs(older: str, newer: str, place: int, reader: Reader) -> Evidence:
@@ -104,8 +140,7 @@ def _quick_signs(older: str, newer: str, place: int, reader: Reader) -> Evidence
 
 
 def _could_conflict(evidence: Evidence) -> bool:
-    odds = _odds(evidence._replace(judge=_SURE_SCORE))
-    return odds / (1 + odds) >= CONFLICT_FROM
+    return _own_chance(evidence._replace(judge=_SURE_SCORE)) >= CONFLICT_FROM
 
 
 def chance_of_state(reading: Reading) -> float:

@@ -7,6 +7,8 @@ from openbrain.models.words import Span
 _BOUNDARY = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DMdm]r\.)(?<!\b(?:Ms|St|vs)\.)(?<!\b[Mm]rs\.)(?<!\bProf\.)"
     r"(?<!\be\.g\.)(?!(?<=\d\.) (?:J[au]n|Feb|März|Apr|Mai|Juli|Aug|Sep|Okt|Nov|Dez))"  # 3. Mai
+    r"(?<!\bi\.e\.)(?<!\bapprox\.)(?!(?<=\b[ap]\.m\.) [a-z])"
+    r"(?<!^\d\.)(?<!\n\d\.)(?<!\n\d\d\.)"  # A list's number.
     r"[ \t]++(?=\S)|(?<=[。！？])|\n++"
 )
 _ONE_CLAIM_UP_TO = 150  # Characters. The sentences of so short a note are one thought.

@@ -1,7 +1,7 @@
 """The things still to be done in a text, each with its deadline and who owes it to whom."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from heapq import nlargest
 from statistics import fmean
@@ -24,12 +24,20 @@ _SUREST_WORDS = 3
 _WHOLE_UP_TO = 100  # Characters. Of a longer sentence, only the part that is the to-do.
 _LONGEST_ITEM = 200
 _MOST_ITEMS = 20
-_LABEL = re.compile(r"(?:[-*] )?(?:to-?do|action(?: item)?|next steps?)\s?[:-]\s*", re.IGNORECASE)
+_LABEL_WORDS = r"(?:to[- ]?dos?|action(?: items?|s)?|next steps?)"
+_LABEL = re.compile(rf"(?:[-*] )?{_LABEL_WORDS}(?: ?:|-| -)\s*", re.IGNORECASE)
+# A label on a line of its own, and the list under it: bullets, or else the lines up to a gap.
+_HEADED_LIST = re.compile(
+    rf"^[#* ]{{0,9}}{_LABEL_WORDS}[:* \r]{{0,9}}\n"
+    r"(?:[ \r]{0,9}\n)?((?:[ \t]{0,9}(?:[-*+•]|\d{1,3}[.)]) .+\n?)++|(?:[^\s#].*\n?)++)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_DONE = re.compile(r"(?:[-*] |\d+[.)] )?(?:(?:done|finished)(?::| [-–—])|~~|[✓✔✅])", re.IGNORECASE)
 _NEED_TO = re.compile(
     r"(?:(?:i|we) )?(?:still )?(?:need|have|remember|don't forget|remind me) to ", re.IGNORECASE
 )
 _LEAD_IN = re.compile(
-    rf"(?:{_LABEL.pattern}|[-*] |\d+[.)] )?(?:{_NEED_TO.pattern})?", re.IGNORECASE
+    rf"(?:{_LABEL.pattern}|[-*+•] |\d+[.)] )?(?:{_NEED_TO.pattern})?", re.IGNORECASE
 )
 _CHECKBOX = re.compile(r"\s*(?:[-*+]|\d+[.)]) \[.\] ")
 
@@ -39,13 +47,13 @@ def to_dos_in(
 ) -> list[ActionItem]:
     """An item for each sentence in which the reader sees one."""
     items = []
-    for start, end in sentence_spans(text):
+    for (start, end), has_label in _candidates(text):
         own = [word for word in words if start <= word.span[0] < end]
-        if not own or _CHECKBOX.match(text, start):  # A checkbox is a task already.
+        if not own:
             continue
         sureness = fmean(nlargest(_SUREST_WORDS, (word.in_to_do for word in own)))
         needed = _ANNOUNCED_FROM if _NEED_TO.match(text, start) else _TO_DO_FROM
-        if sureness >= needed or _LABEL.match(text, start):
+        if sureness >= needed or has_label:
             marked = [word.span for word in own if word.in_to_do >= _TO_DO_FROM]
             is_part = end - start > _WHOLE_UP_TO and marked
             span = (marked[0][0], marked[-1][1]) if is_part else (start, end)
@@ -55,14 +63,25 @@ def to_dos_in(
 
 def is_labelled(text: str) -> bool:
     """Whether it opens with a label such as TODO, by which its writer has said what it is."""
-    return _LABEL.match(text) is not None
+    return bool(_LABEL.match(text) or _HEADED_LIST.match(text))
 
 
 def labelled_to_dos_in(text: str, said: Said) -> list[ActionItem]:
-    """The sentences that start with a label such as TODO; for when there is no model to ask."""
-    labelled = (span for span in sentence_spans(text) if _LABEL.match(text, span[0]))
+    """The sentences that have a label such as TODO; for when there is no model to ask."""
+    labelled = (span for span, has_label in _candidates(text) if has_label)
     items = (_item(text, span, span, (), said) for span in labelled)
     return [each for each in items if each.text][:_MOST_ITEMS]
+
+
+def _candidates(text: str) -> Iterator[tuple[Span, bool]]:
+    """The sentences that could be to-dos, and whether a label or a list's heading says so."""
+    lists = list(_HEADED_LIST.finditer(text))
+    for start, end in sentence_spans(text):
+        is_heading = any(each.start() <= start < each.start(1) for each in lists)
+        is_task = _CHECKBOX.match(text, start)  # Already.
+        if not (is_heading or is_task or _DONE.match(text, start)):
+            is_listed = any(each.start(1) <= start < each.end(1) for each in lists)
+            yield (start, end), is_listed or bool(_LABEL.match(text, start))
 
 
 def _item(

@@ -26,6 +26,8 @@ class Judge(LocalModel):
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """For each older and newer claim, a score that rises with the chance of a change."""
+        if not pairs:  # Nothing is loaded for that.
+            return []
         network = self.network()
         tokens = [pair_tokens(*each, network.pieces) for each in pairs]
         return network.run(tokens, lambda output: float(output.mean()))

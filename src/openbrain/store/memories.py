@@ -200,6 +200,11 @@ def all_numbers(connection: Connection) -> list[int]:
     return sorted(connection.scalars(select(memories.c.number)))
 
 
+def kept_namespaces_by_number(connection: Connection) -> dict[int, str]:
+    kept = select(memories.c.number, memories.c.namespace).where(memories.c.standing == "kept")
+    return dict(connection.execute(kept).tuples().all())
+
+
 def count(connection: Connection, selection: Selection) -> int:
     counted = select(func.count()).select_from(versions_of(selection))
     return connection.scalar(counted.where(*conditions(selection))) or 0

@@ -138,6 +138,9 @@ LAUNCH, MOVED = "The launch is on 4 September.", "The launch has moved to 18 Sep
         (OLD, OLD.replace("8080", "1"), True),
         (*STILL_TRUE[:2], False),
         ("Rent is 900 per month", "Rent is 950 per month from March", True),
+        ("Tom works at Acme", "Tom now works at Globex", True),
+        ("The API listens on port 8080", "The API now listens on port 9443", True),
+        ("My GP is Dr. Okafor", "My new GP is Dr. Lin", True),
         ("Ana runs billing", "Ana prefers email", False),
         ("Mia is allergic to peanuts", "Mia is also allergic to sesame", False),
     ],
@@ -147,6 +150,21 @@ def test_only_a_change_is_named_and_opened(brain, older, newer, ends):
     assert [each.id for each in brain.capture(newer).may_end] == ([first.id] if ends else [])
     brain.jobs_run()
     assert brain.conflicts_list().total == int(ends)
+
+
+def test_the_same_sentence_about_another_subject_is_no_change(brain):
+    viewing = "Viewed the flat on {}. Rent is {} per month. It has a garden. The street is quiet."
+    brain.capture(viewing.format("Elm Street", 900))
+    assert brain.capture(viewing.format("Oak Road", 1100)).may_end == []
+    brain.jobs_run()
+    assert brain.conflicts_list().total == 0
+
+
+def test_what_was_noted_twice_ends_twice(brain):
+    older = {brain.capture(text).id for text in ("Ana runs billing", "Billing is run by Ana")}
+    brain.capture("Ben took over billing from Ana")
+    brain.jobs_run()
+    assert {each.older.id for each in brain.conflicts_list().conflicts} == older
 
 
 def test_a_doubtful_pair_keeps_its_chance_for_search(brain):
@@ -218,3 +236,77 @@ def test_a_decision_ends_with_the_to_do_that_follows_from_it(brain):
     old = brain.capture("We use MySQL for billing. TODO: move billing to MySQL", kind="decision")
     brain.capture("We use SQLite for billing", supersedes=old.id)
     assert (brain.fetch(old.id).status, brain.actions().actions) == ("superseded", [])
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "ended"),
+    [
+        (
+            "Leo is allergic to sesame. His football training is on Mondays at 5pm. "
+            "His teacher is Ms Hall. Shoe size is 31.",
+            "Football training moved to Saturdays at 10am",
+            ["His football training is on Mondays at 5pm."],
+        ),
+        (
+            "Mia is allergic to peanuts. Her swimming lesson is on Mondays.",
+            "Mia's swimming lesson moved to Wednesdays",
+            ["Her swimming lesson is on Mondays."],
+        ),
+        (
+            "Meeting with the landlord. Rent is 900. The boiler gets serviced in May. "
+            "I need to return the shed keys by Friday.",
+            "Paying 950 a month from now on",
+            ["Rent is 900."],
+        ),
+        (
+            "We decided to go with Stripe for payments. The fee is 2.9 percent. "
+            "Support hours are 9 to 5. Olu to sign the contract by Friday.",
+            "Support hours are now 8 to 6",
+            ["Support hours are 9 to 5."],
+        ),
+        (
+            "Planning call with Lena. The launch is on 4 March. The budget is 20k. "
+            "The venue is the Old Mill. Tom to send the deck by Thursday.",
+            "Follow-up call with Lena. The launch has moved to 18 March. The budget is now 25k. "
+            "She was in a good mood.",
+            ["The launch is on 4 March.", "The budget is 20k."],
+        ),
+    ],
+)
+def test_superseding_ends_the_sentences_that_changed_and_no_others(brain, older, newer, ended):
+    old = brain.capture(older)
+    new = brain.capture(newer, supersedes=old.id)
+    after = brain.fetch(old.id)
+    assert (after.status, after.details["ended_claims"]) == ("active", dict.fromkeys(ended, new.id))
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("We chose MySQL for orders. It is cheap to host.", "We use Postgres for orders now"),
+        (MEETING, MEETING.replace("on 4 September", "on 5 September")),
+    ],
+)
+def test_a_note_ends_whole_with_its_point_or_by_a_new_version_and_that_is_said(brain, older, newer):
+    old = brain.capture(older)
+    (notice,) = brain.capture(newer, supersedes=old.id).notices
+    assert "every sentence" in notice
+    assert brain.fetch(old.id).status == "superseded"
+
+
+def test_rewording_an_ended_sentence_says_how_to_end_it_again(brain):
+    meeting = brain.capture(MEETING)
+    moved = brain.capture(MOVED, supersedes=meeting.id)
+    (notice,) = brain.update(meeting.id, text=MEETING.replace("The launch", "Our launch")).notices
+    assert f"brain supersede {meeting.id[:8]} {moved.id[:8]}" in notice
+    brain.supersede(meeting.id, moved.id)
+    assert "4 September" not in brain.search("chairs", mode="keyword").results[0].text
+
+
+def test_a_doubt_about_one_claim_is_not_cast_on_the_to_dos(brain):
+    brain.capture(MEETING)
+    brain.capture(MOVED)
+    brain.jobs_run()
+    assert brain.conflicts_list().total == 1
+    (to_do,) = [line for line in brain.context().text.splitlines() if ", handle " in line]
+    assert "outdated" not in to_do

@@ -35,7 +35,7 @@ def test_a_local_page_is_an_ordered_extract_of_what_still_holds(brain, ids):
 
 
 def test_an_open_conflict_is_shown_as_such_on_pages_and_in_answers(brain, ids):
-    brain.capture("Invoices go out on the 15th of the month now", tags="another")
+    brain.capture("Invoices now go out on the 15th of the month", tags="another")
     brain.audit()
     brain.wiki_refresh("billing rules")
     assert re.search(

@@ -56,6 +56,28 @@ def test_a_commitment_has_its_date_and_its_people(brain):
 
 
 @on_sqlite
+def test_each_line_under_a_heading_is_a_to_do_and_what_is_done_is_none(brain):
+    expected = {
+        "TODO:\n- renew domain\n- pay VAT\n- ~~ring Olu~~": ["Renew domain", "Pay VAT"],
+        "## Next steps\n\n1. contract to legal\n2. pricing": ["Contract to legal", "Pricing"],
+        "todo\r\npay rent\r\nfix bike\r\n\r\nThe weather was lovely.": ["Pay rent", "Fix bike"],
+        "DONE: send Priya the feedback": [],
+        "sent Priya the feedback": [],
+        "emailed Tom the contract": [],
+    }
+    assert {text: brain.capture(text).action_items for text in expected} == expected
+
+
+def test_what_was_saved_with_no_model_is_read_once_there_is_one(brain):
+    brain.models_use("none")
+    saved = brain.capture("I owe Priya feedback by Friday")
+    brain.jobs_run()
+    assert brain.fetch(saved.id).kind == "note"
+    brain.models_use("e5-small-v2")
+    brain.jobs_run()
+    assert (brain.fetch(saved.id).kind, brain.fetch(saved.id).people) == ("action", ["Priya"])
+
+
 def test_a_guessed_preference_is_no_standing_instruction(brain):
     guessed = brain.capture("I prefer short answers with no emoji")
     stated = brain.capture("I prefer tabs to spaces", kind="preference")

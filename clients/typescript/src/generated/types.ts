@@ -3609,7 +3609,7 @@ export interface SupersedeArguments {
    */
   if_version?: number | null;
   /**
-   * End all of a meeting's note, and not one claim of it.
+   * End all of a longer note, not only what changed.
    */
   whole?: boolean;
 }

@@ -19,6 +19,7 @@ from openbrain.domain.validation import describe
 from openbrain.models.cache import CachedModel
 from openbrain.models.catalogue import EMBEDDERS, choose_embedder
 from openbrain.models.local import LocalModel
+from openbrain.store import jobs, memories
 
 
 class ModelInfo(Value):
@@ -111,7 +112,8 @@ def models_use(
 ) -> ModelsReady:
     """Change the embedding model, and embed every memory with it. The setting is saved only if
     the model works."""
-    if provider in (None, "local") and model not in EMBEDDERS and Path(model).expanduser().is_dir():
+    is_known_name = model in (*EMBEDDERS, "none")
+    if provider in (None, "local") and not is_known_name and Path(model).expanduser().is_dir():
         model = str(Path(model).expanduser().resolve())
     given = {
         "provider": provider,
@@ -135,15 +137,26 @@ def models_use(
         embedder.unload()
 
     runtime = context.runtime
+    had_none = runtime.embedding.embedder is None
     save_section(runtime.home, "embedding", settings)
     runtime.refresh()
     if runtime.settings.embedding != settings:
         context.notice("Saved, but OPENBRAIN_EMBEDDING_MODEL overrides it. Unset that variable.")
+    if embedder and had_none:
+        _queue_reading(context)
     done = catch_up(context)
     if embedder and not done.pending_vectors:
         with runtime.database.writing() as connection:
             runtime.embedding.forget_models(connection, keep_current=True)
     return ModelsReady(models=[embedder.name] if embedder else [], **dict(done))
+
+
+def _queue_reading(context: Context) -> None:
+    """Have the background read what was saved, or upgraded, while there was no model."""
+    with context.runtime.database.writing() as connection:
+        kept = memories.kept_namespaces_by_number(connection)
+        for kind in (jobs.READ, jobs.NAMES):
+            jobs.enqueue_anew(connection, kind, kept, context.now)
 
 
 def _local_models(context: Context) -> list[LocalModel]:

@@ -120,7 +120,8 @@ def context(
             Section("memories", title, items[:MOST_ITEMS], 4 if query else 2, 700 if query else 300)
         )
         for part in parts:
-            part.items = with_conflict_warnings(connection, part.items)
+            if part.name != "actions":  # A to-do holds, whichever claim of its note is in doubt.
+                part.items = with_conflict_warnings(connection, part.items)
     waiting = sum(not is_approved(each) for each in rules)
     footnote = f"Not approved yet: {count(waiting, 'rule')} (`brain rules`)." if waiting else ""
     return _record_use(context, packed(parts, budget, selection.project, footnote))

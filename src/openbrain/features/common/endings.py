@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from statistics import pstdev
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from openbrain.language.change import (
     verdicts,
 )
 from openbrain.language.likeness import likeness
+from openbrain.language.sentences import sentences
 from openbrain.models.download import wait_until_prepared
 from openbrain.models.reader import Reading
 from openbrain.search.query import Found
@@ -40,6 +42,7 @@ _SOUNDS_LIKE_AN_UPDATE_FROM = 0.3
 _ALIKE_FROM = 0.3
 _JUDGED_AT_ONCE = 3
 _ALIKE_WITHOUT_A_JUDGE_FROM = 0.6
+_MOST_ON_REQUEST = 12  # Claims on each side, when someone has said that one memory ends another.
 
 
 class Ending(NamedTuple):
@@ -116,13 +119,33 @@ def endings(context: Context, around: Neighbourhood) -> list[Ending]:
     return sorted(best.values(), key=lambda each: -each.chance)
 
 
+def sentences_ended(context: Context, newer: Memory, older: Memory) -> dict[str, float]:
+    """For each claim of `newer`, the sentence of `older` that it is likeliest to end, with that
+    chance. It is empty if the models are not at hand, as a write waits for no download."""
+    reader, judge, _ = context.runtime.note_models
+    if not (context.embedding.embedder and reader.is_prepared() and judge.is_prepared()):
+        return {}
+    holding = [Claim(0, each) for each in sentences_holding(older)]
+    chances: dict[str, float] = {}
+    with suppress(ModelUnavailableError):
+        for claim in claims_in(newer.text)[:_MOST_ON_REQUEST]:
+            bare = claim._replace(setting="")  # They are about the same thing, we were told.
+            (found,) = verdicts(bare, [holding], reader, judge, claims_tried=_MOST_ON_REQUEST)
+            chances[found.older.text] = max(found.chance, chances.get(found.older.text, 0))
+    return chances
+
+
+def sentences_holding(memory: Memory) -> list[str]:
+    return [each for each in sentences(memory.text) if each not in ended_claims_of(memory)]
+
+
 def _verdicts_on(context: Context, claim: Claim, earlier: list[Memory]) -> list[Verdict]:
     if not earlier:
         return []
     reader, judge, _ = context.runtime.note_models
     for model in (reader, judge):
         wait_until_prepared(model, context.caller.download_patience)
-    return verdicts(claim.text, [_claims_of(each) for each in earlier], reader, judge)
+    return verdicts(claim, [_claims_of(each) for each in earlier], reader, judge)
 
 
 def _can_conflict(context: Context, memory: Memory) -> bool:
@@ -180,4 +203,4 @@ def _claims_to_judge(context: Context, memory: Memory) -> list[Claim]:
 def _claims_of(memory: Memory) -> list[Claim]:
     """Those that still hold."""
     ended = ended_claims_of(memory)
-    return [each for each in claims_in(memory.text) if each.text not in ended]
+    return [each for each in claims_in(memory.text, memory.title) if each.text not in ended]

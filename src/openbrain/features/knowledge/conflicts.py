@@ -18,7 +18,7 @@ from openbrain.features.common.conflict_judging import Tally, check
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.lookup import find
 from openbrain.features.common.views import Quote, quote
-from openbrain.features.memories.superseding import supersede_claim_or_all
+from openbrain.features.memories.superseding import judge_sentences, supersede_claim_or_all
 from openbrain.language.change import claim_at
 from openbrain.store import jobs, judgements, memories
 from openbrain.store.database import Connection
@@ -114,6 +114,12 @@ def conflicts_resolve(
     note: Annotated[Title | None, "Why."] = None,
 ) -> Resolved:
     """Settle a conflict. The winner supersedes the loser; undo reopens it."""
+    chances = {}
+    if decision in ("newer", "older"):
+        with context.reading() as connection:
+            judgement, _ = _one(context, connection, id)
+            winner, loser = _winner_and_loser(_sides(connection, [judgement]), judgement, decision)
+        chances = judge_sentences(context, winner, loser)
     with writing(context, "resolve") as writer:
         connection = writer.connection
         judgement, status = _one(context, connection, id)
@@ -124,9 +130,11 @@ def conflicts_resolve(
         sides = _sides(connection, [judgement])
         older, newer = sides[judgement.older], sides[judgement.newer]
         if decision in ("newer", "older"):
-            winner, loser = (newer, older) if decision == "newer" else (older, newer)
+            winner, loser = _winner_and_loser(sides, judgement, decision)
             at = judgement.older_at if loser is older else judgement.newer_at
-            supersede_claim_or_all(context, writer, winner, loser, claim_at(loser.text, at))
+            supersede_claim_or_all(
+                context, writer, winner, loser, chances, claim_at(loser.text, at)
+            )
             if winner.project and not loser.project:
                 context.notice(
                     f"{loser.short_id} was global, and has now ended in every project. If "
@@ -139,6 +147,13 @@ def conflicts_resolve(
             judgements.annotate(connection, judgement.id, writer.secrets.mask_text(note))
         (settled,) = described(connection, [_one(context, connection, judgement.id)])
     return Resolved(**dict(settled), change=writer.change.id)
+
+
+def _winner_and_loser(
+    sides: dict[int, Memory], judgement: Judgement, decision: str
+) -> tuple[Memory, Memory]:
+    older, newer = sides[judgement.older], sides[judgement.newer]
+    return (newer, older) if decision == "newer" else (older, newer)
 
 
 @operation(Right.WRITE, family=Family.ADMIN, help_group=HelpGroup.KNOWLEDGE)

@@ -39,7 +39,7 @@ from openbrain.features.memories.inferring import (
     read_after_saving,
     with_inferred,
 )
-from openbrain.features.memories.superseding import supersede_claim_or_all
+from openbrain.features.memories.superseding import judge_sentences, supersede_claim_or_all
 from openbrain.language.deadlines import deadline_in
 from openbrain.search.query import Found
 from openbrain.store import erasure, memories
@@ -165,6 +165,13 @@ def save(
     if left_out:
         filled_in = with_inferred(as_given, inferred.values, left_out, inferred.level)
 
+    chances = {}
+    if supersedes:
+        context.require(Right.WRITE, "Superseding")
+        with context.reading() as connection:
+            older = find_to_change(context, connection, supersedes)
+        chances = judge_sentences(context, as_given, older)
+
     with writing(context, "capture") as writer:
         same_text = memories.with_text(writer.connection, context.namespace, as_given.text)
         duplicate = _duplicate_of(writer, as_given, same_text)
@@ -179,9 +186,8 @@ def save(
             if vector and (memory.title, memory.text) == (filled_in.title, filled_in.text):
                 writer.attach_vector(vector)
         if supersedes:
-            context.require(Right.WRITE, "Superseding")
             older = find_to_change(context, writer.connection, supersedes)
-            memory, _ = supersede_claim_or_all(context, writer, memory, older)
+            memory, _ = supersede_claim_or_all(context, writer, memory, older, chances)
     secrets.report()
     if memory.kind == "rule" and not is_approved(memory):
         context.notice(

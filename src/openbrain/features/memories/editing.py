@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.base.folding import fold
+from openbrain.base.wording import shorten
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
@@ -97,6 +98,12 @@ def update(
             fields = open_fields_of(writer.connection, wanted)
             wanted = with_inferred(wanted, inferred.values, fields, inferred.level)
         after = writer.update(before, wanted)
+    for sentence, by in ended_claims_of(before).items():
+        if sentence in before.text and sentence not in after.text:
+            context.notice(
+                f'"{shorten(sentence, 100)}" had ended, and what stands in its place counts as '
+                f"current. To end that too: `brain supersede {after.short_id} {short_id(by)}`."
+            )
     return changed(before, after, writer.change.id)
 
 

@@ -16,6 +16,7 @@ from openbrain.features.common.lookup import IfVersion, MemoryId, find, find_to_
 from openbrain.features.common.views import Mention, mention
 from openbrain.features.memories.superseding import (
     add_link,
+    judge_sentences,
     reopened,
     supersede_claim_or_all,
     supersede_with,
@@ -48,17 +49,20 @@ def supersede(
     new: Annotated[Id, "The memory that replaces it."],
     *,
     if_version: Annotated[int | None, "Refuse if the old one is no longer at this version."] = None,
-    whole: Annotated[bool, "End all of a meeting's note, and not one claim of it."] = False,
+    whole: Annotated[bool, "End all of a longer note, not only what changed."] = False,
 ) -> Linked:
     """Mark an old memory as replaced by a new one. Search then finds the old one only on
     request, or as of a time when it held."""
+    with context.reading() as connection:
+        sides = [find_to_change(context, connection, each) for each in (new, old)]
+    chances = {} if whole else judge_sentences(context, *sides)
     with writing(context, "supersede") as writer:
         older = find_to_change(context, writer.connection, old, if_version)
         newer = find_to_change(context, writer.connection, new)
         if whole:
             after = supersede_with(writer, newer, older)
         else:
-            after = supersede_claim_or_all(context, writer, newer, older)
+            after = supersede_claim_or_all(context, writer, newer, older, chances)
         type = SUPERSEDES_PART if after[1].status == "active" else SUPERSEDES
         return _reply(writer, type, (newer, older), after)
 

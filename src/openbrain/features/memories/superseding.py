@@ -6,31 +6,60 @@ from openbrain.base.errors import InvalidInputError
 from openbrain.base.wording import shorten
 from openbrain.core.context import Context
 from openbrain.core.writer import Writer
-from openbrain.domain.details import ENDED_CLAIMS, action_items_of, ended_claims_of, with_details
+from openbrain.domain.details import (
+    ENDED_CLAIMS,
+    action_items_of,
+    ended_claims_of,
+    inferred_of,
+    with_details,
+)
 from openbrain.domain.memory import SUPERSEDES, SUPERSEDES_PART, Link, Memory, Status
+from openbrain.features.common.endings import sentences_ended, sentences_holding
 from openbrain.features.common.lookup import successors
-from openbrain.language.change import claim_at, claims_in
+from openbrain.language.change import CONFLICT_FROM, claim_at, claims_in
 from openbrain.language.likeness import likeness
 from openbrain.language.sentences import sentences
 from openbrain.store import history, judgements, links
 
-_ABOUT_IT_FROM = 0.15  # The likeness by which a sentence is chosen that no judge has named.
+# Where the judge is sure of no sentence, one is chosen from this chance, or else this likeness.
+_LIKELIEST_FROM = 0.05
+_ABOUT_IT_FROM = 0.15
+_REPEATED_FROM = 0.8
 _MANY_CLAIMS = 3
+_ONE_THOUGHT = ("decision", "action")  # The other sentences are its reasons, and what follows.
+
+
+def judge_sentences(context: Context, newer: Memory, older: Memory) -> dict[str, float]:
+    """The chances that `supersede_claim_or_all` takes. Ask before the write, as a model runs."""
+    return sentences_ended(context, newer, older) if _can_end_in_parts(older) else {}
 
 
 def supersede_claim_or_all(
-    context: Context, writer: Writer, newer: Memory, older: Memory, claim: str | None = None
+    context: Context,
+    writer: Writer,
+    newer: Memory,
+    older: Memory,
+    chances: dict[str, float],
+    claim: str | None = None,
 ) -> tuple[Memory, Memory]:
-    """End the sentence of `older` that `newer` is about, if the rest stands apart; else all of it.
+    """End the sentences of `older` that `newer` is about, if the rest stands apart; else all of it.
 
     `claim` is the part of `older` that a conflict has shown to the user.
     """
-    if not (sentence := _sentence_to_end(writer, newer, older, claim)):
+    claim = claim or _judged_claim(writer, newer, older)
+    if not (chosen := _sentences_to_end(newer, older, chances, claim)):
+        if _can_end_in_parts(older):
+            is_open = " and its open to-dos" if _has_open_to_dos(older) else ""
+            context.notice(
+                f"All of {older.short_id} has ended: every sentence{is_open}. If some of it still "
+                "holds, run `brain undo` and correct it with `brain update` instead."
+            )
         return supersede_with(writer, newer, older)
     linked = add_link(writer, newer, SUPERSEDES_PART, older)
-    ended = ended_claims_of(older) | {sentence: newer.id}
+    ended = ended_claims_of(older) | dict.fromkeys(chosen, newer.id)
+    quoted = " and ".join(f'"{shorten(each, 100)}"' for each in chosen)
     context.notice(
-        f'Only "{shorten(sentence, 100)}" has ended; the rest of {older.short_id} still holds. '
+        f"Only {quoted} ended; the rest of {older.short_id} still holds. "
         f"To end it all, supersede it with whole: `brain supersede {older.short_id} "
         f"{newer.short_id} --whole`."
     )
@@ -80,28 +109,51 @@ def with_claims_back(writer: Writer, memory: Memory) -> Memory:
     return writer.update(memory, replace(memory, details=details))
 
 
-def _sentence_to_end(writer: Writer, newer: Memory, older: Memory, claim: str | None) -> str | None:
+def _sentences_to_end(
+    newer: Memory, older: Memory, chances: dict[str, float], claim: str | None
+) -> list[str]:
+    """The sentences that end; an empty list if the memory ends whole."""
     ended = ended_claims_of(older)
-    if newer.id in ended.values():  # A repeat changes nothing.
-        return next(text for text, by in ended.items() if by == newer.id)
-    holding = [each for each in sentences(older.text) if each not in ended]
-    if older.status != "active" or len(holding) < 2 or not _stands_in_parts(older, claim):
-        return None
-    claim = claim or _judged_claim(writer, newer, older)
-    if not claim and len(claims_in(newer.text)) >= _MANY_CLAIMS:
-        return None  # It is a new version of the whole.
-    among = [each for each in holding if each in claim] if claim else holding
-    best = max(among, key=lambda each: likeness(each, newer.text), default=None)
-    return best if best and (claim or likeness(best, newer.text) >= _ABOUT_IT_FROM) else None
+    if before := [each for each in sentences(older.text) if ended.get(each) == newer.id]:
+        return before  # A repeat changes nothing.
+    if not _can_end_in_parts(older):
+        return []
+    is_record = older.kind == "meeting" or _has_open_to_dos(older)
+    if not (claim or is_record) and len(claims_in(newer.text)) >= _MANY_CLAIMS:
+        return []  # It is a new version of the whole.
+
+    holding = sentences_holding(older)
+    chosen = [each for each in holding if chances.get(each, 0) >= CONFLICT_FROM]
+    if shown := [each for each in holding if claim and each in claim]:
+        if not set(shown) & set(chosen):
+            chosen.append(_likeliest(shown, newer, chances) or shown[0])
+    elif is_record and not chosen and (guess := _likeliest(holding, newer, chances)):
+        chosen = [guess]
+
+    is_short = not is_record and len(claims_in(older.text)) < _MANY_CLAIMS
+    if holding[0] in chosen and (is_short or older.kind in _ONE_THOUGHT):
+        return []  # Its point has ended.
+    repeats = sentences(newer.text)
+    rest = [each for each in holding if each not in chosen]
+    is_covered = all(any(likeness(e, r) >= _REPEATED_FROM for r in repeats) for e in rest)
+    return [] if is_covered else chosen
 
 
-def _stands_in_parts(memory: Memory, claim: str | None) -> bool:
-    """Whether its other sentences can hold when one ends."""
-    if memory.kind in ("decision", "action"):  # They are its reasons, and what follows from it.
-        return False
-    if memory.kind == "meeting" or not all(each.done for each in action_items_of(memory)):
-        return True
-    return claim is not None and len(claims_in(memory.text)) >= _MANY_CLAIMS
+def _likeliest(among: list[str], newer: Memory, chances: dict[str, float]) -> str | None:
+    by_judge = max(among, key=lambda each: chances.get(each, 0))
+    if chances.get(by_judge, 0) >= _LIKELIEST_FROM:
+        return by_judge
+    by_letters = max(among, key=lambda each: likeness(each, newer.text))
+    return by_letters if likeness(by_letters, newer.text) >= _ABOUT_IT_FROM else None
+
+
+def _can_end_in_parts(memory: Memory) -> bool:
+    is_one_thought = memory.kind in _ONE_THOUGHT and "kind" not in inferred_of(memory)
+    return memory.status == "active" and not is_one_thought and len(sentences_holding(memory)) > 1
+
+
+def _has_open_to_dos(memory: Memory) -> bool:
+    return not all(each.done for each in action_items_of(memory))
 
 
 def _judged_claim(writer: Writer, newer: Memory, older: Memory) -> str | None:

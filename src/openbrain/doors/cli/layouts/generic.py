@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from openbrain.core.reply import Page, Reply, Spooled, Value
+from openbrain.domain.details import Entity
 from openbrain.domain.memory import short_id
 from openbrain.doors.cli.cards import minute, plain
 
@@ -69,6 +70,8 @@ def cell(value: Any, shorten_ids: bool = False) -> str:
         return ", ".join(" ".join(v) if isinstance(v, list) else cell(v) for v in value)
     if isinstance(value, dict):
         return ", ".join(f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in value.items())
+    if isinstance(value, Entity):
+        return f"{value.name} ({value.type})"
     text = "" if value is None else str(value)
     return short_id(text) if shorten_ids and _UUID.fullmatch(text) else text
 
