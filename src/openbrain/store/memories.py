@@ -202,7 +202,7 @@ def all_numbers(connection: Connection) -> list[int]:
 
 def kept_namespaces_by_number(connection: Connection) -> dict[int, str]:
     kept = select(memories.c.number, memories.c.namespace).where(memories.c.standing == "kept")
-    return dict(connection.execute(kept).tuples().all())
+    return dict(connection.execute(kept).all())
 
 
 def count(connection: Connection, selection: Selection) -> int:

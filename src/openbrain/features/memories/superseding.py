@@ -133,8 +133,8 @@ def _sentences_to_end(
     is_short = not is_record and len(claims_in(older.text)) < _MANY_CLAIMS
     if holding[0] in chosen and (is_short or older.kind in _ONE_THOUGHT):
         return []  # Its point has ended.
-    repeats = sentences(newer.text)
-    rest = [each for each in holding if each not in chosen]
+    repeats = set(sentences(newer.text))
+    rest = set(holding) - set(chosen) - repeats
     is_covered = all(any(likeness(e, r) >= _REPEATED_FROM for r in repeats) for e in rest)
     return [] if is_covered else chosen
 
