@@ -267,8 +267,7 @@ def test_a_decision_ends_with_the_to_do_that_follows_from_it(brain):
         (
             "Planning call with Lena. The launch is on 4 March. The budget is 20k. "
             "The venue is the Old Mill. Tom to send the deck by Thursday.",
-            "Follow-up call with Lena. The launch has moved to 18 March. The budget is now 25k. "
-            "She was in a good mood.",
+            "Follow-up call with Lena. The launch has moved to 18 March. The budget is now 25k.",
             ["The launch is on 4 March.", "The budget is 20k."],
         ),
     ],

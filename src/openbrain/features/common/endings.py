@@ -126,10 +126,12 @@ def sentences_ended(context: Context, newer: Memory, older: Memory) -> dict[str,
     if not (context.embedding.embedder and reader.is_prepared() and judge.is_prepared()):
         return {}
     holding = [Claim(0, each) for each in sentences_holding(older)]
+    # A short note is one claim, and may still change two things.
+    statements = [e for own in claims_in(newer.text) for e in (own.text, *sentences(own.text))]
     chances: dict[str, float] = {}
     with suppress(ModelUnavailableError):
-        for claim in claims_in(newer.text)[:_MOST_ON_REQUEST]:
-            bare = claim._replace(setting="")  # They are about the same thing, we were told.
+        for text in list(dict.fromkeys(statements))[:_MOST_ON_REQUEST]:
+            bare = Claim(0, text)  # With no setting: someone has said that it is the same.
             (found,) = verdicts(bare, [holding], reader, judge, claims_tried=_MOST_ON_REQUEST)
             chances[found.older.text] = max(found.chance, chances.get(found.older.text, 0))
     return chances
