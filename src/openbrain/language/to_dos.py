@@ -11,13 +11,14 @@ from openbrain.domain.details import ActionItem
 from openbrain.language.deadlines import deadline_in
 from openbrain.language.people import Person
 from openbrain.language.sentences import sentence_spans
-from openbrain.models.reader import Word
+from openbrain.models.reader import Reading
 from openbrain.models.words import Span
 
 Said = Callable[[str], datetime]  # When a sentence was written.
 
 _TO_DO_FROM = 0.5
-# "Need to ..." needs less, but something: "Need to know basis" is nothing to do.
+# "Need to ..." needs less, as does a lone sentence whose kind is action. They still need
+# something: "Need to know basis" is nothing to do.
 _ANNOUNCED_FROM = 0.1
 
 _SUREST_WORDS = 3
@@ -43,16 +44,19 @@ _CHECKBOX = re.compile(r"\s*(?:[-*+]|\d+[.)]) \[.\] ")
 
 
 def to_dos_in(
-    text: str, words: Sequence[Word], people: Sequence[Person], said: Said
+    text: str, reading: Reading, people: Sequence[Person], said: Said
 ) -> list[ActionItem]:
     """An item for each sentence in which the reader sees one."""
     items = []
+    is_action = reading.kinds["action"] == max(reading.kinds.values())
+    is_one_action = is_action and len(sentence_spans(text)) == 1
     for (start, end), has_label in _candidates(text):
-        own = [word for word in words if start <= word.span[0] < end]
+        own = [word for word in reading.words if start <= word.span[0] < end]
         if not own:
             continue
         sureness = fmean(nlargest(_SUREST_WORDS, (word.in_to_do for word in own)))
-        needed = _ANNOUNCED_FROM if _NEED_TO.match(text, start) else _TO_DO_FROM
+        is_announced = is_one_action or _NEED_TO.match(text, start)
+        needed = _ANNOUNCED_FROM if is_announced else _TO_DO_FROM
         if sureness >= needed or has_label:
             marked = [word.span for word in own if word.in_to_do >= _TO_DO_FROM]
             is_part = end - start > _WHOLE_UP_TO and marked

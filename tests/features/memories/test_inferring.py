@@ -28,6 +28,8 @@ def test_a_kind_is_told_without_a_giveaway_word(brain):
         "we decided to wait": "decision",
         "Met Ana": "meeting",
         "Caching was the problem": "insight",
+        "call mum": "action",
+        "router pw sunflower9": "reference",
         "Met with Ana about hiring": "meeting",
         "Turns out the cache was never warm": "insight",
         "The runbook is at https://example.invalid/run": "reference",

@@ -123,7 +123,7 @@ def _values(
     known = known_people(connection, memory.namespace, text)
     if reading:
         people = people_in(text, reading.words, known)
-        items = to_dos_in(text, reading.words, people, said)
+        items = to_dos_in(text, reading, people, said)
         # An action with nothing to do would still be listed as open.
         kinds = {k: v for k, v in reading.kinds.items() if items or k != "action"}
         kind = max(kinds, key=kinds.__getitem__)
