@@ -33,7 +33,7 @@ from openbrain.doors.web import markup
 from openbrain.formats.chat_exports import stream_array
 from openbrain.formats.csv_rows import read_csv
 from openbrain.formats.json_rows import read_json
-from openbrain.language import classify, deadlines, names, statements
+from openbrain.language import deadlines, sentences, statements, to_dos
 from openbrain.markdown import checkboxes, links, merge, syntax, templates
 from openbrain.search import analyse, passages
 
@@ -201,12 +201,15 @@ def parsers() -> Iterator[Subject]:
         "web markup": (markup.markdown, text),
         "terms": (analyse.terms, text),
         "passages": (passages.split, text),
-        "kinds": (classify.kind_of, text),
+        "claims": (sentences.claim_spans, text),
         "deadlines": (
             partial(deadlines.deadline_in, said=datetime.now(UTC)),
             [*text, *(Input("", e) for e in ("last fri ", "1/", "the 3rd ", "in 2 "))],
         ),
-        "names": (names.mentions, text),
+        "to-dos": (
+            partial(to_dos.labelled_to_dos_in, said=lambda _: datetime.now(UTC), is_file=False),
+            [*text, *(Input("todo\n", e) for e in ("- a\n", "- a\n b\n", "- a\n\n", "\n"))],
+        ),
         "statements": (partial(statements.statements, "user"), text),
     }
     for name, (run, inputs) in readers.items():
