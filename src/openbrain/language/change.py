@@ -20,6 +20,7 @@ _READ_AT_MOST = 20_000
 _STATES = ("fact", "decision", "preference", "reference")
 _FLOOR = 0.01  # So that no one sign can outweigh the rest.
 _FEWEST_WORDS = 2
+_LONGEST_LABEL = 3  # In words: "Action items:".
 _CLAIMS_TRIED = 3  # Of one earlier note, for one new claim.
 # The judge's scores for neighbours in the diaries: the median, and about the highest.
 _USUAL_SCORE, _SURE_SCORE = -7.0, 6.0
@@ -58,7 +59,7 @@ class Verdict(NamedTuple):
 
 @lru_cache(maxsize=64)
 def claims_in(text: str, title: str | None = None) -> list[Claim]:
-    """Its claims, without questions and fragments."""
+    """Its claims, without questions, labels and fragments."""
     text = text[:_READ_AT_MOST]
     spans = claim_spans(text)
     opening = text[slice(*sentence_spans(text)[0])] if spans else ""
@@ -91,7 +92,11 @@ def verdicts(
         for place, own in enumerate(earlier, 1)
         for older in nlargest(claims_tried, own, key=lambda each: likeness(each.text, claim.text))
     }
-    asked = [pair for pair, evidence in signs.items() if judges_all or _could_conflict(evidence)]
+    asked = [
+        (place, older)
+        for (place, older), evidence in signs.items()
+        if judges_all or (older.text != claim.text and _could_conflict(evidence))
+    ]
     scores = _scores(judge, [older for _, older in asked], claim)
     for pair, score in zip(asked, scores, strict=True):
         signs[pair] = signs[pair]._replace(judge=score)
@@ -163,4 +168,6 @@ def _weights() -> Evidence:
 
 def _is_statement(text: str) -> bool:
     is_question = text.endswith(("?", "？")) and not any(mark in text for mark in (". ", "。"))
-    return not is_question and sum(not term.is_stop for term in terms(text[:300])) >= _FEWEST_WORDS
+    is_label = text.rstrip("*").endswith(":") and len(text.split()) <= _LONGEST_LABEL
+    words = sum(not term.is_stop for term in terms(text[:300]))
+    return not (is_question or is_label) and words >= _FEWEST_WORDS

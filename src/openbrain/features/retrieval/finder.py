@@ -7,14 +7,16 @@ from openbrain.base.errors import ModelUnavailableError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.secrets import Secrets
+from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.domain.signals import WEIGHTS
 from openbrain.features.common.lookup import successors
 from openbrain.features.common.neighbours import meaning_of
+from openbrain.language.sentences import claim_spans
 from openbrain.models.download import wait_until_prepared
 from openbrain.search import rerank
 from openbrain.search.ageing import aged
-from openbrain.search.analyse import query_terms
+from openbrain.search.analyse import content_terms, query_terms
 from openbrain.search.language import is_english
 from openbrain.search.pairing import paired
 from openbrain.search.passages import has_ended
@@ -28,6 +30,7 @@ from openbrain.store.vectors import Model
 Mode = Literal["hybrid", "keyword", "semantic"]
 
 _ELSEWHERE_DEPTH = 20
+_LOOKED_AT = 20_000  # Characters. No conflict lies further into a text.
 _ANSWERS_FROM = -5.0  # The reranker's score.
 
 
@@ -109,8 +112,11 @@ class Finder:
         for each in disputes:
             for one, other in ((each.older, each.newer), (each.newer, each.older)):
                 conflicts.setdefault(one, []).append((each.id, sides[other].id))
+        at_issue = [
+            each for each in disputes if not _asks_about_another_claim(ranking.terms, sides, each)
+        ]
         return Outcome(
-            found=paired(found, disputes, sides) if disputes and not self._as_ranked else found,
+            found=paired(found, at_issue, sides) if at_issue and not self._as_ranked else found,
             left_out=len(ranking.found) - len(found),
             reranked=any(each.reranker_score is not None for each in ranking.found),
             terms=ranking.terms,
@@ -217,3 +223,19 @@ def _successors(connection: Connection, found: list[Found]) -> dict[int, list[st
     return {
         m.number: [s.id for s in successors(connection, m) if s.status != "deleted"] for m in ended
     }
+
+
+def _asks_about_another_claim(
+    terms: frozenset[str], sides: dict[int, Memory], conflict: judgements.Judgement
+) -> bool:
+    """Whether a claim that nobody disputes has more of the query's words than the two that are."""
+    disputed, others = [0], [0]
+    for number, at in ((conflict.older, conflict.older_at), (conflict.newer, conflict.newer_at)):
+        text = sides[number].text[:_LOOKED_AT]
+        for start, end in claim_spans(text):
+            shared = len(terms & content_terms(text[start:end]))
+            if at in (start, None):
+                disputed.append(shared)
+            else:
+                others.append(shared)
+    return max(others) > max(disputed)

@@ -131,7 +131,7 @@ def search(
         expanded = _one_hop(context, selection, found, limit)
     if any(outcome.conflicts.get(each.memory.number) for each in found):
         context.notice(
-            "Some results conflict. The newer comes first; resolve the conflict if you can."
+            "Some results conflict. The newer is likelier to hold; resolve the conflict if you can."
         )
     for each in found:
         if (state := source_state(context, each.memory)) in ("changed", "gone"):
