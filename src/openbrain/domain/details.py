@@ -99,6 +99,16 @@ def ended_claims_of(memory: Memory) -> dict[str, str]:
     return dict(ended) if isinstance(ended, dict) else {}
 
 
+def to_dos_in_ended_claims(memory: Memory) -> list[ActionItem]:
+    """Its open action items whose words stand in a sentence that has ended."""
+    ended = [each.casefold() for each in ended_claims_of(memory)]
+    return [
+        item
+        for item in (action_items_of(memory) if ended else ())
+        if not item.done and any(item.text.rstrip("…").casefold() in each for each in ended)
+    ]
+
+
 def current_text(memory: Memory, placeholder: str = "[superseded]") -> str:
     """Its text with a placeholder for each sentence that a later memory has ended."""
     text = memory.text

@@ -67,6 +67,14 @@ def test_each_line_under_a_heading_is_a_to_do_and_what_is_done_is_none(brain):
         "TODO:\n- renew domain\n- pay VAT\n- ~~ring Olu~~": ["Renew domain", "Pay VAT"],
         "## Next steps\n\n1. contract to legal\n2. pricing": ["Contract to legal", "Pricing"],
         "todo\r\npay rent\r\nfix bike\r\n\r\nThe weather was lovely.": ["Pay rent", "Fix bike"],
+        "Action items:\n- Send the deck\n  to Ana\n- Book room": [
+            "Send the deck to Ana",
+            "Book room",
+        ],
+        "Action items:\n- the deck\n\n- a room\n\n- the cert": ["The deck", "A room", "The cert"],
+        "Action items:\nNone": [],
+        "Action-packed film last night, loved it": [],
+        "Met Bo\n- [ ] the deck\n- [x] the room": ["The deck"],
         "DONE: send Priya the feedback": [],
         "sent Priya the feedback": [],
         "emailed Tom the contract": [],
@@ -239,3 +247,9 @@ def test_a_released_store_catches_up_and_one_undo_takes_that_back(home, tmp_path
         rows.undo(session=CATCH_UP)
         rows.jobs_run()
         assert fields() == before
+
+
+@on_sqlite
+def test_a_checkbox_in_the_vault_is_a_task_and_not_also_a_to_do(notes):
+    assert notes.capture("Met Bo\n- [ ] the deck").action_items == []
+    assert [each.text for each in notes.task_list().tasks] == ["the deck"]

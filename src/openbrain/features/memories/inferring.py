@@ -31,6 +31,7 @@ from openbrain.domain.details import (
     action_items_of,
     current_text,
     inferred_of,
+    to_dos_in_ended_claims,
     with_details,
 )
 from openbrain.domain.memory import EDITED_OUTSIDE, FIRST_READ, INFERRING, Memory
@@ -83,7 +84,8 @@ def infer_at_once(
             reading = reader.read(text_to_read(draft))
     with context.reading() as connection:
         similar = alike(context, connection, draft, vector, comparable_with(draft), NEIGHBOURS)
-        values = _values(connection, draft, reading, similar) if reads else {}
+        is_file = context.vault is not None
+        values = _values(connection, draft, reading, similar, is_file=is_file) if reads else {}
     return Inferred(values, "local" if reading else BY_RULE, similar, reading)
 
 
@@ -116,19 +118,25 @@ def read(context: Context, text: str) -> Reading:
 
 
 def _values(
-    connection: Connection, memory: Memory, reading: Reading | None, similar: Sequence[Found]
+    connection: Connection,
+    memory: Memory,
+    reading: Reading | None,
+    similar: Sequence[Found],
+    *,
+    is_file: bool,
 ) -> dict[str, Any]:
     """A value for each field that can be inferred. Without a reading, only what is spelled out."""
     text, said = text_to_read(memory), partial(_when_said, connection, memory)
     known = known_people(connection, memory.namespace, text)
     if reading:
         people = people_in(text, reading.words, known)
-        items = to_dos_in(text, reading, people, said)
+        items = to_dos_in(text, reading, people, said, is_file=is_file)
         # An action with nothing to do would still be listed as open.
         kinds = {k: v for k, v in reading.kinds.items() if items or k != "action"}
         kind = max(kinds, key=kinds.__getitem__)
     else:
-        people, items = known_people_in(text, known), labelled_to_dos_in(text, said)
+        people = known_people_in(text, known)
+        items = labelled_to_dos_in(text, said, is_file=is_file)
         kind = "note"
     if items and is_labelled(text):
         kind = "action"
@@ -231,7 +239,7 @@ def _read(context: Context, batch: Sequence[Memory], *, keeps_llm: bool = False)
             similar = alike(
                 context, connection, memory, vector, comparable_with(memory), NEIGHBOURS
             )
-            values = _values(connection, memory, reading, similar)
+            values = _values(connection, memory, reading, similar, is_file=bool(memory.path))
         store_inferred(context, memory, values, "local", keeps_llm=keeps_llm)
 
 
@@ -241,13 +249,15 @@ def _catch_up(context: Context, batch: Sequence[Memory]) -> None:
 
 
 def _merged_items(memory: Memory, found: list[ActionItem]) -> list[ActionItem]:
-    """The found items, in the places of those that they repeat. One that is done stays as it is."""
+    """The found items, in the places of those that they repeat. One that is done stays as it is,
+    as does one that has outlived its sentence."""
     merged, new = [], list(found)
+    outliving = to_dos_in_ended_claims(memory)
     for old in action_items_of(memory):
         twin = next((each for each in new if _is_same_item(old, each)), None)
         if twin:
             new.remove(twin)
-        if kept := old if old.done else twin:
+        if kept := old if old.done or old in outliving else twin:
             merged.append(kept)
     return merged + new
 
