@@ -309,3 +309,45 @@ def test_a_doubt_about_one_claim_is_not_cast_on_the_to_dos(brain):
     assert brain.conflicts_list().total == 1
     (to_do,) = [line for line in brain.context().text.splitlines() if ", handle " in line]
     assert "outdated" not in to_do
+
+
+def test_a_to_do_outlives_the_claim_that_shares_its_sentence(brain):
+    call = brain.capture(
+        "Call with Lena. Workshop is on 3 March in Berlin, and Lena will send the contract by "
+        "Friday. Fee is 2000 euros. Catering is by Brot & Co."
+    )
+    brain.supersede(call.id, brain.capture("Workshop moved to 10 April in Berlin").id)
+    brain.jobs_run()
+    assert texts(brain.actions()) == ["Lena will send the contract by Friday"]
+    (hit, *_) = brain.search("Lena contract").results
+    assert (hit.id, "3 March" in hit.text) == (call.id, False)
+
+
+def test_a_to_do_that_is_itself_superseded_ends_and_the_reply_says_so(brain):
+    meeting = brain.capture(MEETING)
+    newer = brain.capture("I need to send Noor the budget by Monday, not Friday")
+    assert "has ended with its sentence" in str(brain.supersede(meeting.id, newer.id).notices)
+    assert [each.id for each in brain.actions().actions] == [newer.id]
+
+
+def test_a_conflict_does_not_displace_the_answer_to_another_question(brain):
+    meeting, moved = brain.capture(MEETING), brain.capture(MOVED)
+    brain.jobs_run()
+    assert brain.search("who wants a quieter room").results[0].id == meeting.id
+    assert brain.search("when is the launch").results[0].id == moved.id
+
+
+def test_a_heading_that_two_notes_share_is_no_conflict(brain):
+    for heading in ("Action items:", "## Action items"):
+        brain.capture(f"Weekly sync with Tom\n{heading}\n- Send the deck\n- Book room")
+        brain.capture(f"Retro with Kim\n{heading}\n- Order chairs\n- Renew cert")
+    brain.jobs_run()
+    assert brain.conflicts_list().total == 0
+
+
+def test_forgetting_what_ended_a_sentence_says_how_to_bring_that_back(brain):
+    meeting, moved = brain.capture(MEETING), brain.capture(MOVED)
+    brain.supersede(meeting.id, moved.id)
+    assert "brain unlink" in str(brain.forget(moved.id).notices)
+    brain.unlink(moved.id, meeting.id)
+    assert "ended_claims" not in brain.fetch(meeting.id).details

@@ -11,7 +11,7 @@ from rich.text import Text
 from openbrain.base.wording import shorten
 from openbrain.domain.memory import BUILT_IN_KINDS, short_id
 from openbrain.doors.cli.terminal import printable
-from openbrain.features.common.views import Mention, Summary
+from openbrain.features.common.views import Mention, Quote, Summary
 
 _SNIPPET = 320
 
@@ -41,6 +41,10 @@ def identifier(full_id: str) -> Text:
 
 def one_line(memory: Mention) -> Text:
     return Text(" ").join([identifier(memory.id), plain(memory.title)])
+
+
+def quoted(quote: Quote) -> Text:
+    return Text(" ").join([identifier(quote.id), plain(" ".join(quote.text.split()))])
 
 
 def heading(memory: Summary) -> Text:

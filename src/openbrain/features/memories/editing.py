@@ -14,7 +14,14 @@ from openbrain.core.secrets import Secrets
 from openbrain.core.writer import writing
 from openbrain.domain.details import BY_RULE, ended_claims_of, inferred_of
 from openbrain.domain.fields import MOST_NAMES, Name, Names, Object, Tags, Text, Title, When, Word
-from openbrain.domain.memory import EDITED_OUTSIDE, SUPERSEDES, Memory, Status, short_id
+from openbrain.domain.memory import (
+    EDITED_OUTSIDE,
+    SUPERSEDES,
+    SUPERSEDES_PART,
+    Memory,
+    Status,
+    short_id,
+)
 from openbrain.features.common.lookup import (
     IfVersion,
     MemoryId,
@@ -125,6 +132,11 @@ def forget(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> C
     for older in map(short_id, () if after.path else after.targets(SUPERSEDES)):
         context.notice(
             f"{older}, which it replaced, stays superseded. "
+            f"To make that current again, run `brain unlink {after.short_id} {older}`."
+        )
+    for older in map(short_id, after.targets(SUPERSEDES_PART)):
+        context.notice(
+            f"The part of {older} that it replaced stays superseded. "
             f"To make that current again, run `brain unlink {after.short_id} {older}`."
         )
     return changed(before, after, writer.change.id)

@@ -7,10 +7,12 @@ from openbrain.base.wording import shorten
 from openbrain.core.context import Context
 from openbrain.core.writer import Writer
 from openbrain.domain.details import (
+    ACTION_ITEMS,
     ENDED_CLAIMS,
     action_items_of,
     ended_claims_of,
     inferred_of,
+    to_dos_in_ended_claims,
     with_details,
 )
 from openbrain.domain.memory import SUPERSEDES, SUPERSEDES_PART, Link, Memory, Status
@@ -63,8 +65,8 @@ def supersede_claim_or_all(
         f"To end it all, supersede it with whole: `brain supersede {older.short_id} "
         f"{newer.short_id} --whole`."
     )
-    details = with_details(older, **{ENDED_CLAIMS: ended})
-    return linked, writer.update(older, replace(older, details=details))
+    after = replace(older, details=with_details(older, **{ENDED_CLAIMS: ended}))
+    return linked, writer.update(older, _without_ended_to_dos(context, after, newer, chosen))
 
 
 def supersede_with(writer: Writer, newer: Memory, older: Memory) -> tuple[Memory, Memory]:
@@ -137,6 +139,23 @@ def _sentences_to_end(
     rest = set(holding) - set(chosen) - repeats
     is_covered = all(any(likeness(e, r) >= _REPEATED_FROM for r in repeats) for e in rest)
     return [] if is_covered else chosen
+
+
+def _without_ended_to_dos(
+    context: Context, older: Memory, newer: Memory, chosen: list[str]
+) -> Memory:
+    """Drop each inferred to-do that `newer` is about. One that only shares its sentence stays."""
+    if ACTION_ITEMS not in inferred_of(older):
+        return older
+    items = action_items_of(older)
+    for item in to_dos_in_ended_claims(older):
+        for sentence in chosen:
+            before, found, after = sentence.casefold().partition(item.text.rstrip("…").casefold())
+            if found and likeness(found, newer.text) >= likeness(before + after, newer.text):
+                items.remove(item)
+                context.notice(f'The to-do "{item.text}" has ended with its sentence.')
+                break
+    return replace(older, details=with_details(older, **{ACTION_ITEMS: items}))
 
 
 def _likeliest(among: list[str], newer: Memory, chances: dict[str, float]) -> str | None:

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from openbrain.base.wording import count, shorten
-from openbrain.doors.cli.cards import card, minute, one_line, plain
+from openbrain.doors.cli.cards import card, minute, one_line, plain, quoted
 from openbrain.doors.cli.layouts.generic import Lines, how_to_undo, layout
 from openbrain.features.agents import grading, pack_budget, repo_facts, rules
 from openbrain.features.memories import activity
@@ -62,7 +62,7 @@ def candidate_lines(candidate: grading.Candidate) -> Lines:
     for turn in candidate.turns:
         line = f"    {'>' if turn.is_cited else ' '} {turn.author}: {shorten(turn.text, 200)}"
         yield plain(line, "" if turn.is_cited else "dim")
-    yield from (Text("  May end ") + one_line(each) for each in candidate.may_end)
+    yield from (Text("  May end ") + quoted(each) for each in candidate.may_end)
 
 
 @layout.register

@@ -4,7 +4,7 @@ from rich.text import Text
 
 from openbrain.base.wording import count, shorten
 from openbrain.domain.memory import short_id
-from openbrain.doors.cli.cards import card, heading, identifier, minute, one_line, plain
+from openbrain.doors.cli.cards import card, heading, identifier, minute, one_line, plain, quoted
 from openbrain.doors.cli.layouts.generic import Lines, cell, how_to_undo, label_of, layout, table
 from openbrain.features.admin import evaluation
 from openbrain.features.common.views import Changed
@@ -21,9 +21,7 @@ def _captured(reply: capture.Captured) -> Lines:
     yield from (plain(f"To do: {item}") for item in reply.action_items)
     if twin:
         yield Text("Much like ") + one_line(twin)
-    yield from (
-        Text("May end ") + one_line(e) for e in reply.may_end if not twin or e.id != twin.id
-    )
+    yield from (Text("May end ") + quoted(e) for e in reply.may_end if not twin or e.id != twin.id)
     if older := twin or next(iter(reply.may_end), None):
         yield Text(
             f"If it replaces that: brain supersede {short_id(older.id)} {short_id(reply.id)}", "dim"
