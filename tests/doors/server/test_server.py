@@ -6,7 +6,8 @@ import runpy
 import signal
 import socket
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import httpx
 import httpx2
@@ -72,6 +73,15 @@ def test_the_gate_refuses_before_anything_is_parsed(server):
     server.configure("[server]\npublic_url = 'https://brain.example'")
     assert status(**own, content=b"", host="brain.example", origin="https://brain.example") == 200
     assert [server.http.get(path).status_code for path in ("/health", "/ready")] == [200, 200]
+
+
+def test_a_sender_that_listens_only_when_it_has_finished_hears_that_it_sent_too_much(server):
+    address = server.http.base_url
+    headers = {"Authorization": f"Bearer {server.token()}", "Content-Length": str(2**23)}
+    with closing(HTTPConnection(address.host, address.port)) as connection:  # As a proxy does.
+        pieces = [b" " * 2**12] * 2**11
+        connection.request("POST", "/api/v1/capture", pieces, headers)
+        assert b"larger than 1 MiB" in connection.getresponse().read()
 
 
 def test_rates_are_per_credential_and_per_address(server):

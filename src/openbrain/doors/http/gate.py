@@ -23,6 +23,8 @@ PROBES = ("/health", "/ready")
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _BODY_SECONDS = 20
+# A proxy that is cut off while it still sends reports a broken server, and not our refusal.
+_LARGEST_HEARD_OUT = 8 * LARGEST_BODY
 
 
 def base_url(request: Request) -> str:
@@ -186,15 +188,17 @@ async def _body(request: Request) -> Response | bytes:
     too_large = refusal(
         413, "invalid_input", "The request is larger than 1 MiB. Split it.", connection="close"
     )
-    if int(request.headers.get("content-length") or 0) > LARGEST_BODY:
+    if int(request.headers.get("content-length") or 0) > _LARGEST_HEARD_OUT:
         return too_large
-    body = bytearray()
+    body, size = bytearray(), 0
     with anyio.move_on_after(_BODY_SECONDS):
         async for piece in request.stream():
-            body += piece
-            if len(body) > LARGEST_BODY:
+            size += len(piece)
+            if size > _LARGEST_HEARD_OUT:
                 return too_large
-        return bytes(body)
+            if size <= LARGEST_BODY:
+                body += piece
+        return too_large if size > LARGEST_BODY else bytes(body)
     return refusal(
         408,
         "invalid_input",
