@@ -26,14 +26,14 @@ from re import _parser
 from typing import Any, NamedTuple
 
 import openbrain
-from openbrain.base import masking
+from openbrain.base import masking, sentences
 from openbrain.base.errors import BrainError
 from openbrain.base.transcripts import Transcript
 from openbrain.doors.web import markup
 from openbrain.formats.chat_exports import stream_array
 from openbrain.formats.csv_rows import read_csv
 from openbrain.formats.json_rows import read_json
-from openbrain.language import deadlines, sentences, statements, to_dos
+from openbrain.language import deadlines, statements, to_dos
 from openbrain.markdown import checkboxes, links, merge, syntax, templates
 from openbrain.search import analyse, passages
 

@@ -14,8 +14,8 @@ from pairs import Pair
 from torch import Tensor
 from torch.nn import functional
 
+from openbrain.base.sentences import claim_spans
 from openbrain.language.likeness import likeness
-from openbrain.language.sentences import claim_spans
 from openbrain.models import tokenizer
 from openbrain.models.cache import TOKENIZER, download
 from openbrain.models.embedder import Embedder

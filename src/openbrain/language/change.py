@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from heapq import nlargest
 from typing import NamedTuple
 
+from openbrain.base.sentences import claim_spans, sentence_spans
 from openbrain.language.likeness import likeness
-from openbrain.language.sentences import claim_spans, sentence_spans
 from openbrain.models.judge import WEIGHTS, Judge
 from openbrain.models.reader import Reader, Reading
 from openbrain.search.analyse import terms

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from openbrain.base.folding import fold
+from openbrain.base.sentences import Span
 from openbrain.domain.time import MONTHS, WEEKDAYS
-from openbrain.models.words import Span
 from openbrain.search.analyse import STOP_WORDS
 
 _WORD = re.compile(r"\w++(?:[-./\\&'’]\w++){0,20}+(?:\+\+|#)?")

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from openbrain.base.folding import fold
+from openbrain.base.sentences import Span
 from openbrain.language.names import names_among, phrases
 from openbrain.models.reader import Word
-from openbrain.models.words import Span
 
 _NAME_FROM = 0.5
 # A known name needs less, but something: "mark the date" is not about Mark.

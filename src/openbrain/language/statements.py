@@ -8,7 +8,7 @@ assistant talks far more, and counts only where it gives a cause or reports a de
 import re
 from typing import Literal, NamedTuple
 
-from openbrain.language.sentences import sentences
+from openbrain.base.sentences import sentences
 
 StatementKind = Literal["decision", "correction", "preference", "fact"]
 

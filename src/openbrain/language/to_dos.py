@@ -6,13 +6,12 @@ from datetime import datetime
 from heapq import nlargest
 from statistics import fmean
 
+from openbrain.base.sentences import Span, sentence_spans
 from openbrain.base.wording import shorten
 from openbrain.domain.details import ActionItem
 from openbrain.language.deadlines import deadline_in
 from openbrain.language.people import Person
-from openbrain.language.sentences import sentence_spans
 from openbrain.models.reader import Reading
-from openbrain.models.words import Span
 
 Said = Callable[[str], datetime]  # When a sentence was written.
 

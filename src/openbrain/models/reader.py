@@ -5,9 +5,10 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from openbrain.base.sentences import Span
 from openbrain.models.chances import sigmoid, softmax
 from openbrain.models.local import E5_SMALL, LocalModel
-from openbrain.models.words import Span, windows
+from openbrain.models.words import windows
 
 if TYPE_CHECKING:
     from openbrain.models.network import Output

@@ -2,10 +2,11 @@
 
 from typing import Literal, NamedTuple
 
+from openbrain.base.sentences import Span
 from openbrain.models.cache import Source
 from openbrain.models.chances import softmax
 from openbrain.models.local import LocalModel
-from openbrain.models.words import Span, windows
+from openbrain.models.words import windows
 
 Sort = Literal["person", "organization", "place", "other"]
 

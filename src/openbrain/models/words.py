@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-Span = tuple[int, int]
+from openbrain.base.sentences import Span
+
 Pieces = Callable[[str], Sequence[int]]  # The tokens of one word.
 
 CLS, SEP = 101, 102  # The same in the vocabulary of every BERT.

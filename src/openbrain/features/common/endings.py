@@ -8,6 +8,7 @@ from statistics import pstdev
 from typing import NamedTuple
 
 from openbrain.base.errors import ModelUnavailableError
+from openbrain.base.sentences import sentences
 from openbrain.core.context import Context
 from openbrain.domain.details import ended_claims_of, inferred_of
 from openbrain.domain.memory import Memory
@@ -22,7 +23,6 @@ from openbrain.language.change import (
     verdicts,
 )
 from openbrain.language.likeness import likeness
-from openbrain.language.sentences import sentences
 from openbrain.models.download import wait_until_prepared
 from openbrain.models.reader import Reading
 from openbrain.search.query import Found

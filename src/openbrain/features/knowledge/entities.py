@@ -8,6 +8,7 @@ from typing import Annotated
 
 from openbrain.base.errors import NotFoundError
 from openbrain.base.folding import fold
+from openbrain.base.sentences import sentences
 from openbrain.base.wording import count, did_you_mean, shorten
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
@@ -23,7 +24,6 @@ from openbrain.features.common.entity_graph import EntityGraph, Node
 from openbrain.features.common.filters import Limit, Offset, selected
 from openbrain.features.memories.inferring import corrected
 from openbrain.language.names import key_of
-from openbrain.language.sentences import sentences
 from openbrain.store import jobs, memories
 from openbrain.store.database import Connection
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from openbrain.base.sentences import sentences
 from openbrain.base.wording import shorten
 from openbrain.core.assistance import Level
 from openbrain.core.context import Context
@@ -14,7 +15,6 @@ from openbrain.domain.details import current_text
 from openbrain.domain.fields import Names, Text, as_list
 from openbrain.domain.memory import Memory, short_id
 from openbrain.features.knowledge.conflicts import Conflict, described
-from openbrain.language.sentences import sentences
 from openbrain.search.analyse import content_terms, terms
 from openbrain.store import judgements, memories
 from openbrain.store.database import Connection

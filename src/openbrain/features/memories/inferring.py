@@ -19,6 +19,7 @@ from openbrain.base.errors import (
     StoreError,
 )
 from openbrain.base.folding import fold
+from openbrain.base.sentences import sentence_spans
 from openbrain.core.context import Context
 from openbrain.core.routines import follow_up
 from openbrain.core.writer import writing
@@ -41,7 +42,6 @@ from openbrain.language.facets import CONTACT
 from openbrain.language.likeness import likeness
 from openbrain.language.names import phrases
 from openbrain.language.people import known_people_in, people_in
-from openbrain.language.sentences import sentence_spans
 from openbrain.language.to_dos import is_labelled, labelled_to_dos_in, to_dos_in
 from openbrain.models.download import wait_until_prepared
 from openbrain.models.reader import Reading

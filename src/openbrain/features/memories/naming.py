@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from openbrain.base.sentences import sentences
 from openbrain.core.context import Context
 from openbrain.core.routines import follow_up
 from openbrain.domain.details import Entity
@@ -10,7 +11,6 @@ from openbrain.features.memories.inferring import known_people, read, text_to_re
 from openbrain.language.facets import NAMED, THINGS, facets_of
 from openbrain.language.names import key_of
 from openbrain.language.people import people_in
-from openbrain.language.sentences import sentences
 from openbrain.language.things import possible_keys, things_in
 from openbrain.models.download import wait_until_prepared
 from openbrain.search.language import may_be_english

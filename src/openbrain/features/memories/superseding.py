@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from openbrain.base.errors import InvalidInputError
+from openbrain.base.sentences import sentences
 from openbrain.base.wording import shorten
 from openbrain.core.context import Context
 from openbrain.core.writer import Writer
@@ -20,7 +21,6 @@ from openbrain.features.common.endings import sentences_ended, sentences_holding
 from openbrain.features.common.lookup import successors
 from openbrain.language.change import CONFLICT_FROM, claim_at, claims_in
 from openbrain.language.likeness import likeness
-from openbrain.language.sentences import sentences
 from openbrain.store import history, judgements, links
 
 # Where the judge is sure of no sentence, one is chosen from this chance, or else this likeness.

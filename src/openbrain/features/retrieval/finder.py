@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from openbrain.base.errors import ModelUnavailableError
+from openbrain.base.sentences import claim_spans
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.secrets import Secrets
@@ -12,7 +13,6 @@ from openbrain.domain.selection import Selection
 from openbrain.domain.signals import WEIGHTS
 from openbrain.features.common.lookup import successors
 from openbrain.features.common.neighbours import meaning_of
-from openbrain.language.sentences import claim_spans
 from openbrain.models.download import wait_until_prepared
 from openbrain.search import rerank
 from openbrain.search.ageing import aged

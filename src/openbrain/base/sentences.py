@@ -2,7 +2,7 @@
 
 import re
 
-from openbrain.models.words import Span
+Span = tuple[int, int]
 
 _BOUNDARY = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DMdm]r\.)(?<!\b(?:Ms|St|vs)\.)(?<!\b[Mm]rs\.)(?<!\bProf\.)"

@@ -1,6 +1,6 @@
 import pytest
 
-from openbrain.language.sentences import sentences
+from openbrain.base.sentences import sentences
 
 
 @pytest.mark.parametrize(
