@@ -1,6 +1,6 @@
 import pytest
 
-from openbrain.base.sentences import sentences
+from openbrain.base.sentences import sentences, without
 
 
 @pytest.mark.parametrize(
@@ -17,3 +17,20 @@ def test_an_abbreviation_ends_no_sentence(parts):
 
 def test_a_numbered_line_keeps_its_number():
     assert sentences("1. pay rent\n2. fix bike") == ["1. pay rent", "2. fix bike"]
+
+
+def test_a_wrapped_item_is_one_sentence_and_a_line_after_its_list_is_another():
+    wrapped = "- send the deck\r\n  to Ana"
+    assert sentences(f"{wrapped}\r\n- milk\r\ncall mum") == [wrapped, "- milk", "call mum"]
+
+
+@pytest.mark.parametrize(
+    ("text", "ended", "left"),
+    [
+        ("todo\npay rent\nfix bike\nring Bo", ["pay rent", "fix bike"], "todo\nring Bo"),
+        ("- [ ] Ask Ana. Tell Bo.\n- milk", ["- [ ] Ask Ana."], "- [ ] Tell Bo.\n- milk"),
+        ("We meet on Friday, and the fee is 20. Hi.", ["the fee is 20."], "We meet on Friday. Hi."),
+    ],
+)
+def test_what_is_left_keeps_its_shape(text, ended, left):
+    assert without(text, ended) == left

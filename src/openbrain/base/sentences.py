@@ -1,6 +1,7 @@
 """Cutting text into sentences, and into the claims that can end one by one."""
 
 import re
+from collections.abc import Collection
 
 Span = tuple[int, int]
 
@@ -11,6 +12,21 @@ _BOUNDARY = re.compile(
     r"(?<!^\d\.)(?<!\n\d\.)(?<!\n\d\d\.)"  # A list's number.
     r"[ \t]++(?=\S)|(?<=[。！？])|\n++"
 )
+BULLET = r"(?:[-*+•]|\d{1,3}[.)]) "
+_LIST_MARKER = re.compile(rf"(?:{BULLET}(?:\[.\] )?)?")
+# A list's item runs on in indented lines. Between two items, a long one needs no indent.
+_WRAPPED_ITEM = re.compile(
+    rf"^[ \t]*+{BULLET}.*+(?:\n[ \t]++(?!{BULLET}|```)\S.*+"
+    rf"|(?<=.{{30}})(?:\n[a-z][^\n:]*+$){{1,5}}+(?=\n[ \t]*+{BULLET}))++",
+    re.MULTILINE,
+)
+# Between two clauses that can each stand alone. A bare "and" needs a subject and a verb after it.
+_JOINT = re.compile(
+    r"(?:, (?:and|but|so)|;| [-–—]"
+    r"| and(?= (?:\w{1,20} ){1,3}(?:is|are|will|needs?|has|have|must|should|owes?)\b)) "
+)
+_SHORTEST_CLAUSE = 4  # In words.
+_LONGEST_CUT = 1000  # Characters. A longer sentence is not prose.
 _ONE_CLAIM_UP_TO = 150  # Characters. The sentences of so short a note are one thought.
 _FEWEST_WORDS = 3
 
@@ -21,13 +37,70 @@ def sentences(text: str) -> list[str]:
 
 def sentence_spans(text: str) -> list[Span]:
     spans, start = [], 0
-    for end, following in [*(each.span() for each in _BOUNDARY.finditer(text)), (len(text), 0)]:
+    boundaries = [each.span() for each in _BOUNDARY.finditer(unwrapped(text))]
+    for end, following in [*boundaries, (len(text), 0)]:
         part = text[start:end]
         if stripped := part.strip():
             first = start + len(part) - len(part.lstrip())
             spans.append((first, first + len(stripped)))
         start = following
     return spans
+
+
+def unwrapped(text: str) -> str:
+    """The text with each item of a list on one line. Every character keeps its place."""
+    return _WRAPPED_ITEM.sub(lambda item: re.sub(r"[\r\n]", " ", item[0]), text)
+
+
+def clauses(sentence: str) -> list[str]:
+    return [sentence[start:end] for start, end in _clause_spans(sentence)]
+
+
+def _clause_spans(sentence: str) -> list[Span]:
+    def is_clause(start: int, end: int) -> bool:
+        return len(sentence[start:end].split()) >= _SHORTEST_CLAUSE
+
+    spans, start = [], 0
+    for joint in _JOINT.finditer(sentence) if len(sentence) <= _LONGEST_CUT else ():
+        if is_clause(start, joint.start()) and is_clause(joint.end(), len(sentence)):
+            spans.append((start, joint.start()))
+            start = joint.end()
+    return [*spans, (start, len(sentence))]
+
+
+def with_placeholders(text: str, ended: Collection[str], placeholder: str) -> str:
+    """The text with a placeholder for each of these sentences and clauses."""
+    for at, sentence in _last_to_first(text) if ended else ():
+        for start, end in (
+            [(0, len(sentence))] if sentence in ended else _clause_spans(sentence)[::-1]
+        ):
+            if sentence[start:end] in ended:
+                text = text[: at + start] + placeholder + text[at + end :]
+    return text
+
+
+def without(text: str, ended: Collection[str]) -> str:
+    """The text as if these sentences and clauses had not been written. A list stays a list."""
+    for at, sentence in _last_to_first(text) if ended else ():
+        parts = [sentence] if sentence in ended else clauses(sentence)
+        kept = [each for each in parts if each not in ended]
+        if kept == parts:
+            continue
+        before, after = text[:at], text[at + len(sentence) :]
+        marker = _LIST_MARKER.match(sentence)[0] if parts[0] in ended else ""  # type: ignore[index]
+        rest_of_line, _, later_lines = after.partition("\n")
+        if kept:
+            text = before + marker + "; ".join(kept).rstrip(".") + "." + after
+        elif rest_of_line.strip() or before.rpartition("\n")[2].strip():
+            text = before + marker + after.lstrip(" \t")
+        else:
+            text = before.rstrip(" \t") + later_lines
+    return text
+
+
+def _last_to_first(text: str) -> list[tuple[int, str]]:
+    """Each sentence and its start, in the order in which changing one moves none of the rest."""
+    return [(start, text[start:end]) for start, end in reversed(sentence_spans(text))]
 
 
 def claim_spans(text: str) -> list[Span]:

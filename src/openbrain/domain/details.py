@@ -3,7 +3,6 @@
 An import can put anything there, so a value that does not fit is read as absent.
 """
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -11,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from openbrain.base.sentences import with_placeholders
 from openbrain.domain.fields import Name, Names, Title, as_list
 from openbrain.domain.memory import Memory, digest
 
@@ -23,7 +23,7 @@ ENTITIES = "entities"
 INFERRED = "inferred"  # By field, the level that filled it in. Any other field is the user's.
 DISTILLED = "distilled"  # A candidate's evidence and grade.
 APPROVED = "approved"  # The digest of a rule as it was approved.
-ENDED_CLAIMS = "ended_claims"  # By each sentence that no longer holds, the id of what ended it.
+ENDED_CLAIMS = "ended_claims"  # By each sentence or clause that has ended, what ended it.
 # Never written to a note's file, nor read from one.
 IN_DATABASE_ONLY = (ACTION_ITEMS, ENTITIES, INFERRED, DISTILLED, APPROVED, ENDED_CLAIMS)
 
@@ -49,6 +49,9 @@ class ActionItem(BaseModel):
     owner: Name | None = None  # Who has to do it, if the text names them; else its author.
     owed_to: Name | None = None
     task: str | None = None  # The id of the task that it became.
+
+    def is_in(self, text: str) -> bool:
+        return self.text.rstrip("…").casefold() in " ".join(text.casefold().split())
 
 
 class Entity(BaseModel):
@@ -99,26 +102,9 @@ def ended_claims_of(memory: Memory) -> dict[str, str]:
     return dict(ended) if isinstance(ended, dict) else {}
 
 
-def to_dos_in_ended_claims(memory: Memory) -> list[ActionItem]:
-    """Its open action items whose words stand in a sentence that has ended."""
-    ended = [each.casefold() for each in ended_claims_of(memory)]
-    return [
-        item
-        for item in (action_items_of(memory) if ended else ())
-        if not item.done and any(item.text.rstrip("…").casefold() in each for each in ended)
-    ]
-
-
-def current_text(memory: Memory, placeholder: str = "[superseded]") -> str:
-    """Its text with a placeholder for each sentence that a later memory has ended."""
-    text = memory.text
-    # From the last to the first, as a placeholder is no end of a sentence.
-    for sentence in sorted(filter(None, ended_claims_of(memory)), key=text.find, reverse=True):
-        # The same words may stand inside another sentence, which still holds.
-        end = "" if sentence[-1] in ".!?。！？" else r"(?=[ \t\r]*$)"
-        whole = rf"(^[ \t]*|[.!?][ \t]+|[。！？]){re.escape(sentence)}{end}"
-        text = re.sub(whole, rf"\g<1>{placeholder}", text, count=1, flags=re.MULTILINE)
-    return text
+def current_text(memory: Memory) -> str:
+    """Its text with a placeholder for each claim that a later memory has ended."""
+    return with_placeholders(memory.text, ended_claims_of(memory), "[superseded]")
 
 
 def is_approved(rule: Memory) -> bool:

@@ -6,11 +6,12 @@ from datetime import datetime
 from heapq import nlargest
 from statistics import fmean
 
-from openbrain.base.sentences import Span, sentence_spans
+from openbrain.base.sentences import BULLET, Span, sentence_spans, unwrapped
 from openbrain.base.wording import shorten
 from openbrain.domain.details import ActionItem
 from openbrain.language.deadlines import deadline_in
 from openbrain.language.people import Person
+from openbrain.markdown.syntax import structure
 from openbrain.models.reader import Reading
 
 Said = Callable[[str], datetime]  # When a sentence was written.
@@ -22,30 +23,26 @@ _ANNOUNCED_FROM = 0.1
 
 _SUREST_WORDS = 3
 _WHOLE_UP_TO = 100  # Characters. Of a longer sentence, only the part that is the to-do.
-_JOINED_ON = re.compile(r"(?:, (?:and|but)|;) ")  # Before a clause that stands on its own.
 _LONGEST_ITEM = 200
 _MOST_ITEMS = 100
 _LABEL_WORDS = r"(?:to[- ]?dos?|action(?: items?|s)?|next steps?)"
 _LABEL = re.compile(rf"(?:[-*] )?{_LABEL_WORDS}(?: ?:| -|-(?!\w))\s*", re.IGNORECASE)
 # A label on a line of its own, and the list under it: bullets, or else the lines up to a gap.
-# A bullet may wrap onto indented lines, and have an empty line before it.
-_BULLET = r"(?:[-*+•]|\d{1,3}[.)]) "
 _HEADED_LIST = re.compile(
     rf"^[#* ]{{0,9}}{_LABEL_WORDS}[:* \r]{{0,9}}\n"
-    rf"(?:[ \r]{{0,9}}\n)?((?:(?:[ \r]{{0,9}}\n)?[ \t]{{0,9}}{_BULLET}.+\n?"
+    rf"(?:[ \r]{{0,9}}\n)?((?:(?:[ \r]{{0,9}}\n)?[ \t]{{0,9}}{BULLET}.+\n?"
     r"(?:[ \t]{1,9}\S.*\n?)*+)++|(?:[^\s#].*\n?)++)",
     re.IGNORECASE | re.MULTILINE,
 )
-_WRAPS = re.compile(rf"[ \r]{{0,9}}\n[ \t]{{1,9}}+(?!{_BULLET})")
 _NOTHING = re.compile(r"none|nothing|n/a|tbd|[-–—]?", re.IGNORECASE)
 _DONE = re.compile(r"(?:[-*] |\d+[.)] )?(?:(?:done|finished)(?::| [-–—])|~~|[✓✔✅])", re.IGNORECASE)
 _NEED_TO = re.compile(
     r"(?:(?:i|we) )?(?:still )?(?:need|have|remember|don't forget|remind me) to ", re.IGNORECASE
 )
 _LEAD_IN = re.compile(
-    rf"(?:{_LABEL.pattern}|{_BULLET}(?:\[ \] )?)?(?:{_NEED_TO.pattern})?", re.IGNORECASE
+    rf"(?:{_LABEL.pattern}|{BULLET}(?:\[ \] )?)?(?:{_NEED_TO.pattern})?", re.IGNORECASE
 )
-_CHECKBOX = re.compile(rf"{_BULLET}\[(.)\] ")
+_CHECKBOX = re.compile(rf"{BULLET}\[(.)\](?: |$)")
 
 
 def to_dos_in(
@@ -64,7 +61,8 @@ def to_dos_in(
         needed = _ANNOUNCED_FROM if is_announced else _TO_DO_FROM
         if sureness >= needed or has_label:
             marked = [word.span for word in own if word.in_to_do >= _TO_DO_FROM]
-            span = _part_to_do(text, (start, end), marked)
+            is_cut = marked and not has_label and end - start > _WHOLE_UP_TO
+            span = (marked[0][0], marked[-1][1]) if is_cut else (start, end)
             items.append(_item(text, span, (start, end), people, said))
     return _real(items)
 
@@ -84,43 +82,39 @@ def _real(items: list[ActionItem]) -> list[ActionItem]:
     return [each for each in items if not _NOTHING.fullmatch(each.text)][:_MOST_ITEMS]
 
 
-def _part_to_do(text: str, sentence: Span, marked: list[Span]) -> Span:
-    """The sentence, without what else it states around the words that the reader has marked."""
-    start, end = sentence
-    if not marked:
-        return sentence
-    if end - start > _WHOLE_UP_TO:
-        return marked[0][0], marked[-1][1]
-    joints = [each.end() for each in _JOINED_ON.finditer(text, start, end)]
-    return max((at for at in joints if at <= marked[0][0]), default=start), end
-
-
 def _candidates(text: str, is_file: bool) -> Iterator[tuple[Span, bool]]:
-    """The sentences that could be to-dos, and whether a label or a list's heading says so."""
-    lists = list(_HEADED_LIST.finditer(text))
-    for start, end in _unwrapped(text):
+    """What could be a to-do, and whether a label, a box or a list's heading says that it is.
+
+    A bullet of such a list is one to-do, however many sentences it has.
+    """
+    flat = unwrapped(text)
+    lists = list(_HEADED_LIST.finditer(flat))
+    for start, line in _lines_outside_code(flat):
+        whole = (start, start + len(line))
         is_heading = any(each.start() <= start < each.start(1) for each in lists)
-        if box := _CHECKBOX.match(text, start):
-            if box[1] == " " and not is_file:  # In a file, it is a task already.
-                yield (start, end), True
-        elif not (is_heading or _DONE.match(text, start)):
-            is_listed = any(each.start(1) <= start < each.end(1) for each in lists)
-            yield (start, end), is_listed or bool(_LABEL.match(text, start))
+        is_listed = any(each.start(1) <= start < each.end(1) for each in lists)
+        if box := _CHECKBOX.match(line):
+            if box[1] == " " and box[0] != line and not is_file:  # In a file, it is a task already.
+                yield whole, True
+        elif is_listed and re.match(BULLET, line):
+            if not _DONE.match(line):
+                yield whole, True
+        elif not is_heading:
+            for first, last in sentence_spans(line):
+                has_label = is_listed or bool(_LABEL.match(line, first))
+                if not _DONE.match(line, first):
+                    yield (start + first, start + last), has_label
 
 
-def _unwrapped(text: str) -> list[Span]:
-    """Its sentences, where one that runs on in the indented lines of its bullet is whole."""
-    spans: list[Span] = []
-    for start, end in sentence_spans(text):
-        if (
-            spans
-            and re.match(_BULLET, text[slice(*spans[-1])])
-            and _WRAPS.match(text, spans[-1][1])
-        ):
-            spans[-1] = (spans[-1][0], end)
-        else:
-            spans.append((start, end))
-    return spans
+def _lines_outside_code(text: str) -> Iterator[tuple[int, str]]:
+    """Each line without its margins, and where that starts."""
+    # An indent alone makes no code here: people paste prose with one.
+    code = structure(text).code_lines if "```" in text else frozenset()
+    at = 0
+    for number, line in enumerate(text.split("\n")):
+        if number not in code:
+            yield at + len(line) - len(line.lstrip()), line.strip()
+        at += len(line) + 1
 
 
 def _item(

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from typing import Literal
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from openbrain.domain.selection import Selection
 from openbrain.search.keyword import KeywordMatches
 from openbrain.search.pool import NEIGHBOURS, Pool
 from openbrain.search.query import Query
+from openbrain.search.traits import Trait
 from openbrain.store import candidates
 from openbrain.store.best import best_selected
 from openbrain.store.database import Connection
@@ -32,10 +34,16 @@ def gather(
             )
         return by_keyword.keys() | nearest.keys(), nearest
 
+    def read(by: Literal["id", "place"], values: set[int]) -> list[candidates.Candidate]:
+        rows = candidates.read(connection, selection, model, by, values)
+        if "superseded" in selection.statuses or selection.as_of:
+            return rows
+        return [row for row in rows if not row.traits & Trait.HAS_ENDED.value]
+
     depth = max(query.depth, wanted)
     while True:
         ids, nearest = best(selection, depth)
-        rows = candidates.read(connection, selection, model, "id", ids)
+        rows = read("id", ids)
         # One long text can fill a whole depth with its passages.
         if len(ids) < depth or len({row.memory for row in rows}) >= wanted:
             break
@@ -51,11 +59,11 @@ def gather(
             for id in best(each, _NAMED_DEPTH)[0]
         }
         if more - ids:
-            rows += candidates.read(connection, selection, model, "id", more - ids)
+            rows += read("id", more - ids)
             pool = Pool(rows, query, matches, floor)
 
     if query.in_context and (places := _places_around_the_best(pool)):
-        rows += candidates.read(connection, selection, model, "place", places)
+        rows += read("place", places)
         pool = Pool(rows, query, matches, floor)
     return pool
 

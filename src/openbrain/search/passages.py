@@ -9,7 +9,6 @@ from openbrain.domain.details import (
     ended_claims_of,
     names_in,
     properties_of,
-    to_dos_in_ended_claims,
 )
 from openbrain.domain.memory import Memory
 
@@ -49,7 +48,6 @@ def passages_of(memory: Memory) -> list[str]:
     passages = split(current_text(memory)) + (split(properties) if properties else [])
     # Each on its own, so that a search of the past finds it and a search of today can skip it.
     passages += [_ENDED + sentence[:_TARGET] for sentence in ended_claims_of(memory)]
-    passages += [item.text for item in to_dos_in_ended_claims(memory)]
     return list(dict.fromkeys(passages))
 
 

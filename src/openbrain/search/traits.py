@@ -23,10 +23,11 @@ class Trait(IntFlag):
     HAS_QUESTION = 1
     ENDS_IN_QUESTION = 2
     SPEAKS_OF_TIME = 4
+    HAS_ENDED = 8
 
 
-def traits_of(text: str) -> int:
-    traits = Trait(0)
+def traits_of(text: str, *, has_ended: bool) -> int:
+    traits = Trait.HAS_ENDED if has_ended else Trait(0)
     if any(mark in text for mark in _QUESTION_MARKS):
         traits |= Trait.HAS_QUESTION
     if text.endswith(_QUESTION_MARKS):

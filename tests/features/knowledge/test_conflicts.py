@@ -311,16 +311,62 @@ def test_a_doubt_about_one_claim_is_not_cast_on_the_to_dos(brain):
     assert "outdated" not in to_do
 
 
-def test_a_to_do_outlives_the_claim_that_shares_its_sentence(brain):
-    call = brain.capture(
-        "Call with Lena. Workshop is on 3 March in Berlin, and Lena will send the contract by "
-        "Friday. Fee is 2000 euros. Catering is by Brot & Co."
-    )
+CALL = (
+    "Call with Lena. {}. Fee is 2000 euros. Catering is by Brot & Co. Parking is behind the hall."
+)
+WORKSHOP, CONTRACT = "Workshop is on 3 March in Berlin", "Lena will send the contract by Friday"
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        *(WORKSHOP + joint + CONTRACT for joint in (", and ", " and ", ", so ", " - ")),
+        f"{CONTRACT}, and the workshop is on 3 March in Berlin",
+    ],
+)
+def test_a_to_do_outlives_the_claim_that_shares_its_sentence(brain, sentence):
+    call = brain.capture(CALL.format(sentence), created_at="2025-06-02")
     brain.supersede(call.id, brain.capture("Workshop moved to 10 April in Berlin").id)
+    (to_do,) = brain.actions().actions
+    assert (to_do.text, str(to_do.due)) == (CONTRACT, "2025-06-06")
+    for query in ("Lena contract", "contract"):
+        (hit, *_) = brain.search(query).results
+        assert (hit.id, CONTRACT in hit.text, "3 March" in hit.text) == (call.id, True, False)
+
+
+@pytest.mark.parametrize("way", ["edit", "supersede"])
+def test_a_to_do_that_has_outlived_a_claim_can_still_change(brain, way):
+    call = brain.capture(CALL.format(f"{WORKSHOP}, and {CONTRACT}"))
+    brain.capture("Workshop moved to 10 April in Berlin", supersedes=call.id)
+    later = CONTRACT.replace("Friday", "Monday")
+    if way == "edit":
+        brain.update(call.id, text=CALL.format(f"{WORKSHOP}, and {later}"))
+    else:
+        brain.capture(later, supersedes=call.id)
     brain.jobs_run()
-    assert texts(brain.actions()) == ["Lena will send the contract by Friday"]
-    (hit, *_) = brain.search("Lena contract").results
-    assert (hit.id, "3 March" in hit.text) == (call.id, False)
+    assert texts(brain.actions()) == [later]
+
+
+def test_ending_a_wrapped_item_leaves_the_rest_of_its_list(brain):
+    call = brain.capture(
+        "Call with Lena.\nAction items:\n- Lena will send the contract to the Berlin office\n"
+        "  by Friday\n- the room\n- name badges"
+    )
+    brain.capture("Lena will send the contract to the Munich office by Monday", supersedes=call.id)
+    brain.jobs_run()
+    left = [each.text for each in brain.actions().actions if each.id == call.id]
+    assert left == ["The room", "Name badges"]
+
+
+def test_the_newer_side_comes_first_for_a_question_that_names_the_subject(brain):
+    viewing = brain.capture(
+        "Notes on the Elm Street flat from the viewing. The rent is 900 euros per month. The "
+        "landlord is Mr Becker, who lives upstairs. Bins are collected on Tuesday mornings."
+    )
+    raised = brain.capture("The rent went up to 1050 euros per month.")
+    brain.jobs_run()
+    assert brain.search("what is the rent for the Elm Street flat").results[0].id == raised.id
+    assert brain.search("who is the landlord of the Elm Street flat").results[0].id == viewing.id
 
 
 def test_a_to_do_that_is_itself_superseded_ends_and_the_reply_says_so(brain):

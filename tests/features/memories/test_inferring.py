@@ -10,7 +10,7 @@ from openbrain.core.context import Context
 from openbrain.core.principal import Principal
 from openbrain.features.memories.inferring import CATCH_UP, store_inferred
 from openbrain.store import jobs, memories
-from support.helpers import on_sqlite
+from support.helpers import on_sqlite, texts
 from support.places import ROOT
 
 OWED = "I owe Priya feedback before Dec 18"
@@ -72,6 +72,18 @@ def test_each_line_under_a_heading_is_a_to_do_and_what_is_done_is_none(brain):
             "Book room",
         ],
         "Action items:\n- the deck\n\n- a room\n\n- the cert": ["The deck", "A room", "The cert"],
+        "Action items:\n- Talk to Ana. Ask about the\n  budget\n- Book room": [
+            "Talk to Ana. Ask about the budget",
+            "Book room",
+        ],
+        "Action items:\n- Send the deck to Ana and ask about\nthe budget\n- the cert": [
+            "Send the deck to Ana and ask about the budget",
+            "The cert",
+        ],
+        "Action items:\n- [x] Emailed Bo. He was happy and\n  said so\n- [ ] a room": ["A room"],
+        "Next steps:\nSend the deck. Book a room.": ["Send the deck", "Book a room"],
+        "Packing\n- [ ] tent\n- [ ] \n\nThe weather was lovely.": ["Tent"],
+        "Our template:\n```\n- [ ] add tests\n```": [],
         "Action items:\nNone": [],
         "Action-packed film last night, loved it": [],
         "Met Bo\n- [ ] the deck\n- [x] the room": ["The deck"],
@@ -253,3 +265,22 @@ def test_a_released_store_catches_up_and_one_undo_takes_that_back(home, tmp_path
 def test_a_checkbox_in_the_vault_is_a_task_and_not_also_a_to_do(notes):
     assert notes.capture("Met Bo\n- [ ] the deck").action_items == []
     assert [each.text for each in notes.task_list().tasks] == ["the deck"]
+
+
+@on_sqlite
+def test_the_checkboxes_of_an_adopted_memory_become_tasks_only(brain, tmp_path):
+    assert brain.capture("Met Bo\n- [ ] the deck").action_items == ["The deck"]
+    brain.vault_init(tmp_path / "vault")
+    brain.vault_adopt()
+    brain.jobs_run()
+    assert (texts(brain.actions()), texts(brain.task_list())) == ([], ["the deck"])
+
+
+@on_sqlite
+def test_a_to_do_keeps_the_words_that_explain_it(brain):
+    for text in (
+        "Sam lent me 50 euros, and I have to pay him back by Friday",
+        "My passport expired; need to renew it",
+        "If the tests pass, and Ana agrees, deploy on Friday",
+    ):
+        assert brain.capture(text).action_items == [text]

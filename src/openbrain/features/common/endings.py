@@ -8,9 +8,9 @@ from statistics import pstdev
 from typing import NamedTuple
 
 from openbrain.base.errors import ModelUnavailableError
-from openbrain.base.sentences import sentences
+from openbrain.base.sentences import clauses, sentences, without
 from openbrain.core.context import Context
-from openbrain.domain.details import ended_claims_of, inferred_of
+from openbrain.domain.details import action_items_of, ended_claims_of, inferred_of
 from openbrain.domain.memory import Memory
 from openbrain.features.common.neighbours import alike, comparable_with, stored_vector
 from openbrain.features.common.views import Quote, quote
@@ -138,7 +138,15 @@ def sentences_ended(context: Context, newer: Memory, older: Memory) -> dict[str,
 
 
 def sentences_holding(memory: Memory) -> list[str]:
-    return [each for each in sentences(memory.text) if each not in ended_claims_of(memory)]
+    """The sentences that have not ended. In a longer note, one with a to-do counts clause by
+    clause, so that the to-do and what is stated beside it can each end alone."""
+    ended, own, parts = ended_claims_of(memory), sentences(memory.text), []
+    to_dos = [each for each in action_items_of(memory) if not each.done and len(own) > 1]
+    for sentence in own:
+        its_clauses = clauses(sentence)
+        is_cut = any(e in ended for e in its_clauses) or any(e.is_in(sentence) for e in to_dos)
+        parts += its_clauses if is_cut and sentence not in ended else [sentence]
+    return [each for each in parts if each not in ended]
 
 
 def _verdicts_on(context: Context, claim: Claim, earlier: list[Memory]) -> list[Verdict]:
@@ -203,6 +211,7 @@ def _claims_to_judge(context: Context, memory: Memory) -> list[Claim]:
 
 
 def _claims_of(memory: Memory) -> list[Claim]:
-    """Those that still hold."""
-    ended = ended_claims_of(memory)
-    return [each for each in claims_in(memory.text, memory.title) if each.text not in ended]
+    """Those that still hold, as far as they do."""
+    ended, claims = ended_claims_of(memory), claims_in(memory.text, memory.title)
+    left = [each._replace(text=without(each.text, ended).strip()) for each in claims]
+    return [each for each in left if each.text]

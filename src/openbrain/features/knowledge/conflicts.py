@@ -18,7 +18,11 @@ from openbrain.features.common.conflict_judging import Tally, check
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.lookup import find
 from openbrain.features.common.views import Quote, quote
-from openbrain.features.memories.superseding import judge_sentences, supersede_claim_or_all
+from openbrain.features.memories.superseding import (
+    judge_sentences,
+    read_what_is_left,
+    supersede_claim_or_all,
+)
 from openbrain.language.change import claim_at
 from openbrain.store import jobs, judgements, memories
 from openbrain.store.database import Connection
@@ -132,7 +136,7 @@ def conflicts_resolve(
         if decision in ("newer", "older"):
             winner, loser = _winner_and_loser(sides, judgement, decision)
             at = judgement.older_at if loser is older else judgement.newer_at
-            supersede_claim_or_all(
+            _, loser = supersede_claim_or_all(
                 context, writer, winner, loser, chances, claim_at(loser.text, at)
             )
             if winner.project and not loser.project:
@@ -146,6 +150,8 @@ def conflicts_resolve(
         if note:
             judgements.annotate(connection, judgement.id, writer.secrets.mask_text(note))
         (settled,) = described(connection, [_one(context, connection, judgement.id)])
+    if decision in ("newer", "older"):
+        read_what_is_left(context, loser)
     return Resolved(**dict(settled), change=writer.change.id)
 
 

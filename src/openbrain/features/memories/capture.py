@@ -39,7 +39,11 @@ from openbrain.features.memories.inferring import (
     read_after_saving,
     with_inferred,
 )
-from openbrain.features.memories.superseding import judge_sentences, supersede_claim_or_all
+from openbrain.features.memories.superseding import (
+    judge_sentences,
+    read_what_is_left,
+    supersede_claim_or_all,
+)
 from openbrain.language.deadlines import deadline_in
 from openbrain.search.query import Found
 from openbrain.store import erasure, memories
@@ -187,8 +191,10 @@ def save(
                 writer.attach_vector(vector)
         if supersedes:
             older = find_to_change(context, writer.connection, supersedes)
-            memory, _ = supersede_claim_or_all(context, writer, memory, older, chances)
+            memory, older = supersede_claim_or_all(context, writer, memory, older, chances)
     secrets.report()
+    if supersedes:
+        read_what_is_left(context, older)
     if memory.kind == "rule" and not is_approved(memory):
         context.notice(
             "It enters every context once the user approves it with `brain rules approve`."

@@ -19,7 +19,7 @@ from openbrain.base.errors import (
     StoreError,
 )
 from openbrain.base.folding import fold
-from openbrain.base.sentences import sentence_spans
+from openbrain.base.sentences import sentence_spans, without
 from openbrain.core.context import Context
 from openbrain.core.routines import follow_up
 from openbrain.core.writer import writing
@@ -31,8 +31,8 @@ from openbrain.domain.details import (
     ActionItem,
     action_items_of,
     current_text,
+    ended_claims_of,
     inferred_of,
-    to_dos_in_ended_claims,
     with_details,
 )
 from openbrain.domain.memory import EDITED_OUTSIDE, FIRST_READ, INFERRING, Memory
@@ -104,7 +104,7 @@ def read_after_saving(context: Context, memory: Memory) -> Memory:
 
 def text_to_read(memory: Memory) -> str:
     """What still holds of its opening, in whole sentences."""
-    text = current_text(memory, placeholder="")
+    text = without(memory.text, ended_claims_of(memory))
     if len(text) <= _READ_AT_MOST:
         return text
     last = sentence_spans(text[:_READ_AT_MOST])[-1:]
@@ -154,7 +154,8 @@ def _values(
 def _when_said(connection: Connection, memory: Memory, sentence: str) -> datetime:
     """When the memory was said or, if an edit added this sentence, when that was."""
     life = history.of_memories(connection, [memory.number])[memory.number] if memory.number else []
-    if not life or sentence in life[0].memory.text:
+    # What is left of a sentence that has partly ended is in no version.
+    if not life or sentence in life[0].memory.text or sentence not in memory.text:
         return memory.created_at
     return next((e.updated_at for e, _ in life if sentence in e.text), memory.updated_at)
 
@@ -249,15 +250,13 @@ def _catch_up(context: Context, batch: Sequence[Memory]) -> None:
 
 
 def _merged_items(memory: Memory, found: list[ActionItem]) -> list[ActionItem]:
-    """The found items, in the places of those that they repeat. One that is done stays as it is,
-    as does one that has outlived its sentence."""
+    """The found items, in the places of those that they repeat. One that is done stays as it is."""
     merged, new = [], list(found)
-    outliving = to_dos_in_ended_claims(memory)
     for old in action_items_of(memory):
         twin = next((each for each in new if _is_same_item(old, each)), None)
         if twin:
             new.remove(twin)
-        if kept := old if old.done or old in outliving else twin:
+        if kept := old if old.done else twin:
             merged.append(kept)
     return merged + new
 

@@ -17,6 +17,7 @@ from openbrain.features.common.views import Mention, mention
 from openbrain.features.memories.superseding import (
     add_link,
     judge_sentences,
+    read_what_is_left,
     reopened,
     supersede_claim_or_all,
     supersede_with,
@@ -64,7 +65,9 @@ def supersede(
         else:
             after = supersede_claim_or_all(context, writer, newer, older, chances)
         type = SUPERSEDES_PART if after[1].status == "active" else SUPERSEDES
-        return _reply(writer, type, (newer, older), after)
+        reply = _reply(writer, type, (newer, older), after)
+    read_what_is_left(context, after[1])
+    return reply
 
 
 @operation(Right.WRITE, may_spool=True, family=Family.MEMORY, help_group=HelpGroup.CHANGES)

@@ -13,12 +13,12 @@ from openbrain.domain.details import (
     action_items_of,
     ended_claims_of,
     inferred_of,
-    to_dos_in_ended_claims,
     with_details,
 )
 from openbrain.domain.memory import SUPERSEDES, SUPERSEDES_PART, Link, Memory, Status
 from openbrain.features.common.endings import sentences_ended, sentences_holding
 from openbrain.features.common.lookup import successors
+from openbrain.features.memories.inferring import read_after_saving
 from openbrain.language.change import CONFLICT_FROM, claim_at, claims_in
 from openbrain.language.likeness import likeness
 from openbrain.store import history, judgements, links
@@ -66,7 +66,13 @@ def supersede_claim_or_all(
         f"{newer.short_id} --whole`."
     )
     after = replace(older, details=with_details(older, **{ENDED_CLAIMS: ended}))
-    return linked, writer.update(older, _without_ended_to_dos(context, after, newer, chosen))
+    return linked, writer.update(older, _without_ended_to_dos(context, after, chosen))
+
+
+def read_what_is_left(context: Context, older: Memory) -> None:
+    """Renew the to-dos and people of a memory that has partly ended. Call it after the write."""
+    if older.status == "active" and context.runtime.note_models.reader.is_prepared():
+        read_after_saving(context, older)
 
 
 def supersede_with(writer: Writer, newer: Memory, older: Memory) -> tuple[Memory, Memory]:
@@ -116,7 +122,7 @@ def _sentences_to_end(
 ) -> list[str]:
     """The sentences that end; an empty list if the memory ends whole."""
     ended = ended_claims_of(older)
-    if before := [each for each in sentences(older.text) if ended.get(each) == newer.id]:
+    if before := [each for each, by in ended.items() if by == newer.id and each in older.text]:
         return before  # A repeat changes nothing.
     if not _can_end_in_parts(older):
         return []
@@ -141,20 +147,16 @@ def _sentences_to_end(
     return [] if is_covered else chosen
 
 
-def _without_ended_to_dos(
-    context: Context, older: Memory, newer: Memory, chosen: list[str]
-) -> Memory:
-    """Drop each inferred to-do that `newer` is about. One that only shares its sentence stays."""
+def _without_ended_to_dos(context: Context, older: Memory, chosen: list[str]) -> Memory:
+    """Drop each inferred to-do that stands in a claim that has just ended, and say so."""
     if ACTION_ITEMS not in inferred_of(older):
         return older
-    items = action_items_of(older)
-    for item in to_dos_in_ended_claims(older):
-        for sentence in chosen:
-            before, found, after = sentence.casefold().partition(item.text.rstrip("…").casefold())
-            if found and likeness(found, newer.text) >= likeness(before + after, newer.text):
-                items.remove(item)
-                context.notice(f'The to-do "{item.text}" has ended with its sentence.')
-                break
+    items = []
+    for item in action_items_of(older):
+        if not item.done and any(map(item.is_in, chosen)):
+            context.notice(f'The to-do "{item.text}" has ended with its sentence.')
+        else:
+            items.append(item)
     return replace(older, details=with_details(older, **{ACTION_ITEMS: items}))
 
 

@@ -19,7 +19,6 @@ from openbrain.search.ageing import aged
 from openbrain.search.analyse import content_terms, query_terms
 from openbrain.search.language import is_english
 from openbrain.search.pairing import paired
-from openbrain.search.passages import has_ended
 from openbrain.search.periods import named_period
 from openbrain.search.query import Found, Query
 from openbrain.search.relevance import relevant, standing_out
@@ -82,8 +81,6 @@ class Finder:
         with context.embedding.caught_up(context.readable, self.vector) as (connection, state):
             query = self._query(state.model)
             ranking = rank(connection, query, selection, max(wanted, rerank.DEPTH))
-            if "superseded" not in selection.statuses and not selection.as_of:
-                ranking.found[:] = [e for e in ranking.found if not has_ended(e.memory, e.passage)]
             known = {each.memory.number: each.memory for each in ranking.found}
             disputes = judgements.open_touching(connection, known)
             missing = {n for each in disputes for n in (each.older, each.newer)} - known.keys()
@@ -229,13 +226,23 @@ def _asks_about_another_claim(
     terms: frozenset[str], sides: dict[int, Memory], conflict: judgements.Judgement
 ) -> bool:
     """Whether a claim that nobody disputes has more of the query's words than the two that are."""
-    disputed, others = [0], [0]
+    disputed: list[frozenset[str]] = []
+    others: list[frozenset[str]] = []
+    subject: set[str] = set()
     for number, at in ((conflict.older, conflict.older_at), (conflict.newer, conflict.newer_at)):
         text = sides[number].text[:_LOOKED_AT]
-        for start, end in claim_spans(text):
-            shared = len(terms & content_terms(text[start:end]))
+        for place, (start, end) in enumerate(claim_spans(text)):
+            shared = terms & content_terms(text[start:end])
             if at in (start, None):
                 disputed.append(shared)
             else:
                 others.append(shared)
-    return max(others) > max(disputed)
+                if place == 0:
+                    subject |= shared
+    # An opening says what a note is about, and a question about any of its claims may repeat that.
+    telling = frozenset().union(*disputed, *others) - subject or terms
+
+    def most_shared(claims: list[frozenset[str]]) -> int:
+        return max((len(each & telling) for each in claims), default=0)
+
+    return most_shared(others) > most_shared(disputed)
