@@ -28,7 +28,7 @@ def test_a_wrapped_item_is_one_sentence_and_a_line_after_its_list_is_another():
     ("text", "ended", "left"),
     [
         ("todo\npay rent\nfix bike\nring Bo", ["pay rent", "fix bike"], "todo\nring Bo"),
-        ("- [ ] Ask Ana. Tell Bo.\n- milk", ["- [ ] Ask Ana."], "- [ ] Tell Bo.\n- milk"),
+        ("- [ ] Ask Ana. Tell Bo.\n- milk", ["- [ ] Ask Ana."], "- Tell Bo.\n- milk"),
         ("We meet on Friday, and the fee is 20. Hi.", ["the fee is 20."], "We meet on Friday. Hi."),
     ],
 )

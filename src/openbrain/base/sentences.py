@@ -13,7 +13,7 @@ _BOUNDARY = re.compile(
     r"[ \t]++(?=\S)|(?<=[。！？])|\n++"
 )
 BULLET = r"(?:[-*+•]|\d{1,3}[.)]) "
-_LIST_MARKER = re.compile(rf"(?:{BULLET}(?:\[.\] )?)?")
+_LIST_MARKER = re.compile(rf"((?:{BULLET})?)((?:\[.\] )?)")
 # A list's item runs on in indented lines. Between two items, a long one needs no indent.
 _WRAPPED_ITEM = re.compile(
     rf"^[ \t]*+{BULLET}.*+(?:\n[ \t]++(?!{BULLET}|```)\S.*+"
@@ -25,7 +25,6 @@ _JOINT = re.compile(
     r"(?:, (?:and|but|so)|;| [-–—]"
     r"| and(?= (?:\w{1,20} ){1,3}(?:is|are|will|needs?|has|have|must|should|owes?)\b)) "
 )
-_SHORTEST_CLAUSE = 4  # In words.
 _LONGEST_CUT = 1000  # Characters. A longer sentence is not prose.
 _ONE_CLAIM_UP_TO = 150  # Characters. The sentences of so short a note are one thought.
 _FEWEST_WORDS = 3
@@ -53,12 +52,12 @@ def unwrapped(text: str) -> str:
 
 
 def clauses(sentence: str) -> list[str]:
-    return [sentence[start:end] for start, end in _clause_spans(sentence)]
+    return [sentence[start:end] for start, end in clause_spans(sentence)]
 
 
-def _clause_spans(sentence: str) -> list[Span]:
+def clause_spans(sentence: str) -> list[Span]:
     def is_clause(start: int, end: int) -> bool:
-        return len(sentence[start:end].split()) >= _SHORTEST_CLAUSE
+        return len(sentence[start:end].split()) >= _FEWEST_WORDS
 
     spans, start = [], 0
     for joint in _JOINT.finditer(sentence) if len(sentence) <= _LONGEST_CUT else ():
@@ -68,11 +67,16 @@ def _clause_spans(sentence: str) -> list[Span]:
     return [*spans, (start, len(sentence))]
 
 
+def stands_in(words: str, text: str) -> bool:
+    """Whether the text has these words, whatever its case and spacing, and though they are cut."""
+    return words.rstrip("….").casefold() in " ".join(text.casefold().split())
+
+
 def with_placeholders(text: str, ended: Collection[str], placeholder: str) -> str:
     """The text with a placeholder for each of these sentences and clauses."""
     for at, sentence in _last_to_first(text) if ended else ():
         for start, end in (
-            [(0, len(sentence))] if sentence in ended else _clause_spans(sentence)[::-1]
+            [(0, len(sentence))] if sentence in ended else clause_spans(sentence)[::-1]
         ):
             if sentence[start:end] in ended:
                 text = text[: at + start] + placeholder + text[at + end :]
@@ -87,12 +91,13 @@ def without(text: str, ended: Collection[str]) -> str:
         if kept == parts:
             continue
         before, after = text[:at], text[at + len(sentence) :]
-        marker = _LIST_MARKER.match(sentence)[0] if parts[0] in ended else ""  # type: ignore[index]
+        marker = _LIST_MARKER.match(sentence) if parts[0] in ended else None
+        bullet, box = marker.groups() if marker else ("", "")
         rest_of_line, _, later_lines = after.partition("\n")
         if kept:
-            text = before + marker + "; ".join(kept).rstrip(".") + "." + after
+            text = before + bullet + box + "; ".join(kept).rstrip(".") + "." + after
         elif rest_of_line.strip() or before.rpartition("\n")[2].strip():
-            text = before + marker + after.lstrip(" \t")
+            text = before + bullet + after.lstrip(" \t")  # A remark on a box is no box.
         else:
             text = before.rstrip(" \t") + later_lines
     return text

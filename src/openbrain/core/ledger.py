@@ -147,7 +147,7 @@ class Ledger:
 
 def _says_something_new(before: Memory, after: Memory) -> bool:
     """Whether it has other words now, or is back in sight: jobs pass over what is not."""
-    if after.path and not before.path and "[ ]" in after.text:  # Its checkboxes are tasks now.
+    if bool(after.path) != bool(before.path) and "[ ]" in after.text:  # A file's boxes are tasks.
         return True
     is_back = after.status == "active" and before.status != "active"
     return is_back or (before.standing, current_text(before)) != (

@@ -50,9 +50,6 @@ class ActionItem(BaseModel):
     owed_to: Name | None = None
     task: str | None = None  # The id of the task that it became.
 
-    def is_in(self, text: str) -> bool:
-        return self.text.rstrip("…").casefold() in " ".join(text.casefold().split())
-
 
 class Entity(BaseModel):
     model_config = ConfigDict(defer_build=True, extra="forbid")

@@ -6,7 +6,7 @@ from datetime import datetime
 from heapq import nlargest
 from statistics import fmean
 
-from openbrain.base.sentences import BULLET, Span, sentence_spans, unwrapped
+from openbrain.base.sentences import BULLET, Span, clause_spans, sentence_spans, unwrapped
 from openbrain.base.wording import shorten
 from openbrain.domain.details import ActionItem
 from openbrain.language.deadlines import deadline_in
@@ -63,7 +63,8 @@ def to_dos_in(
             marked = [word.span for word in own if word.in_to_do >= _TO_DO_FROM]
             is_cut = marked and not has_label and end - start > _WHOLE_UP_TO
             span = (marked[0][0], marked[-1][1]) if is_cut else (start, end)
-            items.append(_item(text, span, (start, end), people, said))
+            own_part = span if is_cut else _from_its_clause(text, span, marked)
+            items.append(_item(text, span, own_part, (start, end), people, said))
     return _real(items)
 
 
@@ -75,11 +76,18 @@ def is_labelled(text: str) -> bool:
 def labelled_to_dos_in(text: str, said: Said, *, is_file: bool) -> list[ActionItem]:
     """The sentences that have a label such as TODO; for when there is no model to ask."""
     labelled = (span for span, has_label in _candidates(text, is_file) if has_label)
-    return _real([_item(text, span, span, (), said) for span in labelled])
+    return _real([_item(text, span, span, span, (), said) for span in labelled])
 
 
 def _real(items: list[ActionItem]) -> list[ActionItem]:
     return [each for each in items if not _NOTHING.fullmatch(each.text)][:_MOST_ITEMS]
+
+
+def _from_its_clause(text: str, sentence: Span, marked: list[Span]) -> Span:
+    """The sentence from the clause on in which the reader's marks start."""
+    start, end = sentence
+    starts = [start + at for at, _ in clause_spans(text[start:end])]
+    return max((at for at in starts if marked and at <= marked[0][0]), default=start), end
 
 
 def _candidates(text: str, is_file: bool) -> Iterator[tuple[Span, bool]]:
@@ -89,12 +97,14 @@ def _candidates(text: str, is_file: bool) -> Iterator[tuple[Span, bool]]:
     """
     flat = unwrapped(text)
     lists = list(_HEADED_LIST.finditer(flat))
-    for start, line in _lines_outside_code(flat):
+    code = structure(flat).code_lines if "[ ]" in flat else frozenset()
+    for number, (start, line) in enumerate(_lines(flat)):
         whole = (start, start + len(line))
         is_heading = any(each.start() <= start < each.start(1) for each in lists)
         is_listed = any(each.start(1) <= start < each.end(1) for each in lists)
         if box := _CHECKBOX.match(line):
-            if box[1] == " " and box[0] != line and not is_file:  # In a file, it is a task already.
+            is_open = box[1] == " " and box[0] != line and number not in code
+            if is_open and not is_file:  # In a file, it is a task already.
                 yield whole, True
         elif is_listed and re.match(BULLET, line):
             if not _DONE.match(line):
@@ -106,26 +116,28 @@ def _candidates(text: str, is_file: bool) -> Iterator[tuple[Span, bool]]:
                     yield (start + first, start + last), has_label
 
 
-def _lines_outside_code(text: str) -> Iterator[tuple[int, str]]:
+def _lines(text: str) -> Iterator[tuple[int, str]]:
     """Each line without its margins, and where that starts."""
-    # An indent alone makes no code here: people paste prose with one.
-    code = structure(text).code_lines if "```" in text else frozenset()
     at = 0
-    for number, line in enumerate(text.split("\n")):
-        if number not in code:
-            yield at + len(line) - len(line.lstrip()), line.strip()
+    for line in text.split("\n"):
+        yield at + len(line) - len(line.lstrip()), line.strip()
         at += len(line) + 1
 
 
 def _item(
-    text: str, span: Span, sentence: Span, people: Sequence[Person], said: Said
+    text: str, shown: Span, own_part: Span, sentence: Span, people: Sequence[Person], said: Said
 ) -> ActionItem:
-    words = _LEAD_IN.sub("", " ".join(text[slice(*span)].split()), count=1).rstrip(" .;,")
-    when = said(text[slice(*sentence)])
-    named = [each for each in people if span[0] <= each.span[0] < span[1]]
+    """Its people and its date are those of `own_part`: a clause beside it may name others."""
+    words = _bare(" ".join(text[slice(*shown)].split()))
+    when = said(_bare(text[slice(*sentence)]))
+    named = [each for each in people if own_part[0] <= each.span[0] < own_part[1]]
     return ActionItem(
         text=shorten(words[:1].upper() + words[1:], _LONGEST_ITEM),
-        due=deadline_in(text[slice(*span)], when) or deadline_in(text[slice(*sentence)], when),
+        due=deadline_in(text[slice(*own_part)], when) or deadline_in(text[slice(*sentence)], when),
         owner=next((each.name for each in named if each.role == "owes"), None),
         owed_to=next((each.name for each in named if each.role == "is owed"), None),
     )
+
+
+def _bare(words: str) -> str:
+    return _LEAD_IN.sub("", words, count=1).rstrip(" .;,")

@@ -347,6 +347,32 @@ def test_a_to_do_that_has_outlived_a_claim_can_still_change(brain, way):
     assert texts(brain.actions()) == [later]
 
 
+def test_a_to_do_outlives_a_short_claim_and_keeps_the_day_of_the_edit_that_added_it(brain):
+    call = brain.capture(CALL.format("It went well"), created_at="2025-01-06")
+    brain.update(call.id, text=CALL.format(f"{CONTRACT}, and budget is 5k"))
+    (before,) = brain.actions().actions
+    brain.capture("Budget is now 7k", supersedes=call.id)
+    assert [(each.text, each.due) for each in brain.actions().actions] == [(CONTRACT, before.due)]
+
+
+def test_one_undo_brings_back_a_to_do_whose_clause_has_ended(brain):
+    call = brain.capture(CALL.format(f"{WORKSHOP}, and {CONTRACT}"))
+    brain.capture(CONTRACT.replace("Friday", "Monday"), supersedes=call.id)
+    brain.undo()
+    assert texts(brain.actions()) == call.action_items
+
+
+def test_a_remark_on_a_checkbox_that_has_ended_is_no_to_do(brain):
+    sync = brain.capture(
+        "Planning sync.\n- [ ] Send the deck to Ana by Friday. She prefers PDF.\n"
+        "- [ ] Book the room"
+    )
+    brain.capture("No need to send the deck to Ana any more.", supersedes=sync.id)
+    assert [each.text for each in brain.actions().actions if each.id == sync.id] == [
+        "Book the room"
+    ]
+
+
 def test_ending_a_wrapped_item_leaves_the_rest_of_its_list(brain):
     call = brain.capture(
         "Call with Lena.\nAction items:\n- Lena will send the contract to the Berlin office\n"

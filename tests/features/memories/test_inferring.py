@@ -84,6 +84,8 @@ def test_each_line_under_a_heading_is_a_to_do_and_what_is_done_is_none(brain):
         "Next steps:\nSend the deck. Book a room.": ["Send the deck", "Book a room"],
         "Packing\n- [ ] tent\n- [ ] \n\nThe weather was lovely.": ["Tent"],
         "Our template:\n```\n- [ ] add tests\n```": [],
+        "Our template:\n~~~\n- [ ] add tests\n~~~": [],
+        "Notes\n\n    I need to call Bo.\n\n```\nx\n```": ["Call Bo"],
         "Action items:\nNone": [],
         "Action-packed film last night, loved it": [],
         "Met Bo\n- [ ] the deck\n- [x] the room": ["The deck"],
@@ -274,6 +276,21 @@ def test_the_checkboxes_of_an_adopted_memory_become_tasks_only(brain, tmp_path):
     brain.vault_adopt()
     brain.jobs_run()
     assert (texts(brain.actions()), texts(brain.task_list())) == ([], ["the deck"])
+    brain.undo()
+    brain.jobs_run()
+    assert (texts(brain.actions()), texts(brain.task_list())) == (["The deck"], [])
+
+
+@on_sqlite
+def test_a_to_do_takes_no_date_or_owner_from_the_clause_beside_it(brain):
+    brain.capture(
+        "Lease ends 31 March; need to call the landlord tomorrow.", created_at="2025-01-06"
+    )
+    brain.capture(
+        "Ana is away until Friday; Bo will send the deck by 20 May", created_at="2025-01-06"
+    )
+    found = {(str(each.due), each.owner) for each in brain.actions().actions}
+    assert found == {("2025-01-07", None), ("2025-05-20", "Bo")}
 
 
 @on_sqlite

@@ -8,7 +8,7 @@ from statistics import pstdev
 from typing import NamedTuple
 
 from openbrain.base.errors import ModelUnavailableError
-from openbrain.base.sentences import clauses, sentences, without
+from openbrain.base.sentences import clauses, sentences, stands_in, without
 from openbrain.core.context import Context
 from openbrain.domain.details import action_items_of, ended_claims_of, inferred_of
 from openbrain.domain.memory import Memory
@@ -141,10 +141,11 @@ def sentences_holding(memory: Memory) -> list[str]:
     """The sentences that have not ended. In a longer note, one with a to-do counts clause by
     clause, so that the to-do and what is stated beside it can each end alone."""
     ended, own, parts = ended_claims_of(memory), sentences(memory.text), []
-    to_dos = [each for each in action_items_of(memory) if not each.done and len(own) > 1]
+    to_dos = [each.text for each in action_items_of(memory) if not each.done and len(own) > 1]
     for sentence in own:
         its_clauses = clauses(sentence)
-        is_cut = any(e in ended for e in its_clauses) or any(e.is_in(sentence) for e in to_dos)
+        has_to_do = any(stands_in(each, sentence) for each in to_dos)
+        is_cut = has_to_do or any(each in ended for each in its_clauses)
         parts += its_clauses if is_cut and sentence not in ended else [sentence]
     return [each for each in parts if each not in ended]
 

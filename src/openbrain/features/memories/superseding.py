@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from openbrain.base.errors import InvalidInputError
-from openbrain.base.sentences import sentences
+from openbrain.base.sentences import clauses, sentences, stands_in, without
 from openbrain.base.wording import shorten
 from openbrain.core.context import Context
 from openbrain.core.writer import Writer
@@ -148,15 +148,20 @@ def _sentences_to_end(
 
 
 def _without_ended_to_dos(context: Context, older: Memory, chosen: list[str]) -> Memory:
-    """Drop each inferred to-do that stands in a claim that has just ended, and say so."""
+    """Take what has just ended out of its inferred to-dos, in the same change, for one undo."""
     if ACTION_ITEMS not in inferred_of(older):
         return older
     items = []
     for item in action_items_of(older):
-        if not item.done and any(map(item.is_in, chosen)):
-            context.notice(f'The to-do "{item.text}" has ended with its sentence.')
-        else:
+        parts = [clause for sentence in sentences(item.text) for clause in clauses(sentence)]
+        ended = [part for part in parts if any(stands_in(part, claim) for claim in chosen)]
+        if item.done:
             items.append(item)
+        elif left := without(item.text, ended).strip(" ."):
+            text = left[0].upper() + left[1:]
+            items.append(item.model_copy(update={"text": text}) if ended else item)
+        else:
+            context.notice(f'The to-do "{item.text}" has ended with its sentence.')
     return replace(older, details=with_details(older, **{ACTION_ITEMS: items}))
 
 
