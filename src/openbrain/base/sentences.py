@@ -25,6 +25,7 @@ _JOINT = re.compile(
     r"(?:, (?:and|but|so)|;| [-–—]"
     r"| and(?= (?:\w{1,20} ){1,3}(?:is|are|will|needs?|has|have|must|should|owes?)\b)) "
 )
+CLAIMS_READ_UP_TO = 20_000  # Characters. No conflict lies further into a text.
 _LONGEST_CUT = 1000  # Characters. A longer sentence is not prose.
 _ONE_CLAIM_UP_TO = 150  # Characters. The sentences of so short a note are one thought.
 _FEWEST_WORDS = 3
@@ -56,15 +57,19 @@ def clauses(sentence: str) -> list[str]:
 
 
 def clause_spans(sentence: str) -> list[Span]:
-    def is_clause(start: int, end: int) -> bool:
-        return len(sentence[start:end].split()) >= _FEWEST_WORDS
-
+    if len(sentence) > _LONGEST_CUT:
+        return [(0, len(sentence))]
     spans, start = [], 0
-    for joint in _JOINT.finditer(sentence) if len(sentence) <= _LONGEST_CUT else ():
-        if is_clause(start, joint.start()) and is_clause(joint.end(), len(sentence)):
+    for joint in _JOINT.finditer(sentence):
+        before, after = sentence[start : joint.start()], sentence[joint.end() :]
+        if not (_is_fragment(before) or _is_fragment(after)):
             spans.append((start, joint.start()))
             start = joint.end()
     return [*spans, (start, len(sentence))]
+
+
+def _is_fragment(words: str) -> bool:
+    return len(words.split(maxsplit=_FEWEST_WORDS)) < _FEWEST_WORDS
 
 
 def stands_in(words: str, text: str) -> bool:
@@ -72,21 +77,19 @@ def stands_in(words: str, text: str) -> bool:
     return words.rstrip("….").casefold() in " ".join(text.casefold().split())
 
 
-def with_placeholders(text: str, ended: Collection[str], placeholder: str) -> str:
+def with_placeholders(text: str, ended: Collection[str]) -> str:
     """The text with a placeholder for each of these sentences and clauses."""
     for at, sentence in _last_to_first(text) if ended else ():
-        for start, end in (
-            [(0, len(sentence))] if sentence in ended else clause_spans(sentence)[::-1]
-        ):
+        for start, end in reversed(_parts(sentence, ended)):
             if sentence[start:end] in ended:
-                text = text[: at + start] + placeholder + text[at + end :]
+                text = text[: at + start] + "[superseded]" + text[at + end :]
     return text
 
 
 def without(text: str, ended: Collection[str]) -> str:
     """The text as if these sentences and clauses had not been written. A list stays a list."""
     for at, sentence in _last_to_first(text) if ended else ():
-        parts = [sentence] if sentence in ended else clauses(sentence)
+        parts = [sentence[start:end] for start, end in _parts(sentence, ended)]
         kept = [each for each in parts if each not in ended]
         if kept == parts:
             continue
@@ -103,6 +106,11 @@ def without(text: str, ended: Collection[str]) -> str:
     return text
 
 
+def _parts(sentence: str, ended: Collection[str]) -> list[Span]:
+    """Its clauses, unless it has ended as a whole."""
+    return [(0, len(sentence))] if sentence in ended else clause_spans(sentence)
+
+
 def _last_to_first(text: str) -> list[tuple[int, str]]:
     """Each sentence and its start, in the order in which changing one moves none of the rest."""
     return [(start, text[start:end]) for start, end in reversed(sentence_spans(text))]
@@ -116,14 +124,10 @@ def claim_spans(text: str) -> list[Span]:
     found = sentence_spans(text)
     if not found or (len(text) <= _ONE_CLAIM_UP_TO and len(found) <= 3):
         return [(found[0][0], found[-1][1])] if found else []
-
-    def is_fragment(span: Span) -> bool:
-        return len(text[span[0] : span[1]].split(maxsplit=_FEWEST_WORDS)) < _FEWEST_WORDS
-
     claims = found[:1]
     for span in found[1:]:
         is_on_its_line = "\n" not in text[claims[-1][1] : span[0]]
-        if is_on_its_line and (is_fragment(span) or is_fragment(claims[-1])):
+        if is_on_its_line and any(_is_fragment(text[slice(*e)]) for e in (span, claims[-1])):
             claims[-1] = (claims[-1][0], span[1])
         else:
             claims.append(span)

@@ -101,7 +101,7 @@ def ended_claims_of(memory: Memory) -> dict[str, str]:
 
 def current_text(memory: Memory) -> str:
     """Its text with a placeholder for each claim that a later memory has ended."""
-    return with_placeholders(memory.text, ended_claims_of(memory), "[superseded]")
+    return with_placeholders(memory.text, ended_claims_of(memory))
 
 
 def is_approved(rule: Memory) -> bool:

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from heapq import nlargest
 from typing import NamedTuple
 
-from openbrain.base.sentences import claim_spans, sentence_spans
+from openbrain.base.sentences import CLAIMS_READ_UP_TO, claim_spans, sentence_spans
 from openbrain.language.likeness import likeness
 from openbrain.models.judge import WEIGHTS, Judge
 from openbrain.models.reader import Reader, Reading
@@ -16,7 +16,6 @@ from openbrain.search.analyse import terms
 CONFLICT_FROM = 0.5
 CALIBRATION = WEIGHTS.with_name("calibration.json")
 
-_READ_AT_MOST = 20_000
 _STATES = ("fact", "decision", "preference", "reference")
 _FLOOR = 0.01  # So that no one sign can outweigh the rest.
 _FEWEST_WORDS = 2
@@ -60,7 +59,7 @@ class Verdict(NamedTuple):
 @lru_cache(maxsize=64)
 def claims_in(text: str, title: str | None = None) -> list[Claim]:
     """Its claims, without questions, labels and fragments."""
-    text = text[:_READ_AT_MOST]
+    text = text[:CLAIMS_READ_UP_TO]
     spans = claim_spans(text)
     opening = text[slice(*sentence_spans(text)[0])] if spans else ""
     claims = []

@@ -44,7 +44,7 @@ def one_line(memory: Mention) -> Text:
 
 
 def quoted(quote: Quote) -> Text:
-    return Text(" ").join([identifier(quote.id), plain(" ".join(quote.text.split()))])
+    return Text(" ").join([identifier(quote.id), plain(quote.text)])
 
 
 def heading(memory: Summary) -> Text:

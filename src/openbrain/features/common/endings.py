@@ -214,5 +214,7 @@ def _claims_to_judge(context: Context, memory: Memory) -> list[Claim]:
 def _claims_of(memory: Memory) -> list[Claim]:
     """Those that still hold, as far as they do."""
     ended, claims = ended_claims_of(memory), claims_in(memory.text, memory.title)
+    if not ended:
+        return claims
     left = [each._replace(text=without(each.text, ended).strip()) for each in claims]
     return [each for each in left if each.text]

@@ -153,11 +153,12 @@ def _without_ended_to_dos(context: Context, older: Memory, chosen: list[str]) ->
         return older
     items = []
     for item in action_items_of(older):
-        parts = [clause for sentence in sentences(item.text) for clause in clauses(sentence)]
-        ended = [part for part in parts if any(stands_in(part, claim) for claim in chosen)]
         if item.done:
             items.append(item)
-        elif left := without(item.text, ended).strip(" ."):
+            continue
+        parts = [clause for sentence in sentences(item.text) for clause in clauses(sentence)]
+        ended = [part for part in parts if any(stands_in(part, claim) for claim in chosen)]
+        if left := without(item.text, ended).strip(" ."):
             text = left[0].upper() + left[1:]
             items.append(item.model_copy(update={"text": text}) if ended else item)
         else:

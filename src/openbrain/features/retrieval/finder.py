@@ -4,11 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from openbrain.base.errors import ModelUnavailableError
-from openbrain.base.sentences import claim_spans
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.secrets import Secrets
-from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.domain.signals import WEIGHTS
 from openbrain.features.common.lookup import successors
@@ -16,7 +14,7 @@ from openbrain.features.common.neighbours import meaning_of
 from openbrain.models.download import wait_until_prepared
 from openbrain.search import rerank
 from openbrain.search.ageing import aged
-from openbrain.search.analyse import content_terms, query_terms
+from openbrain.search.analyse import query_terms
 from openbrain.search.language import is_english
 from openbrain.search.pairing import paired
 from openbrain.search.periods import named_period
@@ -29,7 +27,6 @@ from openbrain.store.vectors import Model
 Mode = Literal["hybrid", "keyword", "semantic"]
 
 _ELSEWHERE_DEPTH = 20
-_LOOKED_AT = 20_000  # Characters. No conflict lies further into a text.
 _ANSWERS_FROM = -5.0  # The reranker's score.
 
 
@@ -109,11 +106,9 @@ class Finder:
         for each in disputes:
             for one, other in ((each.older, each.newer), (each.newer, each.older)):
                 conflicts.setdefault(one, []).append((each.id, sides[other].id))
-        at_issue = [
-            each for each in disputes if not _asks_about_another_claim(ranking.terms, sides, each)
-        ]
+        is_paired = disputes and not self._as_ranked
         return Outcome(
-            found=paired(found, at_issue, sides) if at_issue and not self._as_ranked else found,
+            found=paired(found, disputes, sides, ranking.terms) if is_paired else found,
             left_out=len(ranking.found) - len(found),
             reranked=any(each.reranker_score is not None for each in ranking.found),
             terms=ranking.terms,
@@ -220,29 +215,3 @@ def _successors(connection: Connection, found: list[Found]) -> dict[int, list[st
     return {
         m.number: [s.id for s in successors(connection, m) if s.status != "deleted"] for m in ended
     }
-
-
-def _asks_about_another_claim(
-    terms: frozenset[str], sides: dict[int, Memory], conflict: judgements.Judgement
-) -> bool:
-    """Whether a claim that nobody disputes has more of the query's words than the two that are."""
-    disputed: list[frozenset[str]] = []
-    others: list[frozenset[str]] = []
-    subject: set[str] = set()
-    for number, at in ((conflict.older, conflict.older_at), (conflict.newer, conflict.newer_at)):
-        text = sides[number].text[:_LOOKED_AT]
-        for place, (start, end) in enumerate(claim_spans(text)):
-            shared = terms & content_terms(text[start:end])
-            if at in (start, None):
-                disputed.append(shared)
-            else:
-                others.append(shared)
-                if place == 0:
-                    subject |= shared
-    # An opening says what a note is about, and a question about any of its claims may repeat that.
-    telling = frozenset().union(*disputed, *others) - subject or terms
-
-    def most_shared(claims: list[frozenset[str]]) -> int:
-        return max((len(each & telling) for each in claims), default=0)
-
-    return most_shared(others) > most_shared(disputed)
