@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from fit import forget_own_settings
+from server import forget_own_settings
 
 from openbrain import Brain
 from openbrain.formats.recall_set import MEMORIES, read_questions

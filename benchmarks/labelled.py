@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from conflicts import read
-from fit import forget_own_settings
+from server import forget_own_settings
 
 from openbrain import Brain
 

@@ -7,27 +7,30 @@ It takes about an hour on two cores, which should have nothing else to do.
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from agents import measure_export, measure_hooks
 from distillation import measure_distillation
-from fit import METRICS, cross_validate, forget_own_settings
 from scale import measure_sizes
+from server import forget_own_settings
 from speed import measure_sets
 from vault import measure_vault
 
 from openbrain import Brain
+from openbrain.search.metrics import Metrics
 
 PARTS = ("recall", "speed", "scale", "vault", "agents")
 
 # Ours, the peer's, and the most that ours may be as a multiple of the peer's.
 TARGETS = {
     "warm search, fast": ("fast_p50_ms", "mempalace", "warm_search", "p50_ms", 0.25),
-    "warm search, best": ("best_p50_ms", "mempalace", "warm_search", "p50_ms", 1.5),
+    "warm search, best": ("best_p50_ms", "mempalace", "warm_search", "p50_ms", 1.2),
     "cold search": ("cold_search_s", "mempalace", "cold_cli", "median_s", 0.6),
     "handshake": ("handshake_s", "mempalace", "mcp_initialize", "median_s", 1.1),
     "capture": ("capture_p50_ms", "mem0", "single_save", "p50_ms", 2.0),
@@ -52,18 +55,32 @@ def peer(
     return figures
 
 
-def recall(options: argparse.Namespace, chats: list[Path], documents: list[Path]) -> None:
-    report("conversations, each left out of the fit", cross_validate(chats, options.postgres))
-    for url in {None, options.postgres}:
+def recall(options: argparse.Namespace, sets: dict[str, list[Path]], diaries: list[Path]) -> None:
+    for url, (name, folders) in product({None, options.postgres}, sets.items()):
         with tempfile.TemporaryDirectory() as home, Brain.open(home) as brain:
-            (Path(home) / "config.toml").write_text(f"db_url = {json.dumps(url)}" if url else "")
+            lines = [f"db_url = {json.dumps(url)}"] if url else []
+            lines += ["[search]", "multilingual = true"] if name == "xquad-cross" else []
+            (Path(home) / "config.toml").write_text("\n".join(lines))
             for effort in ("best", "fast"):
-                scores = brain.call("eval", {"sets": documents, "effort": effort})
-                name = f"documents, {'postgresql' if url else 'sqlite'} {effort}"
-                report(name, {metric: scores[metric] for metric in METRICS})
-    for name in options.peers:
-        peer(options, name, chats)
-        peer(options, name, documents)
+                scores = brain.call("eval", {"sets": folders, "effort": effort})
+                label = f"{name}, {'postgresql' if url else 'sqlite'} {effort}"
+                report(label, {metric: scores[metric] for metric in Metrics._fields})
+    scorer = [sys.executable, options.shared / "tools" / "diary.py", *diaries]
+    report("diaries", json.loads(subprocess.run(scorer, capture_output=True, check=True).stdout))
+    with tempfile.TemporaryDirectory() as scratch:
+        answerable = [_only_answerable(each, Path(scratch)) for each in diaries]
+        for name in options.peers:
+            for folders in (sets["locomo"], sets["cranfield"], answerable):
+                peer(options, name, folders)
+
+
+def _only_answerable(folder: Path, scratch: Path) -> Path:
+    """A copy of the set for the peers' harness, which cannot score a query with no answer."""
+    copy = shutil.copytree(folder, scratch / folder.name, copy_function=shutil.copyfile)
+    lines = (copy / "queries.jsonl").read_text(encoding="utf-8").splitlines()
+    kept = [line for line in lines if json.loads(line)["relevant"]]
+    (copy / "queries.jsonl").write_text("\n".join(kept), encoding="utf-8")
+    return copy
 
 
 def speed(options: argparse.Namespace, chats: list[Path]) -> None:
@@ -131,10 +148,13 @@ def main() -> None:
         parser.error(f"there is no part {unknown.pop()!r}")
 
     forget_own_settings()
+    diaries = sorted((options.shared / "data" / "diary").glob("*/"))
     if "recall" in options.parts:
-        recall(options, chats, documents)
+        named = {name: [sets / name] for name in ("covid-faq", "gbrain-world", "xquad-cross")}
+        recall(options, {"locomo": chats, "cranfield": documents, **named}, diaries)
     if "speed" in options.parts:
         speed(options, chats)
+        speed(options, diaries)
     if "scale" in options.parts:
         scale(options, chats)
     if "vault" in options.parts:

@@ -11,6 +11,12 @@ from typing import Any, Self
 BRAIN = str(Path(sys.executable).with_name("brain"))
 
 
+def forget_own_settings() -> None:
+    """Unset our environment variables, as a benchmark must not write to the user's own database."""
+    for name in [n for n in os.environ if n.startswith("OPENBRAIN_") and n != "OPENBRAIN_MODELS"]:
+        del os.environ[name]
+
+
 def environment(home: Path) -> dict[str, str]:
     return os.environ | {"OPENBRAIN_HOME": str(home)}
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from openbrain.core.operation import Operation
 from openbrain.core.schemas import input_schema, output_schema
 from openbrain.domain.settings import ENVIRONMENT, Settings
-from openbrain.domain.signals import SIGNALS
+from openbrain.domain.signals import SIGNALS, WEIGHTS
 from openbrain.features.catalogue import OPERATIONS
 from openbrain.features.common.filters import Description, Filters
 from openbrain.features.common.views import Summary
@@ -38,9 +38,11 @@ def reference() -> str:
     search = OPERATIONS["search"]
     lines += ["## Filters", "", *_arguments(search, list(Filters.__annotations__))]
     lines += ["## A memory in a reply", "", _names(Summary.model_fields) + ".", ""]
-    lines += ["## Signals", "", "| Signal | Weight | Fitted | Value |", "|---|---|---|---|"]
+    lines += ["## Signals", "", "| Signal | Note | Document | Turn | Fitted | Value |"]
+    lines += ["|---|---|---|---|---|---|"]
     lines += [
-        f"| `{name}` | {each.weight} | {'yes' if each.fitted else 'no'} | {each.meaning} |"
+        f"| `{name}` | {' | '.join(f'{weight:g}' for weight in WEIGHTS[name])} "
+        f"| {'no' if each.by_hand else 'yes'} | {each.meaning} |"
         for name, each in SIGNALS.items()
     ]
     lines += [

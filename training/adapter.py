@@ -16,6 +16,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from openbrain.models.bert import BIAS_BY_DISTANCE, bias_by_distance
 from openbrain.models.cache import Source, download
 from openbrain.models.convert import read_checkpoint
 from openbrain.models.deberta import MOST_TOKENS, distance_embeddings
@@ -29,7 +30,7 @@ _TOKENS_PER_BATCH = 700
 
 
 class Adapter(nn.Module):
-    """A BERT."""
+    """A BERT, or one of its close kin."""
 
     def __init__(
         self, source: Source, *, layers: int, rank: int, token_types: int, heads: dict[str, int]
@@ -78,7 +79,12 @@ class Adapter(nn.Module):
         return self._normalised(words + places + types, "embeddings")
 
     def _attention(self, queries: Tensor, keys: Tensor, name: str) -> Tensor:
-        return queries @ keys.mT / queries.shape[3] ** 0.5
+        scores = queries @ keys.mT / queries.shape[3] ** 0.5
+        if BIAS_BY_DISTANCE not in self.checkpoint:
+            return scores
+        places = torch.arange(size := queries.shape[2])
+        table = torch.tensor(bias_by_distance(self.checkpoint[BIAS_BY_DISTANCE], size))
+        return scores + table[:, places - places[:, None] + size]
 
     def _by_head(self, states: Tensor, name: str, part: str) -> Tensor:
         projected = self._dense(states, f"{name}.attention.self.{part}")
@@ -141,11 +147,13 @@ def padded(rows: Sequence[Sequence[float]], fill: float) -> Tensor:
     return torch.tensor([[*row, *[fill] * (width - len(row))] for row in rows])
 
 
-def batches(examples: Sequence[Example], length: Callable[[Example], int]) -> list[list[Example]]:
+def batches(
+    examples: Sequence[Example], length: Callable[[Example], int], tokens: int = _TOKENS_PER_BATCH
+) -> list[list[Example]]:
     """Group examples of about one length, so that little is padding."""
     groups: list[list[Example]] = [[]]
     for each in sorted(examples, key=lambda each: length(each) + 3 * random.random()):
-        if groups[-1] and (len(groups[-1]) + 1) * length(each) > _TOKENS_PER_BATCH:
+        if groups[-1] and (len(groups[-1]) + 1) * length(each) > tokens:
             groups.append([])
         groups[-1].append(each)
     return groups

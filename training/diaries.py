@@ -14,6 +14,8 @@ FOLDER = Path(__file__).with_name("diaries")
 LEFT_OUT = (
     *("berlin-devops", "coding-assistant-shop", "landlord-parent"),
     *("night-nurse", "old-colleagues-chat", "phd-ecology", "product-manager"),
+    *("civil-servant", "miami-caterer", "mobile-developer", "montreal-designer"),
+    *("museum-curator", "startup-cfo", "support-lead", "zurich-physio"),
 )
 
 _MARK = re.compile(r"(\{[<>]?|\}|\[\[|(?:@\d{4}-\d\d-\d\d)?\]\])")

@@ -44,14 +44,14 @@ def opened_with(diary: list[Note], home: Path, *, as_import: bool = False) -> It
     with Brain.open(home) as brain:
         if as_import:
             file = home / "diary.jsonl"
-            file.write_text("".join(json.dumps(row) + "\n" for row in _rows(diary)))
+            file.write_text("".join(json.dumps(row) + "\n" for row in rows_of(diary)))
             brain.import_(file)
         yield brain
 
 
 def live_through(diary: list[Note], brain: Brain, scores: dict[str, Score]) -> None:
     changes = {(str(e.older), str(n)) for n, note in enumerate(diary) for e in note.ends}
-    replies = [brain.capture(**row) for row in _rows(diary)]
+    replies = [brain.capture(**row) for row in rows_of(diary)]
     scores["may_end"].add({(e.ref, reply.ref) for reply in replies for e in reply.may_end}, changes)
     brain.jobs_run()
     opened = brain.conflicts_list(limit=1000).conflicts
@@ -71,7 +71,7 @@ def live_through(diary: list[Note], brain: Brain, scores: dict[str, Score]) -> N
             scores[field].add(found, {named[role]} if role in named else set())
 
 
-def _rows(diary: list[Note]) -> list[dict[str, Any]]:
+def rows_of(diary: list[Note]) -> list[dict[str, Any]]:
     return [
         {"text": note.text, "ref": str(place), "created_at": f"{note.day}T09:00"}
         for place, note in enumerate(diary)

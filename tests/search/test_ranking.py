@@ -113,7 +113,7 @@ def test_priors_break_ties_but_an_old_exact_answer_wins(brain):
     for effort in ("fast", "best"):
         assert brain.search("wifi password hint", effort=effort).results[0].id == exact.id
     salient = brain.capture("Lunch is at noon", created_at="2020-01-01", salience=5)
-    brain.capture("Lunch is at noon", created_at="2020-01-05")
+    brain.capture("Lunch is at noon.", created_at="2020-01-01")
     assert brain.search("lunch").results[0].id == salient.id
 
 

@@ -20,6 +20,13 @@ _WRAPPED_ITEM = re.compile(
     rf"|(?<=.{{30}})(?:\n[a-z][^\n:]*+$){{1,5}}+(?=\n[ \t]*+{BULLET}))++",
     re.MULTILINE,
 )
+# A paragraph's line was wrapped if it is long, or if a lower-case word follows it.
+_WRAP = re.compile(
+    r"^(?![ \t]*+(?:#|\||```))(?:(?P<long>[^\r\n]{55})|[^\r\n]{25})[^\r\n]*+(?<![:。])(?<!  )"
+    rf"(?P<end>\r?\n(?:> ?)?)(?![ \t]*+(?:{BULLET}|[#|>]|```|[-=]{{3}}|[\w-]++: |\r?$))"
+    r"(?(long)|(?=[a-z]))",
+    re.MULTILINE,
+)
 # Between two clauses that can each stand alone. A bare "and" needs a subject and a verb after it.
 _JOINT = re.compile(
     r"(?:, (?:and|but|so)|;| [-–—]"
@@ -52,6 +59,11 @@ def unwrapped(text: str) -> str:
     return _WRAPPED_ITEM.sub(lambda item: re.sub(r"[\r\n]", " ", item[0]), text)
 
 
+def flowed(text: str) -> str:
+    """The text with each paragraph on one line too. Every character keeps its place."""
+    return _WRAP.sub(lambda line: line[0][: -len(line["end"])].ljust(len(line[0])), unwrapped(text))
+
+
 def clauses(sentence: str) -> list[str]:
     return [sentence[start:end] for start, end in clause_spans(sentence)]
 
@@ -62,13 +74,13 @@ def clause_spans(sentence: str) -> list[Span]:
     spans, start = [], 0
     for joint in _JOINT.finditer(sentence):
         before, after = sentence[start : joint.start()], sentence[joint.end() :]
-        if not (_is_fragment(before) or _is_fragment(after)):
+        if not (is_fragment(before) or is_fragment(after)):
             spans.append((start, joint.start()))
             start = joint.end()
     return [*spans, (start, len(sentence))]
 
 
-def _is_fragment(words: str) -> bool:
+def is_fragment(words: str) -> bool:
     return len(words.split(maxsplit=_FEWEST_WORDS)) < _FEWEST_WORDS
 
 
@@ -127,7 +139,7 @@ def claim_spans(text: str) -> list[Span]:
     claims = found[:1]
     for span in found[1:]:
         is_on_its_line = "\n" not in text[claims[-1][1] : span[0]]
-        if is_on_its_line and any(_is_fragment(text[slice(*e)]) for e in (span, claims[-1])):
+        if is_on_its_line and any(is_fragment(text[slice(*e)]) for e in (span, claims[-1])):
             claims[-1] = (claims[-1][0], span[1])
         else:
             claims.append(span)

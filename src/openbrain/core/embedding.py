@@ -14,6 +14,7 @@ from openbrain.core.jobs import Queue
 from openbrain.domain.memory import Memory
 from openbrain.domain.progress import Progress
 from openbrain.domain.time import Clock
+from openbrain.models.catalogue import FOR_NOTES
 from openbrain.models.download import wait_until_prepared
 from openbrain.models.embedder import Embedder
 from openbrain.models.local import LocalEmbedder
@@ -58,7 +59,7 @@ class Embedding:
             if not (vector and (state.waiting or is_stale)):
                 yield connection, state
                 return
-        self._catch_up_briefly(namespaces, len(vector))
+        self.catch_up_briefly(namespaces, len(vector), _QUICK_BATCH)
         with self._database.reading() as connection:
             yield connection, self.state(connection, namespaces)
 
@@ -66,15 +67,16 @@ class Embedding:
         """Queue chunks that were just added, for every model, so that none ever has a gap."""
         known = vectors.all_models(connection)
         for model in known:
-            jobs.enqueue(connection, jobs.embedding_kind(model.id), new, now)
+            own = chunks.notes_among(connection, new) if model.name == FOR_NOTES else new
+            jobs.enqueue(connection, jobs.embedding_kind(model.id), own, now)
         if self.embedder and all(model.identity != self.embedder.identity for model in known):
             self._register(connection)
 
-    def forget_models(self, connection: Connection, *, keep_current: bool) -> None:
-        current = self.stored_model(connection)
+    def forget_models(self, connection: Connection, keep: Sequence["Embedding"] = ()) -> None:
+        kept = [each.stored_model(connection) for each in keep]
         for model in vectors.all_models(connection):
-            if not (keep_current and model == current):
-                self._drop(connection, model)
+            if model not in kept:
+                forget_model(self._database, connection, model)
 
     def query_vector(self, text: str, download_patience: float | None) -> bytes:
         embedder = self._prepared_embedder(download_patience)
@@ -110,12 +112,12 @@ class Embedding:
                 self._database.index_model(connection, model.id, dimensions)
             vectors.add(connection, model, {chunk: made[chunk] for chunk in wanted})
 
-    def _catch_up_briefly(self, namespaces: tuple[str, ...], dimensions: int) -> None:
+    def catch_up_briefly(self, namespaces: tuple[str, ...], dimensions: int, most: int) -> None:
         """Do a few waiting jobs, if the write lock is free at once."""
         with suppress(StoreError, ModelUnavailableError):
             with self._database.writing(patience=0, durable=False) as connection:
                 kind = jobs.embedding_kind(self._model_for(connection, dimensions).id)
-                waiting = jobs.waiting_in(connection, kind, namespaces, _QUICK_BATCH)
+                waiting = jobs.waiting_in(connection, kind, namespaces, most)
             self._embed_and_store(waiting, patience=0)
 
     def run_due_batch(self) -> int:
@@ -150,7 +152,7 @@ class Embedding:
         queue = Queue(
             self._database,
             self._clock,
-            jobs.embedding_kind(self._model().id),
+            jobs.embedding_kind(self.register().id),
             self._embed_and_store,
         )
         return queue.run_batch(size, even_if_not_due=even_if_not_due)
@@ -163,7 +165,8 @@ class Embedding:
             with self._database.writing(patience=patience, durable=False) as connection:
                 self.store(connection, made)
 
-    def _model(self) -> vectors.Model:
+    def register(self) -> vectors.Model:
+        """Its model in the store, which is added with everything queued if it is new."""
         with self._database.reading() as connection:
             if model := self.stored_model(connection):
                 return model
@@ -175,20 +178,21 @@ class Embedding:
         if model and model.dimensions in (None, dimensions):
             return model
         if model:  # An endpoint serves another model under the old name.
-            self._drop(connection, model)
+            forget_model(self._database, connection, model)
         return self._register(connection)
 
     def _register(self, connection: Connection) -> vectors.Model:
         assert self.embedder
         model = vectors.add_model(connection, self.embedder.identity, self.embedder.name)
-        everything = chunks.namespaces_by_id(connection)
+        everything = chunks.namespaces_by_id(connection, only_notes=self.embedder.recipe.only_notes)
         jobs.enqueue(connection, jobs.embedding_kind(model.id), everything, self._clock())
         return model
 
-    def _drop(self, connection: Connection, model: vectors.Model) -> None:
-        self._database.index_model(connection, model.id, None)
-        jobs.cancel_all(connection, jobs.embedding_kind(model.id))
-        vectors.drop_model(connection, model)
+
+def forget_model(database: Database, connection: Connection, model: vectors.Model) -> None:
+    database.index_model(connection, model.id, None)
+    jobs.cancel_all(connection, jobs.embedding_kind(model.id))
+    vectors.drop_model(connection, model)
 
 
 def _embed_chunks(embedder: Embedder, passages: Sequence[chunks.Chunk]) -> dict[int, bytes]:

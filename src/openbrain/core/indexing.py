@@ -90,7 +90,7 @@ class Indexer:
                 since_version=memory.version,
                 until_version=None,
                 length=sum(not term.is_stop for term in terms),
-                traits=traits_of(passage, has_ended=passages.has_ended(memory, passage)),
+                traits=traits_of(passage, has_ended=bool(passages.ended_sentence(memory, passage))),
                 place=place,
                 context=context,
                 text=passage,

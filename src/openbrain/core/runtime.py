@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 
 from openbrain.base.paths import make_home
 from openbrain.core.embedding import Embedding
+from openbrain.core.joiners import Joiners
 from openbrain.core.usage import UsageBuffer
 from openbrain.core.vault.attachments import Vaults
 from openbrain.domain.settings import CONFIG_FILE, Settings, load_settings
 from openbrain.domain.time import Clock, system_clock
+from openbrain.models.answerer import Answerer
 from openbrain.models.catalogue import choose_embedder
 from openbrain.models.local import LocalModel
 from openbrain.models.reranker import LocalReranker
@@ -54,6 +56,14 @@ class Runtime:
 
         return NoteModels.unloaded()
 
+    @cached_property
+    def answerer(self) -> Answerer:
+        return Answerer()
+
+    @cached_property
+    def joiners(self) -> Joiners:
+        return Joiners(self.database, self.embedding.embedder, self.settings.search, self.clock)
+
     def refresh(self) -> None:
         """Follow edits to config.toml, so that a running server changes model with the CLI.
 
@@ -67,9 +77,11 @@ class Runtime:
                 embedder = choose_embedder(settings.embedding)
                 self.embedding = Embedding(self.database, embedder, self.clock)
             self.settings, self._config_stamp = settings, stamp
+            vars(self).pop("joiners", None)
 
     def local_models(self) -> list[LocalModel]:
-        every: tuple[object, ...] = (self.embedding.embedder, self.cross_encoder, *self.note_models)
+        embedders = [each.embedder for each in (self.embedding, *self.joiners.allowed)]
+        every = (*embedders, self.cross_encoder, self.answerer, *self.note_models)
         return [model for model in every if isinstance(model, LocalModel)]
 
     def close(self) -> None:
@@ -79,6 +91,8 @@ class Runtime:
         self.cross_encoder.unload()
         for model in self.note_models if "note_models" in vars(self) else ():
             model.unload()
+        for name in ("answerer", "joiners"):
+            vars(self).pop(name, None)
         self.database.close()
 
     def _stamp(self) -> tuple[int, int, int] | None:

@@ -89,7 +89,15 @@ class Worker:
         ):
             return False
         self._last_upkeep = now
-        return bool(run_due_routine(self._runtime) or run_follow_ups(self._runtime))
+        runtime = self._runtime
+        return bool(
+            run_due_routine(runtime) or run_follow_ups(runtime) or self._embed_for_joiners()
+        )
+
+    def _embed_for_joiners(self) -> bool:
+        joiners = self._runtime.joiners
+        joiners.update(_log.info)
+        return any(each.run_due_batch() for each in joiners.joined())
 
     def _run(self) -> None:
         was_busy = False

@@ -120,6 +120,16 @@ class SearchSettings(Section):
     fill_limit: bool = Field(
         default=False, description="Return the nearest memories even when none is relevant."
     )
+    multilingual: bool | Literal["auto"] = Field(
+        default="auto",
+        description="Also search with a multilingual model. `auto` fetches it once a few memories "
+        "are not in English; `true` forces it, and `false` forbids it.",
+    )
+    note_model: bool | Literal["auto"] = Field(
+        default="auto",
+        description="Also search short notes with a larger model. `auto` fetches it once there "
+        "are 50; `true` forces it, and `false` forbids it.",
+    )
     weights: dict[str, FiniteFloat] = Field(
         default={}, description="Replaces the weights of the signals above, by name."
     )

@@ -1,41 +1,74 @@
-"""The signals that a score adds up, with their weights.
+"""The signals that a score adds up, and what each weighs in a note, a document and a turn.
 
-A unit of score multiplies the odds of being relevant by about e. `benchmarks/fit.py` fits the
-weights that are marked so; the others are set by hand, for the reasons given.
+A unit of score multiplies the odds of being relevant by about e. `training/ranking.py` fits the
+weights in `weights.json`; the others are set by hand, for the reasons given.
 """
 
+import json
+from pathlib import Path
 from typing import NamedTuple
+
+FITTED = Path(__file__).with_name("weights.json")
+
+
+class Weights(NamedTuple):
+    note: float = 0.0
+    document: float = 0.0
+    turn: float = 0.0
+
+    @classmethod
+    def alike(cls, weight: float) -> "Weights":
+        return cls(weight, weight, weight)
 
 
 class Signal(NamedTuple):
-    weight: float
     meaning: str
-    fitted: bool = True
+    by_hand: Weights | None = None
 
 
 SIGNALS = {
-    "keywords": Signal(1.0, "BM25, as a share of the best match's"),
-    "meaning": Signal(3.9, "The cosine with the query, above that of the last candidate"),
-    "window": Signal(3.1, "The query's words in it, or in the two turns on either side"),
-    "question": Signal(2.5, "How well the turn before it matches, if that asks something"),
-    "neighbours": Signal(0.9, "How well the next turn and the one two back match"),
-    "session": Signal(2.5, "How well it, or the best turn of its conversation, matches"),
-    "opening": Signal(1.0, "Against all turns but a conversation's first, which has the news"),
-    "brevity": Signal(0.9, "Against turns of few words"),
-    "asks": Signal(0.8, "Against turns that end in a question"),
-    "author": Signal(0.5, "The query names its author"),
-    "period": Signal(4.0, "It was said in, or soon after, the period that the query names"),
-    "time": Signal(1.8, "The query asks when, and it speaks of a time"),
-    # The fit's loss cannot see this gain, which lies in the order below the first hit.
-    "feedback": Signal(9.0, "Among long texts: how much it resembles the best hits", fitted=False),
-    # More than the fit would give, since the reranker carries over to other text best.
-    "reranker": Signal(
-        0.3, "The cross-encoder's score, above that of the worst it read", fitted=False
+    "sort": Signal("What puts notes, documents and turns on one scale"),
+    "keywords": Signal("BM25, as a share of the best match's"),
+    "coverage": Signal(
+        "Its share of the query's words by rarity, squared; and 1 for an identifier"
     ),
+    "meaning": Signal("How much nearer to the query it is than the last candidate"),
+    "window": Signal("The query's words that it lacks, in the two turns on either side"),
+    "question": Signal("How well the turn before it matches, if that asks something"),
+    "neighbours": Signal("How well the next turn and the one two back match"),
+    "session": Signal("How much better the best turn of its conversation matches"),
+    "opening": Signal("Against all turns but a conversation's first, which has the news"),
+    "brevity": Signal("Against turns of few words"),
+    "asks": Signal("Against turns that end in a question, open questions and to-dos"),
+    "author": Signal("The query names its author", Weights.alike(0.5)),
+    "period": Signal("It was said in, or soon after, the period that the query names"),
+    "later": Signal("Against what was said well after a past period that the query names"),
+    "time": Signal("The query asks when, and it speaks of a time"),
+    "kind": Signal("It is of the kind that the query asks for"),
+    "latest": Signal("If the query asks for the latest: against what has good matches after it"),
+    "newer": Signal("The other good matches are older; less than nothing if the query looks back"),
+    # The fit's loss cannot see this gain, which lies in the order below the first hit.
+    "feedback": Signal("How much it resembles the best hits", Weights(document=9.0)),
+    # More than a fit would give, since the reranker carries over to other text best.
+    "reranker": Signal(
+        "The cross-encoder's score, above that of the worst it read", Weights(0.25, 0.3, 0.3)
+    ),
+    "answer": Signal("For `ask`: the answerer's score, above that of the worst it read"),
+    "inherits": Signal("How well what it probably ends matches; or the reverse, looking back"),
+    "ended": Signal("Against what a later memory has probably ended"),
+    "changed": Signal("The query asks what changed, and it probably ends something"),
+    "linked": Signal("The query asks who or which, and a good match points to it or it to one"),
     # Together these move a score by at most 0.3; one more matching word is worth about 1.
-    "recency": Signal(0.1, "Halves every 180 days", fitted=False),
-    "salience": Signal(0.08, "From -1 at salience 1 to 1 at salience 5", fitted=False),
-    "use": Signal(0.04, "How often it was returned or fetched, levelling off", fitted=False),
+    "recency": Signal("Halves every 180 days", Weights.alike(0.1)),
+    "salience": Signal("From -1 at salience 1 to 1 at salience 5", Weights.alike(0.08)),
+    "use": Signal("How often it was returned or fetched, levelling off", Weights.alike(0.04)),
 }
 
-WEIGHTS = {name: signal.weight for name, signal in SIGNALS.items()}
+
+def weights_with(given: dict[str, float]) -> dict[str, Weights]:
+    """Every signal's weights. A weight that is given holds for all three sorts."""
+    return WEIGHTS | {name: Weights.alike(weight) for name, weight in given.items()}
+
+
+_fitted = json.loads(FITTED.read_bytes())
+WEIGHTS = {name: each.by_hand or Weights(*_fitted[name]) for name, each in SIGNALS.items()}

@@ -53,7 +53,8 @@ def facets_of(memory: Memory) -> dict[tuple[str, str], str]:
     found |= {(NOTE_STATUS, fold(e)): e for e in names_in(properties_of(memory).get("status"))}
     if ABOUT_FILE in memory.details:
         found[ROLE, ABOUT_FILE] = "yes"
-    if memory.standing == "kept" and (memory.title or memory.path):
+    may_link = "[[" in memory.text or "](" in memory.text
+    if memory.standing == "kept" and (memory.title or memory.path or may_link):
         found |= dict.fromkeys(_names_and_links(memory), "yes")
     return {(facet, key[:200]): label for (facet, key), label in found.items() if key}
 
@@ -74,6 +75,4 @@ def _names_and_links(memory: Memory) -> list[tuple[str, str]]:
     names = [(NAME, name_key(name)) for name in (*names_of(memory), memory.path or "")]
     if superseded_names(memory):
         names.append((ROLE, SUPERSEDES))
-    return names + [
-        (LINKS_TO, name_key(e.target)) for e in (links_of(memory) if memory.path else ())
-    ]
+    return names + [(LINKS_TO, name_key(each.target)) for each in links_of(memory)]

@@ -24,6 +24,7 @@ from openbrain.models import integrity
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
+WEIGHTS_FOLDER = Path(__file__).with_name("weights")  # Our own, which come with the program.
 
 _GRAPH_FORMAT = 1  # Raise it when `convert` writes another graph.
 _REMEMBER_FAILURE_SECONDS = 600

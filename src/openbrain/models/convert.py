@@ -12,11 +12,12 @@ from safetensors.numpy import load_file
 from openbrain.base.errors import ModelUnavailableError
 from openbrain.models.bert import TOKEN_HEAD, build_bert
 from openbrain.models.deberta import build_deberta
-from openbrain.models.graph import Graph
+from openbrain.models.graph import OUTLYING_TOKENS, Graph
 
 Weights = dict[str, NDArray[Any]]
 
-_BERT_NAMES = {
+# The parts of a weight's name that BERT spells otherwise.
+_DISTILBERT_NAMES = {
     "distilbert.": "",
     "transformer.": "encoder.",
     "q_lin": "self.query",
@@ -29,6 +30,16 @@ _BERT_NAMES = {
     "output_layer_norm": "output.LayerNorm",
     "classifier": TOKEN_HEAD,
 }
+_MPNET_NAMES = {
+    "attn.q": "self.query",
+    "attn.k": "self.key",
+    "attn.v": "self.value",
+    "attn.o": "output.dense",
+    "attention.LayerNorm": "attention.output.LayerNorm",
+}
+_ROBERTA_NAMES = {"roberta.": "", "qa_outputs": TOKEN_HEAD}
+_POSITIONS = "embeddings.position_embeddings.weight"
+_TYPES = "embeddings.token_type_embeddings.weight"
 
 
 def read_checkpoint(folder: Path) -> tuple[dict[str, Any], Weights]:
@@ -39,7 +50,17 @@ def read_checkpoint(folder: Path) -> tuple[dict[str, Any], Weights]:
         for name, tensor in load_file(folder / "model.safetensors").items()
     }
     if config.get("architectures") == ["DistilBertForTokenClassification"]:
-        return _as_bert(config, weights)
+        config = {
+            "hidden_act": config["activation"],
+            "num_hidden_layers": config["n_layers"],
+            "num_attention_heads": config["n_heads"],
+            "layer_norm_eps": 1e-12,
+        }
+        return _as_bert(config, weights, _DISTILBERT_NAMES)
+    if names := {"mpnet": _MPNET_NAMES, "roberta": _ROBERTA_NAMES}.get(config.get("model_type")):
+        config[OUTLYING_TOKENS] = config["model_type"] == "mpnet"
+        config, weights = _as_bert(config, weights, names)
+        weights[_POSITIONS] = weights[_POSITIONS][config["pad_token_id"] + 1 :]  # They start there.
     return config, weights
 
 
@@ -53,27 +74,24 @@ def convert(checkpoint: Path, target: Path, adapter: Path | None = None) -> None
         model = build_bert(Graph(config, weights))
     else:
         raise ModelUnavailableError(
-            f"Only BERT checkpoints can be converted, and this one is {config.get('model_type')}. "
-            "Name an ONNX export of it with embedding.onnx_file."
+            "Only BERT, MPNet and RoBERTa checkpoints can be converted, and this one is "
+            f"{config.get('model_type')}. Name an ONNX export of it with embedding.onnx_file."
         )
     # Weights in a file of their own are mapped into memory instead of being parsed.
     onnx.save(model, target, save_as_external_data=True, location=f"{target.name}_data")
 
 
-def _as_bert(config: dict[str, Any], weights: Weights) -> tuple[dict[str, Any], Weights]:
-    """A DistilBERT tagger as the BERT that it is, but for its names and its lack of token types."""
-    renamed = {"embeddings.token_type_embeddings.weight": np.zeros((1, config["dim"]), np.float32)}
+def _as_bert(
+    config: dict[str, Any], weights: Weights, names: dict[str, str]
+) -> tuple[dict[str, Any], Weights]:
+    """A checkpoint as the BERT that it is, but for its names and its lack of token types."""
+    renamed = {}
     for name, tensor in weights.items():
-        for theirs, ours in _BERT_NAMES.items():
+        for theirs, ours in names.items():
             name = name.replace(theirs, ours)
         renamed[name] = tensor
-    return {
-        "model_type": "bert",
-        "hidden_act": config["activation"],
-        "num_hidden_layers": config["n_layers"],
-        "num_attention_heads": config["n_heads"],
-        "layer_norm_eps": 1e-12,
-    }, renamed
+    renamed.setdefault(_TYPES, np.zeros_like(renamed[_POSITIONS][:1]))
+    return config | {"model_type": "bert"}, renamed
 
 
 def _adapted(
@@ -85,7 +103,7 @@ def _adapted(
     for name in (each.removesuffix(".up") for each in own if each.endswith(".up")):
         merged[name] = weights[name] + own[f"{name}.up"] @ own[f"{name}.down"]
     for part in ("weight", "bias"):
-        heads = [v for k, v in own.items() if k.startswith("head.") and k.endswith(part)]
-        merged[f"{TOKEN_HEAD}.{part}"] = np.concatenate(heads)
+        if heads := [v for k, v in own.items() if k.startswith("head.") and k.endswith(part)]:
+            merged[f"{TOKEN_HEAD}.{part}"] = np.concatenate(heads)
     layers = {name.split(".")[2] for name in own if name.startswith("encoder.")}
     return config | {"num_hidden_layers": len(layers)}, merged

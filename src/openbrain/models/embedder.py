@@ -2,13 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from openbrain.models.download import Downloadable
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+
+class Calibration(NamedTuple):
+    """The cosines between a query and unrelated notes. Search counts in these units."""
+
+    mean: float
+    deviation: float
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -20,7 +27,12 @@ class Recipe:
     pooling: str = "mean"
     max_tokens: int = 512
     near_duplicate: float = 0.92
-    unrelated_below: float | None = None  # The cosine under which English texts share nothing.
+    calibration: Calibration | None = None
+    # Its say beside other models: where both texts are English, and where one is not.
+    trust: float = 1.0
+    trust_abroad: float = 1.0
+    reads_only_english: bool = False
+    only_notes: bool = False  # It is too slow for documents and conversations.
 
 
 class Embedder(Downloadable, Protocol):

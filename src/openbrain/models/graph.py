@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 FUSED = "com.microsoft"
+# A setting of ours, for a model in which a few tokens have huge values. Each token is then scaled
+# on its own, or the others would be rounded away.
+OUTLYING_TOKENS = "outlying_tokens"
 
 # Seven bits: with eight, sums of products overflow on processors that have AVX2 but not VNNI.
 _WEIGHT_RANGE = 63
@@ -65,15 +68,17 @@ class Graph:
     def dense(self, source: str, name: str) -> str:
         matrix = self.weights[f"{name}.weight"].astype(np.float32).T
         scales = np.maximum(np.abs(matrix).max(axis=0), 1e-8) / _WEIGHT_RANGE
-        return self.node(
-            "DynamicQuantizeMatMul",
-            source,
+        quantised = (
             self.constant(np.rint(matrix / scales).astype(np.int8)),
             self.constant(scales.astype(np.float32)),
-            "",
-            self.weight(f"{name}.bias"),
-            domain=FUSED,
         )
+        bias = self.weight(f"{name}.bias")
+        if not self.config.get(OUTLYING_TOKENS):
+            return self.node("DynamicQuantizeMatMul", source, *quantised, "", bias, domain=FUSED)
+        largest = self.node("ReduceMax", self.node("Abs", source), axes=[-1])
+        evened = self.node("Div", source, largest)
+        product = self.node("DynamicQuantizeMatMul", evened, *quantised, domain=FUSED)
+        return self.node("Add", self.node("Mul", product, largest), bias)
 
     def exact_dense(self, source: str, name: str) -> str:
         matrix = self.constant(self.weights[f"{name}.weight"].astype(np.float32).T)

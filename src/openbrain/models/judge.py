@@ -4,14 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from openbrain.models import reader
-from openbrain.models.cache import Source
+from openbrain.models.cache import WEIGHTS_FOLDER, Source
 from openbrain.models.local import LocalModel
 from openbrain.models.words import Pieces, Tokens
 
 # It has learned which statements exclude each other, though not which are about the same thing.
 SOURCE = Source("cross-encoder/nli-deberta-v3-xsmall", "a150876415327c80daeff35ca6f68f5ed8cf5c24")
-WEIGHTS = reader.WEIGHTS.with_name("judge.safetensors")
+WEIGHTS = WEIGHTS_FOLDER / "judge.safetensors"
 MOST_TOKENS = 128
 
 _CLS, _SEP = 1, 2

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from itertools import accumulate
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from openbrain.base.sentences import Span
+from openbrain.models.cache import WEIGHTS_FOLDER
 from openbrain.models.chances import sigmoid, softmax
 from openbrain.models.local import E5_SMALL, LocalModel
 from openbrain.models.words import windows
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from openbrain.models.network import Output
 
 SOURCE = E5_SMALL
-WEIGHTS = Path(__file__).with_name("weights") / "reader.safetensors"
+WEIGHTS = WEIGHTS_FOLDER / "reader.safetensors"
 MOST_TOKENS = 192
 _GISTS_KEPT = 2000
 _LONGEST_GIST = 600

@@ -1,82 +1,132 @@
-"""Collecting candidates by keyword, by vector and by the period or person named, with context."""
+"""Collecting candidates by keyword, by vector and by what the question names, with context."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 import numpy as np
 
 from openbrain.domain.selection import Selection
 from openbrain.search.keyword import KeywordMatches
+from openbrain.search.language import may_be_english
+from openbrain.search.nearness import Gauge, Nearness, Sight
 from openbrain.search.pool import NEIGHBOURS, Pool
 from openbrain.search.query import Query
 from openbrain.search.traits import Trait
-from openbrain.store import candidates
+from openbrain.store import candidates, chunks, vectors
 from openbrain.store.best import best_selected
 from openbrain.store.database import Connection
 
 _NAMED_DEPTH = 25
 _TURNS_WITH_NEIGHBOURS = 15
 _REPORTED_WITHIN = timedelta(days=7)  # People tell of a thing in the days after it.
+_OF_A_SERIES = 10
 
 
-def gather(
-    connection: Connection, query: Query, matches: KeywordMatches, selection: Selection, wanted: int
-) -> Pool:
-    model = query.meaning.model.id if query.meaning else None
+class Gathering:
+    """The candidates for one query, which can be added to."""
 
-    def best(narrowed: Selection, depth: int) -> tuple[set[int], dict[int, float]]:
-        by_keyword = best_selected(connection, narrowed, matches.chunks, matches.scores, depth)
-        nearest = {}
-        if meaning := query.meaning:
-            nearest = meaning.index.nearest(
-                connection, meaning.model, meaning.vector, narrowed, depth
-            )
-        return by_keyword.keys() | nearest.keys(), nearest
+    def __init__(
+        self,
+        connection: Connection,
+        query: Query,
+        matches: KeywordMatches,
+        selection: Selection,
+        wanted: int,
+    ) -> None:
+        self._connection, self._query = connection, query
+        self._matches, self._selection = matches, selection
+        self._rows: dict[int, candidates.Candidate] = {}
+        self._nearness: dict[int, Nearness] = {}
+        self._gauge = Gauge()
 
-    def read(by: Literal["id", "place"], values: set[int]) -> list[candidates.Candidate]:
-        rows = candidates.read(connection, selection, model, by, values)
+        depth = max(query.depth, wanted)
+        while True:
+            ids, nearest = self._best(selection, depth)
+            rows = self._read("id", ids)
+            # One long text can fill a whole depth with its passages.
+            if len(ids) < depth or len({row.memory for row in rows}) >= wanted:
+                break
+            depth *= 4
+        # Not the last of all, so that asking for more results does not change the scores.
+        self._furthest = [min(list(e.values())[: query.depth], default=0.0) for e in nearest]
+        self._take(rows)
+        every = (each.comparable for each in self._nearness.values())
+        known = sorted((each for each in every if not math.isnan(each)), reverse=True)
+        self._floor = min(known[: query.depth], default=0.0)
+        self.pool = self._pooled()
+
+        if len(ids) >= depth:  # Otherwise everything is in the pool already.
+            narrower = _narrowed_selections(query, selection, self.pool)
+            self.add("id", {id for e in narrower for id in self._best(e, _NAMED_DEPTH)[0]} - ids)
+        if query.in_context:
+            self.add("place", _places_around_the_best(self.pool))
+
+    def add(self, by: Literal["id", "place", "memory"], values: set[int]) -> None:
+        if values and (rows := [e for e in self._read(by, values) if e.chunk not in self._rows]):
+            self._take(rows)
+            self.pool = self._pooled()
+
+    def _best(self, selection: Selection, depth: int) -> tuple[set[int], list[dict[int, float]]]:
+        connection, matches = self._connection, self._matches
+        by_keyword = best_selected(connection, selection, matches.chunks, matches.scores, depth)
+        nearest = [
+            each.index.nearest(connection, each.model, each.vector, selection, depth)
+            for each in self._query.meanings
+        ]
+        return set(by_keyword).union(*nearest), nearest
+
+    def _read(
+        self, by: Literal["id", "place", "memory"], values: Iterable[int]
+    ) -> list[candidates.Candidate]:
+        selection, meanings = self._selection, self._query.meanings
+        model = meanings[0].model.id if meanings else None
+        rows = candidates.read(self._connection, selection, model, by, values)
         if "superseded" in selection.statuses or selection.as_of:
             return rows
         return [row for row in rows if not row.traits & Trait.HAS_ENDED.value]
 
-    depth = max(query.depth, wanted)
-    while True:
-        ids, nearest = best(selection, depth)
-        rows = read("id", ids)
-        # One long text can fill a whole depth with its passages.
-        if len(ids) < depth or len({row.memory for row in rows}) >= wanted:
-            break
-        depth *= 4
-    # Not the last of all, so that asking for more results does not change the scores.
-    floor = min(list(nearest.values())[: query.depth], default=0.0)
-    pool = Pool(rows, query, matches, floor)
+    def _take(self, rows: list[candidates.Candidate]) -> None:
+        ids, meanings = [row.chunk for row in rows], self._query.meanings
+        stored = [{row.chunk: row.vector for row in rows if row.vector}]
+        stored += [vectors.of_chunks(self._connection, each.model, ids) for each in meanings[1:]]
+        sights = list(map(Sight, meanings, self._furthest, stored))
+        self._rows |= zip(ids, rows, strict=True)
+        self._nearness |= zip(
+            ids, self._gauge.measure(sights, ids, self._foreign(ids)), strict=True
+        )
 
-    if len(ids) >= depth:  # Otherwise everything is in the pool already.
-        more = {
-            id
-            for each in _narrowed_selections(query, selection, pool)
-            for id in best(each, _NAMED_DEPTH)[0]
-        }
-        if more - ids:
-            rows += read("id", more - ids)
-            pool = Pool(rows, query, matches, floor)
+    def _foreign(self, ids: list[int]) -> list[bool]:
+        """Whether each passage, or else the query, is not English; if that makes a difference."""
+        query = self._query
+        if all(each.recipe.reads_only_english for each in query.meanings[1:]):
+            return [False] * len(ids)
+        if query.is_foreign:
+            return [True] * len(ids)
+        texts = {each.id: each.text for each in chunks.with_ids(self._connection, ids)}
+        return [not may_be_english(texts[id]) for id in ids]
 
-    if query.in_context and (places := _places_around_the_best(pool)):
-        rows += read("place", places)
-        pool = Pool(rows, query, matches, floor)
-    return pool
+    def _pooled(self) -> Pool:
+        return Pool(self._rows.values(), self._query, self._matches, self._nearness, self._floor)
 
 
 def _narrowed_selections(query: Query, selection: Selection, pool: Pool) -> list[Selection]:
     """Narrower selections, whose best may have been crowded out."""
-    narrower = []
-    if query.period and query.weights["period"]:
-        start, end = query.period.readings[0]
+    question, narrower, in_period = query.question, [], selection
+    if question.period:
+        start, end = question.period.readings[0]
         since = max(start, selection.since or start)
         until = min(end + _REPORTED_WITHIN, selection.until or end + _REPORTED_WITHIN)
-        narrower.append(replace(selection, since=since, until=until))
-    if query.weights["author"] and not selection.author:
+        narrower.append(in_period := replace(selection, since=since, until=until))
+    if question.kinds and not selection.kinds:
+        narrower.append(replace(in_period, kinds=question.kinds))
+    if question.wants_latest and pool:  # A long series fills the pool with its older members.
+        best = np.argsort(-pool.match, kind="stable")[:_OF_A_SERIES]
+        newest = datetime.fromtimestamp(pool.column("created_at")[best].max() / 1e6, UTC)
+        narrower.append(replace(selection, since=newest))
+    if "author" in query.weights and not selection.author:
         scarce = [name for name, total in pool.named_authors.items() if total < _NAMED_DEPTH]
         narrower += [replace(selection, author=name) for name in sorted(scarce)[:2]]
     return narrower

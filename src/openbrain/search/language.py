@@ -1,8 +1,8 @@
-"""Whether the reranker, which reads English only, can read a text."""
+"""Whether a model that reads only English can read a text."""
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +16,8 @@ _NEGLIGIBLE = 0.01  # The model is much quicker if it need not rank every langua
 _RULED_OUT_BELOW = 0.05
 _LIKELY_FROM = 0.5
 _SURE_FROM = 0.9
+_FOREIGN_FROM = 0.8
+_FEWEST_BYTES = 20
 
 
 class _Chances(NamedTuple):
@@ -41,6 +43,12 @@ def may_be_english(text: str) -> bool:
     return not _chances(text).favour_other(_SURE_FROM if len(words) == 2 else _LIKELY_FROM)
 
 
+def is_foreign(text: str) -> bool:
+    """Whether the text is surely in another language, and long enough to tell."""
+    is_long = len(text[:_SAMPLE].encode()) >= _FEWEST_BYTES
+    return is_long and _chances(text).favour_other(_FOREIGN_FROM)
+
+
 def is_english(text: str, knows: Callable[[str], bool]) -> bool:
     """Whether the text shows a sign of English.
 
@@ -61,6 +69,7 @@ def _is_foreign_spelling(word: str) -> bool:
     return not (word.isascii() or (word.istitle() and fold(word).isascii()))
 
 
+@lru_cache(maxsize=1024)
 def _chances(text: str) -> _Chances:
     # The model takes one line of valid UTF-8, and reads capitals as any language at all.
     line = " ".join(text[:_SAMPLE].encode(errors="replace").decode().split())

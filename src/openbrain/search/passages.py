@@ -51,9 +51,11 @@ def passages_of(memory: Memory) -> list[str]:
     return list(dict.fromkeys(passages))
 
 
-def has_ended(memory: Memory, passage: str) -> bool:
-    """Whether a passage is a sentence of the memory that a later one has ended."""
-    return passage.startswith(_ENDED) and bool(ended_claims_of(memory))
+def ended_sentence(memory: Memory, passage: str) -> str | None:
+    """The sentence of the memory that a passage is, if a later memory has ended it."""
+    if not passage.startswith(_ENDED):
+        return None
+    return next((e for e in ended_claims_of(memory) if _ENDED + e[:_TARGET] == passage), None)
 
 
 def _leaves(value: object) -> list[object]:

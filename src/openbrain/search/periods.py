@@ -17,7 +17,7 @@ _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + "|sept"
 _ORDINAL = r"(?:st|nd|rd|th)?"
 _ISO = re.compile(r"\b(?:19|20)\d\d-\d\d(?:-\d\d)?\b")
 _CALENDAR = re.compile(
-    rf"\b(?P<lead>(?:in|of|during|early|late|mid|last) )?"
+    rf"\b(?P<lead>(?:in|of|during|from|early|late|mid|last)[ -])?"
     rf"(?:(?P<day>\d\d?){_ORDINAL},? (?:of )?)?(?P<month>{_MONTH})\b\.?"
     rf"(?:,? (?P<late_day>\d\d?){_ORDINAL}\b)?(?:,? ?(?:of )?(?P<year>(?:19|20)\d\d)\b)?"
 )
@@ -41,9 +41,10 @@ class NamedPeriod:
     readings: tuple[Period, ...]
 
 
-def named_period(query: str, now: datetime) -> NamedPeriod | None:
+def named_period(query: str, now: datetime, *, any_month: bool = False) -> NamedPeriod | None:
+    """With `any_month`, a month's name needs no day, year or preposition beside it."""
     readings = []
-    for spelling in _spellings(query.lower(), now):
+    for spelling in _spellings(query.lower(), now, any_month):
         try:
             readings.append(parse_period(spelling, now))
         except InvalidInputError:  # Such as 31 June: a query is never refused for a date.
@@ -52,7 +53,7 @@ def named_period(query: str, now: datetime) -> NamedPeriod | None:
     return NamedPeriod(tuple(begun or readings)) if readings else None
 
 
-def _spellings(query: str, now: datetime) -> list[str]:
+def _spellings(query: str, now: datetime, any_month: bool) -> list[str]:
     if _OPEN_ENDED.search(query):
         return []
     if match := _ISO.search(query):
@@ -62,7 +63,8 @@ def _spellings(query: str, now: datetime) -> list[str]:
         return [f"{match[4]}-{second:02}-{first:02}", f"{match[4]}-{first:02}-{second:02}"]
     for match in _CALENDAR.finditer(query):
         day = match["day"] or match["late_day"]
-        if day or match["year"] or match["lead"]:  # Alone, "may" and "march" are verbs.
+        is_plain = any_month and match["month"] in MONTHS and match["month"] != "may"
+        if day or match["year"] or match["lead"] or is_plain:  # Alone, it may be a verb or a name.
             month = next(n for n, name in enumerate(MONTHS, 1) if name[:3] == match["month"][:3])
             years = (
                 [match["year"]] if match["year"] else range(now.year, now.year - _YEARS_BACK, -1)

@@ -1,57 +1,68 @@
 """The candidates as arrays, with a row for the best passage of each memory."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from openbrain.search import analyse
 from openbrain.search.keyword import KeywordMatches
+from openbrain.search.nearness import Floats, Nearness, Sight
 from openbrain.search.query import Query
+from openbrain.search.traits import Trait
 from openbrain.store.candidates import Candidate
 from openbrain.store.chunks import THREAD
-
-Floats = NDArray[np.floating[Any]]
 
 NEIGHBOURS = (-2, -1, 1, 2)
 
 # Where nothing is close, small differences in meaning must not be blown up to full size.
-_LEAST_CLOSENESS = 0.15
-_FURTHEST = -0.5
+_LEAST_CLOSENESS = 1.0
+_FURTHEST = -3.5
+_NOTE_UP_TO, _DOCUMENT_FROM = 25, 50  # In terms.
 
 
 class Pool:
     def __init__(
-        self, rows: Sequence[Candidate], query: Query, matches: KeywordMatches, floor: float
+        self,
+        candidates: Iterable[Candidate],
+        query: Query,
+        matches: KeywordMatches,
+        nearness: Mapping[int, Nearness],
+        floor: float,
     ) -> None:
-        """Keep each memory's best row. `floor` is the cosine that counts as no closeness at all."""
+        """Keep each memory's best row. `floor` is the nearness that counts as none at all."""
         self.query = query
-        rows = sorted(rows, reverse=True)  # Of equal scores, the later memory wins.
+        rows = sorted(candidates, reverse=True)  # Of equal scores, the later memory wins.
         by_term = matches.by_term([row.chunk for row in rows])
-        vectors = _unit_vectors(rows, query)
-        has_vector = np.asarray(vectors.any(axis=1))
-        cosines = vectors @ _unit(
-            np.frombuffer(query.meaning.vector if query.meaning else b"", np.int8)
-        )
-        # A share of the room above the floor, which suits narrow and wide models alike.
-        closeness = np.maximum((cosines - floor) / max(1 - floor, 1e-3), _FURTHEST) * has_vector
+        near = np.nan_to_num([nearness[row.chunk] for row in rows], nan=floor).reshape(-1, 2)
+        closeness = np.maximum(near[:, 1] - floor, _FURTHEST)
         match = share_of_best(by_term.sum(axis=1)) / 2
         match += closeness.clip(0) / closeness.max(initial=_LEAST_CLOSENESS) / 2
 
         order = np.argsort(-match, kind="stable")
-        memories = np.array([row.memory for row in rows], np.int64)
-        keep = np.sort(order[np.unique(memories[order], return_index=True)[1]])
+        # A claim that has ended stands apart from the rest of its memory.
+        owners = [-row.memory if row.traits & Trait.HAS_ENDED.value else row.memory for row in rows]
+        keep = np.sort(order[np.unique(np.array(owners)[order], return_index=True)[1]])
         self.rows = [rows[at] for at in keep.tolist()]
         self.by_term: Floats = by_term[keep]
-        self.vectors: Floats = vectors[keep]
-        self.has_vector = has_vector[keep]
-        self.cosines: Floats = cosines[keep]
+        self.coverage: Floats = (self.by_term > 0) @ matches.shares
+        self.has_identifier = np.asarray(((self.by_term > 0) & matches.is_identifier).any(axis=1))
+        self.nearness: Floats = near[keep, 0]
         self.closeness: Floats = closeness[keep]
         self.match: Floats = match[keep]  # Keywords and meaning, evenly, from 0 to 1.
         self.places = self.column("place", -1) if query.in_context else np.full(len(keep), -1)
+
+        # These three are by the configured model alone.
+        self.vectors: Floats = np.zeros((len(keep), 0))
+        self.cosines: Floats = np.zeros(len(keep))
+        if query.meanings:
+            own = {row.chunk: row.vector for row in self.rows if row.vector}
+            sight = Sight(query.meanings[0], 0, own)
+            self.vectors = sight.unit_vectors([row.chunk for row in self.rows])
+            self.cosines = sight.cosines(self.vectors)
+        self.has_vector = np.asarray(self.vectors.any(axis=1))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -92,6 +103,18 @@ class Pool:
         is_later = (self.places >= 0) & (self.places % THREAD > 0)
         return np.asarray(is_later | (self.neighbours[1] >= 0) | (self.neighbours[2] >= 0))
 
+    @cached_property
+    def sorts(self) -> Floats:
+        """For each row, how far it is a note, a document and a turn.
+
+        Length tells the first two apart: its own, and as much, that of its company. So a long
+        entry in a diary is still a note, and a short page in a wiki is a document.
+        """
+        alone, own = ~self.is_turn, self.column("length")
+        usual = np.median(own[alone]) if alone.any() else 0
+        long = np.interp(np.sqrt(own * usual), (_NOTE_UP_TO, _DOCUMENT_FROM), (0, 1))
+        return np.stack([(1 - long) * alone, long * alone, self.is_turn], axis=1)
+
     def of_neighbour(self, step: int, values: Floats) -> Floats:
         padded = np.concatenate((values, np.zeros((1, *values.shape[1:]), values.dtype)))
         return padded[self.neighbours[step]]
@@ -99,16 +122,3 @@ class Pool:
 
 def share_of_best(values: Floats) -> Floats:
     return np.asarray(values / values.max(initial=1e-9))
-
-
-def _unit_vectors(rows: Sequence[Candidate], query: Query) -> Floats:
-    """The rows' vectors at unit length, with zeros where one is still to be made."""
-    blank = bytes(len(query.meaning.vector) if query.meaning else 0)
-    joined = b"".join(row.vector or blank for row in rows)
-    return _unit(np.frombuffer(joined, np.int8).reshape(len(rows), len(blank)))
-
-
-def _unit(vectors: NDArray[np.int8]) -> Floats:
-    floats = vectors.astype(np.float32)
-    lengths = np.sqrt(np.einsum("...i,...i", floats, floats))
-    return np.asarray(floats / np.maximum(lengths, 1)[..., None])

@@ -1,74 +1,85 @@
 """The stages that read the store: match, gather and score. Reranking follows, outside it."""
 
-import numpy as np
+from collections.abc import Collection
 
 from openbrain.domain.selection import Selection
+from openbrain.domain.signals import Weights
 from openbrain.search import keyword
-from openbrain.search.gather import gather
-from openbrain.search.query import Found, Query, Ranking
-from openbrain.search.score import signals
+from openbrain.search.gather import Gathering
+from openbrain.search.query import Found, Query
+from openbrain.search.score import Scores
 from openbrain.search.traits import Trait, last_questions
-from openbrain.store import chunks, memories
+from openbrain.store import chunks, memories, vectors
 from openbrain.store.database import Connection
 
 _EXACT_FROM_COVERAGE = 0.5
 _LARGE_POOL = 2001  # The largest offset and limit, and one to tell whether there are more.
 
 
-def rank(connection: Connection, query: Query, selection: Selection, limit: int) -> Ranking:
-    """The best `limit` memories for a query.
+class Ranker:
+    """Ranks for one query, inside one transaction.
 
     Scores depend a little on the pool, so pools have fixed sizes and pages never overlap.
     """
-    matches = keyword.match(connection, selection, query.terms)
-    small_pool = query.depth * 5 // 6
-    found = _best(connection, query, matches, selection, small_pool, min(limit, small_pool), set())
-    if limit > small_pool == len(found):
-        shown = {each.memory.number for each in found}
-        found += _best(
-            connection, query, matches, selection, _LARGE_POOL, limit - small_pool, shown
-        )
-    return Ranking(found, frozenset(matches.terms), matches.corrections)
 
+    def __init__(self, connection: Connection, query: Query, selection: Selection) -> None:
+        self._connection, self._query, self._selection = connection, query, selection
+        self._small_pool = query.depth * 5 // 6
+        self.matches = keyword.match(connection, selection, query.terms)
+        self._gathering = self._gathered(self._small_pool)
 
-def _best(
-    connection: Connection,
-    query: Query,
-    matches: keyword.KeywordMatches,
-    selection: Selection,
-    pool_size: int,
-    limit: int,
-    shown: set[int],
-) -> list[Found]:
-    pool = gather(connection, query, matches, selection, pool_size)
-    if not pool:
-        return []
-    values = signals(pool)
-    weighted = np.stack([query.weights[name] * value for name, value in values.items()], axis=1)
-    order = np.argsort(-weighted.sum(axis=1), kind="stable").tolist()
-    best = [at for at in order if pool.rows[at].memory not in shown][:limit]
+    def best(self, limit: int) -> list[Found]:
+        scores = Scores(self._gathering.pool)
+        found = self._found(scores, scores.order[: min(limit, self._small_pool)])
+        if limit > self._small_pool == len(found):
+            shown = {each.memory.number for each in found}
+            scores = Scores(self._gathered(_LARGE_POOL).pool)
+            rest = [at for at in scores.order if scores.pool.rows[at].memory not in shown]
+            found += self._found(scores, rest[: limit - len(found)])
+        return found
 
-    rows, previous = pool.rows, pool.neighbours[-1].tolist()
-    askers = {at: rows[previous[at]] for at in best if previous[at] >= 0}
-    prompts = {at: row.chunk for at, row in askers.items() if row.traits & Trait.HAS_QUESTION}
-    wanted = [rows[at].chunk for at in best] + list(prompts.values())
-    passages = {chunk.id: chunk for chunk in chunks.with_ids(connection, wanted)}
-    read = memories.selected(connection, selection, [rows[at].memory for at in best])
-    by_number = {memory.number: memory for memory in read}
-    has_term = pool.by_term > 0
-    coverage = has_term @ matches.shares
-    is_exact = (coverage >= _EXACT_FROM_COVERAGE) | (has_term & matches.is_identifier).any(axis=1)
-    return [
-        Found(
-            memory=by_number[rows[at].memory],
-            passage=passages[rows[at].chunk].text,
-            context=passages[rows[at].chunk].context,
-            prompt=last_questions(passages[prompts[at]].text) if at in prompts else "",
-            signals=dict(zip(values, weighted[at].tolist(), strict=True)),
-            similarity=float(pool.cosines[at]) if pool.has_vector[at] else None,
-            coverage=float(coverage[at]),
-            has_exact_match=bool(is_exact[at]),
-            is_turn=bool(pool.is_turn[at]),
-        )
-        for at in best
-    ]
+    def of(self, numbers: Collection[int]) -> list[Found]:
+        """These memories, however badly they match, as far as the selection admits them."""
+        self._gathering.add("memory", set(numbers))
+        scores = Scores(self._gathering.pool)
+        rows = scores.pool.rows
+        return self._found(scores, [at for at in scores.order if rows[at].memory in numbers])
+
+    def _gathered(self, size: int) -> Gathering:
+        return Gathering(self._connection, self._query, self.matches, self._selection, size)
+
+    def _found(self, scores: Scores, places: list[int]) -> list[Found]:
+        if not places:
+            return []
+        connection, pool = self._connection, scores.pool
+        rows, previous = pool.rows, pool.neighbours[-1].tolist()
+        askers = {at: rows[previous[at]] for at in places if previous[at] >= 0}
+        prompts = {at: row.chunk for at, row in askers.items() if row.traits & Trait.HAS_QUESTION}
+        own = [rows[at].chunk for at in places]
+        passages = {e.id: e for e in chunks.with_ids(connection, [*own, *prompts.values()])}
+        read = memories.selected(connection, self._selection, [rows[at].memory for at in places])
+        by_number = {memory.number: memory for memory in read}
+        with_note_vector = {
+            chunk
+            for each in self._query.meanings
+            if each.recipe.only_notes
+            for chunk in vectors.of_chunks(connection, each.model, own)
+        }
+        is_exact = (pool.coverage >= _EXACT_FROM_COVERAGE) | pool.has_identifier
+        return [
+            Found(
+                memory=by_number[rows[at].memory],
+                passage=passages[rows[at].chunk].text,
+                context=passages[rows[at].chunk].context,
+                prompt=last_questions(passages[prompts[at]].text) if at in prompts else "",
+                sort=Weights(*pool.sorts[at].tolist()),
+                similarity=float(pool.cosines[at]) if pool.has_vector[at] else None,
+                nearness=float(pool.nearness[at]),
+                has_note_vector=rows[at].chunk in with_note_vector,
+                coverage=float(pool.coverage[at]),
+                has_exact_match=bool(is_exact[at]),
+                values=dict(zip(scores.names, scores.values[at].tolist(), strict=True)),
+                signals=dict(zip(scores.names, scores.weighted[at].tolist(), strict=True)),
+            )
+            for at in places
+        ]

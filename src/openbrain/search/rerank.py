@@ -1,16 +1,22 @@
-"""Letting a cross-encoder read the best few, under a budget of tokens."""
+"""Letting a model read the query together with each of the best few, under a budget."""
 
+from itertools import accumulate
+
+from openbrain.models.answerer import Answerer
 from openbrain.models.reranker import Reranker
 from openbrain.search.language import may_be_english
-from openbrain.search.query import Found, Query
+from openbrain.search.query import Found, Query, best_first
 
 DEPTH = 16  # Reading thirty is no better.
 _TOKEN_BUDGET = 1100
 _LONGEST_QUERY = 300
+_LEADERS = 5
+_ANSWERS_READ = 8
+_ANSWERS_BUDGET = 5000  # Characters.
 
 
 def readable(query: Query, found: list[Found]) -> list[Found]:
-    """The results that the reranker may read.
+    """The results that an English model may read.
 
     There are none unless the query and most of them are English.
     """
@@ -19,20 +25,44 @@ def readable(query: Query, found: list[Found]) -> list[Found]:
     return english if may_be_english(query.text) and 2 * len(english) > len(best) else []
 
 
-def rerank(query: Query, found: list[Found], reranker: Reranker) -> None:
-    """Add the `reranker` signal, and sort again."""
+def needs_reranker(found: list[Found]) -> bool:
+    """It adds nothing to the order of notes that the model for notes has read."""
+    return not all(each.has_note_vector for each in found[:_LEADERS])
+
+
+def reranked(query: Query, found: list[Found], reranker: Reranker) -> list[Found]:
     chosen = readable(query, found)
-    # An answer such as "Three years" means something only after its question.
-    texts = [f"{each.prompt} {each.context}{each.passage}".lstrip() for each in chosen]
+    texts = [_lead_in(each) + each.passage for each in chosen]
     scores = reranker.score(query.text[:_LONGEST_QUERY], texts, _TOKEN_BUDGET)
+    return _with_readings(query, found, "reranker", dict(zip(chosen, scores, strict=False)))
+
+
+def read_for_answers(query: Query, found: list[Found], answerer: Answerer) -> list[Found]:
+    best = readable(query, found)[:_ANSWERS_READ]
+    spent = accumulate(len(each.passage) for each in best)
+    chosen = [each for each, total in zip(best, spent, strict=True) if total <= _ANSWERS_BUDGET]
+    read = answerer.read(query.text[:_LONGEST_QUERY], [_lead_in(e) + e.passage for e in chosen])
+    for each, reading in zip(chosen, read, strict=True):
+        start = len(_lead_in(each))
+        each.answer_at = [(at - start, chance) for at, chance in reading.places if at >= start]
+    scores = {each: reading.score for each, reading in zip(chosen, read, strict=True)}
+    return _with_readings(query, found, "answer", scores)
+
+
+def _lead_in(found: Found) -> str:
+    """An answer such as "Three years" means something only after its question."""
+    return f"{found.prompt} {found.context}".lstrip()
+
+
+def _with_readings(
+    query: Query, found: list[Found], signal: str, scores: dict[Found, float]
+) -> list[Found]:
     if not scores:
-        return
-    worst, middle = min(scores), sorted(scores)[len(scores) // 2]
-    for each, score in zip(chosen, scores, strict=False):
-        each.reranker_score = score
-    last_read = found.index(chosen[len(scores) - 1])
-    for each in found[: last_read + 1]:
-        # One that it skipped for its language is neither helped nor hurt.
-        score = middle if each.reranker_score is None else each.reranker_score
-        each.signals["reranker"] = query.weights["reranker"] * (score - worst)
-    found.sort(key=lambda each: -each.score)
+        return found
+    worst, middle = min(scores.values()), sorted(scores.values())[len(scores) // 2]
+    for each, score in scores.items():
+        each.readings[signal] = score
+    for each in found[: max(map(found.index, scores)) + 1]:
+        # One that was skipped for its language is neither helped nor hurt.
+        each.give(query, signal, scores.get(each, middle) - worst)
+    return best_first(found)

@@ -1,9 +1,13 @@
 """Each signal's value for every candidate. `domain/signals.py` says what they mean and weigh."""
 
+from datetime import timedelta
+
 import numpy as np
 
-from openbrain.search.pool import Floats, Pool, share_of_best
-from openbrain.search.traits import Trait, asks_when
+from openbrain.search.nearness import Floats
+from openbrain.search.pool import Pool, share_of_best
+from openbrain.search.question import Question
+from openbrain.search.traits import Trait
 from openbrain.store.chunks import THREAD
 
 _DAY = 86_400_000_000
@@ -12,8 +16,16 @@ _DAY = 86_400_000_000
 _NEIGHBOUR_WEIGHTS = {-2: 0.6, -1: 0.8, 1: 0.5, 2: 0.4}
 _FULL_LENGTH = 30  # Terms; a longer turn gains nothing more.
 
-_DAYS_TO_FADE_AFTER = 7
-_DAYS_TO_FADE_BEFORE = 7 / 3
+# People tell of a thing in the days after it, and note it down sooner.
+_DAYS_TO_FADE_IN_TALK, _DAYS_TO_FADE = 7, 1.5
+_FADES_FASTER_BEFORE = 3
+_DAYS_TO_BE_LATER = 14
+_SHORT_PERIOD = timedelta(days=8)
+_BARE_KIND = 0.25
+_VAGUE_MEANING = 0.3
+_FURTHEST, _ENOUGH_CLOSENESS = -1.5, 4
+_OPEN_KINDS = {"question": 1.0, "action": 0.4}  # How far each leaves its subject open.
+_LENIENCE = 1.5  # The members of a series are worded differently, and all count.
 
 _FEEDBACK_HITS = 5
 _FEEDBACK_FOCUS = 5  # A hit that leads by 0.14 counts double, so one clear answer stays first.
@@ -26,24 +38,40 @@ _RECENCY_HALF_LIFE_DAYS = 180
 _USES_FOR_HALF = 10
 
 
-def signals(pool: Pool) -> dict[str, Floats]:
-    of_the_text = {"keywords": share_of_best(pool.by_term.sum(axis=1)), "meaning": pool.closeness}
-    if not any(weight for name, weight in pool.query.weights.items() if name not in of_the_text):
-        return of_the_text
-    return {
-        **of_the_text,
-        **_conversation(pool),
-        **_named(pool),
-        "feedback": _feedback(pool),
-        **_priors(pool),
-    }
+class Scores:
+    """The signals that the query has weights for: a row per candidate, a column per signal."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        signals = {"keywords": share_of_best(pool.by_term.sum(axis=1)), "meaning": pool.closeness}
+        if pool and pool.query.weights.keys() - signals.keys():
+            # One stray word of a query says little, and all of them together say much.
+            signals["coverage"] = pool.coverage**2 + pool.has_identifier
+            signals["sort"] = np.ones(len(pool))
+            signals["meaning"] = _meaning(pool)
+            signals |= _conversation(pool) | _named(pool) | _priors(pool)
+            signals["feedback"] = _feedback(pool)
+            signals |= _in_order(pool, self._weighed(signals).sum(axis=1))
+        self.names = list(signals)
+        self.values = np.stack(list(signals.values()), axis=1)
+        self.weighted = self._weighed(signals)
+        self.order: list[int] = np.argsort(-self.weighted.sum(axis=1), kind="stable").tolist()
+
+    def _weighed(self, signals: dict[str, Floats]) -> Floats:
+        weights = np.array([self.pool.query.weights[name] for name in signals])
+        return np.asarray(np.stack(list(signals.values()), axis=1) * (self.pool.sorts @ weights.T))
+
+
+def _meaning(pool: Pool) -> Floats:
+    """Outside a conversation it levels off. It counts little if the query has hardly a subject, or
+    if no model can read it."""
+    levelled = _ENOUGH_CLOSENESS * np.tanh(pool.closeness.clip(_FURTHEST) / _ENOUGH_CLOSENESS)
+    is_vague = pool.query.question.browses or pool.query.is_unreadable
+    return np.where(pool.is_turn, pool.closeness, levelled * (_VAGUE_MEANING if is_vague else 1))
 
 
 def _conversation(pool: Pool) -> dict[str, Floats]:
-    """The signals that come from a turn's conversation.
-
-    A memory outside a conversation is its own window and session, and its opening.
-    """
+    """What a turn gets from its conversation, beyond what it has itself."""
     match, is_turn, traits = pool.match, pool.is_turn, pool.column("traits")
     window = pool.by_term
     for step, share in _NEIGHBOUR_WEIGHTS.items():
@@ -55,30 +83,60 @@ def _conversation(pool: Pool) -> dict[str, Floats]:
     np.maximum.at(best_of_thread, thread_of_row, match)
 
     length = np.minimum(pool.column("length"), _FULL_LENGTH)
+    is_open = [0 if pool.query.question.kinds else _OPEN_KINDS.get(e.kind, 0) for e in pool.rows]
     return {
-        "window": share_of_best(window.sum(axis=1)),
+        "window": (window - pool.by_term).sum(axis=1) / window.sum(axis=1).max(initial=1e-9),
         "question": pool.of_neighbour(-1, match * _has(traits, Trait.HAS_QUESTION)),
         "neighbours": pool.of_neighbour(-2, match) + pool.of_neighbour(1, match),
-        "session": best_of_thread[thread_of_row],
+        "session": best_of_thread[thread_of_row] - match,
         "opening": np.where(is_turn & (pool.places % THREAD > 0), -1.0, 0.0),
         "brevity": np.log((length + 1) / (_FULL_LENGTH + 1)) * is_turn,
-        "asks": -_has(traits, Trait.ENDS_IN_QUESTION) * is_turn,
+        "asks": -np.where(is_turn, _has(traits, Trait.ENDS_IN_QUESTION), is_open),
     }
 
 
 def _named(pool: Pool) -> dict[str, Floats]:
-    query, said = pool.query, pool.column("created_at")
-    in_period = np.zeros(len(pool))
-    for start, end in query.period.readings if query.period else ():
-        early = (start.timestamp() * 1e6 - said) / _DAY / _DAYS_TO_FADE_BEFORE
-        late = (said - end.timestamp() * 1e6) / _DAY / _DAYS_TO_FADE_AFTER
-        in_period = np.maximum(in_period, np.exp(-np.maximum(early, late).clip(0, 50)))
-    speaks_of_time = _has(pool.column("traits"), Trait.SPEAKS_OF_TIME)
+    """How each candidate fits what the question names."""
+    question, said = pool.query.question, pool.column("created_at")
+    in_period, later = np.zeros(len(pool)), np.zeros(len(pool))
+    fade = _DAY * np.where(pool.is_turn, _DAYS_TO_FADE_IN_TALK, _DAYS_TO_FADE)
+    for start, end in question.period.readings if question.period else ():
+        early = (start.timestamp() * 1e6 - said) * _FADES_FASTER_BEFORE
+        late = said - end.timestamp() * 1e6
+        in_period = np.maximum(in_period, np.exp(-(np.maximum(early, late) / fade).clip(0, 50)))
+    if question.held_until:
+        later = ((said - question.held_until.timestamp() * 1e6) / _DAY / _DAYS_TO_BE_LATER).clip(
+            0, 1
+        )
+    is_of_kind = np.array([row.kind in question.kinds for row in pool.rows], np.float32)
     return {
         "author": np.array([row.author in pool.named_authors for row in pool.rows], np.float32),
-        "period": in_period,
-        "time": speaks_of_time if asks_when(query.text) else np.zeros_like(speaks_of_time),
+        "period": in_period * np.where(pool.is_turn, 1, _worth_of_period(question)),
+        "later": -later,
+        "time": _has(pool.column("traits"), Trait.SPEAKS_OF_TIME) * question.asks_when,
+        "kind": is_of_kind * (1 if question.browses or question.wants_several else _BARE_KIND),
     }
+
+
+def _worth_of_period(question: Question) -> float:
+    """A day or a week says much. A month alone may be what a note speaks of, or when it held."""
+    start, end = question.period.readings[0] if question.period else (None, None)
+    if start and end and end - start < _SHORT_PERIOD:
+        return 1.5
+    return 1 if question.browses else 0.4
+
+
+def _in_order(pool: Pool, scores: Floats) -> dict[str, Floats]:
+    """What each candidate gets from the good matches that were said after it, and before."""
+    question = pool.query.question
+    _, moment = np.unique(pool.column("created_at"), return_inverse=True)
+    as_good = np.bincount(moment, np.exp(scores - scores.max()))
+    fairly_good = np.bincount(moment, np.exp((scores - scores.max()) / _LENIENCE))
+    after = (fairly_good.sum() - fairly_good.cumsum())[moment]
+    # Less half, so that a tie favours nobody.
+    before = ((as_good.cumsum() - as_good / 2) / as_good.sum() - 0.5)[moment]
+    direction = 0 if question.period or question.wants_latest else -1 if question.looks_back else 1
+    return {"latest": -np.log1p(after) * question.wants_latest, "newer": before * direction}
 
 
 def _feedback(pool: Pool) -> Floats:
@@ -87,7 +145,7 @@ def _feedback(pool: Pool) -> Floats:
     Turns have their conversation instead.
     """
     applies = pool.has_vector & ~pool.is_turn
-    if applies.sum() < _FEEDBACK_LEAST_POOL or pool.query.period:
+    if applies.sum() < _FEEDBACK_LEAST_POOL or pool.query.question.period:
         return np.zeros(len(pool))
     # What all candidates share says nothing, so it is taken out first.
     centred = pool.vectors - pool.vectors[pool.has_vector].mean(axis=0)

@@ -13,10 +13,6 @@ _SPEAKS_OF_TIME = re.compile(
     rf"|(?:in|of|\d) may|{'|'.join(month for month in MONTHS if month != 'may')})\b",
     re.IGNORECASE,
 )
-_ASKS_WHEN = re.compile(
-    r"\W*(?:when|how long|(?:(?:in|on|at) )?(?:what|which) (?:year|month|week|day|date|time))\b",
-    re.IGNORECASE,
-)
 
 
 class Trait(IntFlag):
@@ -35,10 +31,6 @@ def traits_of(text: str, *, has_ended: bool) -> int:
     if _SPEAKS_OF_TIME.search(text):
         traits |= Trait.SPEAKS_OF_TIME
     return int(traits)
-
-
-def asks_when(query: str) -> bool:
-    return bool(_ASKS_WHEN.match(query))
 
 
 def last_questions(text: str) -> str:

@@ -18,6 +18,7 @@ class Candidate(NamedTuple):
     length: int
     traits: int
     author: str | None
+    kind: str
     created_at: int  # Microseconds since 1970.
     salience: int | None
     uses: int | None
@@ -28,7 +29,7 @@ def read(
     connection: Connection,
     selection: Selection,
     model: int | None,
-    by: Literal["id", "place"],
+    by: Literal["id", "place", "memory"],
     values: Iterable[int],
 ) -> list[Candidate]:
     rows = connection.execute(_statement(selection, by), {"wanted": list(values), "model": model})
@@ -45,6 +46,7 @@ def _statement(selection: Selection, by: str) -> Select[Any]:
         .add_columns(
             *(chunks.c[name] for name in ("memory", "place", "length", "traits")),
             memory.author,
+            memory.kind,
             type_coerce(memory.created_at, BigInteger),
             memory.salience,
             uses.c.count,

@@ -13,6 +13,7 @@ from openbrain.store.selection import held_by, selected_chunks
 from openbrain.store.types import among
 
 THREAD = 1 << 20
+_LONGEST_NOTE = 60  # In terms.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,10 @@ _ALL = select(*(chunks.c[name] for name in _NAMES)).order_by(chunks.c.id)
 _BY_ID = _ALL.where(among(chunks.c.id, "ids"))
 _BY_MEMORY = _ALL.where(among(chunks.c.memory, "numbers"))
 _INSERT = insert(chunks)
+_OWNED = select(chunks.c.id, corpora.c.namespace).join(corpora, corpora.c.id == chunks.c.corpus)
+_KEPT = _OWNED.where(corpora.c.standing == "kept", chunks.c.until_version.is_(None))
+_NOTES = _KEPT.where(chunks.c.place.is_(None), chunks.c.length <= _LONGEST_NOTE)
+_NOTES_AMONG = _NOTES.where(among(chunks.c.id, "ids"))
 _PLACE_BEFORE = (
     select(chunks.c.place, memories.c.created_at)
     .join_from(memories, chunks, chunks.c.memory == memories.c.number)
@@ -99,6 +104,22 @@ def count_unindexed(connection: Connection, namespace: str) -> int:
     return connection.scalar(lacking) or 0
 
 
-def namespaces_by_id(connection: Connection) -> dict[int, str]:
-    joined = select(chunks.c.id, corpora.c.namespace).join(corpora, corpora.c.id == chunks.c.corpus)
-    return dict(connection.execute(joined).all())
+def namespaces_by_id(connection: Connection, *, only_notes: bool = False) -> dict[int, str]:
+    return dict(connection.execute(_NOTES if only_notes else _OWNED).all())
+
+
+def notes_among(connection: Connection, ids: Iterable[int]) -> dict[int, str]:
+    """The namespace of each of these that is short, kept and in no conversation."""
+    return dict(connection.execute(_NOTES_AMONG, {"ids": list(ids)}).all())
+
+
+def has_notes(connection: Connection, fewest: int) -> bool:
+    return connection.execute(_NOTES.offset(fewest - 1).limit(1)).first() is not None
+
+
+def sample_of_kept(connection: Connection, size: int) -> list[str]:
+    """The texts of about so many kept passages, from all ages of the store."""
+    total = select(func.sum(corpora.c.chunks)).where(corpora.c.standing == "kept")
+    step = int(connection.scalar(total) or 0) // size + 1
+    sample = _KEPT.with_only_columns(chunks.c.text).where(chunks.c.id % step == 0)
+    return list(connection.scalars(sample))

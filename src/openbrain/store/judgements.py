@@ -5,7 +5,7 @@ whatever undoes a supersession or a link reopens it.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
 from typing import Literal
 
@@ -14,16 +14,20 @@ from sqlalchemy import (
     Exists,
     FromClause,
     and_,
+    bindparam,
     case,
     delete,
+    func,
     insert,
     or_,
     select,
     update,
 )
 
-from openbrain.domain.memory import SUPERSEDES_PART
+from openbrain.domain.memory import SUPERSEDES, SUPERSEDES_PART
+from openbrain.domain.selection import Selection
 from openbrain.store.schema import judgements, links, memories
+from openbrain.store.selection import conditions
 from openbrain.store.types import among, starts_with
 
 ConflictStatus = Literal["open", "resolved", "both_true", "ignored"]
@@ -64,15 +68,18 @@ _STATUS = case(
     *((_links(_newer, link, _older), status) for status, link in SETTLING_LINKS.items()),
     else_="open",
 )
-_CONFLICTS = (
+_WITH_STATUS = (
     select(*(judgements.c[each.name] for each in fields(Judgement)), _STATUS)
     .join_from(judgements, _older, _older.c.number == judgements.c.older)
     .join(_newer, _newer.c.number == judgements.c.newer)
-    .where(judgements.c.is_conflict)
     .order_by(judgements.c.newer.desc(), judgements.c.older.desc())
 )
+_CONFLICTS = _WITH_STATUS.where(judgements.c.is_conflict)
 _TOUCHES = or_(among(judgements.c.older, "numbers"), among(judgements.c.newer, "numbers"))
 _OPEN_TOUCHING = _CONFLICTS.where(_TOUCHES, _STATUS == "open")
+_UNSETTLED_TOUCHING = _WITH_STATUS.where(
+    _TOUCHES, judgements.c.confidence >= bindparam("least"), _STATUS == "open"
+)
 
 
 def of_newer(connection: Connection, number: int) -> list[Judgement]:
@@ -108,6 +115,35 @@ def open_touching(connection: Connection, numbers: Iterable[int]) -> list[Judgem
     """
     rows = connection.execute(_OPEN_TOUCHING, {"numbers": list(numbers)})
     return [Judgement(*row[:-1]) for row in rows]
+
+
+def unsettled_touching(
+    connection: Connection, numbers: Iterable[int], least: float
+) -> list[Judgement]:
+    """As `open_touching`, with those too doubtful to be conflicts, down to that chance."""
+    rows = connection.execute(_UNSETTLED_TOUCHING, {"numbers": list(numbers), "least": least})
+    return [Judgement(*row[:-1]) for row in rows]
+
+
+def newest_changes(
+    connection: Connection, selection: Selection, most: int, numbers: Sequence[int] | None = None
+) -> dict[int, float]:
+    """The newest of the selected memories that end something or may, each with that chance."""
+    own = memories.c.number
+    is_stated = (links.c.memory == own, links.c.type.in_([SUPERSEDES, SUPERSEDES_PART]))
+    guessed = _CONFLICTS.with_only_columns(func.max(judgements.c.confidence)).order_by(None)
+    guessed = guessed.where(judgements.c.newer == own, _STATUS == "open")
+    chance = case(
+        (select(links.c.memory).where(*is_stated).exists(), 1.0), else_=guessed.scalar_subquery()
+    )
+    statement = select(own, chance).where(
+        chance > 0, *conditions(replace(selection, known_at=None))
+    )
+    if numbers is not None:
+        statement = statement.where(among(own, numbers))
+    return dict(
+        connection.execute(statement.order_by(memories.c.created_at.desc()).limit(most)).all()
+    )
 
 
 def conflicts(

@@ -47,6 +47,20 @@ _RECURRING = (
 _HOLDERS = select(labels.c.memory).where(
     labels.c.facet == bindparam("of_facet"), among(labels.c.key, "keys"), held_by(labels, memories)
 )
+_OF_MEMORY = select(labels.c.key, labels.c.label).where(
+    labels.c.memory == bindparam("number"),
+    among(labels.c.facet + "", "facets"),
+    held_by(labels, memories),
+)
+_NUMBERS = (
+    select(labels.c.memory)
+    .distinct()
+    .join_from(
+        labels, memories, and_(labels.c.memory == memories.c.number, held_by(labels, memories))
+    )
+    .where(among(labels.c.facet, "facets"), among(labels.c.key, "keys"), *_IS_ACTIVE_INSIDE)
+    .limit(bindparam("most"))
+)
 
 
 class LabelCount(NamedTuple):
@@ -116,6 +130,26 @@ def rows(
         .where(one_of(labels.c.facet, facets), *conditions(selection, of_few=True))
     )
     return sorted(map(tuple, connection.execute(statement)))
+
+
+def of_memory(
+    connection: Connection, number: int, facets: tuple[str, ...]
+) -> list[tuple[str, str]]:
+    """The key and the text of each label that it has now."""
+    found = connection.execute(_OF_MEMORY, {"number": number, "facets": list(facets)})
+    return [(key, label) for key, label in found]
+
+
+def numbers(
+    connection: Connection,
+    namespace: str,
+    facets: tuple[str, ...],
+    keys: Iterable[str],
+    most: int,
+) -> set[int]:
+    """The numbers of up to `most` active memories that have any of these labels."""
+    parameters = {"namespaces": [namespace], "facets": list(facets), "keys": list(keys)}
+    return set(connection.scalars(_NUMBERS, {**parameters, "most": most}))
 
 
 def some_holders(

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from openbrain.store.schema import pages
 
@@ -24,6 +24,12 @@ class WikiPage:
 
 
 _ALL = select(*(pages.c[each.name] for each in fields(WikiPage)))
+_NAMES = (
+    select(pages.c.project, pages.c.slug)
+    .distinct()
+    .where(pages.c.namespace == bindparam("space"))
+    .order_by(pages.c.project, pages.c.slug)
+)
 
 
 def versions(connection: Connection, namespace: str, project: str, slug: str) -> list[WikiPage]:
@@ -40,6 +46,11 @@ def latest(connection: Connection, namespace: str) -> list[WikiPage]:
     statement = _ALL.where(pages.c.namespace == namespace, pages.c.version == last)
     rows = connection.execute(statement.order_by(pages.c.compiled_at.desc(), pages.c.slug))
     return [WikiPage(*row) for row in rows]
+
+
+def names(connection: Connection, namespace: str) -> list[tuple[str, str]]:
+    """The project and the slug of each page."""
+    return [(project, slug) for project, slug in connection.execute(_NAMES, {"space": namespace})]
 
 
 def add(connection: Connection, page: WikiPage) -> None:

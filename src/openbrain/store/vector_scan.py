@@ -62,21 +62,21 @@ class _Snapshot:
 class ScannedVectors:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._snapshot: _Snapshot | None = None
+        self._snapshots: dict[int, _Snapshot] = {}  # By model.
         self._refreshing = threading.Lock()
 
     def nearest(
         self, connection: Connection, model: Model, query: bytes, selection: Selection, limit: int
     ) -> dict[int, float]:
         with self._refreshing:
-            snapshot = self._snapshot = self._current_snapshot(connection, model)
+            snapshot = self._snapshots[model.id] = self._current_snapshot(connection, model)
         matrices = [rows.matrix for rows in (*snapshot.segments, snapshot.tail)]
         each = _SCANNERS.map if len(matrices) > _FEW_SEGMENTS else map
         parts = list(each(partial(_cosines, query), matrices))
         return best_selected(connection, selection, snapshot.chunks, np.concatenate(parts), limit)
 
     def _current_snapshot(self, connection: Connection, model: Model) -> _Snapshot:
-        known = self._snapshot
+        known = self._snapshots.get(model.id)
         if known and (known.generation != model.generation or known.sequence > model.sequence):
             known = None
         if known and known.sequence == model.sequence:

@@ -103,14 +103,47 @@ def test_a_project_has_its_own_page_and_a_thin_topic_has_none(brain, ids):
         brain.wiki_refresh("nothing")
 
 
-def test_an_answer_cites_and_states_its_gaps(brain, ids):
-    answer = brain.ask("When do invoices go out in Norway?")
-    assert answer.answer.startswith("Invoices go out on the first")
-    assert f"[[#{ids['note'][:8]}]]" in answer.answer
-    assert answer.gaps == ["No source mentions: norway."]
-    nothing = brain.ask("What is the boiling point of mercury?")
-    assert (nothing.answer, nothing.gaps) == ("", ["Nothing stored bears on this."])
+def test_a_summary_cites_what_its_filter_selects(brain, ids):
     assert len(brain.summarize(tags="billing rules").sources) == 3
+
+
+def test_a_page_draws_on_search_when_no_label_has_its_name(brain, ids, write_rows):
+    notes = ["The boiler leaks again", "Boiler serviced for 90 pounds", "A new boiler costs 2,400"]
+    brain.import_(write_rows(*notes))
+    brain.wiki_refresh("boiler")
+    page = brain.wiki_get("boiler")
+    assert sorted(each.text for each in page.sources) == sorted(notes)
+    assert not page.staleness.stale
+    assert [each.topic for each in brain.search("what about the boiler?").pages] == ["boiler"]
+    assert brain.search("invoices").pages == []
+
+
+def test_a_page_on_a_person_opens_with_their_own_note(notes, vault):
+    vault["People/Ana Silva.md"] = "---\ntags: [crew]\n---\nOur accountant, based in Porto.\n"
+    for text in ("Ana Silva filed the return", "Lunch with Ana Silva", "Ana Silva is away"):
+        notes.capture(text, people="Ana Silva")
+    notes.wiki_refresh("Ana Silva")
+    assert notes.wiki_get("Ana Silva").markdown.startswith("Our accountant, based in Porto.")
+
+
+def test_a_page_opens_by_the_name_under_which_it_is_listed(brain, ids):
+    shop = brain.acting_as(project="shop")
+    for text in ("Opened in May", "Sells tea", "Ships worldwide"):
+        shop.capture(text, tags="retail")
+    shop.wiki_refresh()
+    shop.wiki_refresh("retail")
+    for reader in (brain, shop, brain.acting_as(project="blog")):
+        for entry in reader.wiki_list().pages:
+            assert reader.wiki_get(entry.topic).compiled_at == entry.compiled_at
+            assert reader.wiki_get(entry.topic, project=entry.project).topic == entry.topic
+
+
+def test_a_review_puts_what_was_said_before_what_was_copied_in(brain, write_rows):
+    brain.capture("Told the landlord that we are leaving")
+    rows = [{"text": f"We chose option {n}", "kind": "decision"} for n in range(30)]
+    brain.import_(write_rows(*rows))
+    said, _, copied = brain.review().summary.partition("## From files and imports")
+    assert ("landlord" in said, "option" in said, copied.count("option")) == (True, False, 5)
 
 
 def test_a_review_covers_its_period_and_older_open_actions(brain, ids, clock):

@@ -1,6 +1,6 @@
 // Written by scripts/generate.py. Do not edit.
 export const VERSION = "1";
-export const HASH = "e39f1e5fba41ebacc651b014b864c5d2f3fba607de98f06415d40b1b1868e065";
+export const HASH = "71de4b8b69ee5e3cc6c3b3b85860abf637631fbc131cd70e9460889b9b621921";
 export const API = "/api/v1";
 export const LARGEST_BODY = 1048576;
 export const HEADERS = {"project": "x-brain-project", "session": "x-brain-session", "agent": "x-brain-agent", "source": "x-brain-source", "namespace": "x-brain-namespace", "askedAt": "x-brain-at", "contract": "x-brain-contract", "request": "idempotency-key"};
@@ -122,7 +122,7 @@ export const OPERATIONS = {
 export const FIELDS: Record<string, Record<string, string>> = {
   "Actions": {"notices":"string[]","offset":"integer","next_offset":"integer?","actions":"object[]@OpenAction"},
   "Activity": {"notices":"string[]","offset":"integer","next_offset":"integer?","activity":"object[]@Stint"},
-  "Answer": {"notices":"string[]","answer":"string","sources":"object[]@Quote","gaps":"string[]","conflicts":"object[]@Conflict","level":"string:assistant|llm|local","stale":"string[]"},
+  "Answer": {"notices":"string[]","answered":"boolean","answer":"string","sources":"object[]@Quote","gaps":"string[]","conflicts":"object[]@Conflict","level":"string:assistant|llm|local","stale":"string[]"},
   "Appended": {"notices":"string[]","id":"string","type":"string","text":"string","author":"string?","at":"string","happened_at":"string","source":"string?","metadata":"object?","duplicate":"boolean","session_id":"string","started_session":"boolean"},
   "Audit": {"notices":"string[]","checked":"integer","judged":"integer","judged_before":"integer","judged_by_llm":"integer","opened":"integer","open":"integer"},
   "Candidate": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","occurrences":"integer","sessions":"integer","level":"string","advice":"string:promote|unsure","turns":"object[]@TurnAround","may_end":"object[]@Quote"},
@@ -166,7 +166,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Health": {"notices":"string[]","offset":"integer","next_offset":"integer?","findings":"object[]@FindingView","errors":"integer","warnings":"integer","by_rule":"object","fixed":"integer"},
   "History": {"notices":"string[]","offset":"integer","next_offset":"integer?","history":"object[]@HistoryEntry"},
   "HistoryEntry": {"id":"string","version":"integer","title":"string","action":"string","at":"string","actor":"string","change":"string","session":"string?","batch":"string?","before":"object","after":"object"},
-  "Hit": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","heading":"string?","score":"number","similarity":"number?","matched":"string[]","superseded_by":"string[]","conflicts":"object[]@Dispute","signals":"object"},
+  "Hit": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","heading":"string?","score":"number","confidence":"number","weak":"boolean","similarity":"number?","matched":"string[]","superseded_by":"string[]","conflicts":"object[]@Dispute","signals":"object"},
   "Identity": {"notices":"string[]","name":"string","namespace":"string","reads":"string[]","rights":"string[]","is_person":"boolean"},
   "Imported": {"notices":"string[]","imported":"integer","skipped":"integer","failed":"integer","errors":"object[]@RowError","format":"string","dry_run":"boolean","batch":"string?","masked":"string[]","pending_vectors":"integer"},
   "JobQueue": {"kind":"string","waiting":"integer","last_error":"string?"},
@@ -193,6 +193,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Overview": {"notices":"string[]","text":"string","open_tasks":"integer","overdue":"integer","action_items":"integer","active_projects":"integer","inbox":"integer"},
   "Pack": {"notices":"string[]","text":"string","tokens":"integer","budget":"integer","project":"string?","citations":"object[]@Citation","cut":"object"},
   "PageEntry": {"topic":"string","project":"string?","version":"integer","level":"string","compiled_at":"string","staleness":"object@Staleness","source_count":"integer"},
+  "PageName": {"topic":"string","project":"string?"},
   "Part": {"name":"string","entries":"object[]@Entry","left_out":"integer"},
   "Parts": {"notices":"string[]","parts":"object[]@Part","next_offset":"integer?","refusal":"string?"},
   "PastSearch": {"query":"string","at":"string","actor":"string","source":"string?","project":"string?","results":"string[]"},
@@ -210,7 +211,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Related": {"notices":"string[]","offset":"integer","next_offset":"integer?","id":"string","related":"object[]@RelatedMemory"},
   "RelatedMemory": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","reasons":"string[]"},
   "Resolved": {"notices":"string[]","id":"string","status":"string:both_true|ignored|open|resolved","older":"object@Quote","newer":"object@Quote","reason":"string","severity":"integer","confidence":"number","level":"string","detected_at":"string","settled_at":"string?","note":"string?","change":"string"},
-  "Results": {"notices":"string[]","offset":"integer","next_offset":"integer?","results":"object[]@Hit","expanded":"object[]@Reached","mode":"string:hybrid|keyword|semantic","reranked":"boolean","degraded":"boolean","project":"string?","elsewhere":"integer","corrections":"object","pending_vectors":"integer"},
+  "Results": {"notices":"string[]","offset":"integer","next_offset":"integer?","results":"object[]@Hit","expanded":"object[]@Reached","pages":"object[]@PageName","mode":"string:hybrid|keyword|semantic","reranked":"boolean","degraded":"boolean","project":"string?","elsewhere":"integer","corrections":"object","pending_vectors":"integer"},
   "Review": {"notices":"string[]","since":"string","until":"string","memories":"integer","by_kind":"object","by_source":"object","people":"object","topics":"object","summary":"string","level":"string:assistant|llm|local","open_actions":"object[]@OpenAction","open_conflicts":"integer"},
   "Revoked": {"notices":"string[]","id":"string","name":"string","kind":"string:app|token","role":"string","namespace":"string","source":"string?","state":"string:expired|live|revoked","expires_at":"string?"},
   "RowError": {"line":"integer","message":"string"},
@@ -257,7 +258,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "actions_resolve": {"id":"string!","item":"integer","as_task":"boolean"},
   "activity": {"agent":"string","since":"string","limit":"integer","offset":"integer"},
   "archive": {"id":"string!","if_version":"integer"},
-  "ask": {"question":"string!","project":"string","all_projects":"boolean","as_of":"string","limit":"integer","max_age_days":"integer","namespace":"string"},
+  "ask": {"question":"string!","project":"string","all_projects":"boolean","as_of":"string","within":"string:all|conversations|memory","limit":"integer","max_age_days":"integer","namespace":"string"},
   "audit": {"id":"string","all":"boolean","since":"string","limit":"integer"},
   "browse": {"limit":"integer","offset":"integer","oldest_first":"boolean","status":"string:active|archived|deleted|superseded","ref":"string","kind":"string[]","tags":"string[]","people":"string[]","author":"string","source":"string","session":"string","since":"string","until":"string","project":"string","strict":"boolean","all_projects":"boolean","within":"string:all|conversations|memory","scope":"string","include_superseded":"boolean","include_archived":"boolean","as_of":"string","known_at":"string"},
   "candidates": {"unsure":"boolean","limit":"integer","offset":"integer"},

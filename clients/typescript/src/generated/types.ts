@@ -10,7 +10,7 @@ export interface Methods {
   activity(given?: ActivityArguments): Promise<Activity>;
   /** Keep a memory out of searches that do not ask for the archive. */
   archive(given: ArchiveArguments): Promise<OrSpooled<Changed>>;
-  /** Answer a question from memory, with citations, and with any gaps and conflicts. */
+  /** Answer a question from memory, with citations, or say that it does not know. */
   ask(given: AskArguments): Promise<Answer>;
   /** Check memories for conflicts. A pair is judged once, so a second audit is quick. */
   audit(given?: AuditArguments): Promise<Audit>;
@@ -305,6 +305,7 @@ export type Mention = {
 };
 export type Answer = {
   notices: string[];
+  answered: boolean;
   answer: string;
   sources: Quote[];
   gaps: string[];
@@ -897,6 +898,8 @@ export type Hit = {
   version: number;
   heading: string | null;
   score: number;
+  confidence: number;
+  weak: boolean;
   similarity: number | null;
   matched: string[];
   superseded_by: string[];
@@ -1107,6 +1110,10 @@ export type Staleness = {
   rejected: boolean;
   stale: boolean;
 };
+export type PageName = {
+  topic: string;
+  project: string | null;
+};
 export type Part = {
   name: string;
   entries: Entry[];
@@ -1254,6 +1261,7 @@ export type Results = {
   next_offset: number | null;
   results: Hit[];
   expanded: Reached[];
+  pages: PageName[];
   mode: "hybrid" | "keyword" | "semantic";
   reranked: boolean;
   degraded: boolean;
@@ -1911,6 +1919,10 @@ export interface AskArguments {
    * What was true then.
    */
   as_of?: string | null;
+  /**
+   * Kept memories (the default), raw turns, or both.
+   */
+  within?: "memory" | "conversations" | "all";
   /**
    * How many memories to draw on.
    */
@@ -3227,7 +3239,7 @@ export interface SearchArguments {
    */
   offset?: number;
   /**
-   * fast skips the reranker.
+   * fast skips the slower models.
    */
   effort?: "best" | "fast";
   /**
@@ -4195,7 +4207,7 @@ export interface WikiCompileArguments {
 }
 export interface WikiGetArguments {
   /**
-   * A tag or a name; without it, the project's own page.
+   * Any subject; without it, the project's own page.
    */
   topic?: string | null;
   /**
@@ -4223,7 +4235,7 @@ export interface WikiListArguments {
 }
 export interface WikiRefreshArguments {
   /**
-   * A tag or a name; without it, the project's own page.
+   * Any subject; without it, the project's own page.
    */
   topic?: string | null;
   /**
@@ -4241,7 +4253,7 @@ export interface WikiRefreshArguments {
 }
 export interface WikiRejectArguments {
   /**
-   * A tag or a name; without it, the project's own page.
+   * Any subject; without it, the project's own page.
    */
   topic?: string | null;
   /**

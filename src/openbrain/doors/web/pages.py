@@ -56,7 +56,7 @@ def search(visit: Visit) -> Response:
 
 @at("/ask")
 def ask(visit: Visit) -> Response:
-    given = visit.given("question", "as_of")
+    given = visit.given("question", "as_of", "within")
     return visit.page("ask", answer=visit.call("ask", **given) if "question" in given else None)
 
 

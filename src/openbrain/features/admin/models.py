@@ -17,7 +17,7 @@ from openbrain.domain.fields import Name, Title
 from openbrain.domain.settings import EmbeddingSettings, save_section
 from openbrain.domain.validation import describe
 from openbrain.models.cache import CachedModel
-from openbrain.models.catalogue import EMBEDDERS, choose_embedder
+from openbrain.models.catalogue import EMBEDDERS, MULTILINGUAL, choose_embedder
 from openbrain.models.local import LocalModel
 from openbrain.store import jobs, memories
 
@@ -41,12 +41,13 @@ class ModelsReady(JobsRun):
 @operation(Right.ADMIN, writes=False, local_only=True, help_group=HelpGroup.SET_UP)
 def models(context: Context) -> Models:
     """List the tested embedding models, and the models in use."""
-    embedder = context.embedding.embedder
+    embedder, joiners = context.embedding.embedder, context.runtime.joiners
+    in_use = [e.embedder.name for e in (context.embedding, *joiners.joined()) if e.embedder]
     listed = [
         ModelInfo(
             name=name,
             summary=tested.summary,
-            in_use=bool(embedder and embedder.name == name),
+            in_use=name in in_use,
             downloaded=CachedModel(tested.source).is_ready(),
         )
         for name, tested in EMBEDDERS.items()
@@ -55,8 +56,18 @@ def models(context: Context) -> Models:
         summary = f"Your own ({context.settings.embedding.provider})"
         ready = embedder.is_prepared()
         listed.append(ModelInfo(name=embedder.name, summary=summary, in_use=True, downloaded=ready))
+    if for_notes := joiners.for_notes and joiners.for_notes.embedder:
+        listed.append(
+            ModelInfo(
+                name=for_notes.name,
+                summary="A second reading of short notes",
+                in_use=for_notes.name in in_use,
+                downloaded=for_notes.is_prepared(),
+            )
+        )
     helpers = {
         "The reranker": context.runtime.cross_encoder,
+        "Finds the answer for `ask`": context.runtime.answerer,
         "Reads kinds, people and to-dos": context.runtime.note_models.reader,
         "Judges what a note ends": context.runtime.note_models.judge,
         "Finds the things that a note names": context.runtime.note_models.tagger,
@@ -146,8 +157,9 @@ def models_use(
         _queue_reading(context)
     done = catch_up(context)
     if embedder and not done.pending_vectors:
+        in_use = [runtime.embedding, *runtime.joiners.allowed]
         with runtime.database.writing() as connection:
-            runtime.embedding.forget_models(connection, keep_current=True)
+            runtime.embedding.forget_models(connection, in_use)
     return ModelsReady(models=[embedder.name] if embedder else [], **dict(done))
 
 
@@ -160,4 +172,11 @@ def _queue_reading(context: Context) -> None:
 
 
 def _local_models(context: Context) -> list[LocalModel]:
-    return context.runtime.local_models() if context.embedding.embedder else []
+    """Those in use. Few stores need the multilingual model, so it is only here once it joins."""
+    runtime = context.runtime
+    if not context.embedding.embedder:
+        return []
+    runtime.joiners.update(context.notice)
+    extra = runtime.joiners.multilingual
+    is_unneeded = extra and extra not in runtime.joiners.joined()
+    return [e for e in runtime.local_models() if not (is_unneeded and e.name == MULTILINGUAL)]

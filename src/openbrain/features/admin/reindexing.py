@@ -26,7 +26,7 @@ def reindex(context: Context) -> Reindexed:
     with database.writing() as connection:
         database.abandon_damaged_index(connection)
         erasure.clear_index(connection)
-        context.embedding.forget_models(connection, keep_current=False)
+        context.embedding.forget_models(connection)
         indexer = Indexer(connection)
         numbers = memories.all_numbers(connection)
         for start in range(0, len(numbers), _BATCH):

@@ -31,12 +31,11 @@ from openbrain.features.agents.pack_items import (
 from openbrain.features.common.filters import OnlyIn, selected
 from openbrain.features.retrieval.finder import Finder
 from openbrain.search.query import Found
+from openbrain.search.showing import SURE_FROM
 from openbrain.store import memories
 
 _SEARCHED = 30
 _MOST_RECALLED, _RECALL_BUDGET = 3, 500
-_CLEARLY_RELEVANT_FROM = 0.0  # The reranker's score.
-_SAYS_THE_SAME_FROM = 0.8  # The share of the prompt's words, where there is no reranker.
 _PAGE, _MOST_POINTERS = 10, 20
 
 PartName = Literal["rules", "preferences", "session", "memories", "facts", "pointers"]
@@ -155,11 +154,7 @@ def context_parts(
     hits, refusal = [], None
     if query and {"memories", "pointers"} & {*wanted}:
         depth = offset + len(seen) + _PAGE + _MOST_POINTERS
-        hits = (
-            Finder(context, query, "hybrid", "best")
-            .find(replace(selection, project=None), depth)
-            .found
-        )
+        hits = Finder(context, query).find(replace(selection, project=None), depth).found
     found = [
         Item(e.memory, e.passage)
         for e in hits
@@ -209,11 +204,7 @@ def recall(
     items = [
         Item(each.memory, each.passage)
         for each in _search(context, query, selection)
-        if (
-            each.coverage >= _SAYS_THE_SAME_FROM
-            if each.reranker_score is None
-            else each.reranker_score >= _CLEARLY_RELEVANT_FROM
-        )
+        if each.confidence >= SURE_FROM
         and each.memory.id not in (exclude or ())
         and each.memory.kind != "rule"
         and applies_to_caller(context, each.memory)
@@ -228,7 +219,7 @@ def recall(
 
 
 def _search(context: Context, query: str, selection: Selection) -> list[Found]:
-    return Finder(context, query, "hybrid", "best").find(selection, _SEARCHED).found
+    return Finder(context, query).find(selection, _SEARCHED).found
 
 
 def _record_use(context: Context, pack: Pack) -> Pack:

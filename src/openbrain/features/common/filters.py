@@ -15,6 +15,9 @@ from openbrain.domain.selection import Selection
 Limit = Annotated[int, Field(ge=1, le=1000), "How many to return."]
 OnlyIn = Annotated[Name | None, "Only from this one of the namespaces that you read."]
 Offset = Annotated[int, Field(ge=0, le=10**9), "How many to skip; a reply gives next_offset."]
+Within = Annotated[
+    Literal["memory", "conversations", "all"], "Kept memories (the default), raw turns, or both."
+]
 
 _STANDINGS: dict[str, tuple[Standing, ...]] = {
     "memory": ("kept",),
@@ -38,10 +41,7 @@ class Filters(Description, total=False):
     project: Annotated[Name, "See this project instead of the current one."]
     strict: Annotated[bool, "Leave out memories that have no project."]
     all_projects: Annotated[bool, "See every project."]
-    within: Annotated[
-        Literal["memory", "conversations", "all"],
-        "Kept memories (the default), raw turns, or both.",
-    ]
+    within: Within
     scope: Annotated[Scope, "Also the events of sessions with exactly this scope."]
     include_superseded: Annotated[bool, "Also what has been replaced."]
     include_archived: Annotated[bool, "Also what is archived."]

@@ -1,10 +1,11 @@
 """The memories that are most like a given one."""
 
 from openbrain.core.context import Context
+from openbrain.core.embedding import Embedding
 from openbrain.domain.details import current_text
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
-from openbrain.domain.signals import WEIGHTS
+from openbrain.domain.signals import Weights
 from openbrain.search.analyse import query_terms
 from openbrain.search.passages import split
 from openbrain.search.query import Found, Meaning, Query
@@ -12,15 +13,17 @@ from openbrain.store import chunks, vectors
 from openbrain.store.database import Connection
 
 _MOST_TERMS = 60
-_ONLY_THE_TEXT = dict.fromkeys(WEIGHTS, 0.0) | {"keywords": 1.0, "meaning": WEIGHTS["meaning"]}
+_ONLY_THE_TEXT = {"keywords": Weights.alike(1.0), "meaning": Weights.alike(0.65)}
 
 
-def meaning_of(
-    context: Context, model: vectors.Model | None, vector: bytes | None
-) -> Meaning | None:
-    if vector and model and model.dimensions == len(vector):
-        return Meaning(vector, model, context.runtime.database.vector_index())
-    return None
+def meanings_of(
+    context: Context, embedding: Embedding, model: vectors.Model | None, vector: bytes | None
+) -> list[Meaning]:
+    """The vector as a meaning to search by, or none if the store has nothing to compare it with."""
+    if vector and embedding.embedder and model and model.dimensions == len(vector):
+        index = context.runtime.database.vector_index()
+        return [Meaning(vector, model, embedding.embedder.recipe, index)]
+    return []
 
 
 def stored_vector(context: Context, connection: Connection, memory: Memory) -> bytes | None:
@@ -40,38 +43,38 @@ def alike(
     limit: int,
 ) -> list[Found]:
     """Similar memories, by rare words and by meaning: either alone misses one pair in four."""
-    from openbrain.search.rank import rank
+    from openbrain.search.rank import Ranker
 
-    opening = split(memory.text)[0]
+    opening, embedding = split(memory.text)[0], context.embedding
     query = Query(
         text=opening,
         now=context.now,
         terms=[term._replace(word="") for term in query_terms(opening) if not term.is_stop][
             :_MOST_TERMS
         ],
-        meaning=meaning_of(context, context.embedding.stored_model(connection), vector),
+        meanings=meanings_of(context, embedding, embedding.stored_model(connection), vector),
         weights=_ONLY_THE_TEXT,
         in_context=False,
         depth=2 * limit + 2,
     )
-    found = rank(connection, query, among, limit + 1).found
+    found = Ranker(connection, query, among).best(limit + 1)
     return [each for each in found if each.memory.id != memory.id][:limit]
 
 
 def mentioning(
     context: Context, connection: Connection, phrase: str, among: Selection, limit: int
 ) -> list[Memory]:
-    from openbrain.search.rank import rank
+    from openbrain.search.rank import Ranker
 
     query = Query(
         text=phrase,
         now=context.now,
         terms=query_terms(phrase),
-        meaning=None,
+        meanings=[],
         weights=_ONLY_THE_TEXT,
         in_context=False,
     )
-    found = rank(connection, query, among, limit).found
+    found = Ranker(connection, query, among).best(limit)
     return [each.memory for each in found if phrase.casefold() in each.memory.text.casefold()]
 
 

@@ -1,9 +1,13 @@
 """Cited answers and summaries."""
 
+import re
+from collections.abc import Sequence
 from typing import Annotated, Unpack
 
 from pydantic import Field
 
+from openbrain.base.sentences import stands_in
+from openbrain.base.wording import shorten
 from openbrain.core.assistance import Level
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
@@ -12,20 +16,32 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Reply, fit_list
 from openbrain.domain.fields import Name, Query, When
 from openbrain.domain.memory import Memory
-from openbrain.features.common.filters import Filters, Limit, OnlyIn, selected
+from openbrain.domain.selection import Selection
+from openbrain.domain.time import MONTHS, WEEKDAYS
+from openbrain.features.common.filters import Filters, Limit, OnlyIn, Within, selected
 from openbrain.features.common.views import Quote, quote
 from openbrain.features.knowledge import prose
 from openbrain.features.knowledge.conflicts import Conflict
-from openbrain.features.retrieval.search import Hit, search
-from openbrain.search.analyse import query_terms, terms
+from openbrain.features.knowledge.quoting import answering
+from openbrain.features.retrieval.finder import Finder
+from openbrain.features.retrieval.search import looked_up, record_shown
+from openbrain.search.analyse import content_terms
+from openbrain.search.query import Found
+from openbrain.search.showing import SURE_FROM, is_likely
 from openbrain.store import memories
 
 _READ = 8
-_EXTRACTED = 3
-_WITHIN_SCORE = 2.0  # Of the best hit: about a seventh as likely.
+_NEAREST = 3
+_LISTED_FROM = 0.25  # The confidence of a further item of a list.
+_LONGEST_ANSWER = 1200
+_LONGEST_NEAREST = 200
+_LONGEST_REMARK = 60
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][^\W\d_]+")
+_DO_NOT_KNOW = "I don't know."
 _ANSWER = (
-    "Answer the question in one or two short paragraphs. If the sources answer only a part of it, "
-    "say which part is missing."
+    "Answer the question in one or two short paragraphs, citing first the source that answers it. "
+    "If the sources answer only a part of it, say which part is missing. If they do not answer it, "
+    "set answered to false."
 )
 _SUMMARY = (
     "Summarise the sources, as they bear on the topic if there is one, in one to four paragraphs."
@@ -33,8 +49,9 @@ _SUMMARY = (
 
 
 class Answer(Reply):
+    answered: bool
     answer: str
-    sources: list[Quote]
+    sources: list[Quote]  # The first is the one that answers; if none does, these are the nearest.
     gaps: list[str]
     conflicts: list[Conflict]
     level: Level
@@ -62,45 +79,47 @@ def ask(
     project: Annotated[Name | None, "Instead of the current project."] = None,
     all_projects: Annotated[bool, "See every project."] = False,
     as_of: Annotated[When | None, "What was true then."] = None,
+    within: Within = "memory",
     limit: Annotated[Limit, "How many memories to draw on."] = _READ,
     max_age_days: Annotated[
         Annotated[int, Field(ge=1)] | None, "Name any older source as stale."
     ] = None,
     namespace: OnlyIn = None,
 ) -> Answer:
-    """Answer a question from memory, with citations, and with any gaps and conflicts."""
+    """Answer a question from memory, with citations, or say that it does not know."""
     filters: Filters = {
         "all_projects": all_projects,
         "project": project or "",
         "as_of": as_of or "",
+        "within": within,
     }
     context = context.reading_only(namespace)
-    hits = _hits(context, question, limit, filters)
-    sources, conflicts = _load_sources(context, hits)
+    finder = Finder(context, question, effort="answer")
+    hits = _hits(context, finder, question, selected(context, filters), limit)
     if not hits:
-        return _reply([], [], [], ["Nothing stored bears on this."], "local")
-    passages = [hit.text for hit in hits] + [rival.text for rival in sources[len(hits) :]]
-    paragraphs = None
+        return _reply([], [], [], ["Nothing stored bears on this."], "local", answered=False)
+    known, conflicts = _with_conflicts(context, [each.memory for each in hits])
+    passages = [each.passage for each in hits] + [rival.text for rival in known[len(hits) :]]
+    written = None
     if not context.assistance.denies(question):
-        paragraphs = prose.written(
-            context, _ANSWER, sources, conflicts, passages, question=question
+        written = prose.written(
+            context, _ANSWER, known, conflicts, passages, may_decline=True, question=question
         )
-    level: Level = "llm" if paragraphs else "local"
-    if not paragraphs:
-        best = [at for at, hit in enumerate(hits) if hit.score >= hits[0].score - _WITHIN_SCORE]
-        paragraphs = [
-            prose.extract(sources[at], question, passages[at]) for at in best[:_EXTRACTED]
-        ]
-    cited = {id for each in paragraphs for id in each.citations}
-    conflicts = [each for each in conflicts if cited & {each.older.id, each.newer.id}]
-    disputed = {side.id for each in conflicts for side in (each.older, each.newer)}
-    undisputed = [
-        each for each in paragraphs if level == "llm" or not disputed.issuperset(each.citations)
-    ]
-    used = [memory for memory in sources if memory.id in cited | disputed]
-    reply = _reply(
-        prose.disputes(conflicts) + undisputed, used, conflicts, _gaps(question, used), level
-    )
+    level: Level = "local" if written is None else "llm"
+    answered = hits[0].confidence >= SURE_FROM if written is None else bool(written)
+    if not answered:
+        paragraphs, conflicts = _nearest(hits[:_NEAREST], question), []
+    elif written:
+        cited = {id for each in written for id in each.citations}
+        conflicts = [each for each in conflicts if cited & {each.older.id, each.newer.id}]
+        paragraphs = written + prose.disputes(conflicts)
+    else:
+        is_list = finder.question.wants_several or finder.question.browses
+        listed = [each for each in hits if each.confidence >= _LISTED_FROM] if is_list else hits[:1]
+        paragraphs, conflicts = _quoted(listed, question, conflicts)
+    by_id = {memory.id: memory for memory in known}
+    used = [by_id[id] for id in dict.fromkeys(id for each in paragraphs for id in each.citations)]
+    reply = _reply(paragraphs, used, conflicts, _gaps(question, used), level, answered=answered)
     if max_age_days:
         reply.stale = [e.id for e in used if (context.now - e.created_at).days >= max_age_days]
     return reply
@@ -116,44 +135,103 @@ def summarize(
 ) -> Answer:
     """Summarise the memories on a topic or in a period, with citations."""
     if topic:
-        sources, conflicts = _load_sources(context, _hits(context, topic, limit, filters))
+        hits = _hits(context, Finder(context, topic), topic, selected(context, filters), limit)
+        sources = [each.memory for each in list(filter(is_likely, hits)) or hits]
     else:
         with context.reading() as connection:
             sources = memories.page(
                 connection, selected(context, filters), oldest_first=False, offset=0, limit=limit
             )
-            sources, conflicts = prose.with_conflicts(context, connection, sources)
     if not sources:
-        return _reply([], [], [], ["No memory matches."], "local")
+        return _reply([], [], [], ["No memory matches."], "local", answered=False)
+    sources, conflicts = _with_conflicts(context, sources)
     about = "" if context.assistance.denies(topic or "") else topic or ""
     paragraphs, level = prose.composed(context, _SUMMARY, sources, conflicts, about)
     gaps = [f"Only {limit} memories were read; there may be more."] if len(sources) >= limit else []
-    return _reply(paragraphs, sources, conflicts, gaps + _gaps(topic or "", sources), level)
+    gaps += _gaps(topic or "", sources)
+    return _reply(paragraphs, sources, conflicts, gaps, level, answered=True)
 
 
-def _hits(context: Context, query: str, limit: int, filters: Filters) -> list[Hit]:
-    return search.function(context, query, limit=limit, **filters).results
+def _hits(
+    context: Context, finder: Finder, query: str, selection: Selection, limit: int
+) -> list[Found]:
+    hits = looked_up(context, finder, selection, limit)[0].found[:limit]
+    record_shown(context, query, selection, hits)
+    return hits
 
 
-def _load_sources(context: Context, hits: list[Hit]) -> tuple[list[Memory], list[Conflict]]:
-    """The hits' memories and their conflicts. A hit purged a moment ago is dropped from `hits`."""
+def _with_conflicts(context: Context, sources: list[Memory]) -> tuple[list[Memory], list[Conflict]]:
     with context.reading() as connection:
-        found = memories.having(
-            connection, context.readable, "number", [hit.number for hit in hits]
-        )
-        by_number = {memory.number: memory for memory in found}
-        hits[:] = [hit for hit in hits if hit.number in by_number]
-        return prose.with_conflicts(context, connection, [by_number[hit.number] for hit in hits])
+        return prose.with_conflicts(context, connection, sources)
 
 
-def _gaps(question: str, sources: list[Memory]) -> list[str]:
+def _quoted(
+    hits: list[Found], question: str, conflicts: list[Conflict]
+) -> tuple[list[prose.Paragraph], list[Conflict]]:
+    """Each hit's answer, then the conflicts that concern those very words, and those conflicts."""
+    quoted = set()
+    paragraphs, concerning = [], []
+    for hit in hits:
+        memory, (text, is_whole) = hit.memory, answering(hit, question)
+        own = [
+            each
+            for each in conflicts
+            for mine in (each.older, each.newer)
+            if mine.id == memory.id and _overlap(mine.text, text)
+        ]
+        if any(each in concerning for each in own):  # A list has the likelier side already.
+            continue
+        quoted.add(memory.id)
+        remarks = _remarks(hit, is_whole)
+        paragraphs.append(prose.cited(memory, shorten(text, _LONGEST_ANSWER), *remarks))
+        concerning += own
+    warnings = [_warning(each, is_of_newer=each.newer.id in quoted) for each in concerning]
+    return (_as_list(paragraphs) if len(paragraphs) > 1 else paragraphs) + warnings, concerning
+
+
+def _remarks(hit: Found, is_whole: bool) -> list[str]:
+    """What a sentence needs beside it to be understood alone."""
+    memory, remarks = hit.memory, []
+    if hit.prompt:
+        remarks.append(f"in reply to “{shorten(hit.prompt, 2 * _LONGEST_REMARK)}”")
+    elif not is_whole and not memory.display_title.startswith("---"):
+        remarks.append(f"in “{shorten(memory.display_title, _LONGEST_REMARK)}”")
+    if hit.has_ended or memory.status == "superseded":
+        remarks.append("since superseded")
+    return remarks
+
+
+def _warning(conflict: Conflict, *, is_of_newer: bool) -> prose.Paragraph:
+    other = conflict.older if is_of_newer else conflict.newer
+    opening = "This seems to replace" if is_of_newer else "A later note may have changed this"
+    return prose.cited(other, f"{opening}: {other.text}")
+
+
+def _overlap(claim: str, sentence: str) -> bool:
+    return stands_in(claim, sentence) or stands_in(sentence, claim)
+
+
+def _nearest(hits: list[Found], question: str) -> list[prose.Paragraph]:
+    quotes = [
+        prose.cited(each.memory, shorten(answering(each, question).text, _LONGEST_NEAREST))
+        for each in hits
+    ]
+    opening = prose.Paragraph(text=f"{_DO_NOT_KNOW} The nearest notes are:", citations=[])
+    return [opening, *_as_list(quotes)]
+
+
+def _as_list(paragraphs: list[prose.Paragraph]) -> list[prose.Paragraph]:
+    return [each.model_copy(update={"text": f"- {each.text}"}) for each in paragraphs]
+
+
+def _gaps(question: str, sources: Sequence[Memory]) -> list[str]:
+    """The names in the question that no source has. Any other word may have been put otherwise."""
     said = " ".join(
         f"{m.author or ''} {m.title or ''} {' '.join(m.tags)} {m.text[:20_000]}" for m in sources
     )
-    covered = {term.text for term in terms(said)}
-    missing = [
-        t.word or t.text for t in query_terms(question) if not t.is_stop and t.text not in covered
-    ]
+    covered = content_terms(said) | content_terms(" ".join((*MONTHS, *WEEKDAYS)))
+    names = [] if question.istitle() or question.isupper() else _NAME.findall(question)
+    missing = [name for name in dict.fromkeys(names) if content_terms(name) - covered]
     return [f"No source mentions: {', '.join(missing[:10])}."] if missing else []
 
 
@@ -163,11 +241,13 @@ def _reply(
     conflicts: list[Conflict],
     gaps: list[str],
     level: Level,
+    *,
+    answered: bool,
 ) -> Answer:
-    quotes = [quote(memory, 120) for memory in sources]
     return Answer(
-        answer=prose.as_markdown(paragraphs),
-        sources=quotes,
+        answered=answered,
+        answer=prose.as_markdown(paragraphs) or _DO_NOT_KNOW,
+        sources=[quote(memory, 120) for memory in sources],
         gaps=gaps,
         conflicts=conflicts,
         level=level,

@@ -6,15 +6,17 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from openbrain.base.folding import slug
 from openbrain.base.sentences import sentences
 from openbrain.base.wording import shorten
 from openbrain.core.assistance import Level
 from openbrain.core.context import Context
 from openbrain.core.reply import Value
-from openbrain.domain.details import current_text
 from openbrain.domain.fields import Names, Text, as_list
 from openbrain.domain.memory import Memory, short_id
+from openbrain.features.common.views import Quote
 from openbrain.features.knowledge.conflicts import Conflict, described
+from openbrain.features.knowledge.quoting import body_of
 from openbrain.search.analyse import content_terms, terms
 from openbrain.store import judgements, memories
 from openbrain.store.database import Connection
@@ -25,6 +27,7 @@ CITE = (
 )
 
 _LONGEST_EXTRACT = 400
+_READ_UP_TO = 20_000
 _LONGEST_PARAGRAPH = 3000
 _SHORTEST_CITATION = 6
 _HEADINGS = {
@@ -59,6 +62,10 @@ class _Written(BaseModel):
     paragraphs: Annotated[list[Drafted], Field(min_length=1, max_length=12)]
 
 
+class _Answered(_Written):
+    answered: bool = True
+
+
 Draft = Annotated[list[Drafted], Field(min_length=1, max_length=30), BeforeValidator(as_list)]
 
 
@@ -82,7 +89,7 @@ def accepted(draft: Sequence[Drafted], sources: Sequence[Memory]) -> list[Paragr
     return [
         Paragraph(
             text=each.text,
-            citations=sorted({id for c in each.citations for id in _cited(c, sources)}),
+            citations=list(dict.fromkeys(id for c in each.citations for id in _cited(c, sources))),
         )
         for each in draft
     ]
@@ -94,9 +101,13 @@ def written(
     sources: Sequence[Memory],
     conflicts: Sequence[Conflict],
     passages: Sequence[str] = (),
+    may_decline: bool = False,
     **data: Any,
 ) -> list[Paragraph] | None:
-    """The LLM's paragraphs, if there is one and it cites only what it was shown."""
+    """The LLM's paragraphs, if there is one and it cites only what it was shown.
+
+    If it may decline and does, the list is empty.
+    """
     assistance = context.assistance
     quoted = assistance.quote(sources, passages) if assistance.llm else []
     ids = {each["id"] for each in quoted}
@@ -106,10 +117,15 @@ def written(
     pairs = [[short_id(each.older.id), short_id(each.newer.id)] for each in conflicts]
     data |= {"sources": quoted, "conflicts": [pair for pair in pairs if ids.issuperset(pair)]}
     answer = assistance.ask(
-        f"{task} {CITE}", data, _Written, lambda a: problem_with(a.paragraphs, shown)
+        f"{task} {CITE}",
+        data,
+        _Answered if may_decline else _Written,
+        lambda a: problem_with(a.paragraphs, shown),
     )
     if answer and len(shown) < len(sources):
         context.notice(f"The LLM was shown {len(shown)} of the {len(sources)} sources.")
+    if isinstance(answer, _Answered) and not answer.answered:
+        return []
     return accepted(answer.paragraphs, shown) if answer else None
 
 
@@ -157,16 +173,23 @@ def with_conflicts(
     return list(known.values()), described(connection, [(each, "open") for each in whole])
 
 
-def extract(memory: Memory, about: str, passage: str | None = None) -> Paragraph:
+def extract(memory: Memory, about: str) -> Paragraph:
     """Quote a memory: all of it if it is short, else the sentences that are most to the point."""
-    text = " ".join(_quotable(passage or current_text(memory)).split())
+    body = body_of(memory)[:_READ_UP_TO]
+    text = " ".join(_quotable(body).split())
     if len(text) > _LONGEST_EXTRACT:
         wanted = content_terms(about)
-        parts = sentences(passage or current_text(memory)[:20_000])
+        parts = [each for each in sentences(body) if not each.startswith("#")] or sentences(body)
         ranked = sorted(parts, key=lambda part: -len(wanted & {term.text for term in terms(part)}))
         text = _line(" … ".join(part for part in dict.fromkeys(parts) if part in ranked[:2]))
-    by = f", {memory.author}" if memory.author else ""
-    return Paragraph(text=f"{text} ({memory.created_at:%Y-%m-%d}{by})", citations=[memory.id])
+    return cited(memory, text or memory.display_title)
+
+
+def cited(memory: Memory | Quote, text: str, *remarks: str) -> Paragraph:
+    """These words of a memory, with its date, its author and any remarks."""
+    author = memory.author if isinstance(memory, Memory) else None
+    origin = filter(None, (f"{memory.created_at.astimezone():%Y-%m-%d}", author, *remarks))
+    return Paragraph(text=_quotable(f"{text} ({', '.join(origin)})"), citations=[memory.id])
 
 
 def as_markdown(paragraphs: Sequence[Paragraph]) -> str:
@@ -176,15 +199,23 @@ def as_markdown(paragraphs: Sequence[Paragraph]) -> str:
             blocks.append(f"## {each.heading}")
         heading = each.heading
         blocks.append(" ".join([each.text, *(f"[[#{short_id(id)}]]" for id in each.citations)]))
-    return "\n\n".join(blocks)
+    return re.sub(r"(?m)^(- .*\n)\n(?=- )", r"\1", "\n\n".join(blocks))  # A list has no gaps.
 
 
 def _by_kind(sources: Sequence[Memory], topic: str) -> list[Paragraph]:
-    """An extract of each: decisions first, loose ends last, and oldest first within a kind."""
-    order = list(_HEADINGS.values())
-    headed = [(_HEADINGS.get(memory.kind, "Notes"), memory) for memory in sources]
+    """An extract of each: the topic's own note, then decisions, with loose ends last, and oldest
+    first within a kind."""
+    order = [None, *_HEADINGS.values()]
+    headed = [
+        (None if _is_own_note(memory, topic) else _HEADINGS.get(memory.kind, "Notes"), memory)
+        for memory in sources
+    ]
     headed.sort(key=lambda pair: (order.index(pair[0]), pair[1].created_at, pair[1].number))
     return [extract(memory, topic).model_copy(update={"heading": h}) for h, memory in headed]
+
+
+def _is_own_note(memory: Memory, topic: str) -> bool:
+    return bool(topic and memory.title) and slug(memory.title or "") == slug(topic)
 
 
 def _cited(citation: str, sources: Sequence[Memory]) -> list[str]:

@@ -1,5 +1,7 @@
 """The daily digest and the weekly review."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Annotated
@@ -12,7 +14,9 @@ from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply, fit_list
+from openbrain.domain.details import FRONTMATTER
 from openbrain.domain.fields import When
+from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.common.filters import selected
 from openbrain.features.knowledge import prose
@@ -20,10 +24,15 @@ from openbrain.features.memories.capture import capture
 from openbrain.features.memories.editing import update
 from openbrain.features.planning.action_items import OpenAction, open_actions
 from openbrain.store import judgements, labels, memories
+from openbrain.store.database import Connection
 
 _HIGHLIGHTS = 20
 _CONSIDERED = 500
 _LISTED = 10
+_COPIES_BESIDE = 5
+_COPIED = "From files and imports"
+_COPYING_SOURCES = ("vault", "import")
+_DATED = re.compile(r"^(?:created|date):|(?:^|/)\d{4}-\d\d-\d\d[^/\n]*$", re.MULTILINE)
 _DIGEST = "digest"  # The kind of a saved one, which no later one reads.
 _TASK = (
     "Review this period for its author: what was decided, what was learned, and what is still open."
@@ -115,22 +124,22 @@ def _review(context: Context, selection: Selection, since: datetime, until: date
             }
             for facet in ("person", "tag")
         )
-        recent = memories.page(connection, period, oldest_first=False, offset=0, limit=_CONSIDERED)
-        weightiest = sorted(
-            recent, key=lambda m: -(m.salience or 3) - (1 if m.kind == "decision" else 0)
-        )
-        highlights = weightiest[:_HIGHLIGHTS]
-        sources, disputed = prose.with_conflicts(context, connection, highlights)
+        said, copied = _said_and_copied(connection, period, by_source)
+        highlights = said[:_HIGHLIGHTS]
+        copied = copied[
+            : min(_HIGHLIGHTS - len(highlights), _COPIES_BESIDE if said else _HIGHLIGHTS)
+        ]
+        sources, disputed = prose.with_conflicts(context, connection, highlights or copied)
         to_do = open_actions(connection, replace(selection, until=until), _HIGHLIGHTS)
         conflicts = judgements.conflicts(
             connection, selection.namespaces, status="open", project=selection.project
         )
     total = sum(by_kind.values())
-    if total > len(highlights):
-        context.notice(
-            f"The summary covers the {len(highlights)} weightiest of {total:,} memories."
-        )
+    if total > (covered := len(highlights) + len(copied)):
+        context.notice(f"The summary covers the {covered} weightiest of {total:,} memories.")
     paragraphs, level = prose.composed(context, _TASK, sources, disputed, "")
+    if said:
+        paragraphs += [prose.extract(e, "").model_copy(update={"heading": _COPIED}) for e in copied]
     return Review(
         since=since,
         until=until,
@@ -144,3 +153,37 @@ def _review(context: Context, selection: Selection, since: datetime, until: date
         open_actions=to_do,
         open_conflicts=len(conflicts),
     )
+
+
+def _said_and_copied(
+    connection: Connection, period: Selection, sources: Iterable[str]
+) -> tuple[list[Memory], list[Memory]]:
+    """What was said in the period, and what only arrived in it; the weightiest first."""
+    # Each source and both ends, or one large copy would hide all the rest.
+    found = {
+        memory.number: memory
+        for source in [None, *sources][:_LISTED]
+        for oldest_first in ((False, True) if source in _COPYING_SOURCES else (False,))
+        for memory in memories.page(
+            connection,
+            replace(period, source=source),
+            oldest_first=oldest_first,
+            offset=0,
+            limit=_CONSIDERED,
+        )
+    }
+    weightiest = sorted(
+        found.values(),
+        key=lambda m: ((m.salience or 3) + (m.kind == "decision"), m.created_at, m.number),
+        reverse=True,
+    )
+    return [m for m in weightiest if not _is_copied(m)], list(filter(_is_copied, weightiest))
+
+
+def _is_copied(memory: Memory) -> bool:
+    """Whether its date is only that of a file or of an import."""
+    if memory.source not in _COPYING_SOURCES:
+        return False
+    if memory.path:
+        return not _DATED.search(f"{memory.path}\n{memory.details.get(FRONTMATTER, '')}")
+    return memory.updated_at - memory.created_at < timedelta(minutes=10)

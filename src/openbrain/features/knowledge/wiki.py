@@ -31,12 +31,13 @@ from openbrain.features.knowledge.wiki_sources import (
     common_topics,
     sources_of,
     staleness,
+    with_searched,
     without_rejected,
 )
 from openbrain.store import memories, pages
 from openbrain.store.database import Connection
 
-Topic = Annotated[Name | None, "A tag or a name; without it, the project's own page."]
+Topic = Annotated[Name | None, "Any subject; without it, the project's own page."]
 Project = Annotated[Name | None, "Instead of the current project."]
 
 _REJECTIONS_HEEDED = 5
@@ -209,7 +210,9 @@ def compile_page(
             else []
         )
         reasons = [each.rejection for each in (*earlier, *shared) if each.rejection]
-        sources = without_rejected(sources_of(context, connection, subject), reasons)
+        labelled = sources_of(context, connection, subject)
+    sources = without_rejected(with_searched(context, subject, labelled), reasons)
+    with context.reading() as connection:
         sources, conflicts = prose.with_conflicts(context, connection, sources)
     if len(sources) < (1 if earlier else FEWEST_SOURCES):
         raise TooFewSourcesError(
@@ -297,10 +300,17 @@ def _stored(
     project: str | None,
     version: int | None,
 ) -> pages.WikiPage:
-    """The stored page. A project with none of its own on a topic gets the one made outside any."""
+    """The stored page. Unless a project is named, any that is listed under that topic will do:
+    the current project's, else the one made outside any, else another project's."""
     subject = _subject(context, topic, project)
-    for page_project in (subject.project, ""):
-        for page in pages.versions(connection, subject.namespace, page_project, subject.slug):
+    wanted = [(subject.project, subject.slug), ("", subject.slug)]
+    wanted += [
+        (own_project, own_slug)
+        for own_project, own_slug in pages.names(connection, subject.namespace)
+        if subject.slug == (own_slug or slug(own_project)) and project in (None, own_project)
+    ]
+    for name in wanted:
+        for page in pages.versions(connection, subject.namespace, *name):
             if version in (None, page.version):
                 return page
     what = f"version {version} of the page" if version else "page"

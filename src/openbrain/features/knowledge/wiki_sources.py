@@ -9,8 +9,11 @@ from openbrain.core.context import Context
 from openbrain.core.reply import Value
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
-from openbrain.language.facets import ENTITY, NAMED
+from openbrain.features.common.neighbours import mentioning
+from openbrain.features.retrieval.finder import Finder
+from openbrain.language.facets import CONTACT, ENTITY, NAME, NAMED
 from openbrain.language.names import key_of
+from openbrain.search.showing import LIKELY_FROM
 from openbrain.store import judgements, labels, memories
 from openbrain.store.database import Connection
 from openbrain.store.pages import WikiPage
@@ -19,6 +22,7 @@ FEWEST_SOURCES = 3
 MOST_SOURCES = 60
 
 _STALE_FROM_NEW = 6
+_ALL_WORDS = 0.99
 _ID = re.compile(r"\b[0-9a-f]{8}\b")
 
 
@@ -45,19 +49,46 @@ class Staleness(Value):
 
 
 def sources_of(context: Context, connection: Connection, subject: Subject) -> list[Memory]:
-    """Active memories with the topic as a tag or a name, newest first."""
-    selection = Selection(namespaces=(subject.namespace,), project=subject.project or None)
+    """The note that is called so, then what has the topic as a tag or a name, newest first."""
+    selection, own = _selection(subject), []
     if subject.slug:
+        spellings = (subject.slug, subject.slug.replace("-", " "))
+        own = _newest(connection, replace(selection, labelled=((NAME, CONTACT), spellings)))
         tags = [each.name for each in labels.counts(connection, selection, ("tag",))]
         keys = (*(fold(tag) for tag in tags if slug(tag) == subject.slug), key_of(subject.slug))
         selection = replace(selection, labelled=(("tag", ENTITY, *NAMED.values()), keys))
     else:
         selection = replace(selection, strict=True)
-    found = memories.page(
+    return _usable(context, own + _newest(connection, selection))
+
+
+def with_searched(context: Context, subject: Subject, labelled: list[Memory]) -> list[Memory]:
+    """These sources and, if they are too few for a page, what a search for the topic finds."""
+    if len(labelled) >= FEWEST_SOURCES or not subject.slug:
+        return labelled
+    finder = Finder(context, subject.slug.replace("-", " "))
+    found = finder.find(_selection(subject), MOST_SOURCES).found
+    likely = [
+        each.memory
+        for each in found
+        if not each.has_ended and (each.confidence >= LIKELY_FROM or each.coverage >= _ALL_WORDS)
+    ]
+    return _usable(context, labelled + sorted(likely, key=lambda e: e.created_at, reverse=True))
+
+
+def _selection(subject: Subject) -> Selection:
+    return Selection(namespaces=(subject.namespace,), project=subject.project or None)
+
+
+def _newest(connection: Connection, selection: Selection) -> list[Memory]:
+    return memories.page(
         connection, selection, oldest_first=False, offset=0, limit=4 * MOST_SOURCES
     )
-    holding = [m for m in found if not m.valid_until or m.valid_until > context.now]
-    return [memory for memory in holding if not context.assistance.is_denied(memory)][:MOST_SOURCES]
+
+
+def _usable(context: Context, found: list[Memory]) -> list[Memory]:
+    holding = {m.number: m for m in found if not m.valid_until or m.valid_until > context.now}
+    return [m for m in holding.values() if not context.assistance.is_denied(m)][:MOST_SOURCES]
 
 
 def common_topics(connection: Connection, namespace: str, fewest: int) -> list[str]:
@@ -76,6 +107,9 @@ def without_rejected(sources: list[Memory], reasons: list[str]) -> list[Memory]:
 def staleness(context: Context, connection: Connection, page: WikiPage) -> Staleness:
     subject = Subject(page.namespace, page.project, page.slug)
     now_sources = sources_of(context, connection, subject)
+    if subject.slug and len(now_sources) < FEWEST_SOURCES:  # No model runs for a mere listing.
+        words = subject.slug.replace("-", " ")
+        now_sources = mentioning(context, connection, words, _selection(subject), MOST_SOURCES)
     new = sum(m.number not in page.sources and m.updated_at > page.compiled_at for m in now_sources)
     used = memories.having(connection, (page.namespace,), "number", page.sources)
     changed = sum(_has_changed(context, memory, page.compiled_at) for memory in used)

@@ -1,39 +1,42 @@
 """Taking one query through the stages of a search, with whichever models can be had."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from openbrain.base.errors import ModelUnavailableError
-from openbrain.base.wording import count
 from openbrain.core.context import Context
-from openbrain.core.secrets import Secrets
 from openbrain.domain.selection import Selection
-from openbrain.domain.signals import WEIGHTS
+from openbrain.domain.signals import weights_with
 from openbrain.features.common.lookup import successors
-from openbrain.features.common.neighbours import meaning_of
+from openbrain.features.retrieval.meanings import QueryVectors
+from openbrain.features.retrieval.ties import TieReader
 from openbrain.models.download import wait_until_prepared
-from openbrain.search import rerank
+from openbrain.models.local import LocalModel
+from openbrain.search import confidence, rerank, showing
 from openbrain.search.ageing import aged
 from openbrain.search.analyse import query_terms
+from openbrain.search.following import followed
 from openbrain.search.language import is_english
-from openbrain.search.pairing import paired
-from openbrain.search.periods import named_period
-from openbrain.search.query import Found, Query
-from openbrain.search.relevance import relevant, standing_out
+from openbrain.search.passages import ended_sentence
+from openbrain.search.query import Found, Meaning, Query
+from openbrain.search.question import understood
 from openbrain.store import judgements, memories
 from openbrain.store.database import Connection
-from openbrain.store.vectors import Model
+from openbrain.store.judgements import Judgement
 
 Mode = Literal["hybrid", "keyword", "semantic"]
+Effort = Literal["fast", "best", "answer"]
 
 _ELSEWHERE_DEPTH = 20
-_ANSWERS_FROM = -5.0  # The reranker's score.
 
 
 @dataclass(frozen=True)
 class Outcome:
     found: list[Found]
     left_out: int
+    basis: confidence.Basis
+    evidence: confidence.Evidence | None
     reranked: bool
     terms: frozenset[str]
     corrections: dict[str, str]
@@ -41,18 +44,16 @@ class Outcome:
     conflicts: dict[int, list[tuple[str, str]]]  # The conflict's id, and its other side's.
 
     @property
-    def answers(self) -> list[Found]:
-        """The results that the reranker or an exact match vouches for."""
-        return [
-            e
-            for e in self.found
-            if e.has_exact_match
-            or (e.reranker_score is not None and e.reranker_score > _ANSWERS_FROM)
-        ]
+    def likely(self) -> list[Found]:
+        return list(filter(showing.is_likely, self.found))
+
+    @property
+    def confidence(self) -> float:
+        return max((each.confidence for each in self.found), default=0.0)
 
     def put_before(self, other: "Outcome") -> "Outcome":
         superseded_by = self.superseded_by | other.superseded_by
-        return replace(other, found=self.answers + other.found, superseded_by=superseded_by)
+        return replace(other, found=self.likely + other.found, superseded_by=superseded_by)
 
 
 class Finder:
@@ -60,82 +61,82 @@ class Finder:
         self,
         context: Context,
         text: str,
-        mode: Mode,
-        effort: str,
+        mode: Mode = "hybrid",
+        effort: Effort = "best",
         half_life_days: float | None = None,
         as_ranked: bool = False,
     ) -> None:
         self._half_life_days, self._as_ranked = half_life_days, as_ranked
-        self.degraded = False
-        self.pending = 0
         self._context, self._text, self._mode, self._effort = context, text, mode, effort
-        self.vector = None if mode == "keyword" else self._embed()
+        self._weights = weights_with(context.settings.search.weights)
+        self.question = understood(text, context.now)
+        self.vectors = QueryVectors(context, text)
+        if mode != "keyword" and any(self._weights["meaning"]):
+            self.vectors.make(is_required=mode == "semantic", for_notes=effort != "fast")
+        self.degraded = self.vectors.degraded
 
     def find(self, selection: Selection, wanted: int) -> Outcome:
-        from openbrain.search.rank import rank  # It needs numpy, which most commands do not.
+        from openbrain.search.rank import Ranker  # It needs numpy, which most commands do not.
 
         context = self._context
-        with context.embedding.caught_up(context.readable, self.vector) as (connection, state):
-            query = self._query(state.model)
-            ranking = rank(connection, query, selection, max(wanted, rerank.DEPTH))
-            known = {each.memory.number: each.memory for each in ranking.found}
-            disputes = judgements.open_touching(connection, known)
-            missing = {n for each in disputes for n in (each.older, each.newer)} - known.keys()
-            others = (
-                {m.number: m for m in memories.selected(connection, selection, missing)}
-                if missing
-                else {}
-            )
-            superseded_by = _successors(connection, ranking.found)
-        self.pending = state.waiting
-        if self.vector and self.pending:
-            context.notice(
-                f"Search by meaning does not cover {count(self.pending, 'passage')} yet. "
-                "Run `brain jobs run` to catch up now."
-            )
+        with self.vectors.reading() as (connection, meanings):
+            query, wide = self._query(meanings), _with_superseded(selection)
+            ranker = Ranker(connection, query, wide)
+            found = _enough(connection, ranker.best, selection, max(wanted, rerank.DEPTH))
+            reader = TieReader(connection, query, wide, ranker, found)
+            ties = reader.read(with_guesses=not self._as_ranked)
+            disputes = judgements.open_touching(connection, [e.memory.number for e in found])
+            reader.having({number for each in disputes for number in (each.older, each.newer)})
+            _mark_ended(connection, selection, found)
+            superseded_by = _successors(connection, found)
+        if self._effort != "fast" and self.vectors.join_if_needed(found[: rerank.DEPTH]):
+            return self.find(selection, wanted)
 
-        found = ranking.found
         if self._mode == "hybrid":
-            self._rerank(query, found)
-            found = self._only_relevant(query, found)
+            found = self._read(query, found)
+        basis, evidence = confidence.basis_of(query, found), None
+        if found:
+            evidence = confidence.evidence_of(query, found, basis)
+            found = showing.holding(query, followed(query, found, ties))
+            confidence.give_confidence(found, evidence, basis)
+        fills = self._mode != "hybrid" or context.settings.search.fill_limit
+        relevant = found if fills else showing.relevant(query, found)
         if self._half_life_days:
-            found = aged(found, context.now, self._half_life_days)
-        sides = known | others
-        conflicts: dict[int, list[tuple[str, str]]] = {}
-        disputes = [each for each in disputes if each.older in sides and each.newer in sides]
-        for each in disputes:
-            for one, other in ((each.older, each.newer), (each.newer, each.older)):
-                conflicts.setdefault(one, []).append((each.id, sides[other].id))
-        is_paired = disputes and not self._as_ranked
+            relevant = aged(relevant, context.now, self._half_life_days)
+        terms = frozenset(ranker.matches.terms)
         return Outcome(
-            found=paired(found, disputes, sides, ranking.terms) if is_paired else found,
-            left_out=len(ranking.found) - len(found),
-            reranked=any(each.reranker_score is not None for each in ranking.found),
-            terms=ranking.terms,
-            corrections=ranking.corrections,
+            found=relevant if self._as_ranked else showing.paired(relevant, found, disputes, terms),
+            left_out=len(found) - len(relevant),
+            basis=basis,
+            evidence=evidence,
+            reranked=any("reranker" in each.readings for each in found),
+            terms=terms,
+            corrections=ranker.matches.corrections,
             superseded_by=superseded_by,
-            conflicts=conflicts,
+            conflicts=_by_side(disputes, found),
         )
 
     def find_in_archive(self, selection: Selection, wanted: int) -> Outcome | None:
-        """Search the archive. None unless something there answers."""
+        """Search the archive. None unless something there is likely."""
         with self._context.reading() as connection:
             if not memories.has_archived(connection, selection.namespaces):
                 return None
         outcome = self.find(replace(selection, statuses=("archived",)), wanted)
-        return outcome if outcome.answers else None
+        return outcome if outcome.likely else None
 
-    def count_in_conversations(self, selection: Selection) -> int:
+    def count_in_conversations(self, selection: Selection, kept: Outcome) -> int:
+        """How many raw turns are likelier than anything that was found."""
+        if "raw" in selection.standings or kept.confidence >= showing.SURE_FROM:
+            return 0
         with self._context.reading() as connection:
-            if "raw" in selection.standings or not memories.has_any(
-                connection, selection.namespaces, "raw"
-            ):
+            if not memories.has_any(connection, selection.namespaces, "raw"):
                 return 0
-        return len(self.find(replace(selection, standings=("raw",)), _ELSEWHERE_DEPTH).answers)
+        turns = self.find(replace(selection, standings=("raw",)), _ELSEWHERE_DEPTH).likely
+        return sum(each.confidence > kept.confidence for each in turns)
 
     def count_elsewhere(self, selection: Selection) -> int:
         """How many good matches in all projects the selection's project filter hides."""
-        from openbrain.search.rank import rank
+        from openbrain.search.rank import Ranker
 
         if not (selection.project or selection.strict):
             return 0
@@ -147,67 +148,102 @@ class Finder:
                 )
             ):
                 return 0
-            query = self._query(self._context.embedding.stored_model(connection))
-            found = rank(
-                connection, query, replace(selection, project=None, strict=False), _ELSEWHERE_DEPTH
-            ).found
+        with self.vectors.reading() as (connection, meanings):
+            query, everywhere = (
+                self._query(meanings),
+                replace(selection, project=None, strict=False),
+            )
+            found = Ranker(connection, query, everywhere).best(_ELSEWHERE_DEPTH)
         shown = (selection.project,) if selection.strict else (selection.project, None)
-        near = standing_out(found, self._unrelated_below())
-        return sum(
-            (e.has_exact_match or e in near) and e.memory.project not in shown for e in found
+        if found:
+            basis = confidence.basis_of(query, found)
+            confidence.give_confidence(found, confidence.evidence_of(query, found, basis), basis)
+        return sum(showing.is_likely(e) and e.memory.project not in shown for e in found)
+
+    def _query(self, meanings: list[Meaning]) -> Query:
+        by_meaning_alone = meanings and (
+            self._mode == "semantic" or not any(self._weights["keywords"])
         )
-
-    def _embed(self) -> bytes | None:
-        context = self._context
-        if context.embedding.embedder is None and self._mode == "hybrid":  # As it was configured.
-            return None
-        try:
-            # An endpoint should no more see a secret than the store should.
-            text = Secrets(context).mask_text(self._text)
-            return context.embedding.query_vector(text, context.caller.download_patience)
-        except ModelUnavailableError as error:
-            context.notice(f"Searched by keyword only. {error}")
-            self.degraded = True
-            return None
-
-    def _query(self, model: Model | None) -> Query:
-        context = self._context
-        meaning = meaning_of(context, model, self.vector)
         return Query(
             text=self._text,
-            now=context.now,
-            terms=[] if self._mode == "semantic" and meaning else query_terms(self._text),
-            meaning=meaning,
-            weights=WEIGHTS | context.settings.search.weights,
-            period=named_period(self._text, context.now),
+            now=self._context.now,
+            terms=[] if by_meaning_alone else query_terms(self._text),
+            meanings=meanings,
+            weights=self._weights,
+            question=self.question,
             in_context=self._mode == "hybrid",
         )
 
-    def _rerank(self, query: Query, found: list[Found]) -> None:
-        context = self._context
-        reranker = context.runtime.reranker
-        if not (self._effort == "best" and reranker and rerank.readable(query, found)):
-            return
-        if self.degraded and not reranker.is_prepared():  # One download has just failed.
-            return
-        try:
-            wait_until_prepared(reranker, context.caller.download_patience)
-            # A multilingual embedder may understand words that the reranker would only guess at.
-            if self._unrelated_below() or is_english(query.text, reranker.knows):
-                rerank.rerank(query, found, reranker)
-        except ModelUnavailableError as error:
-            context.notice(f"Ranked as with effort=fast. {error}")
-            self.degraded = True
-
-    def _only_relevant(self, query: Query, found: list[Found]) -> list[Found]:
-        context = self._context
-        if context.settings.search.fill_limit or not context.embedding.embedder:
+    def _read(self, query: Query, found: list[Found]) -> list[Found]:
+        """The results after the models that read them with the query have had their say."""
+        runtime = self._context.runtime
+        if self._effort == "fast" or not rerank.readable(query, found):
             return found
-        return relevant(query, found, self._unrelated_below(), context.runtime.cross_encoder.knows)
+        try:
+            reranker = runtime.reranker
+            if (
+                reranker
+                and rerank.needs_reranker(found)
+                and self._can_run(reranker)
+                # A multilingual embedder may understand words that the reranker would guess at.
+                and (query.reads_only_english or is_english(query.text, reranker.knows))
+            ):
+                found = rerank.reranked(query, found, reranker)
+        except ModelUnavailableError as error:
+            self._context.notice(f"Ranked as with effort=fast. {error}")
+            self.degraded = True
+        try:
+            if self._effort == "answer" and query.meanings and self._can_run(runtime.answerer):
+                found = rerank.read_for_answers(query, found, runtime.answerer)
+        except ModelUnavailableError as error:
+            self._context.notice(f"Answered from the ranking alone. {error}")
+        return found
 
-    def _unrelated_below(self) -> float | None:
-        embedder = self._context.embedding.embedder
-        return embedder.recipe.unrelated_below if embedder else None
+    def _can_run(self, model: LocalModel) -> bool:
+        if self.degraded and not model.is_prepared():  # One download has just failed.
+            return False
+        wait_until_prepared(model, self._context.caller.download_patience)
+        return True
+
+
+def _with_superseded(selection: Selection) -> Selection:
+    """What has been superseded may be the only way to find its successor."""
+    if "active" not in selection.statuses or selection.as_of or selection.known_at:
+        return selection
+    return replace(selection, statuses=tuple(dict.fromkeys((*selection.statuses, "superseded"))))
+
+
+def _enough(
+    connection: Connection, best: Callable[[int], list[Found]], selection: Selection, wanted: int
+) -> list[Found]:
+    """The best results, of which so many still hold if there are that many."""
+    asked = wanted
+    while True:
+        found = best(asked)
+        _mark_ended(connection, selection, found)
+        if len(found) < asked or sum(not each.has_ended for each in found) >= wanted:
+            return found
+        asked *= 2
+
+
+def _mark_ended(connection: Connection, selection: Selection, found: list[Found]) -> None:
+    if _with_superseded(selection) == selection:
+        return
+    doubtful = {each.memory.number for each in found if each.memory.status == "superseded"}
+    if doubtful:  # One whose successor has not begun yet is still admitted.
+        doubtful -= {each.number for each in memories.selected(connection, selection, doubtful)}
+    for each in found:
+        is_claim = ended_sentence(each.memory, each.passage)
+        each.has_ended = each.memory.number in doubtful or bool(is_claim)
+
+
+def _by_side(disputes: list[Judgement], found: list[Found]) -> dict[int, list[tuple[str, str]]]:
+    ids = {each.memory.number: each.memory.id for each in found}
+    conflicts: dict[int, list[tuple[str, str]]] = {}
+    for each in (e for e in disputes if e.older in ids and e.newer in ids):
+        for one, other in ((each.older, each.newer), (each.newer, each.older)):
+            conflicts.setdefault(one, []).append((each.id, ids[other]))
+    return conflicts
 
 
 def _successors(connection: Connection, found: list[Found]) -> dict[int, list[str]]:

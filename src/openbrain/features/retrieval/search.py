@@ -21,11 +21,14 @@ from openbrain.features.common.source_files import source_state
 from openbrain.features.common.views import Quote, Summary, quote, summary
 from openbrain.features.retrieval.finder import Finder, Mode, Outcome
 from openbrain.language.facets import NOTE_STATUS
+from openbrain.search.analyse import content_terms
 from openbrain.search.highlight import matched_words
 from openbrain.search.query import Found
-from openbrain.store import memories, usage
+from openbrain.search.showing import is_likely
+from openbrain.store import memories, pages, usage
 
 _MOST_EXPANDED = 10
+_MOST_PAGES = 3
 
 
 class Dispute(Value):
@@ -38,11 +41,20 @@ class Reached(Quote):
     score: float  # A rare entity counts for more.
 
 
+class PageName(Value):
+    """What `wiki_get` takes."""
+
+    topic: str
+    project: str | None
+
+
 class Hit(Summary):
     """For a long memory, `text` is the passage that matched."""
 
     heading: str | None  # The one over the match, in a note.
     score: float
+    confidence: float  # The chance that it is what was asked for.
+    weak: bool  # It is unlikely to be, and is no other side of a likely hit's conflict.
     similarity: float | None  # The cosine with the query.
     matched: list[str]
     superseded_by: list[str]
@@ -55,6 +67,7 @@ class Results(Page):
 
     results: list[Hit]
     expanded: list[Reached]
+    pages: list[PageName]  # The wiki's pages on what the query names.
     mode: Mode  # The one that was used.
     reranked: bool
     degraded: bool  # A model was unavailable; the notices say which.
@@ -81,7 +94,7 @@ def search(
     *,
     limit: Limit = 10,
     offset: Annotated[int, Field(ge=0, le=1000), "How many to skip."] = 0,
-    effort: Annotated[Literal["best", "fast"], "fast skips the reranker."] = "best",
+    effort: Annotated[Literal["best", "fast"], "fast skips the slower models."] = "best",
     mode: Annotated[Mode, "Match by words, by meaning, or both."] = "hybrid",
     explain: Annotated[bool, "Show each signal's share of the scores."] = False,
     expand: Annotated[bool, "Also list memories one entity away from the hits."] = False,
@@ -102,53 +115,56 @@ def search(
     if note_status:
         selection = replace(selection, labelled=((NOTE_STATUS,), (fold(note_status),)))
     finder = Finder(context, query, mode, effort, half_life_days, as_ranked)
+    outcome, elsewhere = looked_up(context, finder, selection, wanted)
+    found, position = paged(outcome.found[offset:], offset, limit)
+    expanded = _one_hop(context, selection, found, limit) if expand else []
+    if any(outcome.conflicts.get(e.memory.number) for e in found if is_likely(e)):
+        context.notice(
+            "Some results conflict. The newer is likelier to hold; resolve the conflict if you can."
+        )
+    record_shown(context, query, selection, found)
+    return Results(
+        results=[_hit(each, outcome, explain) for each in found],
+        expanded=expanded,
+        pages=[] if offset else _pages_on(context, query, selection),
+        mode=mode if finder.vectors.own else "keyword",
+        reranked=outcome.reranked,
+        degraded=finder.degraded,
+        project=selection.project,
+        elsewhere=elsewhere,
+        corrections=outcome.corrections if found else {},
+        pending_vectors=finder.vectors.pending,
+        **position,
+    )
+
+
+def looked_up(
+    context: Context, finder: Finder, selection: Selection, wanted: int
+) -> tuple[Outcome, int]:
+    """Search, and say where else to look. Also returns how many matches other projects have."""
     outcome = finder.find(selection, wanted)
-    if not outcome.answers and "archived" not in selection.statuses:
+    if not outcome.likely and "archived" not in selection.statuses:
         archived = finder.find_in_archive(selection, wanted)
         if archived:
             context.notice(
                 "Nothing active answers this, so the first results are from the archive."
             )
             outcome = archived.put_before(outcome)
-    if not outcome.answers and (turns := finder.count_in_conversations(selection)):
+    if turns := finder.count_in_conversations(selection, outcome):
         context.notice(
-            f"Nothing kept answers this, but {count(turns, 'conversation turn')} may. "
+            f"{count(turns, 'conversation turn')} may answer this better than what is kept. "
             "Search with within=conversations."
         )
     elif outcome.left_out and not outcome.found:
         context.notice(
             "Nothing stored is relevant. mode=semantic shows the nearest memories anyway."
         )
-    found, position = paged(outcome.found[offset:], offset, limit)
-
-    elsewhere, expanded = finder.count_elsewhere(selection), []
-    if elsewhere:
+    if elsewhere := finder.count_elsewhere(selection):
         context.notice(
             f"At least {count(elsewhere, 'match')} outside "
             f"{selection.project or 'the global memories'}; search with all_projects to see them."
         )
-    if expand:
-        expanded = _one_hop(context, selection, found, limit)
-    if any(outcome.conflicts.get(each.memory.number) for each in found):
-        context.notice(
-            "Some results conflict. The newer is likelier to hold; resolve the conflict if you can."
-        )
-    for each in found:
-        if (state := source_state(context, each.memory)) in ("changed", "gone"):
-            context.notice(f"The file that {each.memory.short_id} is about has {state} since.")
-    _record(context, query, selection, found)
-    return Results(
-        results=[_hit(each, outcome, explain) for each in found],
-        expanded=expanded,
-        mode=mode if finder.vector else "keyword",
-        reranked=outcome.reranked,
-        degraded=finder.degraded,
-        project=selection.project,
-        elsewhere=elsewhere,
-        corrections=outcome.corrections if found else {},
-        pending_vectors=finder.pending,
-        **position,
-    )
+    return outcome, elsewhere
 
 
 def _hit(found: Found, outcome: Outcome, explain: bool) -> Hit:
@@ -158,6 +174,8 @@ def _hit(found: Found, outcome: Outcome, explain: bool) -> Hit:
     return Hit(
         **summary(found.memory, found.passage),
         score=round(found.score, 4),
+        confidence=round(found.confidence, 3),
+        weak=not (is_likely(found) or "conflict" in found.signals),
         similarity=found.similarity and round(found.similarity, 4),
         matched=matched,
         heading=_heading(found, matched),
@@ -173,6 +191,22 @@ def _heading(found: Found, matched: list[str]) -> str | None:
     from openbrain.markdown.syntax import heading_at
 
     return heading_at(found.memory.text, found.passage, matched)
+
+
+def _pages_on(context: Context, query: str, selection: Selection) -> list[PageName]:
+    """The pages whose topic the query has in full, or that have all of the query in theirs."""
+    if not (asked := content_terms(query)) or context.namespace not in selection.namespaces:
+        return []
+    with context.reading() as connection:
+        names = pages.names(connection, context.namespace)
+    return [
+        PageName(topic=slug or project, project=project or None)
+        for project, slug in names
+        if (own := content_terms((slug or project).replace("-", " ")))
+        and (own <= asked or asked <= own)
+        and (selection.project is None or project in ("", selection.project))
+        and not context.assistance.denies(slug or project)
+    ][:_MOST_PAGES]
 
 
 def _one_hop(
@@ -192,7 +226,11 @@ def _one_hop(
     ]
 
 
-def _record(context: Context, query: str, selection: Selection, found: list[Found]) -> None:
+def record_shown(context: Context, query: str, selection: Selection, found: list[Found]) -> None:
+    """Count their use, and warn of any that is about a file that has changed."""
+    for each in found:
+        if (state := source_state(context, each.memory)) in ("changed", "gone"):
+            context.notice(f"The file that {each.memory.short_id} is about has {state} since.")
     if not context.caller.records_use:
         return
     entry = usage.Search(

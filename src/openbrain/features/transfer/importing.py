@@ -101,6 +101,6 @@ def import_rows(
 
 def _pending(context: Context, no_wait: bool) -> int:
     if not no_wait:
-        return catch_up(context).pending_vectors
+        return catch_up(context, is_hurried=True).pending_vectors
     with context.reading() as connection:
         return context.embedding.state(connection, context.readable).waiting
