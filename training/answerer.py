@@ -67,7 +67,8 @@ def train_answerer(
         return f"average precision {(precisions * ranked).sum() / ranked.sum():.3f}"
 
     with torch.inference_mode():
-        print("Untrained:", model.eval() and report(), flush=True)
+        model.eval()
+        print("Untrained:", report(), flush=True)
     fit(model, [batched(training) for _ in range(epochs)], loss, 4e-4, report)
     return model
 

@@ -56,15 +56,19 @@ def train_note_embedder(
         return (losses.sum(1) / is_right.sum(1)).mean()
 
     def report() -> str:
-        hits = []
+        hits, cosines = [], []
         for diary in left_out:
             batch = [each for each in diary if each.asked.category == "paraphrase"]
             scores, is_right = scored(batch, list(range(len(batch[0].notes))))
             hits += is_right.gather(1, scores.argmax(1, keepdim=True)).flatten().tolist()
-        return f"paraphrases first {sum(hits) / len(hits):.3f}"
+            cosines.append(scores[~is_right & (scores > -_SHARPNESS)] / _SHARPNESS)
+        deviation, mean = torch.std_mean(torch.cat(cosines))
+        first = sum(hits) / len(hits)
+        return f"paraphrases first {first:.3f}; calibration {mean:.3f}, {deviation:.3f}"
 
     with torch.inference_mode():
-        print("Untrained:", model.eval() and report(), flush=True)
+        model.eval()
+        print("Untrained:", report(), flush=True)
     fit(model, [list(_steps(training)) for _ in range(epochs)], loss, 3e-4, report)
     return model
 

@@ -1,17 +1,21 @@
-"""Train the reader and the judge, and write their weights into the package.
+"""Train the models, and write their weights into the package.
 
-It takes about an hour on two cores. `--share` trains on less, for a learning curve.
+It takes about two hours on two cores. `--share` trains on less, for a learning curve.
 """
 
 import argparse
 import json
 import random
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 import torch
+from answerer import train_answerer
 from diaries import Note, split_writers
+from examples import examples_in
 from judge import Examples, pairs_in, train_judge
+from note_embedder import train_note_embedder
 from pairs import split_pairs
 from reader import train_reader
 from validate import opened_with
@@ -21,12 +25,12 @@ from openbrain.domain.selection import Selection
 from openbrain.domain.settings import EmbeddingSettings
 from openbrain.features.common.endings import nearest_earlier
 from openbrain.language.change import CALIBRATION, Evidence, claims_in, verdicts
-from openbrain.models import judge, reader
-from openbrain.models.catalogue import choose_embedder
+from openbrain.models import answerer, judge, reader
+from openbrain.models.catalogue import NOTES_WEIGHTS, choose_embedder
 from openbrain.models.local import LocalEmbedder
 from openbrain.store import memories
 
-PARTS = ("reader", "judge", "calibration")
+PARTS = ("reader", "judge", "calibration", "notes", "answerer")
 
 # For one claim, the evidence on each earlier note, and which of them it ends.
 Choice = tuple[list[Evidence], int | None]
@@ -82,7 +86,8 @@ def main() -> None:
     training, held_out = split_writers()
     pairs, other_pairs = split_pairs()
     draw = random.Random(0)
-    diaries = [each for each in training.values() if draw.random() < given.share]
+    training = {name: each for name, each in training.items() if draw.random() < given.share}
+    diaries = list(training.values())
     pairs = [each for each in pairs if draw.random() < given.share]
     embedder = choose_embedder(EmbeddingSettings())
     assert isinstance(embedder, LocalEmbedder)
@@ -109,6 +114,19 @@ def main() -> None:
         weights = calibrated(choices)._asdict()
         CALIBRATION.write_text(json.dumps(weights) + "\n")
         print(sum(right is not None for _, right in choices), "changes were in reach:", weights)
+    if {"notes", "answerer"} & set(given.only):
+        asked, others = (
+            [examples_in(name, diary, embedder) for name, diary in some.items()]
+            for some in (training, held_out)
+        )
+    if "notes" in given.only:
+        random.seed(0)
+        torch.manual_seed(0)
+        train_note_embedder(asked, others[::2]).save(NOTES_WEIGHTS)
+    if "answerer" in given.only:
+        random.seed(0)
+        torch.manual_seed(0)
+        train_answerer([*chain(*asked)], [*chain(*others[::3])]).save(answerer.WEIGHTS)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ SIGNALS = {
     "sort": Signal("What puts notes, documents and turns on one scale"),
     "keywords": Signal("BM25, as a share of the best match's"),
     "coverage": Signal(
-        "Its share of the query's words by rarity, squared; and 1 for an identifier"
+        "Its share of the query's words, squared; 1 more for an identifier or the only word"
     ),
     "meaning": Signal("How much nearer to the query it is than the last candidate"),
     "window": Signal("The query's words that it lacks, in the two turns on either side"),

@@ -15,6 +15,7 @@ _LONGEST_CHAIN = 4
 _HAIR = 0.01
 _USUAL_GAP = 5
 _MOST_OF_A_GAP = 0.85
+_NEARLY_CERTAIN = 0.97  # A strength; the chance is 0.9.
 _RELATED_FROM = 0.8  # Nearness.
 
 
@@ -90,11 +91,13 @@ def _keep_behind_the_best(found: list[Found]) -> None:
 
 
 def _bound(query: Query, heir: Found, source: Found, strength: float, earned: float) -> None:
-    """A successor that someone has named takes the place of what it ends. One that is only guessed
-    never does so without some relevance of its own."""
-    if strength == 1 and source.has_ended and not query.question.looks_back:
+    """A successor that someone has named takes the place of what it ends. So does one that is
+    nearly certain, but no guess gets ahead without some relevance of its own."""
+    is_named = strength == 1 and source.has_ended
+    is_related = heir.coverage or (query.meanings and heir.nearness >= _RELATED_FROM)
+    if is_named or (strength >= _NEARLY_CERTAIN and is_related):
         heir.signals["inherits"] += max(earned + _HAIR - heir.score, 0)
-    elif strength < 1 and query.meanings and heir.nearness < _RELATED_FROM and not heir.coverage:
+    elif strength < 1 and query.meanings and not is_related:
         excess = max(heir.score - source.score + _HAIR, 0)
         heir.signals["inherits"] -= min(excess, heir.signals["inherits"])
 

@@ -62,6 +62,10 @@ class Question:
     may_point: bool = False  # The answer may be a page that another points to.
 
     @property
+    def is_about_the_past(self) -> bool:
+        return self.looks_back or self.held_until is not None
+
+    @property
     def browses(self) -> bool:
         """Whether it can be answered with no word in common: as by a time and a kind."""
         return self.asks_what_changed or bool(

@@ -45,8 +45,7 @@ class Scores:
         self.pool = pool
         signals = {"keywords": share_of_best(pool.by_term.sum(axis=1)), "meaning": pool.closeness}
         if pool and pool.query.weights.keys() - signals.keys():
-            # One stray word of a query says little, and all of them together say much.
-            signals["coverage"] = pool.coverage**2 + pool.has_identifier
+            signals["coverage"] = _coverage(pool)
             signals["sort"] = np.ones(len(pool))
             signals["meaning"] = _meaning(pool)
             signals |= _conversation(pool) | _named(pool) | _priors(pool)
@@ -60,6 +59,15 @@ class Scores:
     def _weighed(self, signals: dict[str, Floats]) -> Floats:
         weights = np.array([self.pool.query.weights[name] for name in signals])
         return np.asarray(np.stack(list(signals.values()), axis=1) * (self.pool.sorts @ weights.T))
+
+
+def _coverage(pool: Pool) -> Floats:
+    """One stray word of a query says little, and all of them say much. Whoever types one word, or
+    an identifier, wants that very word."""
+    is_one_word = len(pool.query.terms) == 1
+    return np.asarray(
+        pool.coverage**2 + np.maximum(pool.has_identifier, pool.coverage * is_one_word)
+    )
 
 
 def _meaning(pool: Pool) -> Floats:

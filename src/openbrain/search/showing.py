@@ -13,7 +13,7 @@ SURE_FROM = 0.6
 LIKELY_FROM = 0.12
 # A wrong "nothing found" costs more than a useless hit.
 _IRRELEVANT_BELOW = 0.002
-_FAR_BELOW = 0.3  # Nearness.
+_FAR_BELOW = 0.0  # Nearness.
 _TIES = ("period", "inherits", "linked", "changed")
 _TIED_FROM = 0.25
 
@@ -26,7 +26,9 @@ def holding(query: Query, found: list[Found]) -> list[Found]:
     """Each memory once, without those that have ended, unless the question is about their time."""
     shown: dict[int, Found] = {}
     for each in found:
-        if not each.has_ended or _held_then(query, each):
+        # Without meaning to go by, what a weak tie brought in has nothing to show for itself.
+        has_a_basis = query.meanings or each.is_turn or each.coverage or _is_tied(each)
+        if has_a_basis and (not each.has_ended or _held_then(query, each)):
             shown.setdefault(each.memory.number, each)
     return list(shown.values())
 
@@ -60,9 +62,13 @@ def _is_far(query: Query, found: Found) -> bool:
 
 def _has_a_claim(query: Query, found: Found) -> bool:
     """Whether it shares a word, a time or a tie with the query, or no model could read it."""
-    if found.coverage or any(found.values.get(name, 0) > _TIED_FROM for name in _TIES):
+    if found.coverage or _is_tied(found):
         return True
     return query.reads_only_english and not may_be_english(found.passage)
+
+
+def _is_tied(found: Found) -> bool:
+    return any(found.values.get(name, 0) > _TIED_FROM for name in _TIES)
 
 
 def paired(

@@ -24,7 +24,8 @@ NOTES = {
 
 
 @pytest.fixture
-def filled(brain, write_rows):
+def filled(brain, write_rows, configure):
+    configure("[search]\nmultilingual = false")
     brain.import_(write_rows(*({"ref": ref, "text": text} for ref, text in NOTES.items())))
     return brain
 

@@ -59,6 +59,7 @@ class TieReader:
     def _endings(self, best: list[Found], with_guesses: bool) -> list[Ending]:
         steps: dict[_Step, None] = {}
         reached, fresh = set(best), best
+        looks_back = self._query.question.is_about_the_past
         for _ in range(_ROUNDS):
             new = [step for each in fresh for step in self._stated(each)]
             if with_guesses:
@@ -68,7 +69,8 @@ class TieReader:
                     for e in judgements.unsettled_touching(self._connection, numbers, _LEAST_CHANCE)
                 ]
             steps |= dict.fromkeys(new)
-            sides = self.having({number for step in new for number in step[:2]})
+            olders = [step.older for step in new if looks_back and not step.is_of_ended_claim]
+            sides = self.having({*olders, *(step.newer for step in new)})
             if not (fresh := [each for each in sides if each not in reached]):
                 break
             reached.update(fresh)
@@ -82,7 +84,7 @@ class TieReader:
 
     def _stated(self, found: Found) -> Iterator[_Step]:
         """The changes that someone has recorded."""
-        memory, question = found.memory, self._query.question
+        memory = found.memory
         if sentence := ended_sentence(memory, found.passage):
             for newer in self._with_ids(memory, [ended_claims_of(memory)[sentence]]):
                 yield _Step(memory.number, newer.number, 1, is_of_ended_claim=True)
@@ -90,7 +92,7 @@ class TieReader:
             yield from (
                 _Step(memory.number, e.number, 1) for e in successors(self._connection, memory)
             )
-        if question.looks_back or question.held_until:
+        if self._query.question.is_about_the_past:
             for older in self._with_ids(memory, memory.targets(SUPERSEDES)):
                 yield _Step(older.number, memory.number, 1)
 
