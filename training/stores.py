@@ -16,7 +16,7 @@ from openbrain.formats.recall_set import MEMORIES, read_questions
 
 PAGES = Path(__file__).with_name("pages")
 
-_SMALL = 12  # Notes.
+_SMALL = (2, 5, 14)  # Notes.
 
 
 class Trial(NamedTuple):
@@ -68,15 +68,19 @@ def _diary(folder: Path, name: str, notes: list[Note]) -> Store:
             brain.capture(**row)
         brain.jobs_run()
     trials = _trials("note", name, "")
-    # A store's first days, when nothing answers most queries.
-    early = datetime.combine(notes[_SMALL].day, time.min, UTC)
-    had = {str(place) for place, note in enumerate(notes) if note.day < early.date()}
-    plain = [each for each in trials if each.category in ("direct", "paraphrase")]
-    answerable = [each for each in plain if each.relevant <= had]
-    others = [each._replace(relevant=frozenset()) for each in plain if not each.relevant & had]
-    small = [e._replace(category="small", until=early) for e in answerable + others[:2]]
+    small = [each for size in _SMALL for each in _in_the_first_days(notes, trials, size)]
     now = datetime.combine(notes[-1].day + timedelta(days=2), time.min, UTC)
     return Store(name, home, now, trials + small + _changes_by_month(notes))
+
+
+def _in_the_first_days(notes: list[Note], trials: list[Trial], size: int) -> list[Trial]:
+    """Queries to a store of about that size, where most have no answer yet."""
+    until = datetime.combine(notes[size - 1].day, time.max, UTC)
+    had = {str(place) for place, note in enumerate(notes) if note.day <= until.date()}
+    plain = [each for each in trials if each.category in ("direct", "paraphrase", "past")]
+    answerable = [each for each in plain if each.relevant <= had]
+    others = [each._replace(relevant=frozenset()) for each in plain if not each.relevant & had]
+    return [e._replace(category="small", until=until) for e in answerable + others[size::9]]
 
 
 def _changes_by_month(notes: list[Note]) -> list[Trial]:

@@ -35,6 +35,7 @@ class Evidence(NamedTuple):
     coverage: float
     reading: float  # The reranker's or the answerer's own score.
     browsed: float  # The leaders are of the time and the kind that the question names.
+    few: float  # One over the number of candidates, as it is easy to lead a few.
     several: float  # The question asks for a list.
     foreign: float
     first_share: float = 0.0  # Its logarithm.
@@ -72,6 +73,7 @@ def evidence_of(query: Query, found: list[Found], basis: Basis) -> Evidence:
             browsed=question.browses
             * is_of_kind
             * (each.values["period"] if question.period else 1),
+            few=1 / len(leaders),
             several=question.wants_several,
             foreign=query.is_foreign,
         )

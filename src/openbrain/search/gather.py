@@ -11,7 +11,7 @@ import numpy as np
 from openbrain.domain.selection import Selection
 from openbrain.search.keyword import KeywordMatches
 from openbrain.search.language import may_be_english
-from openbrain.search.nearness import Gauge, Nearness, Sight
+from openbrain.search.nearness import Gauge, Nearness
 from openbrain.search.pool import NEIGHBOURS, Pool
 from openbrain.search.query import Query
 from openbrain.search.traits import Trait
@@ -40,7 +40,6 @@ class Gathering:
         self._matches, self._selection = matches, selection
         self._rows: dict[int, candidates.Candidate] = {}
         self._nearness: dict[int, Nearness] = {}
-        self._gauge = Gauge()
 
         depth = max(query.depth, wanted)
         while True:
@@ -51,7 +50,8 @@ class Gathering:
                 break
             depth *= 4
         # Not the last of all, so that asking for more results does not change the scores.
-        self._furthest = [min(list(e.values())[: query.depth], default=0.0) for e in nearest]
+        furthest = [min(list(each.values())[: query.depth], default=0.0) for each in nearest]
+        self._gauge = Gauge(query.meanings, furthest)
         self._take(rows)
         every = (each.comparable for each in self._nearness.values())
         known = sorted((each for each in every if not math.isnan(each)), reverse=True)
@@ -90,13 +90,10 @@ class Gathering:
 
     def _take(self, rows: list[candidates.Candidate]) -> None:
         ids, meanings = [row.chunk for row in rows], self._query.meanings
-        stored = [{row.chunk: row.vector for row in rows if row.vector}]
-        stored += [vectors.of_chunks(self._connection, each.model, ids) for each in meanings[1:]]
-        sights = list(map(Sight, meanings, self._furthest, stored))
+        others = [vectors.of_chunks(self._connection, each.model, ids) for each in meanings[1:]]
+        stored = [[row.vector for row in rows], *(list(map(each.get, ids)) for each in others)]
         self._rows |= zip(ids, rows, strict=True)
-        self._nearness |= zip(
-            ids, self._gauge.measure(sights, ids, self._foreign(ids)), strict=True
-        )
+        self._nearness |= zip(ids, self._gauge.measure(stored, self._foreign(ids)), strict=True)
 
     def _foreign(self, ids: list[int]) -> list[bool]:
         """Whether each passage, or else the query, is not English; if that makes a difference."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from openbrain.search import analyse
 from openbrain.search.keyword import KeywordMatches
-from openbrain.search.nearness import Floats, Nearness, Sight
+from openbrain.search.nearness import Floats, Nearness, unit_vectors
 from openbrain.search.query import Query
 from openbrain.search.traits import Trait
 from openbrain.store.candidates import Candidate
@@ -36,33 +36,30 @@ class Pool:
         self.query = query
         rows = sorted(candidates, reverse=True)  # Of equal scores, the later memory wins.
         by_term = matches.by_term([row.chunk for row in rows])
-        near = np.nan_to_num([nearness[row.chunk] for row in rows], nan=floor).reshape(-1, 2)
-        closeness = np.maximum(near[:, 1] - floor, _FURTHEST)
+        comparable = np.array([nearness[row.chunk].comparable for row in rows])
+        closeness = np.maximum(np.where(np.isnan(comparable), 0, comparable - floor), _FURTHEST)
         match = share_of_best(by_term.sum(axis=1)) / 2
         match += closeness.clip(0) / closeness.max(initial=_LEAST_CLOSENESS) / 2
 
         order = np.argsort(-match, kind="stable")
         # A claim that has ended stands apart from the rest of its memory.
-        owners = [-row.memory if row.traits & Trait.HAS_ENDED.value else row.memory for row in rows]
+        ended = Trait.HAS_ENDED.value
+        owners = [-row.memory if row.traits & ended else row.memory for row in rows]
         keep = np.sort(order[np.unique(np.array(owners)[order], return_index=True)[1]])
         self.rows = [rows[at] for at in keep.tolist()]
         self.by_term: Floats = by_term[keep]
         self.coverage: Floats = (self.by_term > 0) @ matches.shares
         self.has_identifier = np.asarray(((self.by_term > 0) & matches.is_identifier).any(axis=1))
-        self.nearness: Floats = near[keep, 0]
+        self.nearness = [nearness[row.chunk] for row in self.rows]
         self.closeness: Floats = closeness[keep]
         self.match: Floats = match[keep]  # Keywords and meaning, evenly, from 0 to 1.
         self.places = self.column("place", -1) if query.in_context else np.full(len(keep), -1)
 
-        # These three are by the configured model alone.
-        self.vectors: Floats = np.zeros((len(keep), 0))
-        self.cosines: Floats = np.zeros(len(keep))
-        if query.meanings:
-            own = {row.chunk: row.vector for row in self.rows if row.vector}
-            sight = Sight(query.meanings[0], 0, own)
-            self.vectors = sight.unit_vectors([row.chunk for row in self.rows])
-            self.cosines = sight.cosines(self.vectors)
-        self.has_vector = np.asarray(self.vectors.any(axis=1))
+    @cached_property
+    def vectors(self) -> Floats:
+        """By the configured model, with zeros where one is still to be made."""
+        size = len(self.query.meanings[0].vector) if self.query.meanings else 0
+        return unit_vectors([row.vector for row in self.rows], size)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -1,5 +1,6 @@
 """The stages that read the store: match, gather and score. Reranking follows, outside it."""
 
+import math
 from collections.abc import Collection
 
 from openbrain.domain.selection import Selection
@@ -9,7 +10,7 @@ from openbrain.search.gather import Gathering
 from openbrain.search.query import Found, Query
 from openbrain.search.score import Scores
 from openbrain.search.traits import Trait, last_questions
-from openbrain.store import chunks, memories, vectors
+from openbrain.store import chunks, memories
 from openbrain.store.database import Connection
 
 _EXACT_FROM_COVERAGE = 0.5
@@ -59,12 +60,6 @@ class Ranker:
         passages = {e.id: e for e in chunks.with_ids(connection, [*own, *prompts.values()])}
         read = memories.selected(connection, self._selection, [rows[at].memory for at in places])
         by_number = {memory.number: memory for memory in read}
-        with_note_vector = {
-            chunk
-            for each in self._query.meanings
-            if each.recipe.only_notes
-            for chunk in vectors.of_chunks(connection, each.model, own)
-        }
         is_exact = (pool.coverage >= _EXACT_FROM_COVERAGE) | pool.has_identifier
         return [
             Found(
@@ -73,9 +68,9 @@ class Ranker:
                 context=passages[rows[at].chunk].context,
                 prompt=last_questions(passages[prompts[at]].text) if at in prompts else "",
                 sort=Weights(*pool.sorts[at].tolist()),
-                similarity=float(pool.cosines[at]) if pool.has_vector[at] else None,
-                nearness=float(pool.nearness[at]),
-                has_note_vector=rows[at].chunk in with_note_vector,
+                similarity=pool.nearness[at].cosine if rows[at].vector else None,
+                nearness=0 if math.isnan(near := pool.nearness[at].absolute) else near,
+                has_note_vector=pool.nearness[at].has_note_vector,
                 coverage=float(pool.coverage[at]),
                 has_exact_match=bool(is_exact[at]),
                 values=dict(zip(scores.names, scores.values[at].tolist(), strict=True)),

@@ -29,9 +29,6 @@ _LENIENCE = 1.5  # The members of a series are worded differently, and all count
 
 _FEEDBACK_HITS = 5
 _FEEDBACK_FOCUS = 5  # A hit that leads by 0.14 counts double, so one clear answer stays first.
-# In terms. Short notes are each about their own thing, and a cluster of them would lift itself.
-_NO_FEEDBACK_UP_TO_LENGTH = 25
-_FULL_FEEDBACK_FROM_LENGTH = 60
 _FEEDBACK_LEAST_POOL = 20  # Below this, the pool's mean is mostly the hits themselves.
 
 _RECENCY_HALF_LIFE_DAYS = 180
@@ -150,13 +147,16 @@ def _in_order(pool: Pool, scores: Floats) -> dict[str, Floats]:
 def _feedback(pool: Pool) -> Floats:
     """How much each candidate resembles the best hits, as relevant documents resemble each other.
 
-    Turns have their conversation instead.
+    Turns have their conversation instead. Notes are each about their own thing, and a cluster of
+    them would lift itself.
     """
-    applies = pool.has_vector & ~pool.is_turn
-    if applies.sum() < _FEEDBACK_LEAST_POOL or pool.query.question.period:
+    has_vector = np.array([row.vector is not None for row in pool.rows])
+    applies = has_vector & ~pool.is_turn
+    has_documents = pool.sorts[:, 1].any()
+    if not has_documents or applies.sum() < _FEEDBACK_LEAST_POOL or pool.query.question.period:
         return np.zeros(len(pool))
     # What all candidates share says nothing, so it is taken out first.
-    centred = pool.vectors - pool.vectors[pool.has_vector].mean(axis=0)
+    centred = pool.vectors - pool.vectors[has_vector].mean(axis=0)
     centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-6
     order = np.argsort(-pool.match, kind="stable")
     hits = order[applies[order]][:_FEEDBACK_HITS]
@@ -165,8 +165,6 @@ def _feedback(pool: Pool) -> Floats:
     # Notes must gain nothing on turns by it: it is zero on average over the hits, and it fades
     # where turns are among the best.
     fade = applies[order[: 2 * _FEEDBACK_HITS]].mean() ** 2
-    length = pool.column("length")[hits].mean()
-    fade *= np.interp(length, (_NO_FEEDBACK_UP_TO_LENGTH, _FULL_FEEDBACK_FROM_LENGTH), (0, 1))
     return np.asarray((resemblance - resemblance[hits].mean()) * applies * fade)
 
 

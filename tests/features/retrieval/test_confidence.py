@@ -32,7 +32,7 @@ def test_where_nothing_answers_every_hit_is_weak(filled):
 
 
 def test_the_best_effort_keeps_what_typing_showed(filled):
-    for query, note in (("puppy jabs", 0), ("trip to Japan", 3), ("money for the state", 1)):
+    for query, note in (("puppy jabs", 0), ("trip to Japan", 3), ("income levy", 1)):
         assert NOTES[note] in texts(filled.search(query, effort="fast")), query
         assert NOTES[note] in texts(filled.search(query)), query
 
