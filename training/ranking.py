@@ -35,7 +35,7 @@ from openbrain.search.showing import SURE_FROM
 PARTS = ("weights", "answer", "confidence")
 
 # Which of a note, a document and a turn share a weight, where a sort has too few examples.
-_SHARED = dict.fromkeys(("answer", "later", "latest", "inherits", "ended", "changed"), (0, 0, 0))
+_SHARED = dict.fromkeys(("answer", "later", "latest", "inherits", "ended"), (0, 0, 0))
 _SHARED |= dict.fromkeys(("meaning", "asks", "period", "time", "kind", "linked"), (0, 0, 2))
 # No signal may turn against its meaning. Our pages underrate keywords, as real documents show.
 _LEAST = {"sort": Weights.alike(-10.0), "keywords": Weights(0.3, 3.0, 0.3)}
@@ -66,6 +66,12 @@ class Case(NamedTuple):
         return [each.memory.ref in self.trial.relevant for each in self.outcome.found]
 
 
+class Judged(NamedTuple):
+    evidence: confidence.Evidence
+    is_relevant: bool
+    counts_for: float
+
+
 _UNRERANKED = SearchSettings(fill_limit=True, rerank=False)
 _WITHOUT_NOTE_MODEL = SearchSettings(fill_limit=True, note_model=False)
 
@@ -78,7 +84,7 @@ def searched(every: Sequence[Store], way: Way, wanted: int = CUTOFF) -> Iterator
             selection = replace(selected(context, {}), until=trial.until)
             outcome = Finder(context, trial.query, way.mode, way.effort).find(selection, wanted)
             for each in outcome.found:  # It only keeps a conflict's sides together.
-                each.signals.pop("conflict", None)
+                each.signals.pop("paired", None)
             yield Case(store.name, trial, replace(outcome, found=outcome.found[:wanted]))
         runtime.close()
 
@@ -114,41 +120,45 @@ def fit_weights(cases: Sequence[Case], names: Sequence[str]) -> dict[str, Weight
 
 
 def fit_confidence(cases: Sequence[Case]) -> dict[str, dict[str, float]]:
-    """For each basis, a logistic model of whether a hit is relevant."""
-    rows = defaultdict(list)
+    """For each basis, a logistic model of whether a hit is relevant.
+
+    It is fitted to the first hits, on which `ask` depends; the others only set how it falls.
+    """
+    firsts, others = defaultdict(list), defaultdict(list)
     for case in cases:
-        if evidence := case.outcome.evidence:
+        if (evidence := case.outcome.evidence) and case.outcome.found:
             each_hit = confidence.of_each(evidence, case.outcome.found)
             counts = [_COUNTS_FOR.get(case.trial.category, 1.0)] * len(each_hit)
-            rows[case.outcome.basis] += zip(each_hit, case.hits, counts, strict=True)
-    return {basis: _logistic(*zip(*own, strict=True)) for basis, own in sorted(rows.items())}
+            first, *rest = map(Judged, each_hit, case.hits, counts)
+            firsts[case.outcome.basis].append(first)
+            others[case.outcome.basis] += rest
+    of_the_first = {basis: _logistic(firsts[basis], {}) for basis in sorted(firsts)}
+    return {
+        basis: _logistic(others[basis], {k: v for k, v in own.items() if "behind" not in k})
+        for basis, own in of_the_first.items()
+    }
 
 
-def _logistic(
-    evidence: Sequence[confidence.Evidence],
-    hits: Sequence[bool],
-    counts: Sequence[float],
-    without: tuple[str, ...] = (),
-) -> dict[str, float]:
+def _logistic(rows: Sequence[Judged], fixed: dict[str, float]) -> dict[str, float]:
     names = confidence.Evidence._fields
-    signs = torch.tensor(evidence).double() * torch.tensor([e not in without for e in names])
-    labels, weighing = torch.tensor(hits).double(), torch.tensor(counts).double()
-    weights = torch.zeros(len(names), dtype=torch.double, requires_grad=True)
-    optimiser = torch.optim.LBFGS([weights], max_iter=300, line_search_fn="strong_wolfe")
+    signs, labels, counts = (torch.tensor(each).double() for each in zip(*rows, strict=True))
+    given = torch.tensor([fixed.get(name, 0.0) for name in names]).double()
+    is_free = torch.tensor([name not in fixed for name in names])
+    free = torch.zeros_like(given, requires_grad=True)
+    optimiser = torch.optim.LBFGS([free], max_iter=300, line_search_fn="strong_wolfe")
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        wrong = functional.binary_cross_entropy_with_logits(
-            signs @ weights, labels, weighing, reduction="sum"
-        )
-        (total := wrong + weights.square().sum() / 2).backward()
+        odds = signs @ (given + free * is_free)
+        wrong = functional.binary_cross_entropy_with_logits(odds, labels, counts, reduction="sum")
+        (total := wrong + free.square().sum() / 2).backward()
         return total
 
     optimiser.step(loss)
-    fitted = dict(zip(names, weights.detach().numpy().round(3).tolist(), strict=True))
-    if against := tuple(name for name in _NEVER_AGAINST if fitted[name] < 0):
-        return _logistic(evidence, hits, counts, without + against)
-    return fitted
+    weights = (given + free * is_free).detach().numpy().round(3).tolist()
+    fitted = dict(zip(names, weights, strict=True))
+    against = {name: 0.0 for name in _NEVER_AGAINST if fitted[name] < 0}
+    return _logistic(rows, fixed | against) if against else fitted
 
 
 def figures(cases: Sequence[Case]) -> dict[str, float]:

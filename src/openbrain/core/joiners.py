@@ -64,7 +64,10 @@ class Joiners:
             self.join_multilingual(notice)
         if self.for_notes and self.for_notes not in joined and self._has_many_notes():
             self.for_notes.register()
-            notice(f"From now on {FOR_NOTES} reads short notes too, which finds more of them.")
+            notice(
+                f"{FOR_NOTES} (420 MB) is fetched and joins the search, as it finds notes in other "
+                "words. `note_model = false` under [search] forbids that."
+            )
 
     def join_multilingual(self, notice: Notice) -> bool:
         """Let it join if it is forced to, or if enough of the store is not English."""

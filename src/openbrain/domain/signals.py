@@ -29,9 +29,9 @@ class Signal(NamedTuple):
 SIGNALS = {
     "sort": Signal("What puts notes, documents and turns on one scale"),
     "keywords": Signal("BM25, as a share of the best match's"),
-    "coverage": Signal(
-        "Its share of the query's words, squared; 1 more for an identifier or the only word"
-    ),
+    "coverage": Signal("The share of the query's words that it has, by their rarity; squared"),
+    # Whoever types an identifier or a single word wants that very word. Our queries have too few.
+    "exact": Signal("It has an identifier from the query, or its only word", Weights(2.5, 4, 1.5)),
     "meaning": Signal("How much nearer to the query it is than the last candidate"),
     "window": Signal("The query's words that it lacks, in the two turns on either side"),
     "question": Signal("How well the turn before it matches, if that asks something"),
@@ -56,7 +56,10 @@ SIGNALS = {
     "answer": Signal("For `ask`: the answerer's score, above that of the worst it read"),
     "inherits": Signal("How well what it probably ends matches; or the reverse, looking back"),
     "ended": Signal("Against what a later memory has probably ended"),
-    "changed": Signal("The query asks what changed, and it probably ends something"),
+    # As much as a period, since the question asks for both. Our queries have too few to fit it.
+    "changed": Signal(
+        "The query asks what changed, and it probably ends something", Weights.alike(4)
+    ),
     "linked": Signal("The query asks who or which, and a good match points to it or it to one"),
     # Together these move a score by at most 0.3; one more matching word is worth about 1.
     "recency": Signal("Halves every 180 days", Weights.alike(0.1)),

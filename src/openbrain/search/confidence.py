@@ -13,6 +13,7 @@ from openbrain.models.cache import WEIGHTS_FOLDER
 from openbrain.models.chances import sigmoid
 from openbrain.search.following import shares
 from openbrain.search.query import Found, Query
+from openbrain.search.question import Question
 from openbrain.search.rerank import DEPTH
 
 CALIBRATION = WEIGHTS_FOLDER / "confidence.json"
@@ -20,6 +21,8 @@ CALIBRATION = WEIGHTS_FOLDER / "confidence.json"
 # What the leaders were judged by, from the least to the most.
 Basis = Literal["keywords", "vector", "note vector", "reranker", "answer"]
 
+_EASING = 3  # Far down a list, a further gap says less.
+_NEAR_FROM = 1.5
 _MOST_NEARNESS = 6.0  # Beyond this, a text repeats the query.
 
 
@@ -35,12 +38,16 @@ class Evidence(NamedTuple):
     coverage: float
     reading: float  # The reranker's or the answerer's own score.
     browsed: float  # The leaders are of the time and the kind that the question names.
-    few: float  # One over the number of candidates, as it is easy to lead a few.
     several: float  # The question asks for a list.
     foreign: float
+    few: float = 0.0  # It is easy to lead a few, so a lead without the words says little then.
+    far: float = 0.0  # The leaders are hardly nearer than unrelated text.
     first_share: float = 0.0  # Its logarithm.
     first_is_doubted: float = 0.0  # A later memory may have ended it.
-    behind: float = 0.0  # How far one hit's score is under the first's.
+    good_reading: float = 0.0  # What of the reading is above zero, where more of it says less.
+    # Of one hit: how far its score is under the first's, and the same if a list is asked for.
+    behind: float = 0.0
+    behind_in_list: float = 0.0
 
 
 def basis_of(query: Query, found: list[Found]) -> Basis:
@@ -60,7 +67,6 @@ def evidence_of(query: Query, found: list[Found], basis: Basis) -> Evidence:
 
     def own(each: Found) -> Evidence:
         nearness = min(each.nearness, _MOST_NEARNESS)
-        is_of_kind = each.values["kind"] > 0 or not question.kinds
         return Evidence(
             prior=1,
             document=each.sort.document,
@@ -70,16 +76,23 @@ def evidence_of(query: Query, found: list[Found], basis: Basis) -> Evidence:
             nearness_of_turns=nearness * each.sort.turn,
             coverage=each.coverage,
             reading=each.readings.get(basis, worst) * (not question.browses),
-            browsed=question.browses
-            * is_of_kind
-            * (each.values["period"] if question.period else 1),
-            few=1 / len(leaders),
+            browsed=fits_what_is_browsed(question, each),
             several=question.wants_several,
             foreign=query.is_foreign,
         )
 
     weighed = [[share * sign for sign in own(each)] for each, share in leaders.items()]
-    return Evidence(*map(sum, zip(*weighed, strict=True)))
+    whole = Evidence(*map(sum, zip(*weighed, strict=True)))
+    far = max(_NEAR_FROM - whole.nearness, 0) if query.meanings else 0
+    return whole._replace(few=(1 - whole.coverage) / len(leaders), far=far)
+
+
+def fits_what_is_browsed(question: Question, found: Found) -> float:
+    """From 0 to 1: how far it is of the time, and of the kind or a change, as the question asks."""
+    is_of_kind = found.values["kind"] > 0 or not question.kinds
+    is_change = "changed" in found.values or not question.asks_what_changed
+    in_period = min(found.values["period"], 1) if question.period else 1
+    return question.browses * is_of_kind * is_change * in_period
 
 
 def of_each(evidence: Evidence, found: list[Found]) -> list[Evidence]:
@@ -87,8 +100,12 @@ def of_each(evidence: Evidence, found: list[Found]) -> list[Evidence]:
     behind = [each.score - found[0].score for each in found]
     first_share = -math.log(sum(map(math.exp, behind[:DEPTH])) or 1)
     doubt = -found[0].values.get("ended", 0) if found else 0
-    whole = evidence._replace(first_share=first_share, first_is_doubted=doubt)
-    return [whole._replace(behind=each) for each in behind]
+    whole = evidence._replace(
+        first_share=first_share, first_is_doubted=doubt, good_reading=max(evidence.reading, 0)
+    )
+    is_list = max(evidence.several, evidence.browsed)
+    eased = [-_EASING * math.log1p(max(-each, 0) / _EASING) for each in behind]
+    return [whole._replace(behind=each, behind_in_list=each * is_list) for each in eased]
 
 
 def give_confidence(found: list[Found], evidence: Evidence, basis: Basis) -> None:

@@ -37,7 +37,6 @@ class Pointer(NamedTuple):
 class Ties:
     endings: list[Ending] = field(default_factory=list)
     pointers: list[Pointer] = field(default_factory=list)
-    changes: dict[Found, float] = field(default_factory=dict)  # The chance that it ends something.
 
 
 def shares(found: Sequence[Found]) -> dict[Found, float]:
@@ -69,12 +68,13 @@ def followed(query: Query, found: list[Found], ties: Ties) -> list[Found]:
             values[heir]["inherits"] += strength * lent(source, heir)
     for source, target, strength in ties.pointers:
         values[target]["linked"] += strength * lent(source, target)
-    for each, chance in ties.changes.items():
-        values[each]["changed"] = math.sqrt(chance)
     for each, signals in values.items():
         for signal, value in signals.items():
             each.give(query, signal, value)
 
+    for older, newer, chance, *_ in ties.endings:
+        if chance == 1 and older.has_ended:
+            older.successor = newer
     _keep_behind_the_best(found)
     for source, own in heirs.items() if any(query.weights["inherits"]) else ():
         for heir, strength in own.items():

@@ -34,6 +34,7 @@ class Pool:
     ) -> None:
         """Keep each memory's best row. `floor` is the nearness that counts as none at all."""
         self.query = query
+        self.is_misspelt = 0 < len(query.terms) <= len(matches.corrections)
         rows = sorted(candidates, reverse=True)  # Of equal scores, the later memory wins.
         by_term = matches.by_term([row.chunk for row in rows])
         comparable = np.array([nearness[row.chunk].comparable for row in rows])

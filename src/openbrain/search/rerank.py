@@ -25,9 +25,10 @@ def readable(query: Query, found: list[Found]) -> list[Found]:
     return english if may_be_english(query.text) and 2 * len(english) > len(best) else []
 
 
-def needs_reranker(found: list[Found]) -> bool:
-    """It adds nothing to the order of notes that the model for notes has read."""
-    return not all(each.has_note_vector for each in found[:_LEADERS])
+def needs_reranker(query: Query, found: list[Found]) -> bool:
+    """It adds nothing for notes that the model for notes has read, or that are only browsed."""
+    browses = query.question.browses
+    return not all(e.has_note_vector or (browses and not e.is_turn) for e in found[:_LEADERS])
 
 
 def reranked(query: Query, found: list[Found], reranker: Reranker) -> list[Found]:

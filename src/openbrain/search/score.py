@@ -42,7 +42,10 @@ class Scores:
         self.pool = pool
         signals = {"keywords": share_of_best(pool.by_term.sum(axis=1)), "meaning": pool.closeness}
         if pool and pool.query.weights.keys() - signals.keys():
-            signals["coverage"] = _coverage(pool)
+            # One stray word of a query says little, and all of them together say much.
+            signals["coverage"] = pool.coverage**2
+            is_one_word = len(pool.query.terms) == 1
+            signals["exact"] = np.maximum(pool.has_identifier, pool.coverage * is_one_word)
             signals["sort"] = np.ones(len(pool))
             signals["meaning"] = _meaning(pool)
             signals |= _conversation(pool) | _named(pool) | _priors(pool)
@@ -58,20 +61,11 @@ class Scores:
         return np.asarray(np.stack(list(signals.values()), axis=1) * (self.pool.sorts @ weights.T))
 
 
-def _coverage(pool: Pool) -> Floats:
-    """One stray word of a query says little, and all of them say much. Whoever types one word, or
-    an identifier, wants that very word."""
-    is_one_word = len(pool.query.terms) == 1
-    return np.asarray(
-        pool.coverage**2 + np.maximum(pool.has_identifier, pool.coverage * is_one_word)
-    )
-
-
 def _meaning(pool: Pool) -> Floats:
     """Outside a conversation it levels off. It counts little if the query has hardly a subject, or
     if no model can read it."""
     levelled = _ENOUGH_CLOSENESS * np.tanh(pool.closeness.clip(_FURTHEST) / _ENOUGH_CLOSENESS)
-    is_vague = pool.query.question.browses or pool.query.is_unreadable
+    is_vague = pool.query.question.browses or pool.query.is_unreadable or pool.is_misspelt
     return np.where(pool.is_turn, pool.closeness, levelled * (_VAGUE_MEANING if is_vague else 1))
 
 

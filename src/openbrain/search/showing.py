@@ -9,13 +9,15 @@ from openbrain.search.query import Found, Query
 from openbrain.search.rerank import DEPTH
 from openbrain.store.judgements import Judgement
 
+CERTAIN_FROM = 0.8
 SURE_FROM = 0.6
-LIKELY_FROM = 0.12
+LIKELY_FROM = 0.2
 # A wrong "nothing found" costs more than a useless hit.
-_IRRELEVANT_BELOW = 0.002
-_FAR_BELOW = 0.0  # Nearness.
-_TIES = ("period", "inherits", "linked", "changed")
-_TIED_FROM = 0.25
+_IRRELEVANT_BELOW = 0.01
+# In nearness. A word or two lie far from everything, even from what they mean.
+_FAR_BELOW, _FAR_FROM_A_PHRASE_BELOW = 0.0, -0.5
+_LONGEST_PHRASE = 2
+_TIED_FROM = {"period": 0.25, "changed": 0.25, "linked": 0.5, "inherits": 0.8}
 
 
 def is_likely(found: Found) -> bool:
@@ -43,12 +45,15 @@ def relevant(query: Query, found: list[Found]) -> list[Found]:
         return found
     if all(_is_far(query, each) for each in found[:DEPTH]):
         return [each for each in found if _has_a_claim(query, each)]
-    if found[0].confidence < SURE_FROM:
+    if found[0].confidence < CERTAIN_FROM or query.question.wants_several or query.question.browses:
         return found
     return [
         each
-        for each in found
-        if each.confidence >= _IRRELEVANT_BELOW or each.is_turn or _has_a_claim(query, each)
+        for place, each in enumerate(found)
+        if each.confidence >= _IRRELEVANT_BELOW
+        or each.is_turn
+        or each.has_exact_match
+        or (place < DEPTH and _has_a_claim(query, each))  # So that every page decides alike.
     ]
 
 
@@ -57,7 +62,8 @@ def _is_far(query: Query, found: Found) -> bool:
     if found.coverage or found.similarity is None or calibration is None:
         return False
     by_configured = (found.similarity - calibration.mean) / calibration.deviation
-    return max(by_configured, found.nearness) < _FAR_BELOW
+    least = _FAR_BELOW if len(query.terms) > _LONGEST_PHRASE else _FAR_FROM_A_PHRASE_BELOW
+    return max(by_configured, found.nearness) < least
 
 
 def _has_a_claim(query: Query, found: Found) -> bool:
@@ -68,18 +74,22 @@ def _has_a_claim(query: Query, found: Found) -> bool:
 
 
 def _is_tied(found: Found) -> bool:
-    return any(found.values.get(name, 0) > _TIED_FROM for name in _TIES)
+    return any(found.values.get(name, 0) > least for name, least in _TIED_FROM.items())
 
 
 def paired(
-    shown: list[Found], found: list[Found], conflicts: Sequence[Judgement], terms: frozenset[str]
+    query: Query, shown: list[Found], found: list[Found], conflicts: Sequence[Judgement]
 ) -> list[Found]:
-    """After each likely hit, the other side of its open conflict, if the query is about that."""
+    """After each likely hit, the other side of its open conflict, if the query is about that;
+    and after one that has ended, its successor."""
+    terms = frozenset(term.text for term in query.terms)
     sides = {each.memory.number: each for each in found}
     rivals: dict[int, list[tuple[Found, int | None]]] = defaultdict(list)
     for each in (e for e in conflicts if e.older in sides and e.newer in sides):
         rivals[each.older].append((sides[each.newer], each.older_at))
         rivals[each.newer].append((sides[each.older], each.newer_at))
+    for hit in (each for each in shown if each.successor in found):
+        rivals[hit.memory.number].append((hit.successor or hit, None))
     order: dict[Found, None] = {}
     for hit in shown:
         if hit in order:
@@ -87,7 +97,7 @@ def paired(
         order[hit] = None
         for rival, at in rivals[hit.memory.number] if is_likely(hit) else ():
             if rival not in order and concern(terms, hit.memory.text, at):
-                rival.signals["conflict"] = hit.score - rival.score  # So that scores still fall.
+                rival.signals["paired"] = hit.score - rival.score  # So that scores still fall.
                 order[rival] = None
     return list(order)
 

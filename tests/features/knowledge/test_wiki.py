@@ -136,6 +136,8 @@ def test_a_page_opens_by_the_name_under_which_it_is_listed(brain, ids):
         for entry in reader.wiki_list().pages:
             assert reader.wiki_get(entry.topic).compiled_at == entry.compiled_at
             assert reader.wiki_get(entry.topic, project=entry.project).topic == entry.topic
+    with pytest.raises(NotFoundError):
+        brain.acting_as(project="blog").wiki_reject("retail", reason="Not ours")
 
 
 def test_a_review_puts_what_was_said_before_what_was_copied_in(brain, write_rows):

@@ -22,7 +22,7 @@ def test_confidence_falls_down_the_list_and_is_high_for_a_plain_match(filled, wa
     hits = filled.search("when are taxes due?", **way).results
     chances = [hit.confidence for hit in hits]
     assert chances == sorted(chances, reverse=True)
-    assert 0.5 < chances[0] <= 1
+    assert 0.4 < chances[0] <= 1
     assert [hit.weak for hit in hits] == [False] + [True] * (len(hits) - 1)
 
 
@@ -53,7 +53,8 @@ def test_better_conversations_are_named_though_something_kept_matches(filled):
 
 
 @pytest.mark.parametrize(
-    ("signal", "gone"), [("keywords", {"keywords", "coverage", "window"}), ("meaning", {"meaning"})]
+    ("signal", "gone"),
+    [("keywords", {"keywords", "coverage", "exact", "window"}), ("meaning", {"meaning"})],
 )
 def test_a_side_of_the_search_that_is_off_leaves_no_trace(filled, configure, signal, gone):
     configure(f"[search]\nfill_limit = true\n[search.weights]\n{signal} = 0")

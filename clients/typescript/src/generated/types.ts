@@ -3267,7 +3267,7 @@ export interface SearchArguments {
    */
   half_life_days?: number | null;
   /**
-   * Do not put the newer of two that conflict first.
+   * Ignore conflicts and guessed changes in the order.
    */
   as_ranked?: boolean;
   /**

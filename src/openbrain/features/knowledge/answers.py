@@ -22,22 +22,26 @@ from openbrain.features.common.filters import Filters, Limit, OnlyIn, Within, se
 from openbrain.features.common.views import Quote, quote
 from openbrain.features.knowledge import prose
 from openbrain.features.knowledge.conflicts import Conflict
-from openbrain.features.knowledge.quoting import answering
+from openbrain.features.knowledge.quoting import Excerpt, answering
 from openbrain.features.retrieval.finder import Finder
 from openbrain.features.retrieval.search import looked_up, record_shown
 from openbrain.search.analyse import content_terms
+from openbrain.search.confidence import fits_what_is_browsed
+from openbrain.search.language import may_be_english
 from openbrain.search.query import Found
+from openbrain.search.question import Question
 from openbrain.search.showing import SURE_FROM, is_likely
 from openbrain.store import memories
 
 _READ = 8
 _NEAREST = 3
 _LISTED_FROM = 0.25  # The confidence of a further item of a list.
+_ON_A_TOPIC_FROM = 0.03
+_IN_PERIOD_FROM = 0.3
 _LONGEST_ANSWER = 1200
 _LONGEST_NEAREST = 200
 _LONGEST_REMARK = 60
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][^\W\d_]+")
-_DO_NOT_KNOW = "I don't know."
 _ANSWER = (
     "Answer the question in one or two short paragraphs, citing first the source that answers it. "
     "If the sources answer only a part of it, say which part is missing. If they do not answer it, "
@@ -95,10 +99,13 @@ def ask(
     }
     context = context.reading_only(namespace)
     finder = Finder(context, question, effort="answer")
-    hits = _hits(context, finder, question, selected(context, filters), limit)
+    hits, shown_conflicts = _hits(context, finder, question, selected(context, filters), limit)
     if not hits:
         return _reply([], [], [], ["Nothing stored bears on this."], "local", answered=False)
     known, conflicts = _with_conflicts(context, [each.memory for each in hits])
+    conflicts = [each for each in conflicts if each.id in shown_conflicts]
+    rivals = {side.id for each in conflicts for side in (each.older, each.newer)}
+    known[len(hits) :] = [each for each in known[len(hits) :] if each.id in rivals]
     passages = [each.passage for each in hits] + [rival.text for rival in known[len(hits) :]]
     written = None
     if not context.assistance.denies(question):
@@ -106,7 +113,8 @@ def ask(
             context, _ANSWER, known, conflicts, passages, may_decline=True, question=question
         )
     level: Level = "local" if written is None else "llm"
-    answered = hits[0].confidence >= SURE_FROM if written is None else bool(written)
+    listed = _answering(hits, finder.question)
+    answered = bool(listed if written is None else written)
     if not answered:
         paragraphs, conflicts = _nearest(hits[:_NEAREST], question), []
     elif written:
@@ -114,10 +122,9 @@ def ask(
         conflicts = [each for each in conflicts if cited & {each.older.id, each.newer.id}]
         paragraphs = written + prose.disputes(conflicts)
     else:
-        is_list = finder.question.wants_several or finder.question.browses
-        listed = [each for each in hits if each.confidence >= _LISTED_FROM] if is_list else hits[:1]
-        paragraphs, conflicts = _quoted(listed, question, conflicts)
-    by_id = {memory.id: memory for memory in known}
+        paragraphs, conflicts = _quoted(listed, question, finder.question.wants_several, conflicts)
+    successors = [each.successor.memory for each in hits if each.successor]
+    by_id = {memory.id: memory for memory in (*known, *successors)}
     used = [by_id[id] for id in dict.fromkeys(id for each in paragraphs for id in each.citations)]
     reply = _reply(paragraphs, used, conflicts, _gaps(question, used), level, answered=answered)
     if max_age_days:
@@ -134,9 +141,11 @@ def summarize(
     **filters: Unpack[Filters],
 ) -> Answer:
     """Summarise the memories on a topic or in a period, with citations."""
+    is_sure = True
     if topic:
-        hits = _hits(context, Finder(context, topic), topic, selected(context, filters), limit)
-        sources = [each.memory for each in list(filter(is_likely, hits)) or hits]
+        hits, _ = _hits(context, Finder(context, topic), topic, selected(context, filters), limit)
+        sources = [e.memory for e in hits if is_likely(e) or e.confidence >= _ON_A_TOPIC_FROM]
+        is_sure = any(map(is_likely, hits))
     else:
         with context.reading() as connection:
             sources = memories.page(
@@ -148,16 +157,30 @@ def summarize(
     about = "" if context.assistance.denies(topic or "") else topic or ""
     paragraphs, level = prose.composed(context, _SUMMARY, sources, conflicts, about)
     gaps = [f"Only {limit} memories were read; there may be more."] if len(sources) >= limit else []
-    gaps += _gaps(topic or "", sources)
-    return _reply(paragraphs, sources, conflicts, gaps, level, answered=True)
+    gaps += (
+        _gaps(topic or "", sources) if is_sure else ["Nothing matches well; these are the nearest."]
+    )
+    return _reply(paragraphs, sources, conflicts, gaps, level, answered=is_sure)
 
 
 def _hits(
     context: Context, finder: Finder, query: str, selection: Selection, limit: int
-) -> list[Found]:
-    hits = looked_up(context, finder, selection, limit)[0].found[:limit]
-    record_shown(context, query, selection, hits)
-    return hits
+) -> tuple[list[Found], set[str]]:
+    """The hits, and the ids of the open conflicts whose two sides the selection admits."""
+    outcome, _ = looked_up(context, finder, selection, limit)
+    record_shown(context, query, selection, outcome.found[:limit])
+    return outcome.found[:limit], {id for own in outcome.conflicts.values() for id, _ in own}
+
+
+def _answering(hits: list[Found], question: Question) -> list[Found]:
+    """Those to answer from; none unless the first is sure."""
+    if hits[0].confidence < SURE_FROM:
+        return []
+    if question.browses:
+        hits = [each for each in hits if fits_what_is_browsed(question, each) > _IN_PERIOD_FROM]
+    elif not question.wants_several:
+        return hits[:1]
+    return [each for each in hits if each.confidence >= _LISTED_FROM]
 
 
 def _with_conflicts(context: Context, sources: list[Memory]) -> tuple[list[Memory], list[Conflict]]:
@@ -166,39 +189,44 @@ def _with_conflicts(context: Context, sources: list[Memory]) -> tuple[list[Memor
 
 
 def _quoted(
-    hits: list[Found], question: str, conflicts: list[Conflict]
+    hits: list[Found], question: str, wants_several: bool, conflicts: list[Conflict]
 ) -> tuple[list[prose.Paragraph], list[Conflict]]:
-    """Each hit's answer, then the conflicts that concern those very words, and those conflicts."""
-    quoted = set()
-    paragraphs, concerning = [], []
+    """Each hit's answer, then what may have changed those very words; and those conflicts."""
+    paragraphs, warnings, concerning = [], [], list[Conflict]()
     for hit in hits:
-        memory, (text, is_whole) = hit.memory, answering(hit, question)
+        excerpt = answering(hit, question, wants_several)
         own = [
             each
             for each in conflicts
-            for mine in (each.older, each.newer)
-            if mine.id == memory.id and _overlap(mine.text, text)
+            for side in (each.older, each.newer)
+            if side.id == hit.memory.id and _overlap(side.text, excerpt.text)
         ]
         if any(each in concerning for each in own):  # A list has the likelier side already.
             continue
-        quoted.add(memory.id)
-        remarks = _remarks(hit, is_whole)
-        paragraphs.append(prose.cited(memory, shorten(text, _LONGEST_ANSWER), *remarks))
+        paragraphs.append(_cited(hit, excerpt, _LONGEST_ANSWER))
         concerning += own
-    warnings = [_warning(each, is_of_newer=each.newer.id in quoted) for each in concerning]
+        warnings += [_warning(each, is_of_newer=each.newer.id == hit.memory.id) for each in own]
+        if newer := hit.successor:
+            text = shorten(answering(newer, question).text, _LONGEST_ANSWER)
+            warnings.append(prose.cited(newer.memory, f"Since then: {text}"))
+        if excerpt.is_list and hit is hits[0]:  # Someone has written the list already.
+            break
     return (_as_list(paragraphs) if len(paragraphs) > 1 else paragraphs) + warnings, concerning
 
 
-def _remarks(hit: Found, is_whole: bool) -> list[str]:
-    """What a sentence needs beside it to be understood alone."""
-    memory, remarks = hit.memory, []
+def _cited(hit: Found, excerpt: Excerpt, length: int) -> prose.Paragraph:
+    """The excerpt, with what it needs beside it to be understood alone."""
+    memory, text, remarks = hit.memory, shorten(excerpt.text, length), []
+    title = memory.display_title
     if hit.prompt:
         remarks.append(f"in reply to “{shorten(hit.prompt, 2 * _LONGEST_REMARK)}”")
-    elif not is_whole and not memory.display_title.startswith("---"):
-        remarks.append(f"in “{shorten(memory.display_title, _LONGEST_REMARK)}”")
+    elif (memory.title or not excerpt.is_whole) and not (
+        title.startswith("---") or stands_in(title, text)
+    ):
+        remarks.append(f"in “{shorten(title, _LONGEST_REMARK)}”")
     if hit.has_ended or memory.status == "superseded":
         remarks.append("since superseded")
-    return remarks
+    return prose.cited(memory, text, *remarks)
 
 
 def _warning(conflict: Conflict, *, is_of_newer: bool) -> prose.Paragraph:
@@ -208,15 +236,14 @@ def _warning(conflict: Conflict, *, is_of_newer: bool) -> prose.Paragraph:
 
 
 def _overlap(claim: str, sentence: str) -> bool:
-    return stands_in(claim, sentence) or stands_in(sentence, claim)
+    """Whether one has all the words of the other, as a quote loses its bullets and its marks."""
+    shorter, longer = sorted(map(content_terms, (claim, sentence)), key=len)
+    return shorter <= longer
 
 
 def _nearest(hits: list[Found], question: str) -> list[prose.Paragraph]:
-    quotes = [
-        prose.cited(each.memory, shorten(answering(each, question).text, _LONGEST_NEAREST))
-        for each in hits
-    ]
-    opening = prose.Paragraph(text=f"{_DO_NOT_KNOW} The nearest notes are:", citations=[])
+    quotes = [_cited(each, answering(each, question), _LONGEST_NEAREST) for each in hits]
+    opening = prose.Paragraph(text="I don't know. The nearest notes are:", citations=[])
     return [opening, *_as_list(quotes)]
 
 
@@ -230,7 +257,8 @@ def _gaps(question: str, sources: Sequence[Memory]) -> list[str]:
         f"{m.author or ''} {m.title or ''} {' '.join(m.tags)} {m.text[:20_000]}" for m in sources
     )
     covered = content_terms(said) | content_terms(" ".join((*MONTHS, *WEEKDAYS)))
-    names = [] if question.istitle() or question.isupper() else _NAME.findall(question)
+    marks_names = not question.istitle() and may_be_english(question)  # German has more capitals.
+    names = _NAME.findall(question) if marks_names else []
     missing = [name for name in dict.fromkeys(names) if content_terms(name) - covered]
     return [f"No source mentions: {', '.join(missing[:10])}."] if missing else []
 
@@ -246,7 +274,7 @@ def _reply(
 ) -> Answer:
     return Answer(
         answered=answered,
-        answer=prose.as_markdown(paragraphs) or _DO_NOT_KNOW,
+        answer=prose.as_markdown(paragraphs),
         sources=[quote(memory, 120) for memory in sources],
         gaps=gaps,
         conflicts=conflicts,

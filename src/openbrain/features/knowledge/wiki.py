@@ -104,7 +104,8 @@ def wiki_get(
 ) -> WikiPage:
     """Read the wiki page of a topic. Trust it less if it is stale."""
     with context.reading() as connection:
-        return view_of(context, connection, _stored(context, connection, topic, project, version))
+        subject = _listed(context, connection, _subject(context, topic, project), project)
+        return view_of(context, connection, _stored(connection, subject, version))
 
 
 @operation(
@@ -185,10 +186,10 @@ def wiki_reject(
     if not reason:
         raise InvalidInputError("The reason is empty. Say what is wrong with the page.")
     with context.runtime.database.writing() as connection:
-        page = _stored(context, connection, topic, project, None)
+        page = _stored(connection, subject := _subject(context, topic, project), None)
         reasons = filter(None, (page.rejection, Secrets(context).mask_text(reason)))
         pages.reject(connection, page, "; ".join(reasons))
-        return view_of(context, connection, _stored(context, connection, topic, project, None))
+        return view_of(context, connection, _stored(connection, subject, None))
 
 
 def compile_page(
@@ -293,24 +294,25 @@ def _subject(context: Context, topic: str | None, project: str | None) -> Subjec
     return subject
 
 
-def _stored(
-    context: Context,
-    connection: Connection,
-    topic: str | None,
-    project: str | None,
-    version: int | None,
-) -> pages.WikiPage:
-    """The stored page. Unless a project is named, any that is listed under that topic will do:
-    the current project's, else the one made outside any, else another project's."""
-    subject = _subject(context, topic, project)
-    wanted = [(subject.project, subject.slug), ("", subject.slug)]
-    wanted += [
-        (own_project, own_slug)
-        for own_project, own_slug in pages.names(connection, subject.namespace)
-        if subject.slug == (own_slug or slug(own_project)) and project in (None, own_project)
-    ]
-    for name in wanted:
-        for page in pages.versions(connection, subject.namespace, *name):
+def _listed(
+    context: Context, connection: Connection, subject: Subject, named: str | None
+) -> Subject:
+    """The subject or, if it has no page, that of a page which is listed under the same topic."""
+    names = pages.names(connection, subject.namespace)
+    if (subject.project, subject.slug) in names or ("", subject.slug) in names:
+        return subject
+    for project, own_slug in names:
+        if subject.slug == (own_slug or slug(project)) and named in (None, project):
+            if project != subject.project:
+                context.notice(f"This page belongs to the project {project}.")
+            return Subject(subject.namespace, project, own_slug)
+    return subject
+
+
+def _stored(connection: Connection, subject: Subject, version: int | None) -> pages.WikiPage:
+    """The stored page. A project with none of its own on a topic gets the one made outside any."""
+    for page_project in (subject.project, ""):
+        for page in pages.versions(connection, subject.namespace, page_project, subject.slug):
             if version in (None, page.version):
                 return page
     what = f"version {version} of the page" if version else "page"

@@ -19,7 +19,7 @@ from openbrain.search.analyse import query_terms
 from openbrain.search.following import followed
 from openbrain.search.language import is_english
 from openbrain.search.passages import ended_sentence
-from openbrain.search.query import Found, Meaning, Query
+from openbrain.search.query import Found, Meaning, Query, best_first
 from openbrain.search.question import understood
 from openbrain.store import judgements, memories
 from openbrain.store.database import Connection
@@ -29,6 +29,7 @@ Mode = Literal["hybrid", "keyword", "semantic"]
 Effort = Literal["fast", "best", "answer"]
 
 _ELSEWHERE_DEPTH = 20
+_GOOD_ELSEWHERE_FROM = 0.4
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class Finder:
             return self.find(selection, wanted)
 
         if self._mode == "hybrid":
-            found = self._read(query, found)
+            found = self._read(query, best_first(found))
         basis, evidence = confidence.basis_of(query, found), None
         if found:
             evidence = confidence.evidence_of(query, found, basis)
@@ -103,14 +104,13 @@ class Finder:
         relevant = found if fills else showing.relevant(query, found)
         if self._half_life_days:
             relevant = aged(relevant, context.now, self._half_life_days)
-        terms = frozenset(ranker.matches.terms)
         return Outcome(
-            found=relevant if self._as_ranked else showing.paired(relevant, found, disputes, terms),
+            found=relevant if self._as_ranked else showing.paired(query, relevant, found, disputes),
             left_out=len(found) - len(relevant),
             basis=basis,
             evidence=evidence,
             reranked=any("reranker" in each.readings for each in found),
-            terms=terms,
+            terms=frozenset(ranker.matches.terms),
             corrections=ranker.matches.corrections,
             superseded_by=superseded_by,
             conflicts=_by_side(disputes, found),
@@ -126,7 +126,7 @@ class Finder:
 
     def count_in_conversations(self, selection: Selection, kept: Outcome) -> int:
         """How many raw turns are likelier than anything that was found."""
-        if "raw" in selection.standings or kept.confidence >= showing.SURE_FROM:
+        if "raw" in selection.standings or kept.confidence >= showing.CERTAIN_FROM:
             return 0
         with self._context.reading() as connection:
             if not memories.has_any(connection, selection.namespaces, "raw"):
@@ -158,7 +158,8 @@ class Finder:
         if found:
             basis = confidence.basis_of(query, found)
             confidence.give_confidence(found, confidence.evidence_of(query, found, basis), basis)
-        return sum(showing.is_likely(e) and e.memory.project not in shown for e in found)
+        good = [e for e in found if e.has_exact_match or e.confidence >= _GOOD_ELSEWHERE_FROM]
+        return sum(each.memory.project not in shown for each in good)
 
     def _query(self, meanings: list[Meaning]) -> Query:
         by_meaning_alone = meanings and (
@@ -183,7 +184,7 @@ class Finder:
             reranker = runtime.reranker
             if (
                 reranker
-                and rerank.needs_reranker(found)
+                and rerank.needs_reranker(query, found)
                 and self._can_run(reranker)
                 # A multilingual embedder may understand words that the reranker would guess at.
                 and (query.reads_only_english or is_english(query.text, reranker.knows))

@@ -104,7 +104,7 @@ def search(
         Annotated[float, Field(gt=0)] | None,
         "Halve a result's odds at this age, or twice that for a decision or an insight.",
     ] = None,
-    as_ranked: Annotated[bool, "Do not put the newer of two that conflict first."] = False,
+    as_ranked: Annotated[bool, "Ignore conflicts and guessed changes in the order."] = False,
     **filters: Unpack[Filters],
 ) -> Results:
     """Find memories by meaning and by keyword, best first; of two that conflict, the newer.
@@ -175,7 +175,7 @@ def _hit(found: Found, outcome: Outcome, explain: bool) -> Hit:
         **summary(found.memory, found.passage),
         score=round(found.score, 4),
         confidence=round(found.confidence, 3),
-        weak=not (is_likely(found) or "conflict" in found.signals),
+        weak=not (is_likely(found) or "paired" in found.signals),
         similarity=found.similarity and round(found.similarity, 4),
         matched=matched,
         heading=_heading(found, matched),
@@ -195,7 +195,12 @@ def _heading(found: Found, matched: list[str]) -> str | None:
 
 def _pages_on(context: Context, query: str, selection: Selection) -> list[PageName]:
     """The pages whose topic the query has in full, or that have all of the query in theirs."""
-    if not (asked := content_terms(query)) or context.namespace not in selection.namespaces:
+    is_of_today = "kept" in selection.standings and not (selection.as_of or selection.known_at)
+    if not (
+        is_of_today
+        and (asked := content_terms(query))
+        and context.namespace in selection.namespaces
+    ):
         return []
     with context.reading() as connection:
         names = pages.names(connection, context.namespace)

@@ -50,9 +50,10 @@ class TieReader:
 
     def read(self, *, with_guesses: bool) -> Ties:
         question, best = self._query.question, self._found[:DEPTH]
+        if question.asks_what_changed:
+            self._mark_changes()
         return Ties(
             pointers=self._pointers(best) if question.may_point else [],
-            changes=self._changes() if question.asks_what_changed else {},
             endings=self._endings(best, with_guesses),
         )
 
@@ -107,7 +108,7 @@ class TieReader:
                 ]
         return pointers
 
-    def _changes(self) -> dict[Found, float]:
+    def _mark_changes(self) -> None:
         selection = self._selection
         if period := self._query.question.period:
             start, end = period.readings[0]
@@ -116,7 +117,8 @@ class TieReader:
         numbers = [each.memory.number for each in self._found]
         chances = judgements.newest_changes(self._connection, selection, _MOST_CHANGES)
         chances |= judgements.newest_changes(self._connection, selection, len(numbers), numbers)
-        return {each: chances[each.memory.number] for each in self.having(chances)}
+        for each in self.having(chances):
+            each.give(self._query, "changed", chances[each.memory.number] ** 0.5)
 
     def having(self, numbers: Collection[int]) -> list[Found]:
         """The results for these memories, which are added if they are missing."""

@@ -225,7 +225,7 @@ def brain_answer(
     )
     cited = zip(answer.sources, brain.fetch_whole(answer.sources), strict=True)
     return {
-        "answer": answer.answer if answer.answered else None,
+        "answer": answer.answer or None,
         "citations": [
             {
                 "source_ref": source_ref(whole),
