@@ -24,6 +24,7 @@ NOW = datetime(2025, 6, 18, 12, tzinfo=UTC)
         ("Who runs payroll? I was told before but forgot", "looks_back", False),
         ("who runs the original payroll system", "looks_back", False),
         ("Where was the wifi password for the old laptop?", "looks_back", False),
+        ("What is the previous rent?", "looks_back", True),
         ("what was my old address", "looks_back", True),
         ("who was the previous owner", "looks_back", True),
         ("how old was the boiler", "looks_back", False),

@@ -16,7 +16,7 @@ from openbrain.store.database import Database
 
 Notice = Callable[[str], None]
 
-_FEWEST_NOTES = 50  # Among fewer, the configured model finds the right one nearly as often.
+_FEWEST_NOTES = 20  # Whoever only tries the program is spared the download.
 _SAMPLE = 1000
 _FEWEST_FOREIGN = 3
 _LEAST_FOREIGN_SHARE = 0.01  # About one English note in a thousand is taken for foreign.

@@ -128,7 +128,7 @@ class SearchSettings(Section):
     note_model: bool | Literal["auto"] = Field(
         default="auto",
         description="Also search short notes with a larger model. `auto` fetches it once there "
-        "are 50; `true` forces it, and `false` forbids it.",
+        "are 20; `true` forces it, and `false` forbids it.",
     )
     weights: dict[str, FiniteFloat] = Field(
         default={}, description="Replaces the weights of the signals above, by name."

@@ -72,9 +72,9 @@ def followed(query: Query, found: list[Found], ties: Ties) -> list[Found]:
         for signal, value in signals.items():
             each.give(query, signal, value)
 
-    for older, newer, chance, *_ in ties.endings:
-        if chance == 1 and older.has_ended:
-            older.successor = newer
+    named = [Pointer(e.older, e.newer, 1) for e in ties.endings if e.chance == 1]
+    for each in (e for e in found if e.has_ended):
+        each.successor = next((heir for heir in _heirs(each, named) if not heir.has_ended), None)
     _keep_behind_the_best(found)
     for source, own in heirs.items() if any(query.weights["inherits"]) else ():
         for heir, strength in own.items():

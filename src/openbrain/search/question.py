@@ -31,9 +31,9 @@ _LATEST = _words(
     r"|last(?! (?:week|month|year|night|name|spring|summer|autumn|fall|winter|\w*day)\b)"
 )
 _LOOKS_BACK = re.compile(
-    # A word such as "original" looks back only if no verb is in the present.
-    r"^(?!.*\b(?:is|are|do|does|who \w+(?<!wa)s)\b)"
-    r".*\b(?:previous(?:ly)?|former(?:ly)?|original(?:ly)?|at first|initially|back then)\b"
+    r"\b(?:previous(?:ly)?|former(?:ly)?|back then)\b"
+    # These look back only if no verb is in the present.
+    r"|^(?!.*\b(?:is|are|do|does|who \w+(?<!wa)s)\b).*\b(?:original(?:ly)?|at first|initially)\b"
     r"|^(?!.*\b(?:is|are|was|were|be)\b.*\bused to).*\bused to\b|\bdid\b.*\buse to\b"
     r"|^(?:\S+ ){0,3}(?:was|were|did|ran|had|\w+ed) (?:[^?]* before\b|(?:my|our|the|\w+'s) old\b)",
     re.IGNORECASE,

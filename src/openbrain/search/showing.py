@@ -12,6 +12,7 @@ from openbrain.store.judgements import Judgement
 CERTAIN_FROM = 0.8
 SURE_FROM = 0.6
 LIKELY_FROM = 0.2
+_WORTH_READING_FROM = 0.03
 # A wrong "nothing found" costs more than a useless hit.
 _IRRELEVANT_BELOW = 0.01
 # In nearness. A word or two lie far from everything, even from what they mean.
@@ -22,6 +23,16 @@ _TIED_FROM = {"period": 0.25, "changed": 0.25, "linked": 0.5, "inherits": 0.8}
 
 def is_likely(found: Found) -> bool:
     return found.confidence >= LIKELY_FROM or found.has_exact_match
+
+
+def worth_reading(found: list[Found]) -> list[Found]:
+    """For a reader who is not told which hits are weak. A turn may hold a part of an answer."""
+    least = _WORTH_READING_FROM if any(map(is_likely, found)) else LIKELY_FROM
+    return [e for e in found if e.confidence >= least or e.is_turn or is_likely(e) or is_paired(e)]
+
+
+def is_paired(found: Found) -> bool:
+    return "paired" in found.signals
 
 
 def holding(query: Query, found: list[Found]) -> list[Found]:

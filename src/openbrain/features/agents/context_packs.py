@@ -31,7 +31,7 @@ from openbrain.features.agents.pack_items import (
 from openbrain.features.common.filters import OnlyIn, selected
 from openbrain.features.retrieval.finder import Finder
 from openbrain.search.query import Found
-from openbrain.search.showing import CERTAIN_FROM
+from openbrain.search.showing import SURE_FROM, worth_reading
 from openbrain.store import memories
 
 _SEARCHED = 30
@@ -204,7 +204,7 @@ def recall(
     items = [
         Item(each.memory, each.passage)
         for each in _search(context, query, selection)
-        if each.confidence >= CERTAIN_FROM
+        if each.confidence >= SURE_FROM
         and each.memory.id not in (exclude or ())
         and each.memory.kind != "rule"
         and applies_to_caller(context, each.memory)
@@ -219,7 +219,7 @@ def recall(
 
 
 def _search(context: Context, query: str, selection: Selection) -> list[Found]:
-    return Finder(context, query).find(selection, _SEARCHED).found
+    return worth_reading(Finder(context, query).find(selection, _SEARCHED).found)
 
 
 def _record_use(context: Context, pack: Pack) -> Pack:

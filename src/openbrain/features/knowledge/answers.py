@@ -30,14 +30,12 @@ from openbrain.search.confidence import fits_what_is_browsed
 from openbrain.search.language import may_be_english
 from openbrain.search.query import Found
 from openbrain.search.question import Question
-from openbrain.search.showing import SURE_FROM, is_likely
+from openbrain.search.showing import SURE_FROM, worth_reading
 from openbrain.store import memories
 
 _READ = 8
 _NEAREST = 3
 _LISTED_FROM = 0.25  # The confidence of a further item of a list.
-_ON_A_TOPIC_FROM = 0.03
-_IN_PERIOD_FROM = 0.3
 _LONGEST_ANSWER = 1200
 _LONGEST_NEAREST = 200
 _LONGEST_REMARK = 60
@@ -141,11 +139,9 @@ def summarize(
     **filters: Unpack[Filters],
 ) -> Answer:
     """Summarise the memories on a topic or in a period, with citations."""
-    is_sure = True
     if topic:
         hits, _ = _hits(context, Finder(context, topic), topic, selected(context, filters), limit)
-        sources = [e.memory for e in hits if is_likely(e) or e.confidence >= _ON_A_TOPIC_FROM]
-        is_sure = any(map(is_likely, hits))
+        sources = [each.memory for each in worth_reading(hits)]
     else:
         with context.reading() as connection:
             sources = memories.page(
@@ -157,10 +153,8 @@ def summarize(
     about = "" if context.assistance.denies(topic or "") else topic or ""
     paragraphs, level = prose.composed(context, _SUMMARY, sources, conflicts, about)
     gaps = [f"Only {limit} memories were read; there may be more."] if len(sources) >= limit else []
-    gaps += (
-        _gaps(topic or "", sources) if is_sure else ["Nothing matches well; these are the nearest."]
-    )
-    return _reply(paragraphs, sources, conflicts, gaps, level, answered=is_sure)
+    gaps += _gaps(topic or "", sources)
+    return _reply(paragraphs, sources, conflicts, gaps, level, answered=True)
 
 
 def _hits(
@@ -177,10 +171,16 @@ def _answering(hits: list[Found], question: Question) -> list[Found]:
     if hits[0].confidence < SURE_FROM:
         return []
     if question.browses:
-        hits = [each for each in hits if fits_what_is_browsed(question, each) > _IN_PERIOD_FROM]
+        hits = [each for each in hits if fits_what_is_browsed(question, each)]
+        hits = [each for each in hits if each.is_turn or _is_in_period(question, each.memory)]
     elif not question.wants_several:
         return hits[:1]
     return [each for each in hits if each.confidence >= _LISTED_FROM]
+
+
+def _is_in_period(question: Question, memory: Memory) -> bool:
+    period = question.period
+    return not period or any(start <= memory.created_at <= end for start, end in period.readings)
 
 
 def _with_conflicts(context: Context, sources: list[Memory]) -> tuple[list[Memory], list[Conflict]]:

@@ -27,7 +27,6 @@ CITE = (
 )
 
 _LONGEST_EXTRACT = 400
-_READ_UP_TO = 20_000
 _HEADING = re.compile(r"^#{1,6} ([^\r\n:]++):?(?=\s+\S)", re.MULTILINE)
 _LONGEST_PARAGRAPH = 3000
 _SHORTEST_CITATION = 6
@@ -176,7 +175,7 @@ def with_conflicts(
 
 def extract(memory: Memory, about: str) -> Paragraph:
     """Quote a memory: all of it if it is short, else the sentences that are most to the point."""
-    body = body_of(memory)[:_READ_UP_TO]
+    body = body_of(memory)
     text = " ".join(_quotable(_HEADING.sub(r"\1:", body)).split())
     if len(text) > _LONGEST_EXTRACT:
         wanted = content_terms(about)

@@ -24,7 +24,7 @@ from openbrain.language.facets import NOTE_STATUS
 from openbrain.search.analyse import content_terms
 from openbrain.search.highlight import matched_words
 from openbrain.search.query import Found
-from openbrain.search.showing import is_likely
+from openbrain.search.showing import is_likely, is_paired
 from openbrain.store import memories, pages, usage
 
 _MOST_EXPANDED = 10
@@ -175,7 +175,7 @@ def _hit(found: Found, outcome: Outcome, explain: bool) -> Hit:
         **summary(found.memory, found.passage),
         score=round(found.score, 4),
         confidence=round(found.confidence, 3),
-        weak=not (is_likely(found) or "paired" in found.signals),
+        weak=not (is_likely(found) or is_paired(found)),
         similarity=found.similarity and round(found.similarity, 4),
         matched=matched,
         heading=_heading(found, matched),
