@@ -8,7 +8,7 @@ from openbrain.search.language import may_be_english
 from openbrain.search.query import Found, Query, best_first
 
 DEPTH = 16  # Reading thirty is no better.
-_TOKEN_BUDGET = 1100
+_TOKEN_BUDGET = 900
 _LONGEST_QUERY = 300
 _LEADERS = 5
 _ANSWERS_READ = 8
