@@ -34,7 +34,7 @@ _LOOKS_BACK = re.compile(
     r"\b(?:previous(?:ly)?|former(?:ly)?|back then)\b"
     # These look back only if no verb is in the present.
     r"|^(?!.*\b(?:is|are|do|does|who \w+(?<!wa)s)\b).*\b(?:original(?:ly)?|at first|initially)\b"
-    r"|^(?!.*\b(?:is|are|was|were|be)\b.*\bused to).*\bused to\b|\bdid\b.*\buse to\b"
+    r"|^(?!.*\b(?:is|are|was|were|be)\b.{0,60}\bused to).*\bused to\b|\bdid\b.{0,60}\buse to\b"
     r"|^(?:\S+ ){0,3}(?:was|were|did|ran|had|\w+ed) (?:[^?]* before\b|(?:my|our|the|\w+'s) old\b)",
     re.IGNORECASE,
 )
