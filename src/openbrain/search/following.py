@@ -16,6 +16,7 @@ _HAIR = 0.01
 _USUAL_GAP = 5
 _MOST_OF_A_GAP = 0.85
 _NEARLY_CERTAIN = 0.97  # A strength; the chance is 0.9.
+_A_MATCH_FROM = 0.25  # A share.
 _RELATED_FROM = 0.8  # Nearness.
 
 
@@ -66,6 +67,8 @@ def followed(query: Query, found: list[Found], ties: Ties) -> list[Found]:
             values[source]["ended"] = -(max(own.values()) ** 2)
         for heir, strength in own.items():
             values[heir]["inherits"] += strength * lent(source, heir)
+            if source.coverage or share.get(source, 0) >= _A_MATCH_FROM:
+                heir.kinship = max(heir.kinship, strength)
     for source, target, strength in ties.pointers:
         values[target]["linked"] += strength * lent(source, target)
     for each, signals in values.items():
@@ -94,10 +97,10 @@ def _bound(query: Query, heir: Found, source: Found, strength: float, earned: fl
     """A successor that someone has named takes the place of what it ends. So does one that is
     nearly certain, but no guess gets ahead without some relevance of its own."""
     is_named = strength == 1 and source.has_ended
-    is_related = heir.coverage or (query.meanings and heir.nearness >= _RELATED_FROM)
+    is_related = heir.coverage or not query.meanings or heir.nearness >= _RELATED_FROM
     if is_named or (strength >= _NEARLY_CERTAIN and is_related):
         heir.signals["inherits"] += max(earned + _HAIR - heir.score, 0)
-    elif strength < 1 and query.meanings and not is_related:
+    elif strength < 1 and not is_related:
         excess = max(heir.score - source.score + _HAIR, 0)
         heir.signals["inherits"] -= min(excess, heir.signals["inherits"])
 

@@ -65,6 +65,7 @@ class Found:
     has_ended: bool = False  # It is superseded, and was looked for only to find its successor.
     readings: dict[str, float] = field(default_factory=dict)  # Models' own scores, by signal.
     answer_at: list[tuple[int, float]] = field(default_factory=list)  # Offsets, and chances.
+    kinship: float = 0.0  # The strength of its strongest change to or from a match.
     successor: "Found | None" = None  # Of one that has ended: what holds now.
     confidence: float = 0.0
 

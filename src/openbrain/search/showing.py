@@ -18,7 +18,8 @@ _IRRELEVANT_BELOW = 0.01
 # In nearness. A word or two lie far from everything, even from what they mean.
 _FAR_BELOW, _FAR_FROM_A_PHRASE_BELOW = 0.0, -0.5
 _LONGEST_PHRASE = 2
-_TIED_FROM = {"period": 0.25, "changed": 0.25, "linked": 0.5, "inherits": 0.8}
+_TIED_FROM = {"period": 0.25, "changed": 0.25, "linked": 0.5}
+_KIN_FROM = 0.8  # A little under the strength of a conflict.
 
 
 def is_likely(found: Found) -> bool:
@@ -85,6 +86,8 @@ def _has_a_claim(query: Query, found: Found) -> bool:
 
 
 def _is_tied(found: Found) -> bool:
+    if found.kinship >= _KIN_FROM:
+        return True
     return any(found.values.get(name, 0) > least for name, least in _TIED_FROM.items())
 
 
