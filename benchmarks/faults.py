@@ -167,8 +167,9 @@ class Reembedding(Scenario):
     def check_result(self) -> None:
         super().check_result()
         with self.brain.runtime.database.reading() as connection:
-            vectors = connection.exec_driver_sql("SELECT count(*) FROM vectors").scalar()
-        assert vectors == len(self.texts), "a vector is missing or doubled"
+            counts = connection.exec_driver_sql("SELECT count(*) FROM vectors GROUP BY model")
+            by_model = set(counts.scalars())
+        assert by_model == {len(self.texts)}, "a vector is missing or doubled"
 
 
 class Migration(Scenario):

@@ -34,6 +34,7 @@ from sqlalchemy import func, select
 from openbrain import Brain
 from openbrain.core.principal import Principal
 from openbrain.domain.selection import Selection
+from openbrain.models.catalogue import FOR_NOTES
 from openbrain.store import chunks, schema, vectors
 
 CLIENTS = 32
@@ -161,12 +162,17 @@ def load(brain: Brain, folder: Path, options: argparse.Namespace) -> dict[str, o
         stored = Counter(connection.scalars(select(schema.memories.c.text)))
     brain.jobs_run()  # Also what the killed server held.
     with brain.runtime.database.reading() as connection:
-        passages, made, waiting = (
+        made, waiting = (
             connection.scalar(select(func.count()).select_from(e))
-            for e in (schema.chunks, schema.vectors, schema.jobs)
+            for e in (schema.vectors, schema.jobs)
+        )
+        models = vectors.all_models(connection)
+        passages = sum(
+            len(chunks.namespaces_by_id(connection, only_notes=model.name == FOR_NOTES))
+            for model in models
         )
         # The sequence counts every vector that was ever stored.
-        stored_vectors = sum(model.sequence for model in vectors.all_models(connection))
+        stored_vectors = sum(model.sequence for model in models)
     figures = {
         "requests": len(tally.successes),
         "writes": len(tally.acknowledged),

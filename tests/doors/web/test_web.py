@@ -197,7 +197,7 @@ def test_projects_tasks_and_wiki_pages_are_kept(page, site):
     for text in ("Stoneware is fired to 1240 degrees.", "Celadon crazes.", "Shelves need wash."):
         site.brain.capture(text, tags="kiln")
     page.goto("/wiki")
-    page.get_by_label("A tag or a name").fill("kiln")
+    page.get_by_label("A topic or a name").fill("kiln")
     click(page, "Compile")
     expect(page.locator(".sources")).to_contain_text("1240 degrees")
     site.brain.capture("Mugs warp less when they dry upside down.", tags="kiln")
