@@ -28,7 +28,7 @@ from typing import Any, NamedTuple
 import openbrain
 from openbrain.base import masking, sentences
 from openbrain.base.errors import BrainError
-from openbrain.base.transcripts import Transcript
+from openbrain.base.transcripts.transcript import Transcript
 from openbrain.doors.web import markup
 from openbrain.formats.chat_exports import stream_array
 from openbrain.formats.csv_rows import read_csv
@@ -187,7 +187,10 @@ def parsers() -> Iterator[Subject]:
             partial(templates.filled, moment=datetime.now(UTC), title="T"),
             [Input("", each) for each in ("<%", "{{date:", "{{title}}")],
         ),
-        "transcripts": (partial(Transcript().turns, "user"), [Input("", "<system-reminder>")]),
+        "transcripts": (
+            partial(Transcript().say, "user"),
+            [Input("", e) for e in ("<system-reminder>", "<private>")],
+        ),
         "masking": (masking.Masker().text, [Input("", e) for e in ("token=", "token=a1b2c3d4 ")]),
         "CSV": (
             reading(read_csv),
@@ -210,7 +213,7 @@ def parsers() -> Iterator[Subject]:
             partial(to_dos.labelled_to_dos_in, said=lambda _: datetime.now(UTC), is_file=False),
             [*text, *(Input("todo\n", e) for e in ("- a\n", "- a\n b\n", "- a\n\n", "\n"))],
         ),
-        "statements": (partial(statements.statements, "user"), text),
+        "statements": (partial(statements.statements, previous="1. One", sifter=None), text),
     }
     for name, (run, inputs) in readers.items():
         yield Subject(f"parser of {name}", run, inputs, len(inputs))

@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 
 from openbrain import Brain
 from openbrain.base.errors import BrainError, InvalidInputError
-from openbrain.base.transcripts import Transcript
+from openbrain.base.transcripts.lines import read_line
+from openbrain.base.transcripts.transcript import Transcript
 from openbrain.domain.memory import Memory
 from openbrain.domain.recurrence import next_instance
 from openbrain.domain.task import Task
@@ -289,8 +290,9 @@ def test_any_file_gives_records_in_the_order_of_its_lines(tmp_path, text):
 @given(st.sampled_from(["claude-code", "codex"]).flatmap(lambda name: damaged(DOCUMENTS[name])))
 def test_a_hook_reads_on_after_any_record(record):
     transcript = Transcript()
-    transcript.read(json.dumps(record).encode())
-    assert [each["text"] for each in transcript.read(claude_turn("user", "Go").encode())] == ["Go"]
+    read_line(transcript, json.dumps(record).encode())
+    read_line(transcript, claude_turn("user", "Go").encode())
+    assert transcript.take()[-1]["text"] == "Go"
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)

@@ -1,7 +1,13 @@
 """Naming the project that a folder belongs to, from git's files and without running git."""
 
+from __future__ import annotations
+
 import os
 import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 _SECTION = re.compile(r'\[\s*(\w+)(?:\s+"([^"]*)")?')
 _URL = re.compile(r"url\s*=\s*(.+)", re.IGNORECASE)
@@ -37,15 +43,41 @@ def worktree_of(folder: str | os.PathLike[str]) -> str | None:
     return None
 
 
-def _common_git_folder(top: str) -> str:
+def branch_of(folder: str) -> str | None:
+    try:
+        top = worktree_of(folder)
+        head = _read(os.path.join(_git_folder(top), "HEAD")) if top else ""
+    except (OSError, ValueError):
+        return None
+    return head.partition("refs/heads/")[2].strip() or None
+
+
+def is_listed(folder: str, project: str | None, listed: str | Iterable[str]) -> bool:
+    """Whether a list of projects and folders names this one, or a folder around it."""
+    here = os.path.join(os.path.realpath(folder), "")
+    names = (str(project).lower(), str(detect_project(folder)).lower())
+    for each in [listed] if isinstance(listed, str) else listed:
+        place = os.path.expanduser(each)
+        if os.path.isabs(place) and here.startswith(os.path.join(os.path.realpath(place), "")):
+            return True
+        if each.lower() in names:
+            return True
+    return False
+
+
+def _git_folder(top: str) -> str:
     marker = os.path.join(top, ".git")
     if not os.path.isfile(marker):
         return marker
-    own = os.path.join(top, _read(marker).removeprefix("gitdir:").strip())
+    return os.path.join(top, _read(marker).removeprefix("gitdir:").strip())
+
+
+def _common_git_folder(top: str) -> str:
+    own = _git_folder(top)
     pointer = os.path.join(own, "commondir")
-    return os.path.realpath(
-        os.path.join(own, _read(pointer).strip()) if os.path.isfile(pointer) else own
-    )
+    if os.path.isfile(pointer):
+        return os.path.realpath(os.path.join(own, _read(pointer).strip()))
+    return own if os.path.basename(own) == ".git" else os.path.realpath(own)
 
 
 def _remote_url(config: str) -> str | None:

@@ -36,7 +36,7 @@ class Spool:
 
     def put(self, entry: dict[str, Any]) -> None:
         """Add an entry after all that wait, even if the clock has been set back."""
-        stamps = (os.path.basename(file).partition("-")[0] for file in reversed(self.waiting()))
+        stamps = (name.partition("-")[0] for name in reversed(_names_in(self.folder)))
         latest = next((int(stamp) for stamp in stamps if stamp.isdecimal()), 0)
         name = f"{max(time.time_ns(), latest + 1):020}-{os.urandom(4).hex()}.json"
         write_private(os.path.join(self.folder, name), entry, durable=True)
@@ -98,11 +98,14 @@ def _checksum(text: str) -> str:
 
 
 def _listed(folder: str, suffix: str) -> list[str]:
+    return [f"{folder}{os.sep}{name}" for name in _names_in(folder) if name.endswith(suffix)]
+
+
+def _names_in(folder: str) -> list[str]:
     try:
-        names = os.listdir(folder)
+        return sorted(os.listdir(folder))
     except (FileNotFoundError, NotADirectoryError):
         return []
-    return [os.path.join(folder, name) for name in sorted(names) if name.endswith(suffix)]
 
 
 def erase(home: str, texts: Collection[str]) -> None:

@@ -22,6 +22,7 @@ class Family(StrEnum):
     TASKS = auto()
     PROJECTS = auto()
     NOTES = auto()
+    TIDY = auto()
 
     LIFECYCLE = auto()
     DIRECTORY = auto()
@@ -36,7 +37,7 @@ class Family(StrEnum):
 
 DEFAULT_FAMILIES = frozenset(
     {Family.MEMORY, Family.CONTEXT, Family.ANSWERS, Family.CONFLICTS, Family.ENTITIES}
-    | {Family.WIKI, Family.TASKS, Family.PROJECTS, Family.NOTES}
+    | {Family.WIKI, Family.TASKS, Family.PROJECTS, Family.NOTES, Family.TIDY}
 )
 
 

@@ -22,6 +22,7 @@ from openbrain.store.opening import open_database
 
 if TYPE_CHECKING:
     from openbrain.models.note_models import NoteModels
+    from openbrain.models.sifter import Sifter
 
 
 class Runtime:
@@ -61,6 +62,12 @@ class Runtime:
         return Answerer()
 
     @cached_property
+    def sifter(self) -> "Sifter":
+        from openbrain.models.sifter import Sifter
+
+        return Sifter()
+
+    @cached_property
     def joiners(self) -> Joiners:
         return Joiners(self.database, self.embedding.embedder, self.settings.search, self.clock)
 
@@ -81,7 +88,7 @@ class Runtime:
 
     def local_models(self) -> list[LocalModel]:
         embedders = [each.embedder for each in (self.embedding, *self.joiners.allowed)]
-        every = (*embedders, self.cross_encoder, self.answerer, *self.note_models)
+        every = (*embedders, self.cross_encoder, self.answerer, self.sifter, *self.note_models)
         return [model for model in every if isinstance(model, LocalModel)]
 
     def close(self) -> None:
@@ -91,7 +98,7 @@ class Runtime:
         self.cross_encoder.unload()
         for model in self.note_models if "note_models" in vars(self) else ():
             model.unload()
-        for name in ("answerer", "joiners"):
+        for name in ("answerer", "sifter", "joiners"):
             vars(self).pop(name, None)
         self.database.close()
 

@@ -6,6 +6,7 @@ one session's memories with no long pause, as a label such as "daily" may be use
 
 from datetime import datetime, timedelta
 
+from openbrain.domain.episodes import is_episode
 from openbrain.domain.memory import Memory
 from openbrain.store import chunks
 from openbrain.store.chunks import THREAD
@@ -22,7 +23,7 @@ class Threads:
         self._last: dict[tuple[str, str], tuple[int, datetime] | None] = {}
 
     def place_of_new(self, memory: Memory) -> int | None:
-        if not memory.session:
+        if not memory.session or is_episode(memory):
             return None
         key = (memory.namespace, memory.session)
         if key not in self._last:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from openbrain.base.errors import ModelUnavailableError, StoreError
@@ -10,7 +11,8 @@ from openbrain.core.context import Context
 from openbrain.core.ledger import Ledger
 from openbrain.core.secrets import Masked, Secrets
 from openbrain.domain.details import approved, is_approved
-from openbrain.domain.memory import PART_OF, Change, Memory, Revision, new_id
+from openbrain.domain.episodes import Trace, sessions_of
+from openbrain.domain.memory import DERIVING, PART_OF, Change, Memory, Revision, new_id
 from openbrain.store import jobs
 from openbrain.store.database import PATIENCE_SECONDS
 
@@ -91,8 +93,43 @@ class Writer:
         steps = self._masked_and_checked(steps)
         self._pin_targets(steps)
         if any(before.path or after.path for before, after in steps):
-            return self.filing.update_all(steps)
-        return self._ledger.revise(steps)
+            results = self.filing.update_all(steps)
+        else:
+            results = self._ledger.revise(steps)
+        spoken = (each for step in steps if step[0] != step[1] for each in step)
+        for project, session in sessions_of(spoken):
+            self.renew_episode(project, session)
+        return results
+
+    def renew_episode(
+        self,
+        project: str | None,
+        session: str,
+        traces: Sequence[Trace] = (),
+        *,
+        after_purge: bool = False,
+    ) -> None:
+        """Bring a session's episode up to date with its turns, and with these traces of its work.
+
+        After a purge, traces in prose are left out, as they may repeat what was erased.
+        """
+        from openbrain.core.episodes import renewal
+
+        ledger, own_change = self._ledger, self.change
+        traces = [each for each in traces if not (after_purge and each.is_prose)]
+        names = [self.secrets.mask_text(each) for each in (project or "", session)]
+        before, after, rewound = renewal(
+            self.connection, ledger.namespace, names[0] or None, names[1], traces, self.now
+        )
+        if not (before or traces or rewound or after.status == "active"):
+            return
+        ledger.change = Change(new_id(), DERIVING, own_change.actor)
+        ledger.revise([(each, replace(each, status="deleted")) for each in rewound])
+        if before:
+            ledger.revise([(before, self.secrets.mask(after))])
+        else:
+            self.add_rows([self.secrets.mask(after)])
+        ledger.change = own_change
 
     def update_rows(self, steps: Sequence[Step]) -> list[Memory]:
         """Change the rows of notes and leave their files alone; for a vault that is detached."""

@@ -25,7 +25,7 @@ DEEPEST_OBJECT = 20
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-def _storable(text: str, longest: int) -> str:
+def _checked(text: str, longest: int) -> str:
     if len(text) > longest:
         raise ValueError(
             f"has {len(text):,} characters, and the most is {longest:,}; split or cut it"
@@ -47,7 +47,7 @@ def _text_of(longest: int, *, required: bool = False, exact: bool = False) -> Be
     def read(value: Any) -> str:
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             raise ValueError(f"must be text, not {type(value).__name__}")
-        text = _storable(str(value) if exact else _trimmed(str(value)), longest)
+        text = _checked(str(value) if exact else _trimmed(str(value)), longest)
         if required and not text:
             raise ValueError("is empty; write something")
         return text
@@ -55,8 +55,8 @@ def _text_of(longest: int, *, required: bool = False, exact: bool = False) -> Be
     return BeforeValidator(read)
 
 
-def _query(value: Any) -> Any:
-    """Turn characters that cannot be stored into spaces, so that any query can be searched for."""
+def storable(value: Any) -> Any:
+    """Turn characters that cannot be stored into spaces."""
     return _UNSTORABLE.sub(" ", value) if isinstance(value, str) else value
 
 
@@ -97,7 +97,7 @@ def _as_object(value: Any) -> Any:
         encoded = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"must be a JSON object ({error})") from None
-    return json.loads(_storable(encoded, LARGEST_OBJECT))
+    return json.loads(_checked(encoded, LARGEST_OBJECT))
 
 
 def _check_depth(value: Any, levels: int) -> None:
@@ -109,7 +109,7 @@ def _check_depth(value: Any, levels: int) -> None:
 
 
 def _as_date(value: Any) -> Any:
-    return value if isinstance(value, datetime) else _storable(str(value), LONGEST_NAME)
+    return value if isinstance(value, datetime) else _checked(str(value), LONGEST_NAME)
 
 
 def _as_scope(value: Any) -> str:
@@ -124,7 +124,7 @@ def _as_scope(value: Any) -> str:
         raise ValueError("must look like agent=helper,channel=support")
     given = {key.strip(): str(item).strip() for key, item in value.items() if item is not None}
     return (
-        _storable(json.dumps(given, sort_keys=True, ensure_ascii=False), LONGEST_TITLE)
+        _checked(json.dumps(given, sort_keys=True, ensure_ascii=False), LONGEST_TITLE)
         if given
         else ""
     )
@@ -137,10 +137,9 @@ def _as_colour(text: str) -> str:
 
 
 Text = Annotated[str, _text_of(LONGEST_TEXT, required=True)]
-Lenient = Annotated[Text, BeforeValidator(_query)]  # What cannot be stored becomes a space.
 Body = Annotated[str, _text_of(LONGEST_TEXT)]
 Passage = Annotated[str, _text_of(LONGEST_TEXT, exact=True)]  # Its spaces count.
-Query = Annotated[str, _text_of(LONGEST_QUERY, required=True), BeforeValidator(_query)]
+Query = Annotated[str, _text_of(LONGEST_QUERY, required=True), BeforeValidator(storable)]
 Title = Annotated[str, _text_of(LONGEST_TITLE)]
 Name = Annotated[str, _text_of(LONGEST_NAME)]
 Id = Annotated[

@@ -16,9 +16,12 @@ Standing = Literal["raw", "candidate", "kept", "checkbox"]
 SUPERSEDES = "supersedes"
 SUPERSEDES_PART = "supersedes-part"  # It ends one claim of its target, whose others still hold.
 INFERRING = "enrich"  # The action of a change that only fills in inferred fields.
+DERIVING = "derive"  # That of one that keeps an episode current. Nobody made it, or undoes it.
 CITES = "cites"
 PART_OF = "part-of"  # From a task to its note or project.
 WIKILINK = "wikilink"  # Never stored: the text has it.
+
+EPISODE = "episode"  # The kind of a raw memory that tells of a whole session.
 
 # The actions, in the history, of reading a vault's file.
 FIRST_READ, EDITED_OUTSIDE = "index", "outside edit"

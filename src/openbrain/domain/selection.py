@@ -31,6 +31,7 @@ class Selection:
     folder: str | None = None  # Of the vault, with those inside it.
     scope: str | None = None  # What has a scope is seen only under exactly that one,
     any_scope: bool = False  # or by what has to see everything, such as an export.
+    episodes: bool = False  # Among raw memories, those too. Their kind also asks for them.
     labelled: tuple[tuple[str, ...], tuple[str, ...]] | None = None  # Any facet, any key.
 
     now: datetime | None = None  # A memory whose successor starts after this is still active.

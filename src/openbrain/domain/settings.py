@@ -26,6 +26,7 @@ OPENAI_URL = "https://api.openai.com/v1"
 CONFIG_FILE = "config.toml"
 NAMESPACE_PATTERN = r"^\w[\w.@:-]{0,99}$"
 
+Replies = Literal["full", "brief"]
 ToolsetName = Literal["default", "all", "thoughts", "openbrain-mcp", "agents", "vault"]
 
 # The first variable that is set wins. Those without our prefix are of the systems that we replace.
@@ -214,6 +215,7 @@ class ServerSettings(Section):
         default={}, description="By address, the source that its writes get."
     )
     toolset: ToolsetName = Field(default="default", description="The one at /mcp.")
+    replies: Replies = Field(default="full", description="Of MCP, unless its URL has ?replies=.")
     key_in_query: bool = Field(
         default=False, description="Take a token as ?key= too, where proxies may log it."
     )

@@ -8,7 +8,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from openbrain.base.errors import InvalidInputError
-from openbrain.domain.fields import Lenient, Name
+from openbrain.base.transcripts.speech import without_private
+from openbrain.domain.episodes import Trace
+from openbrain.domain.fields import Body, Name, storable
 from openbrain.domain.memory import Memory, digest
 from openbrain.domain.settings import NAMESPACE_PATTERN
 from openbrain.domain.time import parse_recorded
@@ -17,14 +19,20 @@ from openbrain.domain.time import parse_recorded
 ANY_THREAD = "uuid"
 
 
+def _recordable(value: object) -> object:
+    return without_private(storable(value)) if isinstance(value, str) else value
+
+
 class Turn(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     role: Literal["user", "assistant", "tool"]
-    text: Lenient
+    text: Annotated[Body, BeforeValidator(_recordable)]  # Without any, it only carries `work`.
     key: Name  # With the session and the words, it makes the turn unique.
     thread: Name | None = None  # Takes the session's place in that, where sessions share turns.
     at: Annotated[str, BeforeValidator(lambda value: str(value or "")[:80])] = ""
+    line: int | None = None  # Its place in the transcript, by which a rewind names it.
+    work: list[Trace] = []  # What the session has done since the last turn that had any.
 
 
 class Recording(BaseModel):
@@ -50,6 +58,7 @@ def as_memory(turn: Turn, now: datetime, **fields: Any) -> Memory:
         kind="event" if turn.role == "tool" else "turn",
         author=None if turn.role == "tool" else turn.role,
         idempotency_key=f"{turn.thread or fields['session']} {turn.key}",
+        details={"line": turn.line} if turn.line else {},
         created_at=said,
         valid_from=said,
         updated_at=now,

@@ -7,9 +7,12 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any, NamedTuple
 
 from openbrain.base.errors import InvalidInputError
+from openbrain.base.transcripts.speech import without_private
+from openbrain.base.transcripts.transcript import ABANDONED
 from openbrain.formats.record import REMARK
 
-_CITATION = re.compile("\ue200[^\ue201]{0,2000}\ue201|【\\d+(?::\\d+)?†[^】]{0,200}】")
+_MARKER = re.compile("\ue200([^\ue200\ue201]{0,2000})\ue201|【\\d+(?::\\d+)?†[^】]{0,200}】")
+_BRACKETS = re.compile("[\ue203\ue204\ue206]")  # Around words that a citation supports.
 _BLOCK = 1 << 20
 LARGEST_CONVERSATION = 200_000_000
 _GAP = re.compile(rf"(?:[\s,\[\ufeff]++|{REMARK})*+")
@@ -21,7 +24,10 @@ class Conversation(NamedTuple):
     id: str
     title: str | None
     turns: list[dict[str, Any]]
+    left_out: dict[str, int]  # Messages, by why.
     folder: str | None = None
+    remote: str | None = None  # Of the repository in that folder.
+    is_unwanted: bool = False  # The user asked the app not to remember it.
 
 
 def stream_array(file: IO[str]) -> Iterator[Any]:
@@ -69,34 +75,54 @@ def conversation_in(value: Any) -> Conversation | None:
 
 
 def _chatgpt(value: dict[str, Any]) -> Conversation:
-    nodes = {} if value.get("is_do_not_remember") else value["mapping"]
-    turns = []
-    at = value.get("create_time")
-    for id in _branch(
+    nodes, turns, at = value["mapping"], [], value.get("create_time")
+    messages = {id: node.get("message") or {} for id, node in nodes.items()}
+    branch = _branch(
         nodes,
         value.get("current_node"),
         "parent",
         lambda node: (node.get("message") or {}).get("create_time") or 0,
-    ):
-        message = nodes[id].get("message") or {}
-        content = message.get("content") or {}
-        role = str((message.get("author") or {}).get("role")).strip().lower()
-        is_said = (
-            role in ("user", "assistant")
-            and content.get("content_type") in ("text", "multimodal_text")
-            and message.get("recipient") in (None, "all")
-            and not (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
-        )
-        if is_said:
+    )
+    for id in branch:
+        if role := _speaker_of(message := messages[id]):
             parts = (
                 e if isinstance(e, str) else (e or {}).get("text")
-                for e in content.get("parts") or ()
+                for e in message["content"].get("parts") or ()
             )
             at = message.get("create_time") or at
-            text = _CITATION.sub("", "\n".join(filter(None, parts)))
+            text = _BRACKETS.sub("", _MARKER.sub(_as_shown, "\n".join(filter(None, parts))))
             turns.append({"role": role, "text": text, "key": id, "at": at})
     id = value.get("conversation_id") or value.get("id") or f"chatgpt-{value.get('create_time')}"
-    return Conversation("chatgpt", str(id), value.get("title"), turns)
+    is_unwanted = bool(value.get("is_do_not_remember"))
+    others = sum(bool(_speaker_of(each)) for each in messages.values()) - len(turns)
+    return Conversation(
+        "chatgpt", str(id), value.get("title"), turns, {ABANDONED: others}, is_unwanted=is_unwanted
+    )
+
+
+def _speaker_of(message: dict[str, Any]) -> str | None:
+    """Its role, if it is something that the user saw said."""
+    role = str((message.get("author") or {}).get("role")).strip().lower()
+    is_said = (
+        role in ("user", "assistant")
+        and (message.get("content") or {}).get("content_type") in ("text", "multimodal_text")
+        and message.get("recipient") in (None, "all")
+        and not (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
+    )
+    return role if is_said else None
+
+
+def _as_shown(marker: re.Match[str]) -> str:
+    """What the reader saw there: a name or a link's title, and nothing for a citation."""
+    kind, _, rest = (marker[1] or "").partition("\ue202")
+    if kind in ("link_title", "url", "video"):
+        return rest.partition("\ue202")[0]
+    if not kind.endswith("entity"):
+        return ""
+    try:
+        return str(json.loads(rest)[1])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return ""
 
 
 def _claude(value: dict[str, Any]) -> Conversation:
@@ -127,11 +153,16 @@ def _claude(value: dict[str, Any]) -> Conversation:
                 "at": message.get("created_at") or value.get("created_at"),
             }
         )
+    turns = [each for each in turns if str(each["text"]).strip()]
+    is_private = any(without_private(str(each["text"])) != each["text"] for each in turns)
+    if turns and value.get("summary") and not is_private:  # It could repeat what is private.
+        turns[-1]["work"] = [{"kind": "summary", "text": value["summary"]}]
     return Conversation(
         "claude",
         str(value.get("uuid") or f"claude-{value.get('created_at')}"),
         value.get("name"),
         turns,
+        {ABANDONED: len(nodes) - len(order)},
     )
 
 

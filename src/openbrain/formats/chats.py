@@ -5,17 +5,20 @@ import json
 import os
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache, partial
-from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any, NamedTuple, cast
 
 from openbrain.base.encoding import OR_FALLBACK, OR_UNFIT, UNFIT, detect_encoding, named_encoding
 from openbrain.base.errors import InvalidInputError, first_line
-from openbrain.base.project import detect_project
-from openbrain.base.transcripts import Transcript
+from openbrain.base.project import detect_project, name_from_url
+from openbrain.base.transcripts.lines import read_line
+from openbrain.base.transcripts.speech import without_private
+from openbrain.base.transcripts.transcript import FROM_AN_AGENT, Transcript
 from openbrain.base.wording import count
+from openbrain.domain.fields import storable
 from openbrain.formats.archives import READ_ERRORS, File, json_files_in_zip, open_zstandard
 from openbrain.formats.chat_exports import Conversation, conversation_in, stream_array
 from openbrain.formats.lines import LONGEST_JSON_LINE, lines_of
@@ -27,13 +30,15 @@ _IS_EXPORT = re.compile(
 )
 _IS_TRANSCRIPT = re.compile(
     r'^\{(?=.*"(?:parentUuid|sessionId)"\s*:)(?=.*"type"\s*:\s*"(?:user|assistant)")(?=.*"message"\s*:\s*\{)'
-    r'|^\{.{0,200}"type"\s*:\s*"(?:session_meta|event_msg)",\s*"payload"',
+    r'|^\{.{0,200}"type"\s*:\s*"(?:session_meta|event_msg|response_item)",\s*"payload"',
     re.MULTILINE,
 )
 _OF_A_TRANSCRIPT = re.compile(
-    r'\{.*"(?:parentUuid|leafUuid|isSnapshotUpdate|permissionMode)"\s*:|\{"type":\s*"queue-operation"'
+    r'\{.*"(?:parentUuid|leafUuid|isSnapshotUpdate|permissionMode)"\s*:'
+    r'|\{"type":\s*"(?:queue-operation|api-request-route|call-started|atis-latch)"'
 )
-_TURNS_AT_ONCE = 500
+_FOLDER = re.compile(r'"cwd": ?("(?:[^"\\\x00-\x1f]|\\["\\/]|\\u[0-9a-fA-F]{4}){1,1000}")')
+_WORKTREE = re.compile(r"[/\\]\.(?:claude[/\\])?worktrees[/\\]")  # What follows names no project.
 
 
 class ChatTurn(NamedTuple):
@@ -45,20 +50,34 @@ class Chats:
     format = "chats"
     encoding = "utf-8"
 
-    def __init__(self, path: Path, encoding: str | None, *, is_local: bool) -> None:
+    def __init__(
+        self, path: Path, encoding: str | None, project: str | None, *, is_local: bool
+    ) -> None:
         """The folders that an upload names are on another machine, and are not looked at."""
-        self._path, self._named, self._is_local = path, encoding, is_local
+        self._path, self._named, self._project, self._is_local = path, encoding, project, is_local
+        self._left_out: Counter[str] = Counter()  # Messages, by why.
+        self._empty = self._unwanted = 0  # Whole conversations.
         self.size = self._done = self._within = 0
         self.records = self._records()
 
     def position(self) -> int:
         return self._done + self._within
 
+    def notices(self) -> list[str]:
+        parts = [
+            f"{count(total, 'message')} {why}" for why, total in self._left_out.items() if total
+        ]
+        if self._empty:
+            parts.append(count(self._empty, "empty conversation"))
+        if self._unwanted:
+            parts.append(f"{count(self._unwanted, 'conversation')} marked not to be remembered")
+        return [f"Left out: {'; '.join(parts)}."] if parts else []
+
     def _records(self) -> Iterator[Record | BadRecord]:
         files = list(_files(self._path))
         self.size = sum(each.size for each in files)
         number = messages = 0
-        project_of = cache(_project_of if self._is_local else _name_of)
+        named = cache(partial(project_of, given=self._project, is_local=self._is_local))
         for file in files:
             try:
                 for conversation in self._conversations(file, is_alone=len(files) == 1):
@@ -66,22 +85,10 @@ class Chats:
                     if isinstance(conversation, str):
                         yield BadRecord(number, f"{file.name}: {conversation}")
                         continue
-                    title = (
-                        str(conversation.title or "")[:500]
-                        .encode(errors="replace")
-                        .decode()
-                        .replace("\0", "")
-                    )
-                    fields = {
-                        "session": conversation.id[:200],
-                        "source": conversation.source,
-                        "project": project_of(conversation.folder),
-                        "metadata": {"conversation": title} if title else {},
-                    }
-                    for turn in conversation.turns:
-                        if str(turn["text"]).strip():
-                            messages += 1
-                            yield Record(number, ChatTurn(turn, fields))
+                    project = named(conversation.folder, conversation.remote)
+                    for turn in self._turns_of(conversation, project):
+                        messages += 1
+                        yield Record(number, turn)
             except (InvalidInputError, *READ_ERRORS) as error:
                 if not messages and len(files) == 1:
                     raise InvalidInputError(
@@ -90,7 +97,24 @@ class Chats:
                 yield BadRecord(number + 1, f"{file.name}: {first_line(error)}.")
             self._done, self._within = self._done + file.size, 0
         if not messages:
-            raise InvalidInputError(_why_empty(self._path))
+            raise InvalidInputError(" ".join([*self.notices(), _why_empty(self._path)]))
+
+    def _turns_of(self, conversation: Conversation, project: str | None) -> list[ChatTurn]:
+        self._left_out.update(conversation.left_out)
+        turns = [each for each in conversation.turns if str(each["text"]).strip()]
+        if conversation.is_unwanted:
+            self._unwanted += 1
+            return []
+        if not (turns or conversation.left_out.get(FROM_AN_AGENT)):
+            self._empty += 1
+        title = storable(without_private(str(conversation.title or "")))[:500]
+        fields = {
+            "session": conversation.id[:200],
+            "source": conversation.source,
+            "project": project,
+            "metadata": {"conversation": title} if title else {},
+        }
+        return [ChatTurn(each, fields) for each in turns]
 
     def _conversations(self, file: File, *, is_alone: bool) -> Iterator[Conversation | str]:
         if file.name.lower().endswith(".zip"):
@@ -98,12 +122,12 @@ class Chats:
         with _text(file, self._named) as text:
             head = text.read(_HEAD)
         if _is_transcript(head):
-            found = False
-            # A subagent's transcript is all side chain; it is read only when it is asked for.
-            for side_chains in (False, True)[: 1 + is_alone]:
-                for each in () if found else _transcript(file, self._named, side_chains):
-                    found = found or isinstance(each, Conversation)
-                    yield each
+            transcript, problems = _transcript(file, self._named, of_helper=False)
+            if is_alone and not (transcript.turns or transcript.state.get("is_helper")):
+                # Claude Code's file for a sub-agent is read when it is named.
+                transcript, problems = _transcript(file, self._named, of_helper=True)
+            yield _conversation_in(transcript, Path(file.name).stem)
+            yield from problems
         elif _IS_EXPORT.search(head) or Path(file.name).name.startswith("conversations"):
             with _text(file, self._named) as text:
                 for value in stream_array(text):
@@ -118,16 +142,32 @@ class Chats:
                         yield "This conversation has a form that is not known."
 
 
-def _project_of(folder: str | None) -> str | None:
-    """What was said in a folder that is gone must not come to hold everywhere."""
-    if not folder or (project := detect_project(folder)):
-        return project if folder else None
-    is_there = os.path.exists(folder)  # noqa: PTH110 - the method raises for a name too long.
-    return None if is_there else _name_of(folder)
+def project_of(
+    folder: str | None,
+    remote: str | None = None,
+    *,
+    given: str | None = None,
+    is_local: bool = True,
+) -> str | None:
+    """The project of a session's folder. What was said in one that is gone must not come to hold
+    everywhere, so then it is the `given` one, or the best guess."""
+    if not folder:
+        return None
+    if is_local and (project := detect_project(folder)):
+        return project
+    if is_local and os.path.exists(folder):  # noqa: PTH110 - the method raises for a name too long.
+        return None
+    guess = name_from_url(remote) if remote else PureWindowsPath(_WORKTREE.split(folder)[0]).name
+    return given or guess[:200] or None
 
 
-def _name_of(folder: str | None) -> str | None:
-    return PureWindowsPath(folder or "").name[:200] or None
+def folders_in(transcript: Path) -> set[str]:
+    """Every folder that its session worked in."""
+    folders: set[str] = set()
+    for file in _files(transcript):
+        with _text(file, None) as text:
+            folders.update(each for line in text for each in _FOLDER.findall(line))
+    return {json.loads(each) for each in folders}
 
 
 def holds_chats(path: Path, encoding: str | None) -> bool:
@@ -176,28 +216,40 @@ def _not_in(encoding: str | None, what: str) -> str:
 
 
 def _transcript(
-    file: File, encoding: str | None, side_chains: bool
-) -> Iterator[Conversation | str]:
-    transcript = Transcript(side_chains=side_chains)
-    unfit: list[int] = []
-
-    def lines(text: IO[str]) -> Iterator[bytes]:
-        for number, line in enumerate(lines_of(text, LONGEST_JSON_LINE), 1):
-            if UNFIT in line:
-                unfit.append(number)
-            else:
-                yield line.encode(errors="replace")
-
+    file: File, encoding: str | None, *, of_helper: bool
+) -> tuple[Transcript, list[str]]:
+    """The whole transcript, as its last line may take back its first; and what was wrong in it."""
+    transcript, problems = Transcript(of_helper=of_helper), []
     with _text(file, encoding) as text:
-        turns = (turn for line in lines(text) for turn in transcript.read(line))
-        while some := list(islice(turns, _TURNS_AT_ONCE)):
-            state = transcript.state
-            session = state.get("session") or Path(file.name).stem
-            yield Conversation(state["client"], session, None, some, state.get("folder"))
-    for number in unfit:
-        yield _not_in(encoding, f"Line {number}")
+        try:
+            for number, line in enumerate(lines_of(text, LONGEST_JSON_LINE), 1):
+                if UNFIT in line:
+                    problems.append(_not_in(encoding, f"Line {number}"))
+                read_line(transcript, b"\n" if UNFIT in line else line.encode(errors="replace"))
+        except (InvalidInputError, *READ_ERRORS) as error:
+            if not transcript.turns:
+                raise
+            problems.append(f"{first_line(error)}.")
     if transcript.damaged_lines:
-        yield f"Left out {count(transcript.damaged_lines, 'line')} of JSON that is not valid."
+        problems.append(
+            f"Left out {count(transcript.damaged_lines, 'line')} of JSON that is not valid."
+        )
+    return transcript, problems
+
+
+def _conversation_in(transcript: Transcript, name: str) -> Conversation:
+    state = transcript.state
+    transcript.note("folder", state.get("folder"))
+    remote = state.get("remote")
+    return Conversation(
+        state.get("client", ""),
+        state.get("session") or name,
+        None,
+        transcript.take(),
+        transcript.skipped,
+        folder=state.get("folder"),
+        remote=remote if isinstance(remote, str) else None,
+    )
 
 
 def _files(path: Path) -> Iterator[File]:

@@ -45,7 +45,7 @@ def open_input(
             return Translation(tables, options)
     opened: Source | Chats
     if format == "chats" or (format is None and holds_chats(path, encoding)):
-        opened = Chats(path, encoding, is_local=is_local)
+        opened = Chats(path, encoding, options.defaults.get("project"), is_local=is_local)
     else:
         opened = resources.enter_context(open_source(path, format, encoding))
         found = tables_in_file(opened, path.name) if format != "text" else []

@@ -13,9 +13,14 @@ _ONLY_FRAMING = content_terms(
 _FEWEST_TERMS = 2
 
 
+def subject_of(text: str) -> frozenset[str]:
+    """Its terms, without those that only make it a decision or a wish."""
+    return frozenset(content_terms(text) - _ONLY_FRAMING)
+
+
 def restates(new: str, old: str) -> bool:
     """Whether `new` only repeats `old`: it may leave things out, but adds and reverses nothing."""
-    terms, known = (content_terms(text) - _ONLY_FRAMING for text in (new, old))
+    terms, known = subject_of(new), subject_of(old)
     if len(terms) < _FEWEST_TERMS or not terms <= known:
         return False
     if bool(_NEGATION.search(new)) != bool(_NEGATION.search(old)):

@@ -51,6 +51,7 @@ _PLACE_BEFORE = (
         memories.c.namespace == bindparam("space"),
         memories.c.session == bindparam("label"),
         memories.c.number < bindparam("before"),
+        chunks.c.place.is_not(None),
     )
     .order_by(memories.c.number.desc())
     .limit(1)

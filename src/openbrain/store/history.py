@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, bindparam, func, insert, select, update
 
-from openbrain.domain.memory import FIELDS, INFERRING, Change, Memory, Revision
+from openbrain.domain.memory import DERIVING, FIELDS, INFERRING, Change, Memory, Revision
 from openbrain.store import counters
 from openbrain.store.memories import from_row, select_from, to_row
 from openbrain.store.schema import history
@@ -122,6 +122,8 @@ def newest_first(
     for name, prefix in {"change_id": change_prefix, "change_batch": batch_prefix}.items():
         if prefix is not None:
             statement = statement.where(starts_with(columns[name], prefix))
+    if undoable or number is None:
+        statement = statement.where(columns.change_action != DERIVING)
     if deliberate:
         statement = statement.where(_IS_DELIBERATE)
     if not any_scope:
@@ -157,6 +159,7 @@ def tallies(
         columns.updated_at >= since,
         columns.change_batch.is_(None),
         columns.standing != "checkbox",
+        columns.change_action != DERIVING,
     )
     if not any_scope:
         statement = statement.where(columns.scope.is_(None))

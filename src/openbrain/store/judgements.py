@@ -154,9 +154,18 @@ def conflicts(
     project: str | None = None,
     since: datetime | None = None,
     id_prefix: str | None = None,
+    also_from: float | None = None,
 ) -> list[tuple[Judgement, ConflictStatus]]:
-    """The conflicts that match, each with its status, newest first."""
-    statement = _CONFLICTS.where(among(judgements.c.namespace, namespaces))
+    """The conflicts that match, each with its status, newest first.
+
+    With `also_from`, pairs with that chance or more count too, though they are too doubtful.
+    """
+    statement = _CONFLICTS
+    if also_from is not None:
+        statement = _WITH_STATUS.where(
+            judgements.c.is_conflict | (judgements.c.confidence >= also_from)
+        )
+    statement = statement.where(among(judgements.c.namespace, namespaces))
     if status:
         statement = statement.where(_STATUS.in_([status]))
     if project:

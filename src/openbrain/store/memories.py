@@ -175,20 +175,59 @@ def following(
 
 
 def around(connection: Connection, turn: Memory, reach: int) -> list[Memory]:
-    """A turn, with those before and after it in its session."""
-    columns = memories.c
-    siblings = _ALL.where(
-        columns.namespace == turn.namespace,
-        columns.session == turn.session,
-        columns.standing + "" == turn.standing,
-        columns.kind == turn.kind,
-        columns.status + "" == "active",
-    ).limit(reach)
+    """A turn, with those that were said before and after it in its session."""
     if not turn.session:
         return [turn]
-    before = siblings.where(columns.number < turn.number).order_by(columns.number.desc())
-    after = siblings.where(columns.number > turn.number).order_by(columns.number)
+    columns = memories.c
+    siblings = _ALL.where(
+        *_in_session(turn.namespace, turn.project, turn.session),
+        columns.standing + "" == turn.standing,
+        columns.kind + "" == turn.kind,
+        columns.scope == turn.scope,
+        columns.status + "" == "active",
+    ).limit(reach)
+    is_as_old = columns.created_at == turn.created_at
+    is_earlier = (columns.created_at < turn.created_at) | is_as_old & (columns.number < turn.number)
+    before = siblings.where(is_earlier).order_by(columns.created_at.desc(), columns.number.desc())
+    after = siblings.where(~is_earlier, columns.number != turn.number)
+    after = after.order_by(columns.created_at, columns.number)
     return [*reversed(_read(connection, before)), turn, *_read(connection, after)]
+
+
+def of_session(
+    connection: Connection, namespace: str, project: str | None, session: str, first: int, last: int
+) -> list[Memory]:
+    """So many of the first and of the last active memories that a session has stored."""
+    own = _ALL.where(*_in_session(namespace, project, session), memories.c.status + "" == "active")
+    found = _read(connection, own.order_by(memories.c.number.desc()).limit(last))
+    if len(found) == last:
+        earlier = own.where(memories.c.number < found[-1].number).order_by(memories.c.number)
+        found += _read(connection, earlier.limit(first))
+    return found
+
+
+def events_in(
+    connection: Connection, namespace: str, project: str | None, session: str
+) -> list[Memory]:
+    """A session's events, in any status."""
+    is_own = _in_session(namespace, project, session)
+    return _read(connection, _ALL.where(*is_own, memories.c.kind + "" == "event"))
+
+
+def sessions(connection: Connection, selection: Selection) -> set[tuple[str | None, str]]:
+    """The project and the name of each session that the selected memories are in."""
+    named = select(memories.c.project, memories.c.session).where(memories.c.session.is_not(None))
+    return set(map(tuple, connection.execute(named.where(*conditions(selection)).distinct())))
+
+
+def _in_session(namespace: str, project: str | None, session: str) -> list[ColumnElement[bool]]:
+    """The conditions, in a form that leaves the planner only the index of sessions."""
+    columns = memories.c
+    return [
+        columns.namespace == namespace,
+        columns.session == session,
+        func.coalesce(columns.project, "") == (project or ""),
+    ]
 
 
 def has_any(connection: Connection, namespaces: tuple[str, ...], standing: str) -> bool:

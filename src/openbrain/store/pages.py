@@ -5,9 +5,19 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    FromClause,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
-from openbrain.store.schema import pages
+from openbrain.store.schema import memories, pages
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,13 +31,22 @@ class WikiPage:
     level: str
     compiled_at: datetime
     rejection: str | None = None
+    receipt: int | None = (
+        None  # A memory. While that is deleted, as by an undo, so is this version.
+    )
 
 
-_ALL = select(*(pages.c[each.name] for each in fields(WikiPage)))
+def _stands(table: FromClause) -> ColumnElement[bool]:
+    is_gone = (memories.c.number == table.c.receipt, memories.c.status + "" == "deleted")
+    return ~select(memories.c.number).where(*is_gone).exists()
+
+
+_EVERY = select(*(pages.c[each.name] for each in fields(WikiPage)))
+_ALL = _EVERY.where(_stands(pages))
 _NAMES = (
     select(pages.c.project, pages.c.slug)
     .distinct()
-    .where(pages.c.namespace == bindparam("space"))
+    .where(pages.c.namespace == bindparam("space"), _stands(pages))
     .order_by(pages.c.project, pages.c.slug)
 )
 
@@ -42,7 +61,7 @@ def latest(connection: Connection, namespace: str) -> list[WikiPage]:
     """The current version of each page, newest first."""
     other = pages.alias()
     is_same_page = [other.c[name] == pages.c[name] for name in ("namespace", "project", "slug")]
-    last = select(func.max(other.c.version)).where(*is_same_page).scalar_subquery()
+    last = select(func.max(other.c.version)).where(*is_same_page, _stands(other)).scalar_subquery()
     statement = _ALL.where(pages.c.namespace == namespace, pages.c.version == last)
     rows = connection.execute(statement.order_by(pages.c.compiled_at.desc(), pages.c.slug))
     return [WikiPage(*row) for row in rows]
@@ -51,6 +70,11 @@ def latest(connection: Connection, namespace: str) -> list[WikiPage]:
 def names(connection: Connection, namespace: str) -> list[tuple[str, str]]:
     """The project and the slug of each page."""
     return [(project, slug) for project, slug in connection.execute(_NAMES, {"space": namespace})]
+
+
+def next_version(connection: Connection, namespace: str, project: str, slug: str) -> int:
+    last = select(func.max(pages.c.version)).where(*_named(namespace, project, slug))
+    return (connection.scalar(last) or 0) + 1
 
 
 def add(connection: Connection, page: WikiPage) -> None:
@@ -67,9 +91,11 @@ def erase_compiled_from(connection: Connection, numbers: Iterable[int]) -> None:
     A writer may have used a source without citing it, so the whole version goes.
     """
     gone = set(numbers)
-    for page in [WikiPage(*row) for row in connection.execute(_ALL)]:
+    for page in [WikiPage(*row) for row in connection.execute(_EVERY)]:
         if not gone.isdisjoint(page.sources):
             connection.execute(delete(pages).where(*_exactly(page)))
+        elif page.receipt in gone:  # What was undone must not come back.
+            connection.execute(delete(pages).where(*_exactly(page), ~_stands(pages)))
 
 
 def _named(namespace: str, project: str, slug: str) -> list[ColumnElement[bool]]:

@@ -180,6 +180,7 @@ pages = Table(
     _required("level", Text),
     _required("compiled_at", Moment),
     Column("rejection", Text),
+    Column("receipt", BigInteger),
 )
 
 # Who may come in, and what they did.

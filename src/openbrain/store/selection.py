@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, Table, and_, or_, select
 
 from openbrain.base.folding import fold
+from openbrain.domain.memory import EPISODE
 from openbrain.domain.selection import Selection
 from openbrain.store.schema import chunks, history, labels, memories
 from openbrain.store.types import among
@@ -101,6 +102,8 @@ def _described(table: Table, selection: Selection, of_few: bool) -> Iterator[Col
     if "raw" in selection.standings and not selection.any_scope:  # Only raw rows have a scope.
         is_open = columns.scope.is_(None)
         yield is_open | (columns.scope == selection.scope) if selection.scope else is_open
+    if "raw" in selection.standings and not (selection.episodes or selection.kinds):
+        yield or_(columns.kind != EPISODE, columns.standing != "raw")
     if selection.kinds:
         yield one_of(columns.kind, selection.kinds)
     for name in ("source", "session", "ref"):

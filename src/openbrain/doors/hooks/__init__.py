@@ -1,4 +1,4 @@
-"""`brain hook claude|codex`. Whatever happens, it exits 0 and soon: it must never stop an agent.
+"""`brain hook CLIENT`. Whatever happens, it exits 0 and soon: it must never stop an agent.
 
 What records a turn uses the standard library alone, and little of that.
 """
@@ -12,7 +12,7 @@ import sys
 import time
 
 from openbrain.base.errors import first_line
-from openbrain.base.transcripts import CLAUDE_CODE, CODEX
+from openbrain.base.transcripts.transcript import CLAUDE_CODE, CODEX, CURSOR, GEMINI
 from openbrain.doors.hooks import recording
 from openbrain.doors.hooks.event import Event
 
@@ -20,8 +20,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-_CLIENTS = {"claude": CLAUDE_CODE, "codex": CODEX}
+_CLIENTS = {"claude": CLAUDE_CODE, "codex": CODEX, "cursor": CURSOR, "gemini": GEMINI}
 _ENDS_OF_TURNS = ("Stop", "SessionEnd", "PreCompact")
+_REPORTS = (
+    *("beforeSubmitPrompt", "afterAgentResponse", "afterFileEdit", "afterShellExecution"),
+    *("AfterAgent", "AfterTool"),
+)
+_WANT_CONTEXT = ("SessionStart", "sessionStart", "UserPromptSubmit", "BeforeAgent")
 _PATIENCE_SECONDS = 5
 
 
@@ -29,24 +34,31 @@ def run_hook(arguments: list[str]) -> NoReturn:
     _thread.start_new_thread(_give_up_in_time, ())
     try:
         if not (client := _CLIENTS.get("".join(arguments[:1]))):
-            raise ValueError("name the client, as in `brain hook claude` or `brain hook codex`")
+            raise ValueError("name the client: claude, codex, cursor or gemini")
         home = arguments[arguments.index("--home") + 1] if "--home" in arguments else None
         data = sys.stdin.buffer.read()
         given = json.loads(data.decode(json.detect_encoding(data), errors="replace"))
-        _handle(Event(client, given, home))
+        if given.get("hook_event_name") == "beforeSubmitPrompt":
+            print('{"continue": true}')  # Cursor waits for this, whatever happens next.
+        if client == CURSOR or "cursor_version" not in given:  # It also runs Claude Code's hooks.
+            _handle(Event(client, given, home))
     except BaseException as error:
         _exit_hook(f"did nothing: {first_line(error)}")
     _exit_hook()
 
 
 def _handle(event: Event) -> None:
-    if event.name in _ENDS_OF_TURNS:
+    if event.name in _ENDS_OF_TURNS and not event.is_reported:
         recording.record_turns(event)
     elif event.is_off:
         return
     elif event.name == "PostToolUse":
         recording.record_tool_use(event)
-    elif event.name in ("SessionStart", "UserPromptSubmit"):
+    elif event.name in _REPORTS:
+        from openbrain.doors.hooks.reports import record_report
+
+        record_report(event)
+    elif event.name in _WANT_CONTEXT:
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
         from openbrain.doors.hooks.injection import inject
 

@@ -6,8 +6,9 @@ import os
 import zlib
 
 from openbrain.base.home import home_folder
-from openbrain.base.project import PROJECT_VARIABLES, detect_project
+from openbrain.base.project import PROJECT_VARIABLES, detect_project, is_listed
 from openbrain.base.spool import FOLDER, read_or_none, write_private
+from openbrain.base.transcripts.transcript import CURSOR, GEMINI
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,8 +23,10 @@ class Event:
         self.client, self.given = client, given
         self.name = self.text("hook_event_name")
         self.home = os.path.abspath(home_folder(home))
-        self.folder = self.text("cwd") or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
-        self.session = self.text("session_id")[:200]
+        self.is_reported = client in (CURSOR, GEMINI)  # Its transcript is not read.
+        self.folder = self._workspace() or self.text("cwd") or _default_folder()
+        self.session = (self.text("conversation_id") or self.text("session_id"))[:200]
+        self._off: dict[str, bool] = {}
         self._settings = self._read_settings()
         project = self.setting("project")
         self.project: str | None = (
@@ -50,25 +53,21 @@ class Event:
         if os.environ.get("OPENBRAIN_HOOKS", "").lower() in _FALSE_WORDS:
             return True
         listed = self._settings.get("hooks", {}).get("off", [])
-        if not listed:
-            return False
-        here = os.path.join(os.path.realpath(folder), "")
-        names = (str(self.setting("project")).lower(), str(detect_project(folder)).lower())
-        for each in [listed] if isinstance(listed, str) else listed:
-            place = os.path.expanduser(each)
-            if os.path.isabs(place) and here.startswith(os.path.join(os.path.realpath(place), "")):
-                return True
-            if each.lower() in names:
-                return True
-        return False
+        if listed and folder not in self._off:
+            self._off[folder] = is_listed(folder, self.setting("project"), listed)
+        return self._off.get(folder, False)
 
     def progress_file(self, purpose: str) -> str:
         """Where the hook notes how far it has come in this session."""
-        own = f"{self.client} {self.session} {self.text('transcript_path')}".encode(
-            errors="replace"
-        )
+        path = "" if self.is_reported else self.text("transcript_path")
+        own = f"{self.client} {self.session} {path}".encode(errors="replace")
         name = f"{purpose}-{zlib.crc32(own):08x}{zlib.adler32(own):08x}"
         return os.path.join(self.home, FOLDER, "marks", name)
+
+    def _workspace(self) -> str:
+        """Cursor's first folder. On Windows it is written as /c:/work."""
+        root = str(next(iter(self.given.get("workspace_roots") or ()), ""))
+        return root[1:] if root[2:3] == ":" else root
 
     def _read_settings(self) -> dict[str, Any]:
         """Read the settings that hooks need, through a cached copy in JSON.
@@ -103,3 +102,7 @@ class Event:
                 }
                 write_private(copy, cached)
         return cached
+
+
+def _default_folder() -> str:
+    return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()

@@ -7,6 +7,8 @@ from pathlib import Path
 from openbrain.base.errors import BrainError
 from openbrain.base.paths import named_vault
 from openbrain.base.spool import read_or_none, write_private
+from openbrain.base.transcripts.speech import own_words, without_private
+from openbrain.base.transcripts.transcript import CURSOR
 from openbrain.client.brain import Brain
 from openbrain.client.target import open_target
 from openbrain.core.principal import Caller
@@ -19,7 +21,8 @@ _MOST_SHOWN_IDS = 100
 
 
 def inject(event: Event) -> None:
-    prompt, is_start = event.text("prompt").strip(), event.name == "SessionStart"
+    prompt = without_private(own_words(event.text("prompt")))
+    is_start = event.name.lower() == "sessionstart"
     if not is_start and (len(prompt.split()) < 3 or prompt.startswith("/")):
         return
     progress_file = event.progress_file("shown")
@@ -46,10 +49,11 @@ def inject(event: Event) -> None:
         if is_start:
             _print_json({"systemMessage": f"Open Brain gave no context. {error}"})
         raise
-    if pack.citations:
-        _print_json(
-            {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": pack.text}}
-        )
+    if pack.text:
+        text = "\n".join([pack.text, *pack.notices]) if is_start else pack.text
+        output = {"hookEventName": event.name, "additionalContext": text}
+        is_cursor = event.client == CURSOR
+        _print_json({"additional_context": text} if is_cursor else {"hookSpecificOutput": output})
         write_private(
             progress_file, [*shown, *(each.id for each in pack.citations)][-_MOST_SHOWN_IDS:]
         )

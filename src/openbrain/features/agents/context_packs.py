@@ -6,7 +6,6 @@ from typing import Annotated, Literal, get_args
 from pydantic import BeforeValidator, Field
 
 from openbrain.base.errors import NotAllowedError
-from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
@@ -17,14 +16,15 @@ from openbrain.domain.fields import Name, Names, Query, Scope, as_list
 from openbrain.domain.selection import Selection
 from openbrain.features.agents.pack_budget import Item, Pack, Part, Section, as_parts, packed
 from openbrain.features.agents.pack_items import (
-    MOST_ITEMS,
     action_section,
     applies_to_caller,
+    episode_sections,
     fact_items,
-    last_handoff,
+    handoffs,
     recent_memories,
     session_items,
     standing_memories,
+    what_waits,
     with_conflict_warnings,
     work_sections,
 )
@@ -59,10 +59,10 @@ def context(
     *,
     budget: Annotated[int, Field(ge=50, le=20_000), "In tokens."] = 2000,
     project: Annotated[Name | None, "Instead of the current one."] = None,
-    session: Annotated[Name | None, "Add this session's events."] = None,
+    session: Annotated[Name | None, "The running one, to lead with it."] = None,
     scope: Annotated[Scope | None, "That session's, if it has one."] = None,
 ) -> Pack:
-    """Get what to know before starting: rules, the last hand-off, projects, tasks and memories."""
+    """Get what to know before starting: the last sessions, rules, hand-offs, tasks and memories."""
     selection = selected(context, {"project": project} if project else {})
     if most := context.caller.reply_tokens:  # The citations take as much again as the text.
         budget = min(budget, most // 2)
@@ -71,6 +71,7 @@ def context(
         standing = standing_memories(context, connection, selection)
         rules = [each for each in standing if each.kind == "rule"]
         parts = [
+            *episode_sections(context, connection, selection.project, session, 2 if query else 6),
             Section(
                 "rules",
                 "Rules that the user has approved: follow these",
@@ -84,7 +85,11 @@ def context(
                 [Item(e, e.text) for e in standing if e.kind == "preference"],
             ),
             Section(
-                "handoff", "Last hand-off", last_handoff(context, standing, selection), 2, 2000
+                "handoff",
+                "Hand-offs, newest first",
+                handoffs(context, standing, selection),
+                2,
+                2000,
             ),
             Section(
                 "session",
@@ -115,14 +120,12 @@ def context(
             if each.memory.id not in shown and applies_to_caller(context, each.memory)
         ]
         title = "Relevant memories" if query else "Recent memories"
-        parts.append(
-            Section("memories", title, items[:MOST_ITEMS], 4 if query else 2, 700 if query else 300)
-        )
+        parts.append(Section("memories", title, items, 4 if query else 2, 700 if query else 300))
         for part in parts:
             if part.name != "actions":  # A to-do holds, whichever claim of its note is in doubt.
                 part.items = with_conflict_warnings(connection, part.items)
-    waiting = sum(not is_approved(each) for each in rules)
-    footnote = f"Not approved yet: {count(waiting, 'rule')} (`brain rules`)." if waiting else ""
+        unapproved = sum(not is_approved(each) for each in rules)
+        footnote = what_waits(context, connection, selection.project, unapproved)
     return _record_use(context, packed(parts, budget, selection.project, footnote))
 
 

@@ -56,10 +56,13 @@ class Item:
     text: str
     remark: str = ""
     is_signed: bool = True
+    label: str = ""  # With one, it is a further fact under the line before, which cites it.
 
     def line(self, length: int) -> str:
         """The item as a cited line. Its quote is a JSON string, so it cannot fake another line."""
-        memory = self.memory
+        memory, quoted = self.memory, json.dumps(shorten(self.text, length), ensure_ascii=False)
+        if self.label:
+            return f"  {self.label}: {quoted}"
         by = shorten(
             " via ".join(dict.fromkeys(filter(None, (memory.author, memory.source)))), _SIGNATURE
         )
@@ -71,7 +74,6 @@ class Item:
             facts.append(f"cites {' '.join(cited)}")
         if self.remark:
             facts.append(shorten(self.remark, 160))
-        quoted = json.dumps(shorten(self.text, length), ensure_ascii=False)
         line = f"- [{memory.short_id}] {quoted}"
         return f"{line} ({'; '.join(facts)})" if facts else line
 
@@ -101,6 +103,8 @@ def packed(sections: list[Section], budget: int, project: str | None, footnote: 
     while unfinished := [each for each in sections if waiting[each.name]]:
         section = min(unfinished, key=lambda each: each.used / each.weight)
         item = waiting[section.name].pop(0)
+        if item.label and not section.lines:
+            continue
         heading = 0 if section.lines else most_tokens(f"\n\n## {section.title}")
         # Until every section has a line, none takes more than its share.
         competing = [each for each in unfinished if not each.lines or each is section]
@@ -131,6 +135,7 @@ def packed(sections: list[Section], budget: int, project: str | None, footnote: 
         )
         for each in sections
         for item, _ in each.lines
+        if not item.label
     ]
     return Pack(
         text=text,

@@ -1,16 +1,21 @@
 """What each section of a context may hold, before any budget is applied."""
 
+import json
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 from openbrain.base.folding import fold
+from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.core.vault.naming import notes_called
 from openbrain.domain.details import ABOUT_FILE
+from openbrain.domain.episodes import episode_of
 from openbrain.domain.memory import Memory, short_id
 from openbrain.domain.selection import Selection
 from openbrain.domain.task import UNFINISHED
+from openbrain.features.agents.candidates import live_candidates
+from openbrain.features.agents.episodes import latest_episodes
 from openbrain.features.agents.pack_budget import Item, Section
 from openbrain.features.agents.repo_facts import is_due
 from openbrain.features.agents.sessions import ANYONE, events_of, lane_of
@@ -25,17 +30,20 @@ from openbrain.features.planning.task_homes import (
     repos_of,
     tasks_with,
 )
+from openbrain.language.episodes import facts_of, headline
 from openbrain.markdown import sections
 from openbrain.search.query import Found
 from openbrain.store import judgements, memories
 from openbrain.store.database import Connection
 
-_RECENT = 100
+_RECENT, _NEWEST = 100, 10
+_EARLIER_SESSIONS = 4
+_MOST_HANDOFFS, _SIDE_BY_SIDE = 5, timedelta(days=14)
 _SOON = timedelta(days=7)
 _LOG_LINES = 3
 _MOST_ACTIONS = 8
 MOST_ITEMS = 40
-_SHOWN_ELSEWHERE = ("rule", "handoff", "task", "daily", "project")
+_SHOWN_ELSEWHERE = ("rule", "handoff", "task", "project")
 _WEIGHTIER = ("decision", "correction", "insight")
 
 
@@ -67,13 +75,60 @@ def applies_to_caller(context: Context, memory: Memory) -> bool:
     return _is_still_valid(context, memory) and (agent is None or to in (ANYONE, agent))
 
 
-def last_handoff(context: Context, standing: list[Memory], selection: Selection) -> list[Item]:
+def episode_sections(
+    context: Context, connection: Connection, project: str | None, running: str | None, weight: int
+) -> list[Section]:
+    """The last session in full, and a line each for a few before it."""
+    if not (episodes := latest_episodes(context, connection, project, running)):
+        return []
+    last, *earlier = episodes
+    facts = facts_of(episode_of(last)).items()
+    items = [_episode_line(last), *(Item(last, text, label=label) for label, text in facts)]
+    title = "This session so far" if last.session == running else "Last session"
+    lines = [_episode_line(each, with_files=True) for each in earlier[:_EARLIER_SESSIONS]]
+    return [
+        Section("episode", f"{title} (unreviewed)", items, weight, 950),
+        Section("episodes", "Other recent sessions (unreviewed)", lines, weight / 4, 260),
+    ]
+
+
+def _episode_line(memory: Memory, *, with_files: bool = False) -> Item:
+    episode = episode_of(memory)
+    text = episode.title if with_files else headline(episode)
+    if with_files and (files := episode.traces("file")[:2]):
+        text += f" - edited {', '.join(each.name for each in files)}"
+    places = {"branch": episode.noted("branch")}
+    places["in"] = "" if memory.project else episode.noted("folder")
+    named = (
+        f"{word} {json.dumps(name, ensure_ascii=False)}" for word, name in places.items() if name
+    )
+    return Item(memory, text, ", ".join(named))
+
+
+def handoffs(context: Context, standing: list[Memory], selection: Selection) -> list[Item]:
+    """The project's last hand-off, and those of sessions that ran beside it."""
     own = [
         e
         for e in standing
         if e.kind == "handoff" and e.project == selection.project and applies_to_caller(context, e)
     ]
-    return [Item(e, e.text, f"for {e.details.get('to', ANYONE)}") for e in own[:1]]
+    recent = [each for each in own if own[0].created_at - each.created_at <= _SIDE_BY_SIDE]
+    return [Item(e, e.text, f"for {e.details.get('to', ANYONE)}") for e in recent[:_MOST_HANDOFFS]]
+
+
+def what_waits(context: Context, connection: Connection, project: str | None, rules: int) -> str:
+    """One line on what is left for a person to decide."""
+    own = (context.namespace,) if context.namespace in context.readable else ()
+    lens = Selection(namespaces=own, standings=("candidate",), project=project)
+    candidates = len(live_candidates(connection, lens)) if own else 0
+    conflicts = len(judgements.conflicts(connection, own, status="open", project=project))
+    parts = {
+        f"{count(candidates, 'candidate')} to grade (`brain grade`)": candidates,
+        f"{count(conflicts, 'conflict')} to settle (the tidy tool)": conflicts,
+        f"{count(rules, 'rule')} to approve (`brain rules`)": rules,
+    }
+    waiting = ", ".join(part for part, total in parts.items() if total)
+    return f"Waiting: {waiting}." if waiting else ""
 
 
 def session_items(
@@ -229,17 +284,19 @@ def fact_items(context: Context, standing: list[Memory], hits: list[Found]) -> l
 
 
 def recent_memories(connection: Connection, selection: Selection) -> list[Memory]:
-    """The newest memories: the project's before the global ones, and decisions before the rest."""
-    found: dict[str, Memory] = {}
+    """The newest memories of any kind, and then the weightier of the rest.
+
+    The project's come before the global ones, but for the first few of those.
+    """
+    found = []
     for project in dict.fromkeys((selection.project, None)):
         own = replace(selection, project=project, strict=True)
         newest = memories.page(connection, own, oldest_first=False, offset=0, limit=_RECENT)
-        newest.sort(key=lambda each: -(each.salience or 3) - (1 if each.kind in _WEIGHTIER else 0))
         fitting = [each for each in newest if each.kind not in _SHOWN_ELSEWHERE]
-        found |= {
-            each.id: each for each in fitting[: 5 if selection.project and not project else 20]
-        }
-    return list(found.values())
+        rest = sorted(fitting[_NEWEST:], key=lambda e: -(e.salience or 3) - (e.kind in _WEIGHTIER))
+        found.append(fitting[:_NEWEST] + rest)
+    own_first, others = found[0], found[1] if selection.project else []
+    return own_first[:_NEWEST] + others[:3] + own_first[_NEWEST:] + others[3:]
 
 
 def with_conflict_warnings(connection: Connection, items: list[Item]) -> list[Item]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from openbrain.base.transcripts import HARNESS_PREFIXES
+from openbrain.base.transcripts.speech import HARNESS_PREFIXES
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation

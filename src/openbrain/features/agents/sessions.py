@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from openbrain.base.agents import agent_name
+from openbrain.base.agents import SHARE_A_SERVER, agent_name
 from openbrain.base.errors import ConflictError, NotAllowedError, NotFoundError
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
@@ -246,15 +246,18 @@ def session_wrap(
         or context.caller.session
         or f"{context.actor} {context.project or 'global'} {context.today}"
     )
+    is_one_session = bool(
+        session or (context.caller.session and context.caller.agent not in SHARE_A_SERVER)
+    )
     with writing(context, "wrap") as writer:
         before = _find_or_start_lane(context, writer, key, scope, None, any_project)
         _notice_ignored_project(context, before, project)
         state = {"status": "active" if keep_open else "wrapped", "summarised": True}
         lane = writer.update(before, replace(before, text=text, details=before.details | state))
         event_count = memories.count(writer.connection, _events_in(lane))
-        handoff = (
-            _hand_off(context, writer, lane, agent_name(to or ANYONE)) if to or not scope else None
-        )
+        handoff = None
+        if to or not scope:
+            handoff = _hand_off(context, writer, lane, agent_name(to or ANYONE), is_one_session)
     return Wrapped(
         **_lane(lane),
         handoff=handoff.id if handoff else None,
@@ -365,8 +368,11 @@ def _find_or_start_lane(
     return writer.create([writer.secrets.mask(draft)])[0]
 
 
-def _hand_off(context: Context, writer: Writer, lane: Memory, to: str) -> Memory:
-    """Save the lane's summary as a hand-off, superseding the project's last for the same reader."""
+def _hand_off(
+    context: Context, writer: Writer, lane: Memory, to: str, is_one_session: bool
+) -> Memory:
+    """Save the lane's summary as a hand-off. It supersedes only that session's last for the same
+    reader, and only if the lane is known to be one session: others' work stands beside it."""
     earlier = in_role(writer.connection, (context.namespace,), "handoff")
     draft = replace(
         _draft(context, lane, lane.text, "handoff", details={"to": to}), standing="kept", scope=None
@@ -376,7 +382,9 @@ def _hand_off(context: Context, writer: Writer, lane: Memory, to: str) -> Memory
             return old
     (handoff,) = writer.add_rows([writer.secrets.mask(draft)])
     for old in earlier:
-        if (old.project, old.details) == (handoff.project, handoff.details):
+        if is_one_session and {"project", "session", "details"}.isdisjoint(
+            old.differences(handoff)
+        ):
             handoff, _ = supersede_with(writer, handoff, old)
     return handoff
 

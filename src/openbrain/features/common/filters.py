@@ -55,6 +55,7 @@ def everything(namespaces: tuple[str, ...]) -> Selection:
         standings=get_args(Standing),
         statuses=get_args(Status),
         any_scope=True,
+        episodes=True,
     )
 
 

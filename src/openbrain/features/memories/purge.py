@@ -15,14 +15,16 @@ from openbrain.core.replay import replay
 from openbrain.core.reply import Reply
 from openbrain.core.vault.naming import backlinks
 from openbrain.core.writer import Writer, writing
+from openbrain.domain.episodes import is_episode
 from openbrain.domain.fields import Id, Name
 from openbrain.domain.memory import CITES, PART_OF, SUPERSEDES, Status, short_id
+from openbrain.features.common.erasing import erase_with_episodes
 from openbrain.features.common.filters import Description, described, everything
 from openbrain.features.common.lookup import find
 from openbrain.features.common.views import Mention, mention
 from openbrain.search.analyse import query_terms
 from openbrain.search.spelling import typo_candidates
-from openbrain.store import chunks, erasure, links, memories, postings, usage
+from openbrain.store import chunks, links, memories, postings, usage
 from openbrain.store.backups import automatic_backups
 from openbrain.store.database import Connection
 
@@ -71,6 +73,7 @@ def purge(
         project=visible_project,
         strict=bool(project),
         standings=("raw", "candidate", "kept"),
+        episodes=False,  # They go with their turns.
     )
     if visible_project and not (id or project):
         context.notice(
@@ -127,6 +130,11 @@ def _number_to_purge(context: Context, connection: Connection, id: str | int) ->
             f"{memory.short_id} is or was a line of {memory.path}, whose history holds it. Copy "
             "what should stay to a new note, and purge that one."
         )
+    if is_episode(memory):
+        raise InvalidInputError(
+            f"{memory.short_id} is made from its session's turns, and would come back. Purge "
+            f"those: `brain purge --session {memory.session}`."
+        )
     return memory.number
 
 
@@ -151,7 +159,8 @@ def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
     numbers = [memory.number for memory in erased]
     ids = {memory.id for memory in erased}
     terms = {t for chunk in chunks.of_memories(connection, numbers) for t in chunk.terms.split()}
-    erasure.erase(connection, namespace, numbers)
+    derived = erase_with_episodes(writer, namespace, erased, remember=True)
+    ids.update(derived)
     spool.erase(str(context.runtime.home), {memory.text for memory in erased})
     if kept := [e.memory.short_id for e in parts if e.type == CITES and e.memory.id not in ids]:
         context.notice(f"These cite what was erased, and may repeat it: {', '.join(kept[:10])}.")

@@ -8,25 +8,39 @@ from typing import Annotated, Any, Literal, Unpack
 from pydantic import BeforeValidator, Field
 
 from openbrain.base.errors import InvalidInputError
+from openbrain.base.wording import shorten
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
+from openbrain.core.episodes import said_in
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
-from openbrain.core.reply import Page, Reply, estimate_tokens, fit_list, paged
+from openbrain.core.reply import Page, Reply, Value, estimate_tokens, fit_list, paged
 from openbrain.domain.details import PROBLEM, is_approved
+from openbrain.domain.episodes import is_episode
 from openbrain.domain.fields import Id, Title, as_list
-from openbrain.domain.memory import Memory, Status
+from openbrain.domain.memory import EPISODE, Memory, Status
 from openbrain.features.common.filters import Filters, Limit, Offset, selected
 from openbrain.features.common.lookup import MemoryId, find
 from openbrain.features.common.source_files import source_state
 from openbrain.features.common.views import Mention, Summary, mention, summary
 from openbrain.features.memories.links import neighbours
 from openbrain.store import history, memories, usage
+from openbrain.store.database import Connection
+
+_TURNS_AROUND, _TURNS_PER_PAGE = 3, 40
+_LONGEST_TURN = 600
 
 
 class LinkedMemory(Mention):
     type: str
     direction: Literal["to", "from"]
+
+
+class TurnShown(Value):
+    id: str
+    author: str | None
+    created_at: datetime
+    text: str  # Of a long one, the start.
 
 
 class Whole(Summary):
@@ -47,12 +61,15 @@ class Several(Page):
 
 class Fetched(Whole, Reply):
     links: list[LinkedMemory]
+    turns: list[TurnShown]  # Those around a turn, or an episode's.
     offset: int
     next_offset: int | None = None
 
     def fit(self, tokens: int) -> None:
         if left_out := fit_list(self.links, tokens // 6):
             self.notices.append(f"{left_out} links were left out; related lists them.")
+        if fit_list(self.turns, tokens // 2) and self.kind == EPISODE:
+            self.next_offset = self.offset + len(self.turns)
         for name in ("metadata", "details"):
             if estimate_tokens(json.dumps(self[name])) > tokens // 6:
                 setattr(self, name, {})
@@ -84,9 +101,9 @@ def fetch(
     id: MemoryId,
     *,
     version: Annotated[int | None, "An earlier version."] = None,
-    offset: Annotated[int, Field(ge=0), "The character of a long text to start at."] = 0,
+    offset: Annotated[int, Field(ge=0), "Where to go on in a long text or an episode."] = 0,
 ) -> Fetched:
-    """Read a memory in full, with its links."""
+    """Read a memory in full, with its links; a turn or an episode, with the conversation."""
     with context.reading() as connection:
         memory = find(context, connection, id)
         if version is not None:
@@ -97,6 +114,7 @@ def fetch(
             memory = history.of_memories(connection, [memory.number])[memory.number][version - 1][0]
         linked = neighbours(context, connection, memory)
         use = usage.uses_of(connection, [memory.number]).get(memory.number)
+        turns = _conversation(connection, memory)
     if memory.status == "deleted":
         context.notice("This memory is forgotten; `brain undelete` brings it back.")
     if problem := memory.path and memory.details.get(PROBLEM):
@@ -106,11 +124,35 @@ def fetch(
     if memory.kind == "rule" and not is_approved(memory):
         context.notice("No person has approved this rule yet.")
     context.runtime.usage.record([memory.number], context.now)
+    whole = _whole(memory, use, offset)
+    position: dict[str, Any] = {"offset": offset}
+    if is_episode(memory):  # Its text has all that its details have.
+        whole = _whole(memory, use) | {"details": {}}
+        turns, position = paged(turns[offset:], offset, _TURNS_PER_PAGE)
+        context.notice("Nobody has reviewed this episode: it is drawn from the session's turns.")
     return Fetched(
-        **_whole(memory, use, offset),
+        **whole,
         links=[LinkedMemory(**mention(m), type=t, direction=d) for t, d, m in linked],
-        offset=offset,
+        turns=[
+            TurnShown(
+                id=e.id,
+                author=e.author,
+                created_at=e.created_at,
+                text=shorten(e.text, _LONGEST_TURN),
+            )
+            for e in turns
+        ],
+        **position,
     )
+
+
+def _conversation(connection: Connection, memory: Memory) -> list[Memory]:
+    if is_episode(memory):
+        said = said_in(connection, memory.namespace, memory.project, memory.session or "")
+        return [each for each in said if each.kind == "turn"]
+    if memory.kind == "turn" and memory.session:
+        return memories.around(connection, memory, _TURNS_AROUND)
+    return []
 
 
 @operation(Right.READ, help_group=HelpGroup.PLUMBING)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from openbrain.base.errors import ModelUnavailableError
 from openbrain.core.context import Context
+from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.domain.signals import weights_with
 from openbrain.features.common.lookup import successors
@@ -124,15 +125,16 @@ class Finder:
         outcome = self.find(replace(selection, statuses=("archived",)), wanted)
         return outcome if outcome.likely else None
 
-    def count_in_conversations(self, selection: Selection, kept: Outcome) -> int:
-        """How many raw turns are likelier than anything that was found."""
+    def in_conversations(self, selection: Selection, kept: Outcome) -> list[Memory]:
+        """The raw turns and episodes that are likelier than anything that was found."""
         if "raw" in selection.standings or kept.confidence >= showing.CERTAIN_FROM:
-            return 0
+            return []
         with self._context.reading() as connection:
             if not memories.has_any(connection, selection.namespaces, "raw"):
-                return 0
-        turns = self.find(replace(selection, standings=("raw",)), _ELSEWHERE_DEPTH).likely
-        return sum(each.confidence > kept.confidence for each in turns)
+                return []
+        raw = replace(selection, standings=("raw",), episodes=True)
+        likely = self.find(raw, _ELSEWHERE_DEPTH).likely
+        return [each.memory for each in likely if each.confidence > kept.confidence]
 
     def count_elsewhere(self, selection: Selection) -> int:
         """How many good matches in all projects the selection's project filter hides."""

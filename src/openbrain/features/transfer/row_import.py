@@ -14,6 +14,7 @@ from openbrain.core.reply import Reply, Value
 from openbrain.core.secrets import Masked, Secrets
 from openbrain.core.writer import Past, Writer, writing
 from openbrain.domain.details import APPROVED
+from openbrain.domain.episodes import Trace, is_episode, sessions_of
 from openbrain.domain.fields import Name, Object
 from openbrain.domain.memory import Memory, check_validity, digest, new_id
 from openbrain.domain.time import DateOrder
@@ -64,6 +65,7 @@ class _Entry:
     memory: Masked
     revisions: Past = field(default_factory=list)
     use: usage.Use | None = None
+    work: list[Trace] | None = None  # Only a turn of a chat has this, even if it is empty.
 
 
 class RowImport:
@@ -88,6 +90,7 @@ class RowImport:
         self._dry_run = dry_run
         self._purged = self._kinds = self._status_differs = 0
         self._seen: set[str] = set()
+        self._partly_purged: set[tuple[str | None, str]] = set()
 
     def run(self, records: Iterator[Record | BadRecord]) -> Imported:
         entries = self._read(records)
@@ -125,6 +128,7 @@ class RowImport:
             with writing(self._context, "import", batch=self.batch, embed=False) as writer:
                 self._seen.clear()  # The store answers for earlier batches.
                 self.imported += _store(writer, self._new(writer.connection, entries))
+                self._renew_episodes(writer, entries)
         except ConflictError as error:  # A cycle of supersessions: find the row that closes it.
             self.skipped, self._purged = before
             if len(entries) == 1:
@@ -132,6 +136,16 @@ class RowImport:
             else:
                 for entry in entries:
                     self._save([entry])
+
+    def _renew_episodes(self, writer: Writer, entries: list[_Entry]) -> None:
+        """Also where every turn was there before, as an earlier version made no episodes."""
+        work: dict[tuple[str | None, str], list[Trace]] = {}
+        for each in entries:
+            if each.work is not None:
+                session = (each.memory.project, each.memory.session or "")
+                work.setdefault(session, []).extend(each.work)
+        for session, traces in work.items():
+            writer.renew_episode(*session, traces, after_purge=session in self._partly_purged)
 
     def _report(self) -> None:
         notice = self._context.notice
@@ -155,7 +169,8 @@ class RowImport:
     def _entry(self, record: Record) -> _Entry | None:
         context, mask = self._context, self.secrets.mask
         if isinstance(record.value, ChatTurn):
-            return _Entry(record.line, Masked(with_final_key(mask(self._turn(record.value)))))
+            memory, work = self._turn(record.value)
+            return _Entry(record.line, Masked(with_final_key(mask(memory))), work=work)
         if not export.is_exported(record.value):
             now = context.now
             blank = Memory(
@@ -191,7 +206,7 @@ class RowImport:
             return memory
         return replace(memory, details={k: v for k, v in memory.details.items() if k != APPROVED})
 
-    def _turn(self, given: ChatTurn) -> Memory:
+    def _turn(self, given: ChatTurn) -> tuple[Memory, list[Trace]]:
         try:
             turn, origin = Turn.model_validate(given.turn), _Origin.model_validate(given.fields)
         except ValidationError as error:
@@ -203,9 +218,9 @@ class RowImport:
             "project": self._defaults.get("project"),
             "tags": tuple(self._defaults.get("tags", ())),
         } | fields
-        return as_memory(
-            turn, self._context.now, id=new_id(), namespace=self._context.namespace, **fields
-        )
+        namespace = self._context.namespace
+        memory = as_memory(turn, self._context.now, id=new_id(), namespace=namespace, **fields)
+        return memory, turn.work
 
     def _define(self, style: kinds.KindStyle) -> None:
         self._kinds += 1
@@ -218,7 +233,7 @@ class RowImport:
         namespace = self._context.namespace
         texts = {memory.text for entry in entries for memory in _versions(entry)}
         purged = erasure.purged_texts(connection, namespace, texts)
-        entries = [_with_new_id_if_taken(connection, entry) for entry in entries]
+        entries = [_with_new_id_if_taken(connection, e) for e in entries if e.memory.text]
         taken = self._seen
         status_differs: set[int] = set()
         for name in ("id", "idempotency_key"):
@@ -239,6 +254,7 @@ class RowImport:
             elif any(memory.text in purged for memory in _versions(entry)):
                 self.skipped += 1
                 self._purged += 1
+                self._partly_purged.update(sessions_of([entry.memory]))
             else:
                 taken |= marks
                 new.append(entry)
@@ -261,7 +277,7 @@ def _with_new_id_if_taken(connection: Connection, entry: _Entry) -> _Entry:
     So a row never overwrites a memory.
     """
     row = entry.memory
-    if not entry.revisions:
+    if not entry.revisions or is_episode(row):  # A session has one episode.
         return entry
     inside = (row.namespace,)
     namesakes = memories.having(connection, inside, "id", [row.id])

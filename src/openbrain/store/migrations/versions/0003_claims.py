@@ -1,7 +1,8 @@
-"""Judgements name their claims, and what the old rules inferred is queued to be read again."""
+"""Judgements name their claims, and pages their receipts. What the old rules inferred is queued to
+be read again."""
 
 from alembic import op
-from sqlalchemy import Column, Integer
+from sqlalchemy import BigInteger, Column, Integer
 
 revision = "0003"
 down_revision = "0002"
@@ -17,6 +18,7 @@ AND number NOT IN (SELECT subject FROM jobs WHERE kind = '{kind}')
 def upgrade() -> None:
     op.add_column("judgements", Column("older_at", Integer))
     op.add_column("judgements", Column("newer_at", Integer))
+    op.add_column("pages", Column("receipt", BigInteger))
     # Their chances are on another scale, and they would keep the pairs from being judged again.
     op.execute("DELETE FROM judgements WHERE level = 'local' AND NOT is_conflict")
     conditions = {
