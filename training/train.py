@@ -18,6 +18,8 @@ from judge import Examples, pairs_in, train_judge
 from note_embedder import train_note_embedder
 from pairs import split_pairs
 from reader import train_reader
+from sifter import train_sifter
+from talks import split_talks
 from validate import opened_with
 
 from openbrain.core.context import Context
@@ -25,12 +27,12 @@ from openbrain.domain.selection import Selection
 from openbrain.domain.settings import EmbeddingSettings
 from openbrain.features.common.endings import nearest_earlier
 from openbrain.language.change import CALIBRATION, Evidence, claims_in, verdicts
-from openbrain.models import answerer, judge, reader
+from openbrain.models import answerer, judge, reader, sifter
 from openbrain.models.catalogue import NOTES_WEIGHTS, choose_embedder
 from openbrain.models.local import LocalEmbedder
 from openbrain.store import memories
 
-PARTS = ("reader", "judge", "calibration", "notes", "answerer")
+PARTS = ("reader", "judge", "calibration", "notes", "answerer", "sifter")
 
 # For one claim, the evidence on each earlier note, and which of them it ends.
 Choice = tuple[list[Evidence], int | None]
@@ -127,6 +129,12 @@ def main() -> None:
         random.seed(0)
         torch.manual_seed(0)
         train_answerer([*chain(*asked)], [*chain(*others[::3])]).save(answerer.WEIGHTS)
+    if "sifter" in given.only:
+        random.seed(0)
+        torch.manual_seed(0)
+        talks, other_talks = split_talks()
+        talks = [each for each in talks if draw.random() < given.share]
+        train_sifter(talks, [*chain(*diaries)], other_talks, pieces).save(sifter.WEIGHTS)
 
 
 if __name__ == "__main__":

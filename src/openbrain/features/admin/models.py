@@ -69,6 +69,7 @@ def models(context: Context) -> Models:
         "The reranker": context.runtime.cross_encoder,
         "Finds the answer for `ask`": context.runtime.answerer,
         "Reads kinds, people and to-dos": context.runtime.note_models.reader,
+        "Finds what lasts in a conversation": context.runtime.sifter,
         "Judges what a note ends": context.runtime.note_models.judge,
         "Finds the things that a note names": context.runtime.note_models.tagger,
     }

@@ -9,6 +9,7 @@ from openbrain.core.indexing import Indexer
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.vault_refresh import refresh
+from openbrain.features.agents.episodes import build_episodes
 from openbrain.features.common.filters import everything
 from openbrain.store import erasure, files, history, jobs, memories
 
@@ -42,6 +43,7 @@ def reindex(context: Context) -> Reindexed:
             files.mark_all_unread(connection, vault.namespace)
         vault.is_behind = True
         refresh(context.runtime, vault, context.caller.progress)
+    build_episodes(context, anew=True)
     database.scrub()
     with context.reading() as connection:
         kept = memories.count(

@@ -12,11 +12,12 @@ from openbrain.core.writer import writing
 from openbrain.domain.details import action_items_of
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
+from openbrain.features.common.erasing import erase_with_episodes
 from openbrain.features.common.filters import everything
 from openbrain.features.knowledge.conflicts import audit
 from openbrain.features.knowledge.wiki import compile_page
 from openbrain.features.knowledge.wiki_sources import Subject, common_topics, staleness
-from openbrain.store import erasure, memories, pages, usage
+from openbrain.store import memories, pages, usage
 from openbrain.store.database import Connection
 
 _DAY, _WEEK = timedelta(days=1), timedelta(days=7)
@@ -92,17 +93,20 @@ def _archive_what_has_gone_cold(context: Context) -> str:
 
 @routine("retention", _DAY)
 def _erase_what_has_expired(context: Context) -> str:
-    settings, database = context.settings.upkeep, context.runtime.database
-    turns: list[int] = []
+    settings = context.settings.upkeep
+    turns: list[Memory] = []
     searches = 0
-    with database.writing() as connection:
+    with writing(context, "expire", embed=False) as writer:
+        connection = writer.connection
         if days := settings.keep_turns_for:
-            cutoff = context.now - timedelta(days=days)
             raw = replace(
-                everything((context.namespace,)), standings=("raw",), untouched_since=cutoff
+                everything((context.namespace,)),
+                standings=("raw",),
+                episodes=False,
+                untouched_since=context.now - timedelta(days=days),
             )
-            if turns := memories.numbers(connection, raw):
-                erasure.erase(connection, context.namespace, turns, remember=False)
+            if turns := memories.selected(connection, raw, memories.numbers(connection, raw)):
+                erase_with_episodes(writer, context.namespace, turns, remember=False)
         if days := settings.keep_searches_for:
             searches = usage.clear_searches(
                 connection, context.namespace, context.now - timedelta(days=days)

@@ -25,16 +25,15 @@ from openbrain.domain.memory import CITES, Link, Memory, digest, new_id
 from openbrain.domain.selection import Selection
 from openbrain.features.agents.candidates import (
     evidence_of,
-    graded,
     live_candidates,
     with_evidence,
 )
+from openbrain.features.agents.episodes import build_episodes
 from openbrain.features.agents.extraction import Extracted, extract
+from openbrain.features.agents.promoting import promote_by_rule
 from openbrain.features.common.neighbours import alike
 from openbrain.language.restating import restates
-from openbrain.store import counters, erasure, history, memories
-
-BY_RULE = "the rule in config.toml"
+from openbrain.store import counters, erasure, memories
 
 _BATCH = 200
 _MOST_CITED = 20
@@ -56,12 +55,13 @@ def distil(context: Context) -> Distilled:
     """Find candidates for memory in the turns that are new, and promote those that a rule
     allows."""
     replay(context.runtime, None)
+    build_episodes(context)
     tally: Counter[str] = Counter()
     while read := _distil_batch(context, tally):
         tally["turns"] += read
         still_expected = _BATCH if read == _BATCH else 0
         context.caller.progress("Distilling", tally["turns"], tally["turns"] + still_expected)
-    tally["promoted"] = _promote_by_rule(context)
+    tally["promoted"] = promote_by_rule(context)
     if tally["promoted"]:
         catch_up(context)
     with context.reading() as connection:
@@ -88,29 +88,26 @@ def _distil_batch(context: Context, tally: Counter[str]) -> int:
         start = counters.read(connection, mark)
         turns = memories.following(connection, raw, start, _BATCH)
         for turn in turns:
-            sessions[turn.session].append(turn)
-        earlier = {
-            name: memories.around(connection, own[0], 1)[0] for name, own in sessions.items()
-        }
+            sessions[turn.project, turn.session].append(turn)
+        openings = [(memories.around(connection, own[0], 1)[0], own) for own in sessions.values()]
     if not turns:
         return 0
     found = [
         each
-        for name, own in sessions.items()
-        for each in extract(
-            context, own, earlier[name] if earlier[name].number < own[0].number else None
-        )
+        for earlier, own in openings
+        for each in extract(context, own, None if earlier == own[0] else earlier)
     ]
     with writing(context, "distil", embed=False) as writer:
         if counters.read(writer.connection, mark) == start:  # Else another process was quicker.
             counters.take(writer.connection, mark, turns[-1].number - start)
             for each in found:
                 writer.start_change()
-                tally[_store_statement(context, writer, each)] += 1
+                tally[store_statement(context, writer, each)] += 1
     return len(turns)
 
 
-def _store_statement(context: Context, writer: Writer, found: Extracted) -> str:
+def store_statement(context: Context, writer: Writer, found: Extracted) -> str:
+    """Make it a candidate, or count it towards one; returns the field of `Distilled` for that."""
     draft = writer.secrets.mask(_candidate(context, found))
     connection, namespaces = writer.connection, (context.namespace,)
     if erasure.purged_texts(connection, context.namespace, [draft.text]):
@@ -124,6 +121,8 @@ def _store_statement(context: Context, writer: Writer, found: Extracted) -> str:
         writer.create([draft])
         return "candidates"
     if (existing.standing, existing.status) != ("candidate", "active"):
+        return "known"
+    if set(draft.links) <= set(existing.links):  # Those turns have been counted.
         return "known"
     evidence = evidence_of(existing)
     stronger = with_evidence(
@@ -175,26 +174,3 @@ def _candidate(context: Context, found: Extracted) -> Memory:
         updated_at=context.now,
     )
     return with_evidence(draft, level=found.level, sessions=[turn.session or turn.id])
-
-
-def _promote_by_rule(context: Context) -> int:
-    rule = context.settings.distil
-    if not rule.promote_kinds:
-        return 0
-    with writing(context, "promote", embed=False) as writer:
-        wanted = replace(
-            _waiting(context),
-            kinds=rule.promote_kinds,
-            author="user" if rule.promote_from == "user" else None,
-        )
-        waiting = live_candidates(writer.connection, wanted)
-        ready = [e for e in waiting if len(evidence_of(e).sessions) >= rule.promote_after_sessions]
-        lives = history.of_memories(writer.connection, [each.number for each in ready])
-        # Once it has had a grade, even one that was undone, it is for a person to decide.
-        untouched = [
-            e for e in ready if not any(evidence_of(old).grade for old, _ in lives[e.number])
-        ]
-        for each in untouched:
-            writer.start_change()
-            graded(context, writer, each, "promoted", BY_RULE)
-    return len(untouched)

@@ -1,15 +1,17 @@
-"""From the turns of one conversation to statements: by the LLM if there is one, else by rule."""
+"""From the turns of one conversation to statements: by the LLM if there is one, else here."""
 
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from openbrain.base.errors import ModelUnavailableError
 from openbrain.core.assistance import Level
 from openbrain.core.context import Context
 from openbrain.domain.fields import Name, Title
 from openbrain.domain.memory import Memory
-from openbrain.language.statements import StatementKind, statements
+from openbrain.language.statements import Statement, StatementKind, statements
+from openbrain.models.download import wait_until_prepared
 
 _TURNS_PER_CALL = 8
 _TASK = (
@@ -56,15 +58,31 @@ def extract(context: Context, turns: Sequence[Memory], before: Memory | None) ->
                 if kind in get_args(StatementKind):
                     found.append(Extracted(kind, turn.text, [turn], "assistant"))
                 continue
-            if from_llm is None and not context.assistance.is_denied(turn):
+            if (
+                from_llm is None
+                and turn.author == "user"
+                and not context.assistance.is_denied(turn)
+            ):
                 asked = before if before and before.author == "assistant" else None
-                for each in statements(
-                    turn.author or "user", turn.text, asked.text if asked else ""
-                ):
-                    cited = [turn, asked] if asked and each.rests_on_previous else [turn]
+                asked = None if asked and context.assistance.is_denied(asked) else asked
+                for each in _locally(context, turn.text, asked.text if asked else ""):
+                    cited = [turn, asked] if asked and each.question else [turn]
                     found.append(Extracted(each.kind, each.text, cited, "local"))
             before = turn
     return found
+
+
+def _locally(context: Context, message: str, previous: str) -> list[Statement]:
+    sifter = context.runtime.sifter
+    if not context.embedding.embedder:
+        context.notice("No model is set, so only statements that announce themselves are found.")
+        return statements(message, previous, None)
+    try:
+        wait_until_prepared(sifter, context.caller.download_patience)
+        return statements(message, previous, sifter)
+    except ModelUnavailableError as error:
+        context.notice(f"Only statements that announce themselves were found. {error}")
+        return statements(message, previous, None)
 
 
 def _by_llm(context: Context, turns: list[Memory]) -> list[Extracted] | None:
