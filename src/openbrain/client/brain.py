@@ -27,6 +27,7 @@ from openbrain.features.admin import (
     store_status,
 )
 from openbrain.features.agents import (
+    chores,
     contacts,
     context_packs,
     decisions,
@@ -36,6 +37,7 @@ from openbrain.features.agents import (
     repo_facts,
     rules,
     sessions,
+    tidying,
 )
 from openbrain.features.catalogue import OPERATIONS
 from openbrain.features.knowledge import (
@@ -277,6 +279,8 @@ class Brain:
     candidates = _method(grading.candidates)
     grade = _method(grading.grade)
     grade_batch = _method(grading.grade_batch)
+    tidy = _method(chores.tidy)
+    tidy_apply = _method(tidying.tidy_apply)
 
     vault_copy = _method(vault_copy.vault_copy)
     backup = _method(backups.backup)

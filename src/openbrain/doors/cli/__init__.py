@@ -21,10 +21,11 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # A narrow code page must not end the command.
             stream.reconfigure(errors="replace")
     try:
-        if arguments == ["mcp"]:  # Every assistant waits for this, so it skips the parser.
+        # Every assistant waits for these, so they skip the parser.
+        if arguments in (["mcp"], ["mcp", "--replies", "brief"]):
             from openbrain.doors.mcp.server import serve_stdio
 
-            serve_stdio()
+            serve_stdio(replies="brief" if "brief" in arguments else "full")
         else:
             from openbrain.doors.cli.app import run
 

@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from openbrain.base.wording import shorten
-from openbrain.domain.memory import BUILT_IN_KINDS, short_id
+from openbrain.domain.memory import BUILT_IN_KINDS, EPISODE, short_id
 from openbrain.doors.cli.terminal import printable
 from openbrain.features.common.views import Mention, Quote, Summary
 
@@ -55,7 +55,9 @@ def heading(memory: Summary) -> Text:
     ]
     if memory.status != "active":
         parts.append(Text(memory.status, "bold yellow"))
-    if memory.valid_from != memory.created_at:
+    if (memory.standing, memory.kind) == ("raw", EPISODE):
+        parts.append(Text("unreviewed", "yellow"))
+    elif memory.valid_from != memory.created_at:
         parts.append(Text(f"from {day(memory.valid_from)}", "yellow"))
     if memory.valid_until:
         parts.append(Text(f"until {day(memory.valid_until)}", "yellow"))

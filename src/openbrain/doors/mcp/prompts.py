@@ -32,6 +32,14 @@ _PROMPTS = {
         "only when I have agreed, and end by writing a short summary with daily_log.",
         {"overview": {}, "review": {"all_projects": True}},
     ),
+    "tidy": _Prompt(
+        "Sum up sessions, settle conflicts, label notes and renew pages.",
+        "Tidy my memory. Answer the batch below as its field `instructions` says, in one call of "
+        "tidy_apply. Then call tidy for the next, up to five batches, or until nothing is left "
+        "that you can answer. End with a few lines on what you did, how to undo it, and how many "
+        "candidates wait for me in `brain grade`.",
+        {"tidy": {}},
+    ),
     "process-inbox": _Prompt(
         "File what has collected in the inbox.",
         "Go through my inbox with me. For each note, look for related ones, and propose one step: "

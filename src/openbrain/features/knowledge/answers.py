@@ -161,7 +161,7 @@ def _hits(
     context: Context, finder: Finder, query: str, selection: Selection, limit: int
 ) -> tuple[list[Found], set[str]]:
     """The hits, and the ids of the open conflicts whose two sides the selection admits."""
-    outcome, _ = looked_up(context, finder, selection, limit)
+    outcome, *_ = looked_up(context, finder, selection, limit)
     record_shown(context, query, selection, outcome.found[:limit])
     return outcome.found[:limit], {id for own in outcome.conflicts.values() for id, _ in own}
 

@@ -1,28 +1,24 @@
 """Listing, finding and settling conflicts."""
 
-from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Literal
 
-from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError
+from pydantic import BeforeValidator, Field
+
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.writer import writing
-from openbrain.domain.fields import Id, Name, Title, When
-from openbrain.domain.memory import Link, Memory
+from openbrain.domain.fields import LONGEST_NAME, Id, Name, Text, Title, When, as_list
+from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.common.conflict_judging import Tally, check
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.lookup import find
 from openbrain.features.common.views import Quote, quote
-from openbrain.features.memories.superseding import (
-    judge_sentences,
-    read_what_is_left,
-    supersede_claim_or_all,
-)
+from openbrain.features.knowledge.settling import Decision, Ruling, Settlement, one_conflict
 from openbrain.language.change import claim_at
 from openbrain.store import jobs, judgements, memories
 from openbrain.store.database import Connection
@@ -30,7 +26,8 @@ from openbrain.store.judgements import SETTLING_LINKS as SETTLING_LINKS
 from openbrain.store.judgements import ConflictStatus, Judgement
 
 _BATCH = 100
-_SHORTEST_PREFIX = 4
+
+Rulings = Annotated[list[Ruling], Field(max_length=500), BeforeValidator(as_list)]
 
 
 class Conflict(Value):
@@ -55,6 +52,9 @@ class Conflicts(Page):
 
 
 class Resolved(Conflict, Reply):
+    """Of several, the first."""
+
+    settled: int
     change: str
 
 
@@ -110,56 +110,23 @@ def conflicts_list(
 )
 def conflicts_resolve(
     context: Context,
-    id: Annotated[Name, "The conflict's id."],
-    decision: Annotated[
-        Literal["newer", "older", "both_true", "ignore"], "Which one is true now, or that both are."
-    ],
+    id: Annotated[Text, "The conflict's id, or several with commas."],
+    decision: Annotated[Decision, "Which one is true now, or that both are."],
     *,
+    more: Annotated[Rulings | None, "Others, each with its own decision."] = None,
     note: Annotated[Title | None, "Why."] = None,
 ) -> Resolved:
-    """Settle a conflict. The winner supersedes the loser; undo reopens it."""
-    chances = {}
-    if decision in ("newer", "older"):
-        with context.reading() as connection:
-            judgement, _ = _one(context, connection, id)
-            winner, loser = _winner_and_loser(_sides(connection, [judgement]), judgement, decision)
-        chances = judge_sentences(context, winner, loser)
+    """Settle conflicts. The winner supersedes the loser; undo reopens them."""
+    ids = id.replace(",", " ").split() or [id]
+    rulings = [Ruling(id=each[:LONGEST_NAME], decision=decision) for each in ids]
+    settlement = Settlement(context, rulings + (more or []))
     with writing(context, "resolve") as writer:
-        connection = writer.connection
-        judgement, status = _one(context, connection, id)
-        if status != "open":
-            raise ConflictError(
-                f"That conflict is already {status}. Undo that first to decide again."
-            )
-        sides = _sides(connection, [judgement])
-        older, newer = sides[judgement.older], sides[judgement.newer]
-        if decision in ("newer", "older"):
-            winner, loser = _winner_and_loser(sides, judgement, decision)
-            at = judgement.older_at if loser is older else judgement.newer_at
-            _, loser = supersede_claim_or_all(
-                context, writer, winner, loser, chances, claim_at(loser.text, at)
-            )
-            if winner.project and not loser.project:
-                context.notice(
-                    f"{loser.short_id} was global, and has now ended in every project. If "
-                    f"{winner.project} is only an exception, undo this and choose both_true."
-                )
-        else:
-            link = Link(SETTLING_LINKS["ignored" if decision == "ignore" else decision], older.id)
-            writer.update(newer, replace(newer, links=(*newer.links, link)))
-        if note:
-            judgements.annotate(connection, judgement.id, writer.secrets.mask_text(note))
-        (settled,) = described(connection, [_one(context, connection, judgement.id)])
-    if decision in ("newer", "older"):
-        read_what_is_left(context, loser)
-    return Resolved(**dict(settled), change=writer.change.id)
-
-
-def _winner_and_loser(
-    sides: dict[int, Memory], judgement: Judgement, decision: str
-) -> tuple[Memory, Memory]:
-    older, newer = sides[judgement.older], sides[judgement.newer]
-    return (newer, older) if decision == "newer" else (older, newer)
+        settled = settlement.apply(writer, note)
+        (first,) = described(
+            writer.connection, [one_conflict(context, writer.connection, settled[0])]
+        )
+    settlement.finish()
+    return Resolved(**dict(first), settled=len(settled), change=writer.change.id)
 
 
 @operation(Right.WRITE, family=Family.ADMIN, help_group=HelpGroup.KNOWLEDGE)
@@ -245,17 +212,3 @@ def _sides(connection: Connection, found: list[Judgement]) -> dict[int, Memory]:
     numbers = [number for each in found for number in (each.older, each.newer)]
     read = memories.having(connection, namespaces, "number", numbers) if found else []
     return {memory.number: memory for memory in read}
-
-
-def _one(context: Context, connection: Connection, id: str) -> tuple[Judgement, ConflictStatus]:
-    is_long_enough = len(id) >= _SHORTEST_PREFIX
-    found = (
-        judgements.conflicts(connection, context.readable, id_prefix=id.lower())
-        if is_long_enough
-        else []
-    )
-    if not found:
-        raise NotFoundError(f"No conflict has the id {id!r}. List the conflicts to find it.")
-    if len(found) > 1:
-        raise InvalidInputError(f"{id!r} fits several conflicts. Give more of the id.")
-    return found[0]

@@ -1,7 +1,7 @@
 """Wiki pages: one cited account of a topic or a project, compiled from its memories."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from openbrain.base.errors import (
     ConflictError,
@@ -23,6 +23,7 @@ from openbrain.domain.memory import Memory
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.views import Quote, quote
 from openbrain.features.knowledge import prose
+from openbrain.features.knowledge.conflicts import Conflict
 from openbrain.features.knowledge.wiki_sources import (
     FEWEST_SOURCES,
     MOST_SOURCES,
@@ -92,6 +93,20 @@ class Compiled(Reply):
     unchanged: list[str]
     would_compile: list[str]
     refused: list[str]
+
+
+class _Material(NamedTuple):
+    sources: list[Memory]
+    conflicts: list[Conflict]
+    rejections: list[str]
+    was_rejected: bool  # Its last version.
+
+
+class Written(NamedTuple):
+    subject: Subject
+    paragraphs: list[prose.Paragraph]
+    sources: list[Memory]
+    level: Level
 
 
 @operation(Right.READ, family=Family.WIKI, commands=("wiki get",))
@@ -198,6 +213,50 @@ def compile_page(
     dry_run: bool = False,
     draft: list[prose.Drafted] | None = None,
 ) -> Refreshed:
+    material = _material_for(context, subject)
+    reply = Refreshed(
+        status="would_compile",
+        topic=subject.title,
+        version=None,
+        level=None,
+        rejections=material.rejections,
+        sources=[],
+    )
+    written = _from_draft(subject, material, draft) if draft else None
+    if dry_run:
+        return reply.model_copy(update={"sources": list(map(quote, material.sources))})
+    if not written:
+        paragraphs, level = prose.composed(
+            context,
+            _TASK,
+            material.sources,
+            material.conflicts,
+            subject.title,
+            rejections=material.rejections,
+        )
+        written = Written(subject, paragraphs, material.sources, level)
+    if written.level == "local" and material.was_rejected:
+        context.notice(
+            "An extract heeds only the short ids in a rejection; an LLM or a draft can do more."
+        )
+    with context.runtime.database.writing() as connection:
+        status, version = save_page(context, connection, written)
+    return reply.model_copy(update={"status": status, "version": version, "level": written.level})
+
+
+def drafted_page(context: Context, subject: Subject, draft: list[prose.Drafted]) -> Written:
+    """An assistant's draft, checked against the page's sources and ready to be saved."""
+    return _from_draft(subject, _material_for(context, subject), draft)
+
+
+def _from_draft(subject: Subject, material: _Material, draft: list[prose.Drafted]) -> Written:
+    if problem := prose.problem_with(draft, material.sources):
+        raise InvalidInputError(f"The draft was not saved: {problem}. A dry run lists the sources.")
+    paragraphs = prose.accepted(draft, material.sources) + prose.disputes(material.conflicts)
+    return Written(subject, paragraphs, material.sources, "assistant")
+
+
+def _material_for(context: Context, subject: Subject) -> _Material:
     if context.assistance.denies(subject.title):
         raise DeniedTopicError(
             f"{subject.title!r} is on the denylist. Take it off to give it a page."
@@ -223,66 +282,25 @@ def compile_page(
     if len(sources) >= MOST_SOURCES:
         context.notice(f"A page is compiled from its {MOST_SOURCES} newest memories.")
     heeded = [each for each in reasons if not context.assistance.denies(each)][:_REJECTIONS_HEEDED]
-    reply = Refreshed(
-        status="would_compile",
-        topic=subject.title,
-        version=None,
-        level=None,
-        rejections=heeded,
-        sources=[],
-    )
-    if draft and (problem := prose.problem_with(draft, sources)):
-        raise InvalidInputError(f"The draft was not saved: {problem}. A dry run lists the sources.")
-    if dry_run:
-        return reply.model_copy(update={"sources": list(map(quote, sources))})
-
-    level: Level = "assistant"
-    if draft:
-        paragraphs = prose.accepted(draft, sources) + prose.disputes(conflicts)
-    else:
-        paragraphs, level = prose.composed(
-            context, _TASK, sources, conflicts, subject.title, rejections=heeded
-        )
-    if level == "local" and earlier and earlier[0].rejection:
-        context.notice(
-            "An extract heeds only the short ids in a rejection; an LLM or a draft can do more."
-        )
-    status, version = _save(context, subject, paragraphs, sources, level)
-    return reply.model_copy(update={"status": status, "version": version, "level": level})
+    return _Material(sources, conflicts, heeded, bool(earlier and earlier[0].rejection))
 
 
-def _save(
-    context: Context,
-    subject: Subject,
-    paragraphs: list[prose.Paragraph],
-    sources: list[Memory],
-    level: Level,
+def save_page(
+    context: Context, connection: Connection, written: Written, receipt: int | None = None
 ) -> tuple[str, int]:
-    secrets = Secrets(context)
-    plain = [each.model_dump() | {"text": secrets.mask_text(each.text)} for each in paragraphs]
-    numbers = [memory.number for memory in sources]
-    with context.runtime.database.writing() as connection:
-        if len(memories.having(connection, (subject.namespace,), "number", numbers)) < len(numbers):
-            raise ConflictError(
-                "A source was purged while the page was compiled. Refresh it again."
-            )
-        last = next(
-            iter(pages.versions(connection, subject.namespace, subject.project, subject.slug)), None
-        )
-        if last and last.paragraphs == plain and not staleness(context, connection, last).stale:
-            return "unchanged", last.version
-        version = last.version + 1 if last else 1
-        page = (
-            subject.namespace,
-            subject.project,
-            subject.slug,
-            version,
-            plain,
-            numbers,
-            level,
-            context.now,
-        )
-        pages.add(connection, pages.WikiPage(*page))
+    """Store it as the next version unless nothing has changed; returns which, and the version."""
+    subject, secrets = written.subject, Secrets(context)
+    name = (subject.namespace, subject.project, subject.slug)
+    plain = [e.model_dump() | {"text": secrets.mask_text(e.text)} for e in written.paragraphs]
+    numbers = [memory.number for memory in written.sources]
+    if len(memories.having(connection, (subject.namespace,), "number", numbers)) < len(numbers):
+        raise ConflictError("A source was purged while the page was compiled. Refresh it again.")
+    last = next(iter(pages.versions(connection, *name)), None)
+    if last and last.paragraphs == plain and not staleness(context, connection, last).stale:
+        return "unchanged", last.version
+    version = pages.next_version(connection, *name)
+    page = pages.WikiPage(*name, version, plain, numbers, written.level, context.now, None, receipt)
+    pages.add(connection, page)
     secrets.report()
     return "compiled", version
 

@@ -19,6 +19,8 @@ def _conflicts(reply: conflicts.Conflicts) -> Lines:
 @layout.register
 def _resolved(reply: conflicts.Resolved) -> Lines:
     yield from _conflict(reply)
+    if reply.settled > 1:
+        yield f"And {reply.settled - 1:,} more."
     yield how_to_undo(reply.change)
 
 

@@ -67,6 +67,14 @@ def _fetched(reply: reading.Fetched) -> Lines:
         yield plain(f"{link.type} {'→' if link.direction == 'to' else '←'} ", "bold") + one_line(
             link
         )
+    for turn in reply.turns:
+        is_it = turn.id == reply.id
+        said = plain(f" {turn.author}: ", "bold") + plain(turn.text, "" if is_it else "dim")
+        yield Text("> " if is_it else "  ") + identifier(turn.id) + said
+    if reply.turns and reply.next_offset:
+        yield Text(
+            f"More turns: brain fetch {short_id(reply.id)} --offset {reply.next_offset}", "dim"
+        )
 
 
 @layout.register

@@ -17,6 +17,12 @@ def _results(reply: search.Results) -> Lines:
     for page in reply.pages:
         option = f" --project {shlex.quote(page.project)}" if page.project else ""
         yield plain(f"Wiki page: brain wiki get {shlex.quote(page.topic)}{option}", "green")
+    for each in reply.episodes:
+        yield (
+            plain("Session, unreviewed: ", "green")
+            + one_line(each)
+            + plain(f"  {day(each.created_at)}", "dim")
+        )
     weak = [hit for hit in reply.results if hit.weak]
     for hit in reply.results:
         if not hit.weak:
