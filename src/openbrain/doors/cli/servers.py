@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from openbrain.base.extras import require_extra
-from openbrain.domain.settings import ToolsetName
+from openbrain.domain.settings import Replies, ToolsetName
 from openbrain.doors.cli.commands import JsonFlag, VaultFolder
 
 if TYPE_CHECKING:
     from openbrain.core.runtime import Runtime
+
+_REPLIES = "brief spends fewer of a model's tokens; full has every field, for programs."
 
 
 def serve(
@@ -32,13 +34,14 @@ def serve(
         str, typer.Option(envvar="BIG_BRAIN_MCP_HOST", help="0.0.0.0 lets other machines in.")
     ] = "127.0.0.1",
     toolset: Annotated[ToolsetName | None, typer.Option(help="The one at /mcp.")] = None,
+    replies: Annotated[Replies | None, typer.Option(help=_REPLIES)] = None,
     vault: VaultFolder = None,
     json: JsonFlag = False,
 ) -> None:
     """Serve MCP and REST over HTTP, for all of your devices or for a team."""
     from openbrain.doors.server.serving import serve_http
 
-    serve_http(host, port, toolset, as_json=json)
+    serve_http(host, port, toolset, replies, as_json=json)
 
 
 def ui(
@@ -54,7 +57,10 @@ def ui(
 
 
 def hook(
-    client: Annotated[Literal["claude", "codex"], typer.Argument(metavar="claude|codex")],
+    client: Annotated[
+        Literal["claude", "codex", "cursor", "gemini"],
+        typer.Argument(metavar="claude|codex|cursor|gemini"),
+    ],
 ) -> None:
     """Handle a hook's event, given as JSON on stdin. It always exits 0."""
     from openbrain.doors.hooks import run_hook
@@ -67,13 +73,14 @@ def mcp(
         ToolsetName,
         typer.Option(help="all adds the families that are off; the rest are other systems' names."),
     ] = "default",
+    replies: Annotated[Replies, typer.Option(help=_REPLIES)] = "full",
     vault: VaultFolder = None,
     json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Serve an assistant over MCP, on stdin and stdout."""
     from openbrain.doors.mcp.server import serve_stdio
 
-    serve_stdio(toolset)
+    serve_stdio(toolset, replies)
 
 
 def slack(json: JsonFlag = False) -> None:

@@ -160,7 +160,7 @@ class OAuth(
             )
 
         if asked.resource and re.sub(
-            r"/mcp(/[\w-]{1,20})?$", "", asked.resource.rstrip("/")
+            r"/mcp(/[\w-]{1,20})?$", "", asked.resource.partition("?")[0].rstrip("/")
         ) != base_url(request):
             return back(error="invalid_target")
         app = (client.client_name or "An app")[:80]

@@ -37,7 +37,8 @@ When a fact changes, capture the new one with supersedes, so that the old one st
 and stays in the history. If a reply shows a conflict or a may_end that you can settle, do so. \
 Use update only to correct a mistake. Any change can be undone.
 
-Before you stop or hand work over, call session_wrap. Tasks, projects and the daily log live here \
+Before you stop or hand work over, call session_wrap. When the user asks you to tidy their memory, \
+call tidy. Tasks, projects and the daily log live here \
 too; with a vault, they and all notes are markdown files that the user owns. Append or edit a \
 passage rather than replace a note.
 
@@ -55,8 +56,8 @@ Answer = TypeVar("Answer")
 
 
 class Answerer(ABC):
-    def __init__(self, toolset: str) -> None:
-        self.toolset = toolset
+    def __init__(self, toolset: str, replies: str = "full") -> None:
+        self.toolset, self._replies = toolset, replies
         self._foreign = foreign_toolset(toolset)
         # Another system's tools cannot ask for what a cut list leaves out.
         self.reply_tokens = None if self._foreign else REPLY_TOKENS
@@ -73,6 +74,9 @@ class Answerer(ABC):
 
     def listed_tools(self, request: Any) -> "Offered":
         return self.tools(request)
+
+    def is_brief(self, request: Any) -> bool:
+        return self._replies == "brief"
 
     def explain(self, error: BrainError) -> str:
         """The error's message, as this door's clients may hear it."""
@@ -121,7 +125,10 @@ class Answerer(ABC):
         operations = self.listed_tools(request)
         from openbrain.doors.mcp.tools import describe
 
-        return types.ListToolsResult(tools=[describe(each) for each in operations.values()])
+        is_brief = self.is_brief(request)
+        return types.ListToolsResult(
+            tools=[describe(e, is_brief=is_brief) for e in operations.values()]
+        )
 
     def _call_tool(self, request: Any, asked: types.CallToolRequestParams) -> types.CallToolResult:
         name = asked.name
@@ -153,10 +160,13 @@ class Answerer(ABC):
         reply = self.call(request, name, arguments)
         if reply.is_spooled:  # A client refuses any success that lacks the tool's own fields.
             raise SpooledError(reply.notices[0])
-        return types.CallToolResult(
-            content=[_as_text(reply.model_dump_json())],
-            structured_content=reply.model_dump(mode="json"),
-        )
+        content = reply.model_dump(mode="json")
+        if self.is_brief(request):
+            from openbrain.doors.mcp.brief import briefly
+
+            content = briefly(name, content, getattr(reply, "ITEMS", None))
+        text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+        return types.CallToolResult(content=[_as_text(text)], structured_content=content)
 
     def _read(
         self, request: Any, asked: types.ReadResourceRequestParams

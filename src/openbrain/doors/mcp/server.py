@@ -34,8 +34,9 @@ class Door(Answerer):
         toolset: str = "default",
         project: str | None = None,
         folder: str | None = None,
+        replies: str = "full",
     ) -> None:
-        super().__init__(toolset)
+        super().__init__(toolset, replies)
         self._home = home
         self._project = project
         self._folder = folder
@@ -98,12 +99,12 @@ class Door(Answerer):
             return self._brain
 
 
-def serve_stdio(toolset: str = "default") -> None:
+def serve_stdio(toolset: str = "default", replies: str = "full") -> None:
     # Claude Code names the project's folder; other clients start the server inside it.
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
     # The other systems take no project from git, so it would hide what was imported from them.
     project = detect_project(folder) if toolset in OWN_TOOLSETS else None
-    door = Door(find_home(), toolset, project, str(folder))
+    door = Door(find_home(), toolset, project, str(folder), replies)
     warm_up = threading.Timer(_WARM_UP_AFTER_SECONDS, door.warm_up)
     warm_up.daemon = True
 

@@ -11,6 +11,7 @@ from openbrain.core.declaration import DEFAULT_FAMILIES, Family
 from openbrain.core.operation import Operation
 from openbrain.core.schemas import input_schema, output_schema
 from openbrain.domain.settings import McpSettings
+from openbrain.doors.mcp.brief import brief_schema
 from openbrain.doors.mcp.foreign import foreign_toolset
 from openbrain.features.catalogue import OPERATIONS
 
@@ -24,6 +25,7 @@ _SELF_EXPLAINING = frozenset(
     | {"all_projects", "include_superseded", "include_archived", "status", "priority", "assignee"}
     | {"oldest_first", "area", "goal", "tag", "source", "people", "until"}
     | {"decisions", "next_steps", "blockers", "scheduled", "summary"}
+    | {"summaries", "candidates", "conflicts", "labels", "pages", "more"}
 )
 _BOUNDS = ("minimum", "maximum", "minItems", "maxItems")
 
@@ -52,10 +54,11 @@ def offered(toolset: str, settings: McpSettings) -> Offered:
     }
 
 
-def describe(operation: "Operation[..., Any] | Tool") -> types.Tool:
+def describe(operation: "Operation[..., Any] | Tool", *, is_brief: bool = False) -> types.Tool:
     schema, output = input_schema(operation.input), None
     if isinstance(operation, Operation):
-        schema, output = _shortened(schema, operation.unlisted), output_schema(operation.output)
+        schema = _shortened(schema, operation.unlisted)
+        output = brief_schema(operation.name) if is_brief else output_schema(operation.output)
     return types.Tool(
         name=operation.name,
         description=operation.description,

@@ -32,11 +32,16 @@ _STYLE = Path(__file__).parents[1] / "http" / "templates" / "entrance.css"
 
 
 def build_app(
-    runtime: Runtime, *, toolset: str | None = None, is_exposed: bool = False
+    runtime: Runtime,
+    *,
+    toolset: str | None = None,
+    replies: str | None = None,
+    is_exposed: bool = False,
 ) -> Starlette:
     dispatcher, oauth = Dispatcher(runtime), OAuth(runtime)
     toolset, for_machines = toolset or runtime.settings.server.toolset, oauth.machine_routes()
-    endpoints = {name: McpEndpoint(dispatcher, name) for name in get_args(ToolsetName)}
+    replies = replies or runtime.settings.server.replies
+    endpoints = {name: McpEndpoint(dispatcher, name, replies) for name in get_args(ToolsetName)}
     apps: dict[str, ASGIApp] = {**endpoints}
     apps["openbrain-mcp"] = openbrain_mcp_routes.WithShortForm(dispatcher, apps["openbrain-mcp"])
     slack = Webhook(runtime)

@@ -27,7 +27,14 @@ _USUAL_PORT = 8765
 _MOST_CONNECTIONS = 2000
 
 
-def serve_http(host: str, port: int | None, toolset: str | None, *, as_json: bool = False) -> None:
+def serve_http(
+    host: str,
+    port: int | None,
+    toolset: str | None,
+    replies: str | None = None,
+    *,
+    as_json: bool = False,
+) -> None:
     def announce(brain: Brain, url: str) -> None:
         adopt_presets(brain.runtime)
         token = first_token(brain.runtime)
@@ -37,7 +44,9 @@ def serve_http(host: str, port: int | None, toolset: str | None, *, as_json: boo
         print(json.dumps({"url": url, "token": token}) if as_json else "\n".join(lines), flush=True)
 
     chosen = toolset or load_settings(find_home()).server.toolset
-    _serve(host, PORTS.get(chosen, _USUAL_PORT) if port is None else port, chosen, announce)
+    _serve(
+        host, PORTS.get(chosen, _USUAL_PORT) if port is None else port, chosen, announce, replies
+    )
 
 
 def serve_ui(port: int, *, opens_browser: bool, as_json: bool) -> None:
@@ -63,13 +72,19 @@ def serve_ui(port: int, *, opens_browser: bool, as_json: bool) -> None:
         _serve("127.0.0.1", port, "default", announce)
 
 
-def _serve(host: str, port: int, toolset: str, announce: Callable[[Brain, str], None]) -> None:
+def _serve(
+    host: str,
+    port: int,
+    toolset: str,
+    announce: Callable[[Brain, str], None],
+    replies: str | None = None,
+) -> None:
     with _listening(host, port) as listener, Brain.open(find_home()) as brain:
         address, port = listener.getsockname()[:2]
         is_exposed = not ipaddress.ip_address(address).is_loopback
         if brain.caller.vault:
             brain.vault_attach(Path(brain.caller.vault))
-        app = build_app(brain.runtime, toolset=toolset, is_exposed=is_exposed)
+        app = build_app(brain.runtime, toolset=toolset, replies=replies, is_exposed=is_exposed)
         announce(brain, f"http://{f'[{address}]' if ':' in address else address}:{port}")
         if is_exposed:
             print("Other machines can connect, over plain HTTP. Put TLS in front.", file=sys.stderr)
