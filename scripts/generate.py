@@ -1,9 +1,10 @@
-"""Bring up to date all that derives from the operations. Run it after adding or changing one."""
+"""Update all that derives from the operations, skills and hooks. Run it after changes."""
 
 import os
 
 import record_contract
 import record_surface
+import write_plugin
 import write_reference
 import write_types
 
@@ -16,3 +17,4 @@ if __name__ == "__main__":
     record_surface.record()
     write_reference.write()
     write_types.write()
+    write_plugin.write()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from openbrain.base.agents import calling_agent
 from openbrain.base.errors import InvalidInputError, VaultError
 from openbrain.base.paths import find_home
 from openbrain.domain.fields import as_list
@@ -45,7 +46,11 @@ def setup(
     ] = False,
     client: Annotated[list[str] | None, _flag("Only these, found or not.", "--client")] = None,
     hooks: Annotated[bool | None, _flag("Give context when a session starts. On at first.")] = None,
-    record: Annotated[bool | None, _flag("Record conversations.")] = None,
+    record: Annotated[bool | None, _flag("Record sessions. A terminal asks, once.")] = None,
+    past: Annotated[
+        bool | None,
+        _flag("Bring in past sessions and Claude Code's memory files. A terminal asks, once."),
+    ] = None,
     record_tools: Annotated[bool | None, _flag("Note edits and commands.")] = None,
     recall: Annotated[bool | None, _flag("Add clearly relevant memories to each prompt.")] = None,
     dry_run: _DryRun = False,
@@ -58,12 +63,17 @@ def setup(
     if folder and no_vault:
         raise InvalidInputError("Give either a folder or --no-vault.")
     choices = {"hooks": hooks, "record": record, "record_tools": record_tools, "recall": recall}
+    choices["past"] = past
+    can_ask = (
+        sys.stdin.isatty() and sys.stdout.isatty() and not (json or dry_run or calling_agent())
+    )
     with ProgressBars() as progress:
         run = Setup(
             find_home(),
             dry_run,
             [_CLIENTS.get(e.strip(), e.strip()) for each in client or () for e in as_list(each)],
             progress,
+            _confirm if can_ask else None,
         )
         report = (
             run.undo()
@@ -71,6 +81,11 @@ def setup(
             else run.install(folder, with_vault=not no_vault, adopt=adopt, choices=choices)
         )
     _show_report(report, json)
+
+
+def _confirm(question: str) -> bool:
+    ProgressBars.clear()
+    return typer.confirm(question, default=True)
 
 
 def instructions(

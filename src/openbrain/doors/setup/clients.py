@@ -6,6 +6,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from openbrain.doors.setup.hook_settings import OF_CLAUDE_AND_CODEX, OF_CURSOR, OF_GEMINI, HookForm
+
 
 @dataclass(frozen=True)
 class Client:
@@ -17,6 +19,7 @@ class Client:
     says_type: bool = False
     skills: Path | None = None
     hooks_file: Path | None = None
+    hooks: HookForm | None = None
     sign: Path | None = None  # What shows that it is installed, if its folder does not.
 
     @property
@@ -41,6 +44,7 @@ def known_clients() -> dict[str, Client]:
             says_type=True,
             skills=claude / "skills",
             hooks_file=claude / "settings.json",
+            hooks=OF_CLAUDE_AND_CODEX,
         ),
         Client(
             "codex",
@@ -50,6 +54,7 @@ def known_clients() -> dict[str, Client]:
             "mcp_servers",
             skills=shared_skills,
             hooks_file=codex / "hooks.json",
+            hooks=OF_CLAUDE_AND_CODEX,
         ),
         Client(
             "claude-desktop", None, apps / "Claude", apps / "Claude" / "claude_desktop_config.json"
@@ -60,6 +65,8 @@ def known_clients() -> dict[str, Client]:
             home / ".cursor",
             home / ".cursor" / "mcp.json",
             skills=shared_skills,
+            hooks_file=home / ".cursor" / "hooks.json",
+            hooks=OF_CURSOR,
         ),
         Client(
             "vscode",
@@ -76,6 +83,8 @@ def known_clients() -> dict[str, Client]:
             gemini,
             gemini / "settings.json",
             skills=shared_skills,
+            hooks_file=gemini / "settings.json",
+            hooks=OF_GEMINI,
             sign=gemini / "settings.json" if has_antigravity else None,
         ),
         Client(

@@ -1,6 +1,5 @@
 """Registering the server, the skills and the hooks with one client, and taking them out again."""
 
-import re
 import shlex
 import subprocess
 import sys
@@ -14,21 +13,13 @@ from openbrain.base.files import ORDINARY
 from openbrain.doors.setup.changes import Changes, fingerprint
 from openbrain.doors.setup.clients import Client
 from openbrain.doors.setup.config_files import ConfigFile
+from openbrain.doors.setup.hook_settings import without_ours
 
 SERVER = "openbrain"
-SKILLS = ("brain", "capture", "weekly", "open-brain")
+PLUGIN = "open-brain"
+SKILLS = ("brain", "capture", "weekly", "tidy", "open-brain")
 
-# By the choice that installs them, the events and their matchers.
-HOOKS: dict[str, dict[str, str | None]] = {
-    "hooks": {"SessionStart": None},
-    "record": {"Stop": None, "SessionEnd": None},
-    "record_tools": {"PostToolUse": "Bash|Edit|Write|MultiEdit|NotebookEdit|apply_patch"},
-    "recall": {"UserPromptSubmit": None},
-}
-
-_OUR_HOOK = re.compile(r"(?:^|[\s/\\'\"])(?:open)?brain(?:\.exe)?['\"]? hook (?:claude|codex)\b")
-_TIMEOUTS = {"SessionEnd": 3}  # The most that Codex allows there.
-_USUAL_TIMEOUT = 10
+_BRIEF = ["--replies", "brief"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +29,11 @@ class Launch:
 
     def server(self, client: Client) -> dict[str, Any]:
         environment = self.environment | {"OPENBRAIN_AGENT": client.name}
-        entry = {"command": self.command[0], "args": [*self.command[1:], "mcp"], "env": environment}
+        entry = {
+            "command": self.command[0],
+            "args": [*self.command[1:], "mcp", *_BRIEF],
+            "env": environment,
+        }
         return {"type": "stdio"} | entry if client.says_type else entry
 
     def hook(self, client: Client) -> str:
@@ -67,37 +62,54 @@ def register(changes: Changes, client: Client, launch: Launch | None) -> bool:
     else:
         new = launch.server(client)
         config.set((*path, "command"), new["command"])
-        config.set((*path, "args"), new["args"] + old["args"][old["args"].index("mcp") + 1 :])
+        options = old["args"][old["args"].index("mcp") + 1 :]
+        if not any(str(each).startswith("--replies") for each in options):
+            options += _BRIEF
+        config.set((*path, "args"), [*launch.command[1:], "mcp", *options])
         for name, value in new["env"].items():
             config.set((*path, "env", name), value)
     return _saved(changes, config)
 
 
+def has_plugin(changes: Changes, client: Client) -> bool:
+    """Whether our plugin gives it the server, the skills and the hooks already."""
+    enabled = changes.config(client.hooks_file).get("enabledPlugins") if client.hooks_file else None
+    plugins = enabled.items() if isinstance(enabled, dict) else ()
+    return any(is_on and name.partition("@")[0] == PLUGIN for name, is_on in plugins)
+
+
 def installed_choices(changes: Changes, client: Client) -> set[str]:
-    hooks = changes.config(client.hooks_file).get("hooks") if client.hooks_file else None
-    listed = hooks.items() if isinstance(hooks, dict) else ()
-    present = {event for event, groups in listed if _without_ours(groups) != groups}
-    return {choice for choice, events in HOOKS.items() if present & events.keys()}
+    if not (client.hooks and client.hooks_file):
+        return set()
+    hooks = changes.config(client.hooks_file).get("hooks")
+    listed = hooks if isinstance(hooks, dict) else {}
+    return {
+        choice
+        for choice, events in client.hooks.events.items()
+        if any(without_ours(listed[e]) != listed[e] for e in events if e in listed)
+    }
 
 
 def set_hooks(changes: Changes, client: Client, launch: Launch | None, choices: set[str]) -> bool:
+    assert client.hooks
     assert client.hooks_file
     config = changes.config(client.hooks_file)
-    for choice, events in HOOKS.items():
+    for choice, events in client.hooks.events.items():
         for event, matcher in events.items():
             old = config.get("hooks", event) or []
-            groups = _without_ours(old)
+            entries = without_ours(old)
             if launch and choice in choices:
-                handler = {
-                    "type": "command",
-                    "command": launch.hook(client),
-                    "timeout": _TIMEOUTS.get(event, _USUAL_TIMEOUT),
-                }
-                ours = ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
-                groups = old if ours in old and len(old) == len(groups) + 1 else [*groups, ours]
-            if groups != old:
-                config.set(("hooks", event), groups or None)
+                ours = client.hooks.entry(event, matcher, launch.hook(client))
+                entries = old if ours in old and len(old) == len(entries) + 1 else [*entries, ours]
+                if client.hooks.is_flat and config.get("version") is None:
+                    config.set(("version",), 1)
+            if entries != old:
+                config.set(("hooks", event), entries or None)
     return _saved(changes, config)
+
+
+def skill(name: str) -> bytes:
+    return (resources.files(__package__) / "skills" / name / "SKILL.md").read_bytes()
 
 
 def set_skills(
@@ -110,7 +122,7 @@ def set_skills(
     is_changed, theirs = False, []
     for name in SKILLS:
         path = folder / name / "SKILL.md"
-        ours = (resources.files(__package__) / "skills" / name / "SKILL.md").read_bytes()
+        ours = skill(name)
         found = changes.read(path)
         if found in (None, ours) or fingerprint(found) == written.get(str(path.resolve()), {}).get(
             "written"
@@ -130,23 +142,3 @@ def _is_ours(entry: Any) -> bool:
         return False
     words = [Path(str(entry.get("command"))).stem, *entry["args"]]
     return "mcp" in entry["args"] and ("brain" in words or "openbrain" in words)
-
-
-def _without_ours(groups: Any) -> Any:
-    if not isinstance(groups, list):
-        raise SettingsError(
-            "Its hooks are not lists, so they were left alone. Correct them, and try again."
-        )
-    kept = []
-    for group in groups:
-        handlers = group.get("hooks") or [] if isinstance(group, dict) else []
-        others = [
-            e
-            for e in handlers
-            if not (isinstance(e, dict) and _OUR_HOOK.search(str(e.get("command"))))
-        ]
-        if others == handlers:
-            kept.append(group)
-        elif others:
-            kept.append(group | {"hooks": others})
-    return kept

@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,19 +13,25 @@ from openbrain.base.paths import make_home, models_folder, named_vault
 from openbrain.base.spool import read_or_none, write_private
 from openbrain.base.wording import count, did_you_mean
 from openbrain.client.brain import Brain
+from openbrain.client.target import open_target
+from openbrain.core.principal import Caller
 from openbrain.core.vault.attachments import Vaults
 from openbrain.domain.progress import Progress, silent
 from openbrain.domain.settings import load_settings, save_settings
-from openbrain.doors.setup import connecting, program
+from openbrain.doors.setup import connecting, past, program
 from openbrain.doors.setup.changes import Changes, Outcome, Report, Step, fingerprint
 from openbrain.doors.setup.clients import Client, known_clients
 from openbrain.doors.setup.config_files import bytes_of
 from openbrain.doors.setup.connecting import Launch
+from openbrain.doors.setup.hook_settings import CHOICES
 from openbrain.markdown.layout import CONFIG_FILE, Layout
 from openbrain.markdown.scan import scan
 
 JOURNAL = "setup.json"
 
+_ANSWERS = "setup-answers.json"
+_HAD_HOOKS_FIRST = ("claude-code", "codex")  # Before answers were kept.
+_MOST_PROBLEMS = 5
 _SIGNS_OF_CODE = (
     "pyproject.toml",
     "package.json",
@@ -46,6 +52,7 @@ class Setup:
     dry_run: bool = False
     only: list[str] = field(default_factory=list)
     progress: Progress = silent
+    ask: Callable[[str], bool] | None = None  # Only at a terminal.
     report: Report = field(default_factory=lambda: Report(steps=[]))
 
     def install(
@@ -67,11 +74,14 @@ class Setup:
             if with_vault and not (server or has_none)
             else None
         )
+        choices = choices | {"record": self._ask_to_record(clients, choices.get("record"))}
         launch = Launch(self._program(), self._environment())
         self._prepare(root)
         for client in clients:
             with self._noting_failure(client.name):
                 self._connect(client, launch, choices)
+        with self._noting_failure("past"):
+            self._bring_in_past(clients, choices.get("past"))
         if not clients:
             entry = {
                 "mcpServers": {
@@ -231,33 +241,16 @@ class Setup:
         was_connected = changes.config(client.servers_file).get(
             client.servers_key, connecting.SERVER
         )
+        if connecting.has_plugin(changes, client) and not was_connected:
+            self._note(client.name, "kept", "The plugin connects it.")
+            return
         connecting.register(changes, client, launch)
         parts = [f"server in {client.servers_file}"]
         if client.skills:
             _, theirs = connecting.set_skills(changes, client.skills, journal, remove=False)
             parts.append(f"skills (your own {', '.join(theirs)} stays)" if theirs else "skills")
-        if client.hooks_file:
-            before = connecting.installed_choices(changes, client)
-            before |= set() if was_connected else {"hooks"}
-            chosen = {
-                name
-                for name in connecting.HOOKS
-                if (name in before if choices.get(name) is None else choices[name])
-            }
-            if (
-                connecting.set_hooks(changes, client, launch, chosen)
-                and chosen
-                and client.name == "codex"
-            ):
-                self.report.notices.append(
-                    "Codex runs a new hook only after you have trusted it under /hooks."
-                )
-            events = [e for name, own in connecting.HOOKS.items() if name in chosen for e in own]
-            if events:
-                parts.append(f"hooks for {', '.join(events)}")
-            advice = "Conversations are not recorded. To record them, run `brain setup --record`."
-            if "record" not in chosen and advice not in self.report.notices:
-                self.report.notices.append(advice)
+        if events := self._set_hooks(changes, client, launch, choices, bool(was_connected)):
+            parts.append(f"hooks for {', '.join(events)}")
         paths = changes.paths
         if paths and not self.dry_run:
             found = {path: fingerprint(bytes_of(path)) for path in paths}
@@ -277,6 +270,92 @@ class Setup:
                 }
             write_private(str(self.home / JOURNAL), journal)
         self._note(client.name, self._outcome(bool(paths)), "; ".join(parts))
+
+    def _set_hooks(
+        self,
+        changes: Changes,
+        client: Client,
+        launch: Launch,
+        choices: dict[str, bool | None],
+        was_connected: bool,
+    ) -> list[str]:
+        """Install the chosen hooks, and return their events."""
+        if not client.hooks:
+            return []
+        before, answers = connecting.installed_choices(changes, client), self._answers()
+        offered = answers.get("offered", _HAD_HOOKS_FIRST)
+        if not (was_connected and client.name in offered):
+            before |= {"hooks", "record"} if answers.get("record") else {"hooks"}
+            self._remember(offered=sorted({*offered, client.name}))
+        chosen = {e for e in CHOICES if (e in before if choices.get(e) is None else choices[e])}
+        is_changed = connecting.set_hooks(changes, client, launch, chosen)
+        notices = self.report.notices
+        if is_changed and chosen and client.name == "codex":
+            notices.append("Codex runs a new hook only after you have trusted it under /hooks.")
+        advice = "Conversations are not recorded. To record them, run `brain setup --record`."
+        if "record" not in chosen and advice not in notices:
+            notices.append(advice)
+        return [e for name, own in client.hooks.events.items() if name in chosen for e in own]
+
+    def _ask_to_record(self, clients: list[Client], given: bool | None) -> bool | None:
+        """The choice on recording: the flag's, or at a terminal and only once, the user's."""
+        if given is not None and "record" in self._answers():
+            self._remember(record=given)
+        if given is not None or not self.ask or "record" in self._answers():
+            return given
+        able = [each for each in clients if each.hooks]
+        with suppress(BrainError):  # A broken file is reported when its client is connected.
+            able = [
+                e
+                for e in able
+                if "record" not in connecting.installed_choices(Changes(self.home), e)
+            ]
+        if not able:
+            return None
+        server = load_settings(self.home).url
+        where = f"go to {server}" if server else "stay on this machine"
+        answer = self.ask(
+            f"Record your sessions in {', '.join(each.name for each in able)}, so that the next "
+            f"one knows what happened? They {where}, "
+            "with secrets masked and <private>…</private> left out."
+        )
+        self._remember(record=answer)
+        return answer
+
+    def _bring_in_past(self, clients: list[Client], wanted: bool | None) -> None:
+        may_ask = self.ask if wanted is None and "past" not in self._answers() else None
+        if not (wanted or may_ask):
+            return
+        if not (found := past.past_of(clients)):
+            if wanted:
+                self._note("past", "skipped", "No session or memory file was found.")
+            return
+        if may_ask:
+            wanted = may_ask(f"Bring in the {found} that your assistants have on this machine?")
+        if not wanted:
+            self._note("past", "skipped", "`brain setup --past` brings it in later.")
+        elif self.dry_run:
+            self._note("past", "planned", f"Bring in {found}.")
+        else:
+            with Brain(open_target(self.home), Caller(source="cli", is_person=True)) as brain:
+                off = load_settings(self.home).hooks.off
+                summary, problems = past.bring_in(found, brain, off, self.progress)
+            self._note("past", "done", summary)
+            self.report.notices += problems[:_MOST_PROBLEMS]
+            if more := len(problems[_MOST_PROBLEMS:]):
+                self.report.notices.append(
+                    f"And {count(more, 'other problem')} with past sessions."
+                )
+        if may_ask:
+            self._remember(past=wanted)
+
+    def _answers(self) -> dict[str, Any]:
+        """What the user has been asked, and which clients have been offered hooks."""
+        return dict(read_or_none(str(self.home / _ANSWERS)) or {})
+
+    def _remember(self, **answers: Any) -> None:
+        if not self.dry_run:
+            write_private(str(self.home / _ANSWERS), self._answers() | answers)
 
     def _journal(self) -> dict[str, Any]:
         """By file: its backup, what we last wrote, and whether only we have changed it since."""
