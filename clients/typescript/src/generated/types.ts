@@ -24,13 +24,13 @@ export interface Methods {
   clearSearchHistory(): Promise<Cleared>;
   /** List pairs of memories that seem to contradict each other. */
   conflictsList(given?: ConflictsListArguments): Promise<Conflicts>;
-  /** Settle a conflict. The winner supersedes the loser; undo reopens it. */
+  /** Settle conflicts. The winner supersedes the loser; undo reopens them. */
   conflictsResolve(given: ConflictsResolveArguments): Promise<OrSpooled<Resolved>>;
   /** List contacts by name. */
   contacts(given?: ContactsArguments): Promise<Contacts>;
   /** Add a contact, or change the fields given; an empty one is cleared. */
   contactsSave(given: ContactsSaveArguments): Promise<OrSpooled<ContactSaved>>;
-  /** Get what to know before starting: rules, the last hand-off, projects, tasks and memories. */
+  /** Get what to know before starting: the last sessions, rules, hand-offs, tasks and memories. */
   context(given?: ContextArguments): Promise<Pack>;
   /** Get a context as data, for an agent that writes its own prompt. Memories come from every project. */
   contextParts(given?: ContextPartsArguments): Promise<Parts>;
@@ -62,7 +62,7 @@ export interface Methods {
   factsSave(given: FactsSaveArguments): Promise<OrSpooled<FactSaved>>;
   /** Say that a fact still holds for its file as that is now. */
   factsVerify(given: FactsVerifyArguments): Promise<OrSpooled<Changed>>;
-  /** Read a memory in full, with its links. */
+  /** Read a memory in full, with its links; a turn or an episode, with the conversation. */
   fetch(given: FetchArguments): Promise<Fetched>;
   /** Read several memories in full. That does not count as using them. */
   fetchMany(given: FetchManyArguments): Promise<Several>;
@@ -170,6 +170,10 @@ export interface Methods {
   taskShow(given: TaskShowArguments): Promise<TaskShown>;
   /** Change a task; an empty value clears a field. Finishing a recurring one adds the next. */
   taskUpdate(given: TaskUpdateArguments): Promise<OrSpooled<TaskChanged>>;
+  /** Get a batch of upkeep: sessions, conflicts, notes and pages. Answer with tidy_apply. */
+  tidy(given?: TidyArguments): Promise<Chores>;
+  /** Save your answers to tidy, as one change. */
+  tidyApply(given?: TidyApplyArguments): Promise<Tidied>;
   /** List memories, newest first, without counting them. */
   timeline(given?: TimelineArguments): Promise<Timeline>;
   /** Make a token for a server. It is shown once. */
@@ -243,6 +247,10 @@ export type Entity = {
   description?: string;
   aliases?: string[];
 };
+export type Ruling = {
+  id: string;
+  decision: "newer" | "older" | "both_true" | "ignore";
+};
 export type Staged = {
   id: string;
   verdict: "promote" | "reject" | "unsure" | "duplicate";
@@ -255,6 +263,49 @@ export type Turn = {
   key: string;
   thread?: string | null;
   at?: string;
+  line?: number | null;
+  work?: Trace[];
+};
+export type Trace = {
+  kind:
+    | "branch"
+    | "folder"
+    | "title"
+    | "summary"
+    | "plan"
+    | "step"
+    | "file"
+    | "commit"
+    | "pull_request"
+    | "to_dos"
+    | "rewind";
+  name?: string;
+  text?: string;
+  line?: number;
+};
+export type SummaryGiven = {
+  id: string;
+  text: string;
+  cites: string[];
+};
+export type CandidateGiven = {
+  kind: "decision" | "correction" | "preference" | "fact";
+  text: string;
+  cites: string[];
+};
+export type LabelsGiven = {
+  id: string;
+  kind: string;
+  tags?: string[];
+  people?: string[] | null;
+};
+export type PageGiven = {
+  id: string;
+  /**
+   * @minItems 1
+   * @maxItems 30
+   */
+  draft: Drafted[];
 };
 export type Drafted = {
   text: string;
@@ -468,6 +519,39 @@ export type Changed = {
   valid_until: string | null;
   version: number;
   change: string | null;
+};
+export type Chores = {
+  notices: string[];
+  instructions: string;
+  sessions: SessionChore[];
+  conflicts: ConflictChore[];
+  notes: Said[];
+  pages: PageChore[];
+  left: {
+    [k: string]: number;
+  };
+};
+export type SessionChore = {
+  id: string;
+  title: string;
+  date: string;
+  summary_so_far: string | null;
+  turns: Said[];
+};
+export type Said = {
+  id: string;
+  by: string | null;
+  text: string;
+};
+export type ConflictChore = {
+  id: string;
+  older: string;
+  newer: string;
+};
+export type PageChore = {
+  id: string;
+  rejections: string[];
+  sources: Said[];
 };
 export type Citation = {
   id: string;
@@ -775,6 +859,7 @@ export type Fetched = {
   uses: number;
   last_used_at: string | null;
   links: LinkedMemory[];
+  turns: TurnShown[];
   offset: number;
   next_offset: number | null;
 };
@@ -786,6 +871,12 @@ export type LinkedMemory = {
   created_at: string;
   type: string;
   direction: "to" | "from";
+};
+export type TurnShown = {
+  id: string;
+  author: string | null;
+  created_at: string;
+  text: string;
 };
 export type FindingView = {
   severity: "error" | "warning" | "info";
@@ -1253,6 +1344,7 @@ export type Resolved = {
   detected_at: string;
   settled_at: string | null;
   note: string | null;
+  settled: number;
   change: string;
 };
 export type Results = {
@@ -1262,6 +1354,7 @@ export type Results = {
   results: Hit[];
   expanded: Reached[];
   pages: PageName[];
+  episodes: Mention[];
   mode: "hybrid" | "keyword" | "semantic";
   reranked: boolean;
   degraded: boolean;
@@ -1556,6 +1649,15 @@ export type Tasks = {
   next_offset: number | null;
   tasks: TaskView[];
   total: number;
+};
+export type Tidied = {
+  notices: string[];
+  summaries: number;
+  candidates: number;
+  conflicts: number;
+  labels: number;
+  pages: number;
+  change: string;
 };
 export type Timeline = {
   notices: string[];
@@ -2174,13 +2276,17 @@ export interface ConflictsListArguments {
 }
 export interface ConflictsResolveArguments {
   /**
-   * The conflict's id.
+   * The conflict's id, or several with commas.
    */
   id: string;
   /**
    * Which one is true now, or that both are.
    */
   decision: "newer" | "older" | "both_true" | "ignore";
+  /**
+   * Others, each with its own decision.
+   */
+  more?: Ruling[] | null;
   /**
    * Why.
    */
@@ -2266,7 +2372,7 @@ export interface ContextArguments {
    */
   project?: string | null;
   /**
-   * Add this session's events.
+   * The running one, to lead with it.
    */
   session?: string | null;
   /**
@@ -2536,7 +2642,7 @@ export interface FetchArguments {
    */
   version?: number | null;
   /**
-   * The character of a long text to start at.
+   * Where to go on in a long text or an episode.
    */
   offset?: number;
 }
@@ -3782,6 +3888,34 @@ export interface TaskUpdateArguments {
    * Refuse if it has changed.
    */
   if_version?: number | null;
+}
+export interface TidyArguments {
+  /**
+   * See every project.
+   */
+  all_projects?: boolean;
+}
+export interface TidyApplyArguments {
+  /**
+   * Of sessions.
+   */
+  summaries?: SummaryGiven[] | null;
+  /**
+   * For the user to grade.
+   */
+  candidates?: CandidateGiven[] | null;
+  /**
+   * Each an id and a decision.
+   */
+  conflicts?: Ruling[] | null;
+  /**
+   * Of notes.
+   */
+  labels?: LabelsGiven[] | null;
+  /**
+   * Each an id and a draft.
+   */
+  pages?: PageGiven[] | null;
 }
 export interface TimelineArguments {
   /**
