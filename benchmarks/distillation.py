@@ -1,7 +1,7 @@
 """Precision and recall of distillation, on model-written and model-labelled conversations.
 
 A candidate is right if the turn that it cites first is labelled as worth keeping; a labelled turn
-is found if any candidate cites it. The rules were written with `tuning` in view, never `held-out`.
+of the user's is found if any candidate cites it. The sifter is trained on neither set.
 """
 
 import json
@@ -26,7 +26,8 @@ def measure_distillation(name: str) -> dict[str, float]:
             stored = brain.browse(
                 within="conversations", session=session, oldest_first=True, limit=100
             )
-            labels |= {m.id: e["keep"] for m, e in zip(stored.memories, turns, strict=True)}
+            pairs = zip(stored.memories, turns, strict=True)
+            labels |= {m.id: e["keep"] for m, e in pairs if e["role"] == "user"}
         brain.distil()
         found = [
             (each.kind, [link.id for link in brain.fetch(each.id).links])

@@ -92,8 +92,8 @@ def a_candidate(brain, name):
 
 
 def a_conflict(brain, name):
-    brain.capture("Our office is in Berlin")
-    newer = brain.capture("Our office is in Munich now")
+    brain.capture("Our office is in Berlin", project=name)
+    newer = brain.capture("Our office is in Munich now", project=name)
     brain.audit(newer.id)
     return next(each for each in brain.conflicts_list().conflicts if each.newer.id == newer.id)
 

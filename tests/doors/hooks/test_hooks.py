@@ -1,6 +1,7 @@
 """The hooks, run as the clients run them."""
 
 import json
+import re
 import subprocess
 import sys
 import uuid
@@ -8,27 +9,16 @@ import uuid
 import pytest
 
 from openbrain import Brain
-from support.cli import Cli
-from support.helpers import claude_turn, codex_turn, on_sqlite, repository, texts
+from support.helpers import claude_turn, codex_turn, on_sqlite, repository
+from support.sessions import hook, injected, said
 
 TOKEN = "ghp_" + "a1B2" * 9
 pytestmark = pytest.mark.usefixtures("no_models")
 
 
-def hook(client, event, cwd, **fields):
-    given = {"hook_event_name": event, "session_id": "s1", "cwd": str(cwd)} | fields
-    done = Cli().run("hook", client, stdin=json.dumps(given, default=str).encode())
-    assert done.returncode == 0
-    return json.loads(done.stdout or "{}")
-
-
-def injected(*arguments, **fields):
-    return hook(*arguments, **fields).get("hookSpecificOutput", {}).get("additionalContext", "")
-
-
 def turns(home):
     with Brain.open(home) as brain:
-        return texts(brain.browse(within="conversations", oldest_first=True, limit=100))
+        return said(brain)
 
 
 @pytest.mark.slow
@@ -61,7 +51,8 @@ def test_a_decision_travels_from_claude_code_to_codex(store, cli, tmp_path, monk
     assert cli("status")["conversation_turns"] == 3
     spooled.write_bytes(copy)  # As after a crash between the commit and the removal.
     assert cli("distil")["turns"] == 3
-    assert "NATS" not in injected("codex", "SessionStart", worktree, session_id="s2")
+    context = injected("codex", "SessionStart", worktree, session_id="s2")
+    assert re.findall("## .*", context) == ["## Last session (unreviewed)"]
     (candidate,) = cli("candidates")["candidates"]
     cli("grade", "promote", candidate["id"])
 

@@ -39,6 +39,7 @@ DEFAULT_TOOLS = {
     ),
     *("task_list", "task_create", "task_update", "project_list", "project_update"),
     *("note_write", "note_move", "daily_log", "context", "session_wrap"),
+    *("tidy", "tidy_apply"),
 }
 
 
@@ -63,7 +64,7 @@ async def test_the_default_tools_are_few_plain_and_hinted(client):
         "related",
         "status",
         *("ask", "review", "entities", "wiki_get", "conflicts_list"),
-        *("task_list", "project_list", "context"),
+        *("task_list", "project_list", "context", "tidy"),
     }
     assert {n for n, t in tools.items() if t.annotations.destructive_hint} == {
         "update",
@@ -71,7 +72,7 @@ async def test_the_default_tools_are_few_plain_and_hinted(client):
         "forget",
         "undo",
         "conflicts_resolve",
-        *("task_update", "project_update", "note_write", "note_move"),
+        *("task_update", "project_update", "note_write", "note_move", "tidy_apply"),
     }
     assert client.instructions == INSTRUCTIONS
     assert len(INSTRUCTIONS) < 2000

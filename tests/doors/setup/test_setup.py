@@ -130,7 +130,7 @@ def test_the_real_clients_read_what_setup_wrote(cli, user, monkeypatch):
         ).stdout
 
     (server,) = json.loads(ask("codex", "mcp", "list", "--json"))
-    assert (server["name"], server["transport"]["args"][-1]) == ("openbrain", "mcp")
+    assert (server["name"], server["transport"]["args"][-1]) == ("openbrain", "brief")
     assert f"OPENBRAIN_HOME={os.environ['OPENBRAIN_HOME']}" in ask(
         "claude", "mcp", "get", "openbrain"
     )

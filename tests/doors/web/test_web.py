@@ -241,6 +241,11 @@ def test_conflicts_candidates_and_rules_are_decided_by_key(page, site):
     says(page, "Undone")
     assert len(brain.candidates().candidates) == 2
 
+    page.goto("/browse?kind=episode")
+    page.locator(".card", has_text="unreviewed").get_by_role("link").click()
+    page.locator(".turns a").last.click()
+    expect(page.locator(".turns .cited")).to_contain_text("drop the Perl API")
+
     page.goto("/activity")
     click(page, "Approve")
     says(page, "Approved")

@@ -76,6 +76,16 @@ def test_a_hand_off_reaches_its_agent_in_its_project_and_replaces_the_last(brain
     )
 
 
+@pytest.mark.parametrize("sessions", [("a", "b"), (None, None)])
+def test_hand_offs_of_parallel_sessions_stand_side_by_side(brain, sessions):
+    first, second = (brain.acting_as(project="shop", session=each) for each in sessions)
+    first.session_wrap("Tax cache half done", decisions="Cache per region", next_steps="Expire it")
+    second.session_wrap("Fixed a README typo")
+    text = first.context().text
+    assert text.index("README typo") < text.index("Tax cache half done")
+    assert "Cache per region" in first.search("cache region").results[0].text
+
+
 @on_sqlite
 @pytest.mark.parametrize("in_vault", [False, True])
 def test_an_agents_rule_waits_for_a_person(brain, vault, in_vault):

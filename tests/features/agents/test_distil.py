@@ -12,16 +12,9 @@ from openbrain.features.agents import context_packs
 from openbrain.language.restating import restates
 from support.helpers import codex_turn, on_sqlite, texts
 from support.places import ROOT, SHARED_DATA
+from support.sessions import talk
 
 pytestmark = pytest.mark.usefixtures("no_models")
-
-
-def talk(brain, session, *said):
-    turns = [
-        {"role": ("user", "assistant")[n % 2], "text": text, "key": str(n)}
-        for n, text in enumerate(said)
-    ]
-    brain.call("record", {"turns": turns, "session": session})
 
 
 def test_the_stages_count_merge_and_remember_rejections(brain):
@@ -66,16 +59,61 @@ def test_the_stages_count_merge_and_remember_rejections(brain):
 
 @on_sqlite
 def test_only_a_stated_rule_promotes_and_an_undo_stands(notes, vault, configure):
-    talk(notes, "a", "We decided to bill in euros only.", "The root cause was a stale cache key.")
+    words = ("We decided to bill in euros only.", "Noted.", "Never push to the main branch.")
+    talk(notes, "a", *words)
     assert notes.distil().promoted == 0
     configure("[distil]\npromote_kinds = ['decision', 'fact']")
     assert notes.distil().promoted == 0
-    talk(notes, "b", "We decided to bill in euros only.", "The root cause was a stale cache key.")
+    talk(notes, "b", *words)
     assert notes.distil().promoted == 1
     (hit,) = notes.search("euros").results
     assert "cites " in vault[hit.path]
     notes.undo(hit.id)
     assert (notes.distil().promoted, hit.path in vault, notes.candidates().total) == (0, False, 2)
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("later", "is_promoted"),
+    [
+        (("b", "Now write the release notes."), True),
+        (("a", "Scratch that."), False),
+        (("a", "Actually, Postgres would be better."), False),
+        (("b", "We are moving the orders off Mongo."), False),
+        (("b", "We decided to use Postgres for the orders."), False),
+    ],
+)
+def test_a_rule_never_promotes_what_was_reversed(brain, configure, later, is_promoted):
+    configure("[distil]\npromote_kinds = ['decision']\npromote_after_sessions = 1")
+    talk(brain, "a", "We decided to use Mongo for the orders.", "Noted.")
+    talk(brain, *later)
+    brain.distil()
+    assert ("We decided to use Mongo for the orders." in texts(brain.browse())) == is_promoted
+
+
+@pytest.fixture
+def with_models(no_models, monkeypatch):
+    monkeypatch.delenv("OPENBRAIN_EMBEDDING_MODEL")
+
+
+@on_sqlite
+def test_the_sifter_finds_what_lasts_and_an_answer_carries_its_question(with_models, brain):
+    talk(
+        brain,
+        "a",
+        "never mind the lint, just run the tests again",
+        "They pass. Should prices be stored as integer cents or as decimals?",
+        "cents",
+        "Done.",
+        "and stop adding co-author lines to my commits, i dont want them",
+        "Understood.",
+        "let's go with that for now and see if it builds",
+    )
+    brain.distil()
+    assert sorted(texts(brain.candidates())) == [
+        "And stop adding co-author lines to my commits, i dont want them",
+        'Cents (in answer to: "Should prices be stored as integer cents or as decimals?")',
+    ]
 
 
 @on_sqlite
@@ -96,10 +134,10 @@ def test_a_reversal_is_not_a_restatement():
     assert not restates("Never use Postgres for orders", old)
 
 
-def test_precision_and_recall_hold_on_the_labelled_conversations():
+def test_precision_and_recall_hold_on_the_labelled_conversations(with_models):
     measure = runpy.run_path(str(ROOT / "benchmarks/distillation.py"))
     scores = measure["measure_distillation"]("tuning")
-    assert min(scores["precision"], scores["recall"]) >= 0.8
+    assert (scores["precision"] >= 0.9, scores["recall"] >= 0.8) == (True, True)
 
 
 @on_sqlite

@@ -67,6 +67,27 @@ def test_a_decision_is_remembered_and_can_be_undone(brain, conflict, decision, s
     assert brain.conflicts_list().total == 1
 
 
+def test_several_are_settled_in_one_change_or_not_at_all(brain, conflict):
+    brain.capture("The Tarn office opens at 8", valid_from="2024-02-01")
+    brain.capture("The Tarn office now opens at 10")
+    brain.audit(all_=True)
+    ids = [each.id[:8] for each in brain.conflicts_list().conflicts]
+    with pytest.raises(NotFoundError):
+        brain.conflicts_resolve(f"{ids[0]},ffffffff", "newer")
+    assert (brain.conflicts_resolve(",".join(ids), "newer").settled, len(ids)) == (2, 2)
+    brain.undo()
+    brain.conflicts_resolve(ids[0], "older", more=[{"id": ids[1], "decision": "both_true"}])
+    settled = brain.conflicts_list(status="all").conflicts
+    assert {e.id[:8]: e.status for e in settled} == {ids[0]: "resolved", ids[1]: "both_true"}
+
+
+def test_an_assistant_settles_a_conflict_while_it_tidies(brain, conflict):
+    (chore,) = [each for each in brain.tidy().conflicts if each.id == conflict.id[:8]]
+    assert chore.older == f"2024-01-01: {OLD}"
+    brain.tidy_apply(conflicts=[{"id": chore.id, "decision": "newer"}])
+    assert texts(brain.search("Halden", mode="keyword")) == [NEW]
+
+
 def test_a_conflict_stays_behind_the_wall_and_goes_with_an_edit_or_a_purge(brain, conflict):
     other = brain.acting_as(principal=Principal("other", "other"))
     assert other.conflicts_list().total == 0

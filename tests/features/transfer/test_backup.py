@@ -102,8 +102,7 @@ def test_a_migration_backs_up_first_and_a_purge_erases_that_backup(no_models, ho
         database.executescript(
             "DROP INDEX memories_by_path; DROP INDEX history_by_time; DROP INDEX memories_by_kind;"
             "ALTER TABLE judgements DROP older_at; ALTER TABLE judgements DROP newer_at;"
-            "UPDATE alembic_version "
-            "SET version_num = '0001'"
+            "ALTER TABLE pages DROP receipt; UPDATE alembic_version SET version_num = '0001'"
         )
     with Brain.open(home) as brain, Brain.open(tmp_path / "other") as other:
         (automatic,) = (home / "backups").iterdir()

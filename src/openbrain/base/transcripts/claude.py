@@ -61,6 +61,7 @@ def _read_message(transcript: Transcript, record: Record) -> None:
         return
     if record.get("isMeta") or record.get("isApiErrorMessage"):
         return
+    transcript.folder = None  # Each record names its own.
     transcript.note_origin(CLAUDE_CODE, record.get("sessionId"), record.get("cwd"))
     transcript.note_branch(record.get("gitBranch"))
     state, text = transcript.state, text_of(content)

@@ -25,6 +25,7 @@ _SELF_EXPLAINING = frozenset(
     | {"all_projects", "include_superseded", "include_archived", "status", "priority", "assignee"}
     | {"oldest_first", "area", "goal", "tag", "source", "people", "until"}
     | {"decisions", "next_steps", "blockers", "scheduled", "summary"}
+    | {"valid_from", "valid_until", "version", "ref", "scope"}
     | {"summaries", "candidates", "conflicts", "labels", "pages", "more"}
 )
 _BOUNDS = ("minimum", "maximum", "minItems", "maxItems")

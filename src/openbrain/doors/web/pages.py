@@ -76,7 +76,9 @@ def timeline(visit: Visit) -> Response:
 
 @at("/memory")
 def memory(visit: Visit) -> Response:
-    found = visit.call("fetch", id=visit.request.query_params.get("id", ""))
+    found = visit.call(
+        "fetch", id=visit.request.query_params.get("id", ""), **visit.given("offset")
+    )
     links = visit.call("note_links", note=found.id).outgoing if found.path else []
     is_deleted = found.status == "deleted"
     if is_deleted:

@@ -37,9 +37,9 @@ _SOURCES_SHOWN = 25
 _HOW = {
     "sessions": (
         "For each of sessions, give one of summaries: its id, two to four sentences on what was "
-        "done and what is left (go on from summary_so_far), and the ids of the turns that it "
-        "cites. Give as candidates the user's lasting decisions, preferences, corrections and "
-        "facts, each one self-contained sentence that cites its turns. None is usual; the user "
+        "done and what is left (go on from summary_so_far), and turns' ids as its "
+        "citations. Give as candidates the user's lasting decisions, preferences, corrections and "
+        "facts, each one self-contained sentence with its citations. None is usual; the user "
         "grades them."
     ),
     "conflicts": (

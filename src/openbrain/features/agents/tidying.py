@@ -47,13 +47,13 @@ class _Answer(BaseModel):
 class SummaryGiven(_Answer):
     id: Id
     text: Text
-    cites: Annotated[Names, AfterValidator(_not_empty)]
+    citations: Annotated[Names, AfterValidator(_not_empty)]
 
 
 class CandidateGiven(_Answer):
     kind: StatementKind
     text: Annotated[Title, AfterValidator(_not_empty)]
-    cites: Annotated[Names, AfterValidator(_not_empty)]
+    citations: Annotated[Names, AfterValidator(_not_empty)]
 
 
 class LabelsGiven(_Answer):
@@ -120,7 +120,7 @@ def tidy_apply(
 
 
 def _sum_up(context: Context, writer: Writer, given: SummaryGiven) -> None:
-    last, *cited = _turns(context, writer, [str(given.id), *given.cites])
+    last, *cited = _turns(context, writer, [str(given.id), *given.citations])
     if len(given.text) > _LONGEST_SUMMARY:
         raise InvalidInputError(
             f"The summary of {given.id} has more than {_LONGEST_SUMMARY:,} characters. Shorten it."
@@ -137,7 +137,7 @@ def _sum_up(context: Context, writer: Writer, given: SummaryGiven) -> None:
 
 
 def _propose(context: Context, writer: Writer, given: CandidateGiven) -> str:
-    turns = sorted(_turns(context, writer, given.cites), key=lambda each: each.author != "user")
+    turns = sorted(_turns(context, writer, given.citations), key=lambda each: each.author != "user")
     return store_statement(context, writer, Extracted(given.kind, given.text, turns, "assistant"))
 
 

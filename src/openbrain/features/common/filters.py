@@ -9,7 +9,7 @@ from pydantic import Field
 from openbrain.base.errors import InvalidInputError
 from openbrain.core.context import Context
 from openbrain.domain.fields import Name, Names, Scope, Tags, When
-from openbrain.domain.memory import Standing, Status
+from openbrain.domain.memory import EPISODE, Standing, Status
 from openbrain.domain.selection import Selection
 
 Limit = Annotated[int, Field(ge=1, le=1000), "How many to return."]
@@ -97,7 +97,9 @@ def selected(context: Context, filters: Filters) -> Selection:
     )
     selection = described(context, base, filters)
     if "task" in selection.kinds and "kept" in selection.standings:
-        return replace(selection, standings=(*selection.standings, "checkbox"))
+        selection = replace(selection, standings=(*selection.standings, "checkbox"))
+    if selection.kinds == (EPISODE,) and "raw" not in selection.standings:
+        selection = replace(selection, standings=(*selection.standings, "raw"))
     return selection
 
 

@@ -13,6 +13,7 @@ from openbrain.core.principal import Right
 from openbrain.core.secrets import Secrets
 from openbrain.core.writer import writing
 from openbrain.domain.details import BY_RULE, ended_claims_of, inferred_of
+from openbrain.domain.episodes import is_episode
 from openbrain.domain.fields import MOST_NAMES, Name, Names, Object, Tags, Text, Title, When, Word
 from openbrain.domain.memory import (
     EDITED_OUTSIDE,
@@ -94,6 +95,11 @@ def update(
     inferred = _inferred_from(context, id, text) if text is not None else None
     with writing(context, "update") as writer:
         before = find_to_change(context, writer.connection, id, if_version)
+        if values and is_episode(before):
+            raise InvalidInputError(
+                f"{before.short_id} is made from its session's turns, which would overwrite that. "
+                "Correct a turn, or capture a note."
+            )
         if text is not None and if_version is None:
             _refuse_if_edited_outside(writer.connection, before)
         kept = list(before.tags) if tags is None else tags
