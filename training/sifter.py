@@ -15,7 +15,7 @@ from openbrain.language.prose import reply_sentences, typed_sentences
 from openbrain.models.sifter import HEADS, KINDS, SOURCE, Exchange, exchanges
 from openbrain.models.words import Pieces
 
-_NOTES_PER_EPOCH = 500
+_NOTES_PER_EPOCH = 300
 _LONGEST_NOTE = 140
 
 
@@ -71,8 +71,9 @@ def train_sifter(
         return f"precision and recall from {', '.join(figures)}"
 
     rounds = []
+    replies = [each.previous for each in messages if len(each.previous) > 300 and not each.marks]
     for _ in range(epochs):
-        every = [*map(_varied, messages), *_as_messages(notes, messages)]
+        every = [*(_varied(each, replies) for each in messages), *_as_messages(notes, messages)]
         rounds.append(_batches([e for each in every for e in _examples(each, pieces)]))
     fit(model, rounds, loss, 1e-3, report)
     return model
@@ -104,11 +105,15 @@ def _overlap(sentence: str, marked: str) -> bool:
     return bool(one and other) and (one in other or other in one)
 
 
-def _varied(message: Message) -> Message:
-    """Now and then, a message that stands alone is read alone."""
-    if message.answered or random.random() > 0.3:
+def _varied(message: Message, replies: Sequence[str]) -> Message:
+    """Now and then, a message that stands alone is read alone, or after another's long reply."""
+    chance = random.random()
+    if message.answered or chance > 0.4:
         return message
-    return message._replace(previous="")
+    could_be_an_answer = len(message.text.split()) < 6 and not message.marks
+    if chance > 0.15 or could_be_an_answer:
+        return message._replace(previous="")
+    return message._replace(previous=random.choice(replies))
 
 
 def _as_messages(notes: Sequence[Note], others: Sequence[Message]) -> list[Message]:

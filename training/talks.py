@@ -47,4 +47,5 @@ def _messages_in(talk: str) -> list[Message]:
             answered = "\n".join(_ANSWERED.findall(previous))
             plain = _KEPT.sub(r"\3", text), _ANSWERED.sub(r"\1", previous)
             messages.append(Message(plain[0], marks, plain[1], answered))
+            previous = ""
     return messages
