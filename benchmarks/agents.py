@@ -1,4 +1,4 @@
-"""What a hook costs beside a bare interpreter, and how much memory a large export takes."""
+"""What hooks and MCP replies cost, and how much memory a large export takes."""
 
 import json
 import os
@@ -9,12 +9,17 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
+import anyio
+import mcp
 from server import BRAIN, environment
 from speed import rows_of, seconds
 
+from openbrain.base.spool import Spool
+
 ROUNDS = 40
+BACKLOG = 10_000  # Recordings in the spool.
 EXPORT_BYTES = 500_000_000
 
 
@@ -51,11 +56,42 @@ def measure_hooks() -> dict[str, float]:
             pairs.append((hook("Stop"), seconds(partial(run, [sys.executable, "-c", "pass"]))))
         stored = json.loads(run([BRAIN, "status", "--json"]).stdout)["conversation_turns"]
         assert stored == 2 * ROUNDS
+        start = median(hook("SessionStart") for _ in range(5))
+        for number in range(BACKLOG):
+            turns = [{"role": "assistant", "text": f"Step {number} is done. " * 100, "key": "0"}]
+            given = {"turns": turns, "session": str(number // 50), "agent": "codex"}
+            Spool(str(home)).put({"operation": "record", "arguments": given, "namespace": None})
+        behind = median(hook("SessionStart") for _ in range(5))
         return {
             "bare_ms": round(1000 * median(bare for _, bare in pairs), 1),
             "recording_ratio": round(median(own / bare for own, bare in pairs), 2),
-            "session_start_s": round(median(hook("SessionStart") for _ in range(5)), 2),
+            "session_start_s": round(start, 2),
+            "behind_a_backlog_ratio": round(behind / start, 2),
         }
+
+
+async def measure_replies(diary: Path) -> dict[str, float]:
+    """The median size of a search's reply over MCP, and how often it has a right note."""
+    queries = [json.loads(e) for e in (diary / "queries.jsonl").read_text("utf-8").splitlines()]
+    figures = {}
+    with tempfile.TemporaryDirectory() as folder:
+        own = environment(Path(folder) / "home")
+        command = [BRAIN, "import", str(diary / "memories.jsonl")]
+        await anyio.run_process(command, env=own, cwd=folder)
+        for replies in ("full", "brief"):
+            arguments = ["mcp", "--replies", replies]
+            server = mcp.StdioServerParameters(command=BRAIN, args=arguments, env=own, cwd=folder)
+            sizes, found = [], []
+            async with mcp.Client(server) as client:
+                for each in queries:
+                    result = await client.call_tool("search", {"query": each["query"]})
+                    reply = result.structured_content
+                    sizes.append(len(json.dumps(reply, ensure_ascii=False)))
+                    if wanted := set(each["relevant"]):
+                        found.append(any(hit["ref"] in wanted for hit in reply["results"]))
+            figures[f"{replies}_characters"] = median(sizes)
+            figures[f"{replies}_found"] = round(mean(found), 2)
+    return figures
 
 
 def write_export(file: Path, texts: list[str]) -> None:

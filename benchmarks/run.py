@@ -6,6 +6,7 @@ It takes about an hour on two cores, which should have nothing else to do.
 """
 
 import argparse
+import asyncio
 import json
 import shutil
 import subprocess
@@ -15,7 +16,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from agents import measure_export, measure_hooks
+from agents import measure_export, measure_hooks, measure_replies
 from distillation import measure_distillation
 from scale import measure_sizes
 from server import forget_own_settings
@@ -116,6 +117,8 @@ def scale(options: argparse.Namespace, chats: list[Path]) -> None:
 
 def agents(chats: list[Path], sets: Path) -> None:
     report("hooks", measure_hooks())
+    for diary in sorted((sets.parent / "diary").glob("[0-9]")):
+        report(f"replies, diary {diary.name}", asyncio.run(measure_replies(diary)))
     for name in ("tuning", "held-out"):
         report(f"distillation, {name}", measure_distillation(name))
     with tempfile.TemporaryDirectory() as home, Brain.open(home) as brain:

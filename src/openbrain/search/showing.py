@@ -14,7 +14,7 @@ SURE_FROM = 0.6
 LIKELY_FROM = 0.2
 _WORTH_READING_FROM = 0.03
 # A wrong "nothing found" costs more than a useless hit.
-_IRRELEVANT_BELOW = 0.01
+IRRELEVANT_BELOW = 0.01
 # In nearness. A word or two lie far from everything, even from what they mean.
 _FAR_BELOW, _FAR_FROM_A_PHRASE_BELOW = 0.0, -0.5
 _LONGEST_PHRASE = 2
@@ -62,7 +62,7 @@ def relevant(query: Query, found: list[Found]) -> list[Found]:
     return [
         each
         for place, each in enumerate(found)
-        if each.confidence >= _IRRELEVANT_BELOW
+        if each.confidence >= IRRELEVANT_BELOW
         or each.is_turn
         or each.has_exact_match
         or (place < DEPTH and _has_a_claim(query, each))  # So that every page decides alike.

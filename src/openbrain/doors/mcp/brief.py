@@ -5,6 +5,7 @@ from typing import Any
 
 from openbrain.base.wording import shorten
 from openbrain.domain.memory import short_id
+from openbrain.search.showing import IRRELEVANT_BELOW
 
 _UUID = re.compile(r"(?:openbrain://memory/)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
@@ -15,7 +16,7 @@ _USUAL = {"status": "active", "standing": "kept", "offset": 0, "uses": 0, "pendi
 _SAID_EVEN_IF_FALSE = ("answered", "done", "stale", "ok", "healthy")
 _OF_A_HIT = (
     *("id", "title", "url", "text", "partial", "kind", "created_at", "author", "project", "ref"),
-    *("path", "heading", "status", "standing", "valid_from", "valid_until", "confidence", "weak"),
+    *("path", "heading", "status", "standing", "valid_from", "valid_until", "confidence"),
     *("superseded_by", "conflicts", "signals"),
 )
 _NOT_OF_A_SEARCH = ("mode", "reranked", "elsewhere")  # Its notices tell of these where it matters.
@@ -43,7 +44,7 @@ def briefly(tool: str, reply: dict[str, Any], items: str | None) -> dict[str, An
 def _likely_hits(reply: dict[str, Any]) -> dict[str, Any]:
     """The search without the weak hits of its first page. Later pages are asked for on purpose."""
     hits = reply["results"]
-    weak = [] if reply["offset"] else [place for place, each in enumerate(hits) if each["weak"]]
+    weak = [] if reply["offset"] else [place for place, hit in enumerate(hits) if _is_weak(hit)]
     rest = {name: value for name, value in reply.items() if name not in _NOT_OF_A_SEARCH}
     shown = [
         {name: hit[name] for name in _OF_A_HIT} | {"confidence": round(hit["confidence"], 2)}
@@ -58,6 +59,11 @@ def _likely_hits(reply: dict[str, Any]) -> dict[str, Any]:
     if weak:
         rest |= {"weak_left_out": len(weak), "next_offset": max(weak[0], 1)}
     return rest | {"results": shown}
+
+
+def _is_weak(hit: dict[str, Any]) -> bool:
+    """A model reads further down than a person: a doubtful hit may be the newer fact."""
+    return bool(hit["weak"] and hit["confidence"] < IRRELEVANT_BELOW)
 
 
 def _object(given: dict[str, Any], is_cited: bool) -> dict[str, Any]:
