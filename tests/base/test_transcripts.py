@@ -122,12 +122,46 @@ def test_private_text_reaches_no_file(take, brain, home):
     assert not [e for e in home.rglob("*") if e.is_file() and b"Zeppelin" in e.read_bytes()]
 
 
+def test_a_summary_is_not_taken_once_something_was_withheld(take, brain):
+    session = ClaudeSession().write(type="ai-title", aiTitle="Zeppelin").user("Fix the login")
+    session.write(
+        type="queue-operation", operation="enqueue", content="<private>Zeppelin</private>"
+    )
+    take(session.user("Summary:\nA trip by Zeppelin", isCompactSummary=True))
+    assert "Zeppelin" not in brain.browse(kind="episode").memories[0].text
+
+
+def test_a_rollback_counts_a_prompt_that_left_no_turn(take, brain):
+    session = CodexSession().user("We bill in euros").reply("Noted.")
+    session.event("user_message", message="", images=["x"]).reply("A chart.")
+    take(session.event("thread_rolled_back", num_turns=1))
+    assert said(brain) == ["We bill in euros", "Noted."]
+
+
+def test_a_repeat_counts_only_after_something_happened(take, brain):
+    session = ClaudeSession().user("again").user("again").tool("Bash", command="make")
+    take(session.user("again"))
+    assert said(brain) == ["again", "again"]
+
+
+def test_a_turn_that_an_earlier_release_read_worse_gives_way(take, brain):
+    wrapped = "# Context from my IDE setup:\nb.py\n## My request for Codex:\nAdd a flag"
+    session = CodexSession().event("user_message", message=wrapped)
+    old = {"role": "user", "text": wrapped, "key": "#0", "at": "2025-06-10T10:02:00Z"}
+    brain.call("record", {"turns": [old], "session": "c1", "project": None})
+    session.path.write_text(session.path.read_text().replace("/gone/shop", ""))
+    take(session)
+    assert said(brain) == ["Add a flag"]
+
+
 @pytest.mark.parametrize(
     ("text", "public"),
     [
         ("a <PRIVATE>b\nc</Private> d", "a  d"),
         ("a <private>b <private>c</private> d</private> e", "a  e"),
         ("a <private>never closed", "a"),
+        ("`a`<private>`b`</private> c", "`a` c"),
+        ('a <private why="pay">b</private>', "a"),
         ("what does `<private>` do?", "what does `<private>` do?"),
     ],
 )

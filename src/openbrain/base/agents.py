@@ -12,8 +12,6 @@ _AGENT_BY_VARIABLE = {
     "CURSOR_AGENT": "cursor",
 }
 _OTHER_NAMES = {"claude": "claude-code", "codex-mcp-client": "codex", "claude-ai": "claude-desktop"}
-# One MCP server serves all their chats, so its session is not one conversation.
-SHARE_A_SERVER = ("claude-desktop", "cursor", "vscode", "antigravity-ide")
 
 
 def calling_agent() -> str | None:

@@ -94,6 +94,12 @@ class Ledger:
             self._enqueue((jobs.READ,), [memory for memory in to_read if inferred_of(memory)])
         return results
 
+    def derive_anew(self, before: Memory, after: Memory) -> None:
+        """Revise a derived memory. The version before goes, if it too was only derived."""
+        if after != before and history.drop_if_derived(self.connection, before):
+            before = replace(before, version=before.version - 1)
+        self.revise([(before, after)])
+
     def follow_up(self, written: Sequence[Memory], *, are_new: bool = False) -> None:
         """Queue the jobs that an import does not get: they cost an LLM's calls, or much time."""
         self._enqueue((jobs.CHECK, jobs.ENRICH), written, are_new=are_new)

@@ -115,18 +115,20 @@ class Writer:
         """
         from openbrain.core.episodes import renewal
 
-        ledger, own_change = self._ledger, self.change
-        traces = [each for each in traces if not (after_purge and each.is_prose)]
-        names = [self.secrets.mask_text(each) for each in (project or "", session)]
-        before, after, rewound = renewal(
-            self.connection, ledger.namespace, names[0] or None, names[1], traces, self.now
-        )
-        if not (before or traces or rewound or after.status == "active"):
+        ledger, own_change, mask = self._ledger, self.change, self.secrets.mask_text
+        if after_purge:
+            traces = [Trace(kind="purge"), *(each for each in traces if not each.is_prose)]
+        # Before they are cut short, as half a secret would not be recognised.
+        traces = [e.model_copy(update={"name": mask(e.name), "text": mask(e.text)}) for e in traces]
+        names = mask(project or "") or None, mask(session)
+        before, after, void = renewal(self.connection, ledger.namespace, *names, traces, self.now)
+        awaits_turns = bool(traces) and not after_purge
+        if not (before or awaits_turns or after.status == "active"):
             return
         ledger.change = Change(new_id(), DERIVING, own_change.actor)
-        ledger.revise([(each, replace(each, status="deleted")) for each in rewound])
+        ledger.revise([(each, replace(each, status="deleted")) for each in void])
         if before:
-            ledger.revise([(before, self.secrets.mask(after))])
+            ledger.derive_anew(before, self.secrets.mask(after))
         else:
             self.add_rows([self.secrets.mask(after)])
         ledger.change = own_change

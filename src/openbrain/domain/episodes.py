@@ -36,6 +36,7 @@ class Trace(BaseModel):
         "commit",
         "pull_request",
         "to_dos",
+        "purge",  # A turn was erased, so no summary of the client's can be trusted to lack it.
         "rewind",  # What lies between the line that is its name and its own is taken back.
     ]
     name: Annotated[str, BeforeValidator(_fitted)] = ""
@@ -44,7 +45,7 @@ class Trace(BaseModel):
 
     @property
     def is_prose(self) -> bool:
-        return self.kind in ("title", "summary", "plan", "to_dos")
+        return self.kind in ("title", "summary", "plan", "to_dos", "commit")
 
     def takes_back(self, line: object) -> bool:
         is_rewind = self.kind == "rewind" and self.name.isdecimal()
@@ -67,7 +68,12 @@ class Episode(BaseModel):
     work: list[Trace] = []  # The latest first.
 
     def traces(self, kind: str) -> list[Trace]:
-        return [each for each in self.work if each.kind == kind]
+        """The latest of each name."""
+        latest: dict[str, Trace] = {}
+        for each in self.work:
+            if each.kind == kind:
+                latest.setdefault(each.name, each)
+        return list(latest.values())
 
     def noted(self, kind: str) -> str:
         return next((each.text for each in self.traces(kind)), "")

@@ -26,6 +26,7 @@ class Selection:
     people: tuple[str, ...] = ()
     author: str | None = None
     source: str | None = None
+    not_from: tuple[str, ...] = ()  # Sources.
     session: str | None = None
     ref: str | None = None
     folder: str | None = None  # Of the vault, with those inside it.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.transcripts.speech import without_private
@@ -33,6 +33,13 @@ class Turn(BaseModel):
     at: Annotated[str, BeforeValidator(lambda value: str(value or "")[:80])] = ""
     line: int | None = None  # Its place in the transcript, by which a rewind names it.
     work: list[Trace] = []  # What the session has done since the last turn that had any.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _says_or_carries_something(cls, given: Any) -> Any:
+        if isinstance(given, dict) and not (str(given.get("text")).strip() or given.get("work")):
+            raise ValueError("has a turn with no text; leave that out")
+        return given
 
 
 class Recording(BaseModel):

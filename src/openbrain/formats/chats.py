@@ -30,7 +30,8 @@ _IS_EXPORT = re.compile(
 )
 _IS_TRANSCRIPT = re.compile(
     r'^\{(?=.*"(?:parentUuid|sessionId)"\s*:)(?=.*"type"\s*:\s*"(?:user|assistant)")(?=.*"message"\s*:\s*\{)'
-    r'|^\{.{0,200}"type"\s*:\s*"(?:session_meta|event_msg|response_item)",\s*"payload"',
+    r'|^\{.{0,200}"type"\s*:\s*"(?:session_meta|event_msg|response_item)",\s*"payload"'
+    r'|^\{"payload"\s*:\s*\{.*"type"\s*:\s*"(?:session_meta|event_msg)"\}',
     re.MULTILINE,
 )
 _OF_A_TRANSCRIPT = re.compile(
@@ -114,7 +115,7 @@ class Chats:
             "project": project,
             "metadata": {"conversation": title} if title else {},
         }
-        return [ChatTurn(each, fields) for each in turns]
+        return [ChatTurn({"line": n} | each, fields) for n, each in enumerate(turns, 1)]
 
     def _conversations(self, file: File, *, is_alone: bool) -> Iterator[Conversation | str]:
         if file.name.lower().endswith(".zip"):

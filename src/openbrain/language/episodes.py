@@ -4,18 +4,21 @@ import re
 from collections.abc import Sequence
 
 from openbrain.base.transcripts.speech import PLAN_OPENING, plan_title
-from openbrain.base.transcripts.transcript import OUTLAST_A_REWIND
+from openbrain.base.transcripts.transcript import MAY_QUOTE_THE_USER, OUTLAST_A_REWIND
 from openbrain.base.wording import shorten
 from openbrain.domain.episodes import CHAT_APPS, Episode, Trace, is_summary
 from openbrain.domain.memory import Memory
 from openbrain.language.prose import typed_sentences
 from openbrain.search.analyse import content_terms
 
+EDITED = "Edited, latest first"
+
 _LONGEST_TITLE, _LONGEST_REQUEST, _LONGEST_SUMMARY, _LONGEST_STATE = 100, 300, 700, 900
 _FULL_REPLY_FROM = 160  # Characters. What is shorter needs the words before it.
 _FEWEST_WORDS = 3  # Less is a nudge, such as "go on", and no request.
 _PROMPTS_TRIED = 10
 _MOST_TRACES = {"file": 40, "commit": 10, "pull_request": 5, "rewind": 100, "title": 3}
+_KEPT_FOR_A_REWIND = {"file": 3, "to_dos": 3}  # Earlier ones stand if the latest is taken back.
 _MARKUP = re.compile(r"\*\*|^(?:#+ |[-*+] |```.*|[-|: ]{3,}$)")
 _SETTING = re.compile(r"/(?:model|effort|config|resume|rename|add-dir|mcp|plugins?|theme)\b")
 
@@ -23,11 +26,17 @@ _SETTING = re.compile(r"/(?:model|effort|config|resume|rename|add-dir|mcp|plugin
 def merged(traces: Sequence[Trace]) -> list[Trace]:
     """The traces that stand, the latest first. The order in which they arrived does not matter."""
     rewinds = [each for each in traces if each.kind == "rewind"]
-    latest: dict[str, dict[str, Trace]] = {}
+    withheld = MAY_QUOTE_THE_USER if any(each.kind == "purge" for each in traces) else ()
+    by_kind: dict[str, dict[str, dict[int, Trace]]] = {}
     for each in reversed(sorted(traces, key=lambda each: each.line)):  # noqa: C413 - of equals, the last.
-        if each.kind in OUTLAST_A_REWIND or not any(e.takes_back(each.line) for e in rewinds):
-            latest.setdefault(each.kind, {}).setdefault(each.name, each)
-    return [e for kind, own in latest.items() for e in [*own.values()][: _MOST_TRACES.get(kind, 2)]]
+        is_taken_back = any(e.takes_back(each.line) for e in rewinds)
+        if each.kind not in withheld and (each.kind in OUTLAST_A_REWIND or not is_taken_back):
+            by_kind.setdefault(each.kind, {}).setdefault(each.name, {}).setdefault(each.line, each)
+    kept = []
+    for kind, by_name in by_kind.items():
+        for by_line in list(by_name.values())[: _MOST_TRACES.get(kind, 2)]:
+            kept += list(by_line.values())[: _KEPT_FOR_A_REWIND.get(kind, 1)]
+    return sorted(kept, key=lambda each: -each.line)
 
 
 def described(said: Sequence[Memory], work: list[Trace]) -> Episode:
@@ -45,8 +54,11 @@ def described(said: Sequence[Memory], work: list[Trace]) -> Episode:
 
     episode.summary = _flowing(episode.noted("summary"), _LONGEST_SUMMARY)
     if summaries := [each for each in said if is_summary(each)]:
-        episode.summary = summaries[-1].text
         episode.is_tidied = summaries[-1].details.get("until") == turns[-1].id
+        if episode.is_tidied:
+            episode.summary = summaries[-1].text
+        elif not episode.summary:
+            episode.summary = f"(Of its earlier part.) {summaries[-1].text}"
     if turns[0].source in CHAT_APPS:
         replies = (each.text for each in turns if each.author == "assistant")
         episode.summary = episode.summary or _flowing(next(replies, ""), _LONGEST_REQUEST)
@@ -60,7 +72,7 @@ def facts_of(episode: Episode) -> dict[str, str]:
     """By its label, each thing that the episode tells, what a next session needs most first."""
     commits = (f"{e.name[:8]} {e.text}" if e.text else e.name for e in episode.traces("commit"))
     facts = {
-        "Edited, latest first": ", ".join(each.name for each in episode.traces("file")),
+        EDITED: ", ".join(each.name for each in episode.traces("file")),
         "Broke off after" if episode.is_unfinished else "Ended with": episode.stopped,
         "Asked first": "" if episode.asked == headline(episode) else episode.asked,
         "Asked last": episode.latest,
@@ -71,6 +83,12 @@ def facts_of(episode: Episode) -> dict[str, str]:
         "Gist": episode.summary,
     }
     return {label: text for label, text in facts.items() if text}
+
+
+def is_slight(episode: Episode) -> bool:
+    """Whether it was only a greeting, or a change of a setting."""
+    has_worked = episode.traces("file") or episode.traces("commit") or episode.noted("to_dos")
+    return not (has_worked or _is_request(episode.asked) or len(episode.stopped) > _FULL_REPLY_FROM)
 
 
 def headline(episode: Episode) -> str:
@@ -101,11 +119,14 @@ def _first_request(prompts: Sequence[str]) -> str:
         if prompt.startswith(PLAN_OPENING) and (title := plan_title(prompt)):
             return shorten(title, _LONGEST_REQUEST)
         typed = " ".join(typed_sentences(prompt))
-        is_long_enough = len(typed.split()) >= _FEWEST_WORDS or len(typed.encode()) > 30
-        if is_long_enough and not _SETTING.match(prompt):
+        if _is_request(typed) and not _SETTING.match(prompt):
             command = f"{prompt.split()[0]} " if re.match(r"/[\w:-]+ ", prompt) else ""
             return shorten(command + typed, _LONGEST_REQUEST)
     return ""
+
+
+def _is_request(typed: str) -> bool:
+    return len(typed.split()) >= _FEWEST_WORDS or len(typed.encode()) > 30
 
 
 def _any_request(prompts: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import fields
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, bindparam, func, insert, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, func, insert, select, update
 
 from openbrain.domain.memory import DERIVING, FIELDS, INFERRING, Change, Memory, Revision
 from openbrain.store import counters
@@ -50,6 +50,13 @@ def append(connection: Connection, revisions: Sequence[Revision]) -> None:
     ]
     if closed:
         connection.execute(_CLOSE, closed)
+
+
+def drop_if_derived(connection: Connection, memory: Memory) -> bool:
+    """Remove this version, unless it is the first or somebody made it."""
+    is_it = (history.c.number == memory.number) & (history.c.version == memory.version)
+    is_derived = (history.c.change_action == DERIVING) & (history.c.version > 1)
+    return bool(connection.execute(delete(history).where(is_it, is_derived)).rowcount)
 
 
 def of_memories(connection: Connection, numbers: Iterable[int]) -> dict[int, list[Revision]]:

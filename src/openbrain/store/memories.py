@@ -195,9 +195,14 @@ def around(connection: Connection, turn: Memory, reach: int) -> list[Memory]:
 
 
 def of_session(
-    connection: Connection, namespace: str, project: str | None, session: str, first: int, last: int
+    connection: Connection,
+    namespace: str,
+    project: str | None,
+    session: str,
+    first: int,
+    last: int | None,
 ) -> list[Memory]:
-    """So many of the first and of the last active memories that a session has stored."""
+    """So many of the first and of the last active memories that a session has stored, or all."""
     own = _ALL.where(*_in_session(namespace, project, session), memories.c.status + "" == "active")
     found = _read(connection, own.order_by(memories.c.number.desc()).limit(last))
     if len(found) == last:

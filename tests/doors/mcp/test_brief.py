@@ -23,13 +23,16 @@ async def test_a_brief_search_has_short_ids_no_nulls_and_counts_its_weak_hits():
         assert (len(hit["id"]), found["weak_left_out"]) == (8, 1)
         assert (hit["url"], hit["title"]) == (
             f"openbrain://memory/{hit['id']}",
-            "The staging database…",
+            hit["text"],
         )
         assert ("null" in json.dumps(found), len(json.dumps(found)) < 400) == (False, True)
         rest = await call(client, "search", query="which port has the staging database?", offset=1)
         assert "wine" in rest["results"][0]["text"]
         fetched = await call(client, "fetch", id=hit["url"])
         assert {"id", "title", "text", "url"} <= fetched.keys()
+        assert (await call(client, "context")).keys() == {"text"}
+        asked = await call(client, "ask", question="which port has the staging database?")
+        assert json.dumps(asked).count("on port 5433") == 1
         assert (await call(client, "task_list"))["tasks"] == []
 
 

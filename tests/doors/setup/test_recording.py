@@ -10,6 +10,8 @@ from contextlib import suppress
 import pytest
 
 from openbrain import Brain
+from openbrain.doors.setup.clients import known_clients
+from openbrain.doors.setup.past import past_of
 from support.cli import Cli
 from support.folder import Folder
 from support.helpers import repository
@@ -80,16 +82,33 @@ def test_a_no_is_remembered_and_flags_decide_without_a_terminal(user, home, cli,
     assert (
         "Left out 1 file from where hooks are off." in cli("setup", "--record", "--past")["notices"]
     )
+    (edited,) = user.root.glob(".claude/projects/*/memory/tests.md")
+    edited.write_text("Mock only the clock.")
     cli("setup", "--past")
     status = cli("status")
     assert (is_recorded(user), status["conversation_turns"], status["memories"]) == (True, 1, 1)
 
 
 @pytest.mark.slow
+def test_a_no_for_a_new_client_leaves_the_others_recording(user, cli):
+    cli("setup", "--no-vault", "--record")
+    user[".cursor/mcp.json"] = "{}"
+    assert "in cursor," in " ".join(at_a_terminal("n\nn\n").split())
+    assert (is_recorded(user), "afterFileEdit" in user[".cursor/hooks.json"]) == (True, False)
+
+
+def test_a_memory_file_finds_its_folder_when_its_sessions_are_gone(user):
+    for session in user.root.glob(".claude/projects/*/*.jsonl"):
+        session.unlink()
+    found = past_of([known_clients()["claude-code"]])
+    assert set(found.memory_files.values()) == {str(user.root / "shop")}
+
+
+@pytest.mark.slow
 def test_cursor_gets_its_own_form_and_a_plugin_is_not_doubled(user, cli):
     theirs = user[".cursor/hooks.json"] = '{"hooks": {"afterFileEdit": [{"command": "fmt"}]}}'
     user[".claude/settings.json"] = '{"enabledPlugins": {"open-brain@open-brain": true}}'
-    cli("setup", "--no-vault", "--record", "--client", "cursor,claude-code")
+    cli("setup", "--no-vault", "--record", "--client", "cursor,claude-code,codex")
     written = json.loads(user[".cursor/hooks.json"])
     fmt, ours = written["hooks"]["afterFileEdit"]
     assert (written["version"], fmt, " hook cursor" in ours["command"]) == (
@@ -100,7 +119,7 @@ def test_cursor_gets_its_own_form_and_a_plugin_is_not_doubled(user, cli):
     assert written["hooks"]["sessionStart"] == [ours]
     assert ("hooks" in user[".claude/settings.json"], user[".claude.json"]) == (False, "{}")
     cli("setup", "--undo")
-    assert user[".cursor/hooks.json"] == theirs
+    assert (user[".cursor/hooks.json"], user[".codex/config.toml"]) == (theirs, "")
 
 
 def test_the_plugin_has_the_present_skills_and_hooks():

@@ -76,7 +76,7 @@ def test_a_hand_off_reaches_its_agent_in_its_project_and_replaces_the_last(brain
     )
 
 
-@pytest.mark.parametrize("sessions", [("a", "b"), (None, None)])
+@pytest.mark.parametrize("sessions", [("a", "b"), (None, None), ("a", "a")])
 def test_hand_offs_of_parallel_sessions_stand_side_by_side(brain, sessions):
     first, second = (brain.acting_as(project="shop", session=each) for each in sessions)
     first.session_wrap("Tax cache half done", decisions="Cache per region", next_steps="Expire it")
@@ -84,6 +84,8 @@ def test_hand_offs_of_parallel_sessions_stand_side_by_side(brain, sessions):
     text = first.context().text
     assert text.index("README typo") < text.index("Tax cache half done")
     assert "Cache per region" in first.search("cache region").results[0].text
+    first.session_wrap("Tax cache done")
+    assert ("half done" in first.context().text) == (sessions[0] is None)
 
 
 @on_sqlite

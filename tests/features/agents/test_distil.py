@@ -78,6 +78,7 @@ def test_only_a_stated_rule_promotes_and_an_undo_stands(notes, vault, configure)
     [
         (("b", "Now write the release notes."), True),
         (("a", "Scratch that."), False),
+        (("a", "hmm, no. Postgres."), False),
         (("a", "Actually, Postgres would be better."), False),
         (("b", "We are moving the orders off Mongo."), False),
         (("b", "We decided to use Postgres for the orders."), False),

@@ -1,6 +1,7 @@
 """Episodes: what they tell, how they lead a pack, and that they go with their turns."""
 
 import json
+import re
 from contextlib import closing
 from sqlite3 import connect
 
@@ -86,6 +87,7 @@ def test_the_pack_leads_with_the_last_session_as_of_its_last_stop(brain, tmp_pat
     shop = repository(tmp_path / "shop", "acme/shop")
     ClaudeSession("old", shop, day=1).user("Set up the linter").edit("ruff.toml").stop()
     session = tax_session(shop).stop()
+    ClaudeSession("hello", shop, day=12).user("hi").reply("Hello!").stop()
     here = brain.acting_as(project="acme/shop")
     here.capture("The shop opens in May")
     here.capture("Never push to main", kind="preference")
@@ -94,6 +96,7 @@ def test_the_pack_leads_with_the_last_session_as_of_its_last_stop(brain, tmp_pat
     assert '(2025-06-10 claude-code; branch "tax-cache")' in text
     assert '"Set up the linter - edited ruff.toml"' in text
     assert ("test_rounding still fails" in text, "opens in May" in text) == (True, True)
+    assert "Hello" not in text
 
     session.user("Fix the rounding too").edit("round.py").reply("All green.").stop()
     text = here.context().text
@@ -128,6 +131,56 @@ def test_an_episode_follows_its_turns_through_forget_undo_and_purge(brain):
     assert "Zeppelin" not in brain.history(episode.id).model_dump_json()
     brain.purge(session="a", confirm=True)
     assert (episodes(brain), brain.context().text) == ([], "")
+
+
+@on_sqlite
+def test_what_was_purged_or_put_away_does_not_come_back(brain):
+    session = tax_session()
+    brain.import_(session.path)
+    (episode,) = episodes(brain)
+    brain.forget(episode.id)
+    brain.purge(brain.fetch(episode.id).turns[2].id, confirm=True)
+    assert episodes(brain) == []
+    brain.undelete(episode.id)
+    session.user("Summary:\nCache the tax rates per region", isCompactSummary=True).reply("Ok.")
+    brain.import_(session.path)
+    assert "per region" not in episodes(brain)[0].text
+    brain.purge(session="tax", all_projects=True, confirm=True)
+    brain.import_(session.path)
+    assert brain.browse(kind="episode", status="deleted").total == len(episodes(brain)) == 0
+
+
+@on_sqlite
+def test_a_secret_is_masked_before_a_title_cuts_it(brain):
+    title = "x" * 70 + " https://ana:Madeup7Value9xMadeup7Value9x@example.com/db"
+    brain.import_(ClaudeSession().user("Connect it").write(type="ai-title", aiTitle=title).path)
+    assert "Madeup7" not in brain.fetch(episodes(brain)[0].id).model_dump_json()
+
+
+def test_a_rewind_brings_back_the_work_before_it_and_history_does_not_grow(brain, tmp_path):
+    session = ClaudeSession(folder=tmp_path).user("Cache the rates").edit("tax.py").reply("Done.")
+    point = session.stop().last
+    for step in range(2):
+        brain.status()
+        session.user(f"Step {step}").edit("tax.py", "other.py").reply("Done again.").stop()
+    brain.status()
+    session.last = point
+    session.user("Something else").stop()
+    (episode,) = episodes(brain)
+    assert "Edited, latest first: tax.py\n" in episode.text
+    assert len(brain.history(episode.id).history) == 2
+    assert "Cache the rates" in brain.acting_as(folder=str(tmp_path)).context().text
+    assert brain.acting_as(folder=str(tmp_path / "elsewhere")).context().text == ""
+
+
+@on_sqlite
+def test_turns_from_before_there_were_episodes_reach_the_first_pack(brain, write_rows, tmp_path):
+    talk(brain, "a", "Book the Zeppelin for Friday")
+    brain.export(tmp_path / "all.jsonl")
+    lines = map(json.loads, (tmp_path / "all.jsonl").read_text().splitlines())
+    with Brain.open(tmp_path / "old") as old:
+        old.import_(write_rows(*(each for each in lines if each["kind"] == "turn")))
+        assert (episodes(old), "Zeppelin" in old.context().text) == ([], True)
 
 
 @on_sqlite
@@ -203,6 +256,5 @@ def test_a_real_session_reaches_the_next_pack(number, tmp_path):
     hook("claude", "Stop", shop, transcript_path=path)
     text = injected("codex", "SessionStart", shop, session_id="next")
     assert f'branch "{spoken[-1]["gitBranch"]}"' in text
-    assert last.endswith(text.partition('Edited, latest first: "')[2].split(",")[0].split('"')[0])
-    assert "Edited" in text
+    assert last.endswith("/" + re.search('Edited, latest first: "([^,"]+)', text)[1])
     assert len(text) < 4000

@@ -36,6 +36,27 @@ def test_a_session_is_summed_up_and_distilled_and_that_is_undone_as_one(brain, b
 
 
 @on_sqlite
+@pytest.mark.parametrize(("whose", "promoted"), [("user", 0), ("anyone", 1)])
+def test_what_an_assistant_words_is_not_the_users(brain, bot, configure, whose, promoted):
+    rule = f"promote_kinds = ['decision']\npromote_after_sessions = 1\npromote_from = '{whose}'"
+    configure(f"[distil]\n{rule}")
+    talk(brain, "a", "Let me think about queues")
+    (session,) = bot.tidy().sessions
+    bot.tidy_apply(candidates=[{"kind": "decision", "text": "Use NATS", "citations": session.id}])
+    assert brain.distil().promoted == promoted
+
+
+@on_sqlite
+def test_a_summary_goes_with_a_turn_that_it_cites(brain, bot):
+    talk(brain, "a", "Plan the trip with me", "Where to?", "By Zeppelin", "Fine.")
+    (session,) = bot.tidy().sessions
+    cited = session.turns[2].id
+    bot.tidy_apply(summaries=[{"id": session.id, "text": "A Zeppelin trip.", "citations": cited}])
+    brain.forget(cited)
+    assert brain.search("Zeppelin", within="all").results == []
+
+
+@on_sqlite
 def test_one_wrong_answer_saves_nothing(brain, bot):
     talk(brain, "a", "Move the shop to Postgres")
     talk(brain, "b", "Write the release notes")
@@ -90,11 +111,14 @@ def test_a_stale_page_is_rewritten_and_an_undo_brings_the_old_one_back(brain, bo
         brain.capture(text, people=["Ana"], tags=["team"], kind="fact")
     brain.wiki_refresh("Ana")
     before = brain.wiki_get("Ana").markdown
-    brain.capture("Ana also runs payroll", people=["Ana"], tags=["team"], kind="fact")
+    brain.update(brain.search("billing").results[0].id, text="Ana runs billing and payroll, too")
     (page,) = bot.tidy().pages
     draft = [{"text": "Ana runs billing and payroll.", "citations": [e.id for e in page.sources]}]
     done = bot.tidy_apply(pages=[{"id": page.id, "draft": draft}])
-    assert ("billing and payroll" in brain.wiki_get("Ana").markdown, bot.tidy().pages) == (True, [])
+    assert ("billing and payroll." in brain.wiki_get("Ana").markdown, bot.tidy().pages) == (
+        True,
+        [],
+    )
     bot.undo(change=done.change)
     assert brain.wiki_get("Ana").markdown == before
 

@@ -154,7 +154,7 @@ def _follow_queue(transcript: Transcript, record: Record) -> None:
     """Older versions write no attachment: a message is only seen to leave the queue."""
     queue, operation = transcript.state.setdefault("queue", []), record["operation"]
     if operation == "enqueue":
-        queue.append(without_private(text_of(record.get("content", ""))))
+        queue.append(transcript.public(text_of(record.get("content", ""))))
     elif operation == "popAll":  # The user took them back.
         queue.clear()
     elif queue:
@@ -168,7 +168,7 @@ def _follow_queue(transcript: Transcript, record: Record) -> None:
 
 
 def _read_call(transcript: Transcript, call: Record) -> None:
-    transcript.note("step", "tool")
+    transcript.note_tool_use()
     name, given, before = call["name"], call["input"], len(transcript.traces)
     if name == "ExitPlanMode":  # Even one that was sent back says what the work is.
         transcript.note("plan", plan_title(given["plan"]))

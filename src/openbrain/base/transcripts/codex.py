@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from openbrain.base.transcripts.commands import note_command
+from openbrain.base.transcripts.speech import own_words
 from openbrain.base.transcripts.transcript import CODEX, FROM_AN_AGENT, Transcript, text_of
 
 TYPE_CHECKING = False
@@ -61,7 +62,7 @@ def _read_meta(transcript: Transcript, meta: Record) -> None:
 def _read_event(transcript: Transcript, event: Record, at: object) -> None:
     kind, has_worked = event["type"], event.get("success", event.get("status") == "completed")
     if kind in _ROLES:
-        text = text_of(event.get("message") or event["content"])
+        text = text_of(event.get("message") or event.get("content") or "")
         _say(transcript, _ROLES[kind], text, at, "event")
     elif kind in ("FileChange", "patch_apply_end") and has_worked:
         for path, change in event["changes"].items():
@@ -93,8 +94,15 @@ def _read_response(transcript: Transcript, item: Record, at: object) -> None:
 def _say(transcript: Transcript, role: str, text: str, at: object, channel: str) -> None:
     if transcript.state.get("is_helper"):
         transcript.skip(FROM_AN_AGENT, 1 if channel == "event" else 0)
-    elif transcript.say(role, text, at, channel=channel) and role == "user":
+        return
+    transcript.say(role, text, at, channel=channel)
+    # A rollback counts prompts, even those that leave no turn, such as an image.
+    is_prompt = role == "user" and (own_words(text) or (channel == "event" and not text))
+    if role != "user":
+        transcript.state.pop("unpaired", None)
+    elif is_prompt and transcript.state.pop("unpaired", channel) == channel:
         transcript.state.setdefault("prompts", []).append(transcript.line)
+        transcript.state["unpaired"] = channel
 
 
 def _is_injected(block: str) -> bool:
@@ -105,7 +113,7 @@ def _is_injected(block: str) -> bool:
 
 
 def _read_call(transcript: Transcript, call: Record) -> None:
-    transcript.note("step", "tool")
+    transcript.note_tool_use()
     name, before = call["name"], len(transcript.traces)
     given = json.loads(call["arguments"]) if "arguments" in call else {"input": call["input"]}
     command = _as_line(given.get("cmd") or given.get("command") or "")

@@ -16,7 +16,7 @@ _ADDED_TAGS = (
     *("hook_context", "oai-mem-citation"),
 )
 _AFTER_IDE_CONTEXT = "## My request for Codex:"
-_PRIVATE_TAG = r"(?i)(?<!`)<(/?)private>"  # In backticks, it is only being talked about.
+_PRIVATE_TAG = r"(?i)<(/?)private(?: [^<>\n]{0,100})?>"
 
 
 def own_words(text: str) -> str:
@@ -34,7 +34,9 @@ def own_words(text: str) -> str:
 
 def without_private(text: str) -> str:
     """The text without what stands between <private> tags. One that is left open hides the rest."""
-    if "<private>" not in text.lower():
+    lower = text.lower()
+    is_talked_about = lower.count("<private") == lower.count("`<private>`")
+    if "<private" not in lower or (is_talked_about and "</private>" not in lower):
         return text
     kept, depth, position = [], 0, 0
     for tag in re.finditer(_PRIVATE_TAG, text):

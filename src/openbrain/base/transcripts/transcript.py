@@ -19,11 +19,11 @@ FROM_THE_CLIENT = "that the client wrote"
 ABANDONED = "on a branch that was abandoned"
 SWITCHED_OFF = "from where hooks are off"
 
-OUTLAST_A_REWIND = ("commit", "pull_request", "rewind", "folder", "branch")
+OUTLAST_A_REWIND = ("commit", "pull_request", "rewind", "folder", "branch", "purge")
+MAY_QUOTE_THE_USER = ("title", "summary", "plan")
 
 _LONGEST_TURN = 100_000
 _TWINS_AWAITED = 8
-_MAY_QUOTE_THE_USER = ("title", "summary", "plan")
 
 
 class Transcript:
@@ -58,7 +58,7 @@ class Transcript:
 
         Clients write some messages twice, in two channels. The second is passed over.
         """
-        if not (text := self._public(own_words(given))):
+        if not (text := self.public(own_words(given))):
             if given.lstrip().startswith(OF_ANOTHER_AGENT):
                 self.skip(FROM_AN_AGENT)
             elif given.strip() and not own_words(given):
@@ -76,13 +76,14 @@ class Transcript:
             self.note("step", "reply")
         if self._is_off():
             self.skip(SWITCHED_OFF)
+            self._withhold()
         elif not (is_sent_again or set(_lines_of(text)) < set(self.state.get("early", ()))):
             self.turns += turns
         return True
 
     def hear_early(self, reply: str, *, is_coming: bool) -> None:
         """Add the last reply as a hook was told it, unless the transcript has it already."""
-        text = self._public(own_words(reply))
+        text = self.public(own_words(reply))
         if text and self.state.get("last") != _checksum("assistant", text.rpartition("\n")[2]):
             self.turns += self._turns_of("assistant", text, None, counts=not is_coming)
             self.state["early"] = _lines_of(text)
@@ -90,10 +91,14 @@ class Transcript:
 
     def note(self, kind: str, text: object, name: object = "") -> None:
         """Add a trace of work. Of those with one kind and name, the latest stands."""
-        is_withheld = kind in _MAY_QUOTE_THE_USER and self.state.get("has_private")
+        is_withheld = kind in MAY_QUOTE_THE_USER and self.state.get("withholds")
         if isinstance(text, str) and not (is_withheld or self._is_off()):
             trace = {"kind": kind, "name": without_private(str(name)), "line": self.line}
             self.traces.append(trace | {"text": without_private(text)})
+
+    def note_tool_use(self) -> None:
+        self.note("step", "tool")
+        self.state.pop("whole", None)  # What is said again after this is meant again.
 
     def note_file(self, path: object) -> None:
         """Note an edit, by the file's path inside the session's folder."""
@@ -169,11 +174,16 @@ class Transcript:
         self.state["twins"] = [*awaited, [checksum, channel]][-_TWINS_AWAITED:]
         return False
 
-    def _public(self, text: str) -> str:
+    def public(self, text: str) -> str:
         public = without_private(text)
-        if public != text:  # A client's summary could quote it, without the tags.
-            self.state["has_private"] = True
+        if public != text:
+            self._withhold()
         return public
+
+    def _withhold(self) -> None:
+        """Something is not to be recorded, and a client's summary could quote it."""
+        self.state["withholds"] = True
+        self.traces = [each for each in self.traces if each["kind"] not in MAY_QUOTE_THE_USER]
 
     def _is_off(self) -> bool:
         return bool(self.folder and self._is_off_in(self.folder))

@@ -35,7 +35,8 @@ def record_turns(event: Event) -> None:
     if progress.get("offset", 0) > size:
         progress = {}
     if event.is_off:  # What was said meanwhile must not be recorded later either.
-        write_private(progress_file, progress | {"offset": size, "line": 0, "queue": []})
+        passed = {"offset": size, "line": 0, "queue": [], "withholds": True}
+        write_private(progress_file, progress | passed)
         return
     transcript = Transcript(progress, is_off_in=event.is_off_in)
     if size:

@@ -4,12 +4,13 @@ import re
 from typing import Any
 
 from openbrain.base.wording import shorten
+from openbrain.domain.details import FRONTMATTER, INFERRED
 from openbrain.domain.memory import short_id
 from openbrain.search.showing import IRRELEVANT_BELOW
 
 _UUID = re.compile(r"(?:openbrain://memory/)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
-_LONGEST_TITLE = 24  # Of one that only repeats the start of its text.
+_LONGEST_TITLE = 48  # Of one that only repeats the start of its text.
 # What a user wrote there is not ours to shorten.
 _THEIR_OWN = ("text", "title", "ref", "session", "metadata", "properties", "tags", "answer")
 _USUAL = {"status": "active", "standing": "kept", "offset": 0, "uses": 0, "pending_vectors": 0}
@@ -20,6 +21,8 @@ _OF_A_HIT = (
     *("superseded_by", "conflicts", "signals"),
 )
 _NOT_OF_A_SEARCH = ("mode", "reranked", "elsewhere")  # Its notices tell of these where it matters.
+_QUOTED_IN = {"ask": "answer", "wiki_get": "markdown"}  # Where a reply quotes its sources.
+_FOR_PROGRAMS = (INFERRED, FRONTMATTER)
 _FOR_CHATGPT = {name: {"type": "string"} for name in ("id", "title", "url")}
 _OUTPUTS: dict[str, dict[str, Any]] = {
     "search": {
@@ -37,6 +40,12 @@ def briefly(tool: str, reply: dict[str, Any], items: str | None) -> dict[str, An
     """A reply in its brief form. `items` names its list, which stays even if it is empty."""
     if tool == "search":
         reply = _likely_hits(reply)
+    elif tool in _QUOTED_IN:
+        quoting = reply[_QUOTED_IN[tool]] or ""
+        sources = [e | {"text": ""} if e["text"] in quoting else e for e in reply["sources"]]
+        reply = reply | {"sources": sources}
+    elif tool in ("context", "recall"):  # Its text has all the rest.
+        reply = {name: reply[name] for name in ("text", "notices")}
     is_cited = tool in _OUTPUTS  # ChatGPT cites nothing that lacks a title and a URL.
     return ({items: []} if items else {}) | _object(reply, is_cited)
 
@@ -77,10 +86,14 @@ def _object(given: dict[str, Any], is_cited: bool) -> dict[str, Any]:
     title, text = own.get("title"), own.get("text")
     if title and text and " ".join(text.lstrip("# ").split()).startswith(title.rstrip("…")):
         own["title"] = shorten(title, _LONGEST_TITLE) if own.get("url") else None
-    return {
+    values = {
         name: value if name in _THEIR_OWN else _value(value, is_cited)
         for name, value in own.items()
-        if _says_something(name, value)
+    }
+    return {
+        name: value
+        for name, value in values.items()
+        if name not in _FOR_PROGRAMS and _says_something(name, value)
     }
 
 

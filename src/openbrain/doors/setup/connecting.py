@@ -134,7 +134,8 @@ def set_skills(
 
 
 def _saved(changes: Changes, config: ConfigFile) -> bool:
-    return bool(config.data) and changes.write(config.path, config.data)
+    has_content = bool(config.data or changes.read(config.path))  # Ours may have been all of it.
+    return has_content and changes.write(config.path, config.data)
 
 
 def _is_ours(entry: Any) -> bool:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +84,14 @@ def bring_in(
     kept_out += len(past.memory_files) - len(wanted)
     memories = 0
     for row in _rows(wanted, problems):
+        own = brain.acting_as(project=row["project"])
+        newest = partial(own.browse, ref=row["ref"], source=row["source"], strict=True, limit=1)
+        earlier = [own.fetch(each.id, version=1) for each in newest().memories]
+        if any(each.text == row["text"] for each in earlier):
+            continue
         done = brain.import_rows(rows=[{"value": row}])
+        if earlier and (new := newest().memories[0].id) != earlier[0].id:  # The file was edited.
+            own.supersede(old=earlier[0].id, new=new)
         memories += done.imported
         problems += [f"{row['ref']}: {each.message}" for each in done.errors]
     if kept_out:
@@ -107,10 +116,11 @@ def _rows(files: dict[Path, str | None], problems: list[str]) -> Iterator[dict[s
         if file.name == "MEMORY.md":  # It mostly lists the others.
             body = _INDEX_LINE.sub("", body)
         body = without_private(body).strip()
+        title = values.get("description") or values.get("name") or ""
         if any(line.strip() and not line.startswith("#") for line in body.splitlines()):
             yield {
                 "text": body,
-                "title": str(values.get("description") or values.get("name") or "")[:200],
+                "title": without_private(str(title))[:200],
                 "kind": _KINDS.get(str(values.get("type"))),
                 "project": project_of(about),
                 "ref": file.name,
@@ -123,11 +133,24 @@ def _folder_behind(project: Path, client: Client) -> str:
     """The folder that Claude Code named this one after, with a dash for each sign."""
     known = ConfigFile(client.servers_file, bytes_of(client.servers_file)).get("projects") or ()
     worked_in = (each for file in project.glob("*.jsonl") for each in folders_in(file))
-    for folders in (known, worked_in):
+    for folders in (known, worked_in, _folders_called(project.name, Path(Path.home().anchor))):
         for folder in folders:
-            if re.sub(r"[^A-Za-z0-9]", "-", folder) == project.name:
+            if _dashed(folder) == project.name:
                 return str(folder)
     return f"/{project.name.lstrip('-')}"  # It is gone, and what it held must not become global.
+
+
+def _folders_called(name: str, inside: Path) -> Iterator[Path]:
+    """The folders on this machine whose paths, with dashes, are the start of that name."""
+    with suppress(OSError):
+        for each in inside.iterdir():
+            if f"{name}-".startswith(f"{_dashed(each)}-") and each.is_dir():
+                yield each
+                yield from _folders_called(name, each)
+
+
+def _dashed(folder: object) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "-", str(folder))
 
 
 def _changed_at(file: Path) -> float:

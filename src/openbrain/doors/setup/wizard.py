@@ -320,7 +320,7 @@ class Setup:
             "with secrets masked and <private>…</private> left out."
         )
         self._remember(record=answer)
-        return answer
+        return answer or None  # A no is about these alone: others may record already.
 
     def _bring_in_past(self, clients: list[Client], wanted: bool | None) -> None:
         may_ask = self.ask if wanted is None and "past" not in self._answers() else None

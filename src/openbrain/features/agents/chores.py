@@ -37,10 +37,10 @@ _SOURCES_SHOWN = 25
 _HOW = {
     "sessions": (
         "For each of sessions, give one of summaries: its id, two to four sentences on what was "
-        "done and what is left (go on from summary_so_far), and turns' ids as its "
-        "citations. Give as candidates the user's lasting decisions, preferences, corrections and "
-        "facts, each one self-contained sentence with its citations. None is usual; the user "
-        "grades them."
+        "done and, if it has no later_turns, what is left (go on from summary_so_far), and turns' "
+        "ids as its citations. Give as candidates the user's lasting decisions, preferences, "
+        "corrections and facts, each one self-contained sentence with its citations. None is "
+        "usual; the user grades them."
     ),
     "conflicts": (
         "For each of conflicts, decide: newer or older (that one holds, and the other ends), or "
@@ -66,6 +66,7 @@ class SessionChore(Value):
     date: str
     summary_so_far: str | None
     turns: list[Said]
+    later_turns: int  # They come in the next batch.
 
 
 class ConflictChore(Value):
@@ -172,6 +173,7 @@ def _next_part(context: Context, episode: Memory) -> SessionChore | None:
         date=_day(last),
         summary_so_far=summary.text if summary else None,
         turns=shown,
+        later_turns=len(turns) - 1 - ids.index(last.id),
     )
 
 
@@ -189,7 +191,11 @@ def _conflicts(context: Context, project: str | None) -> tuple[int, Iterator[Val
             connection, context.readable, status="open", project=project, also_from=DOUBTFUL_FROM
         )
         found.sort(key=lambda each: -each[0].confidence)
-        pairs = described(connection, found[: _MOST["conflicts"]])
+        first = found[: _MOST["conflicts"]]
+        numbers = [number for each, _ in first for number in (each.older, each.newer)]
+        sides = memories.having(connection, context.readable, "number", numbers)
+        denied = {each.id for each in sides if context.assistance.is_denied(each)}
+        pairs = described(connection, first)
     chores = (
         ConflictChore(
             id=each.id[:8],
@@ -197,7 +203,7 @@ def _conflicts(context: Context, project: str | None) -> tuple[int, Iterator[Val
             newer=f"{each.newer.created_at.astimezone().date()}: {each.newer.text}",
         )
         for each in pairs
-        if not context.assistance.denies(each.older.text, each.newer.text)
+        if denied.isdisjoint((each.older.id, each.newer.id))
     )
     return len(found), chores
 
@@ -210,7 +216,8 @@ def _notes(context: Context, project: str | None) -> tuple[int, Iterator[Value]]
         due = [
             each
             for each in newest
-            if (awaits_reading(each) or not each.tags)
+            if each.kind in KINDS
+            and (awaits_reading(each) or not each.tags)
             and {"kind", "tags"} & inferred_of(each).keys()
             and not context.assistance.is_denied(each)
             and {"kind", "tags"} & open_fields_of(connection, each)

@@ -14,6 +14,7 @@ from openbrain.core.reply import Reply
 from openbrain.domain.details import current_text, is_approved
 from openbrain.domain.fields import Name, Names, Query, Scope, as_list
 from openbrain.domain.selection import Selection
+from openbrain.features.agents.episodes import build_last_episode
 from openbrain.features.agents.pack_budget import Item, Pack, Part, Section, as_parts, packed
 from openbrain.features.agents.pack_items import (
     action_section,
@@ -67,6 +68,7 @@ def context(
     if most := context.caller.reply_tokens:  # The citations take as much again as the text.
         budget = min(budget, most // 2)
     hits = _search(context, query, selection) if query else []
+    build_last_episode(context, selection.project)
     with context.reading() as connection:
         standing = standing_memories(context, connection, selection)
         rules = [each for each in standing if each.kind == "rule"]

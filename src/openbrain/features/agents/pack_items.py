@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from openbrain.base.folding import fold
-from openbrain.base.wording import count
+from openbrain.base.wording import count, shorten
 from openbrain.core.context import Context
 from openbrain.core.vault.naming import notes_called
 from openbrain.domain.details import ABOUT_FILE
@@ -30,14 +30,15 @@ from openbrain.features.planning.task_homes import (
     repos_of,
     tasks_with,
 )
-from openbrain.language.episodes import facts_of, headline
+from openbrain.language.episodes import EDITED, facts_of, headline
 from openbrain.markdown import sections
 from openbrain.search.query import Found
 from openbrain.store import judgements, memories
 from openbrain.store.database import Connection
 
 _RECENT, _NEWEST = 100, 10
-_EARLIER_SESSIONS = 4
+_EARLIER_SESSIONS = _LATEST_FILES = 4
+_LONGEST_PLACE = 72  # A branch and a folder have to fit one remark.
 _MOST_HANDOFFS, _SIDE_BY_SIDE = 5, timedelta(days=14)
 _SOON = timedelta(days=7)
 _LOG_LINES = 3
@@ -82,13 +83,17 @@ def episode_sections(
     if not (episodes := latest_episodes(context, connection, project, running)):
         return []
     last, *earlier = episodes
-    facts = facts_of(episode_of(last)).items()
-    items = [_episode_line(last), *(Item(last, text, label=label) for label, text in facts)]
+    facts = facts_of(episode_of(last))
+    files = [each.name for each in episode_of(last).traces("file")]
+    if files[_LATEST_FILES:]:  # So that they leave room for where it stopped.
+        facts[EDITED] = ", ".join(files[:_LATEST_FILES])
+        facts["Edited before"] = ", ".join(files[_LATEST_FILES:])
+    items = [_episode_line(last), *(Item(last, text, label=name) for name, text in facts.items())]
     title = "This session so far" if last.session == running else "Last session"
     lines = [_episode_line(each, with_files=True) for each in earlier[:_EARLIER_SESSIONS]]
     return [
         Section("episode", f"{title} (unreviewed)", items, weight, 950),
-        Section("episodes", "Other recent sessions (unreviewed)", lines, weight / 4, 260),
+        Section("episodes", "Other recent sessions (unreviewed)", lines, weight / 4, 340),
     ]
 
 
@@ -97,11 +102,12 @@ def _episode_line(memory: Memory, *, with_files: bool = False) -> Item:
     text = episode.title if with_files else headline(episode)
     if with_files and (files := episode.traces("file")[:2]):
         text += f" - edited {', '.join(each.name for each in files)}"
+    if with_files and episode.stopped:
+        text += f" - ended: {episode.stopped}"
     places = {"branch": episode.noted("branch")}
     places["in"] = "" if memory.project else episode.noted("folder")
-    named = (
-        f"{word} {json.dumps(name, ensure_ascii=False)}" for word, name in places.items() if name
-    )
+    shown = {word: shorten(name, _LONGEST_PLACE) for word, name in places.items() if name}
+    named = (f"{word} {json.dumps(name, ensure_ascii=False)}" for word, name in shown.items())
     return Item(memory, text, ", ".join(named))
 
 

@@ -26,7 +26,8 @@ _REPLIES_THAT_MAY_RETRACT = 3
 _LATER_READ, _LATER_JUDGED = 30, 5
 _DOUBT_FROM = 0.2  # To hold one back costs only a person's glance.
 _RETRACTS = re.compile(
-    r"(?i)^(?:no|nope|nah|wait)\b|\b(?:actually|instead|after all|never ?mind|second thoughts?"
+    r"(?i)^(?:(?:hm+|u[hm]+|er+m?|[oa]h|well|ok|okay|sorry)\W{1,4}){0,3}(?:no|nope|nah|wait)\b"
+    r"|\b(?:actually|instead|after all|never ?mind|second thoughts?"
     r"|chang(?:ed?|ing) (?:my|our) minds?|change of plans?|(?:scratch|scrap|forget|ignore|disregard"
     r"|cancel|undo|revert) (?:that|it|this|what)|take (?:that|it) back|i was wrong|it is[.,!]?$)"
 )
@@ -73,6 +74,8 @@ def _allowed(context: Context) -> list[Memory]:
             each
             for each in live_candidates(connection, wanted)
             if _sessions_of(connection, each) >= rule.promote_after_sessions
+            # An assistant may cite the user for what they never said.
+            and (rule.promote_from != "user" or evidence_of(each).level != "assistant")
         ]
         lives = history.of_memories(connection, [each.number for each in ready])
     # Once it has had a grade, even one that was undone, it is for a person to decide.

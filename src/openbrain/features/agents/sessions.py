@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from openbrain.base.agents import SHARE_A_SERVER, agent_name
+from openbrain.base.agents import agent_name
 from openbrain.base.errors import ConflictError, NotAllowedError, NotFoundError
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
@@ -23,6 +23,7 @@ from openbrain.features.common.by_role import in_role
 from openbrain.features.common.filters import Limit, Offset, everything
 from openbrain.features.memories.superseding import supersede_with
 from openbrain.language.facets import ROLE
+from openbrain.language.restating import subject_of
 from openbrain.store import memories
 from openbrain.store.database import Connection
 
@@ -246,9 +247,6 @@ def session_wrap(
         or context.caller.session
         or f"{context.actor} {context.project or 'global'} {context.today}"
     )
-    is_one_session = bool(
-        session or (context.caller.session and context.caller.agent not in SHARE_A_SERVER)
-    )
     with writing(context, "wrap") as writer:
         before = _find_or_start_lane(context, writer, key, scope, None, any_project)
         _notice_ignored_project(context, before, project)
@@ -257,7 +255,7 @@ def session_wrap(
         event_count = memories.count(writer.connection, _events_in(lane))
         handoff = None
         if to or not scope:
-            handoff = _hand_off(context, writer, lane, agent_name(to or ANYONE), is_one_session)
+            handoff = _hand_off(context, writer, lane, agent_name(to or ANYONE), bool(session))
     return Wrapped(
         **_lane(lane),
         handoff=handoff.id if handoff else None,
@@ -368,11 +366,8 @@ def _find_or_start_lane(
     return writer.create([writer.secrets.mask(draft)])[0]
 
 
-def _hand_off(
-    context: Context, writer: Writer, lane: Memory, to: str, is_one_session: bool
-) -> Memory:
-    """Save the lane's summary as a hand-off. It supersedes only that session's last for the same
-    reader, and only if the lane is known to be one session: others' work stands beside it."""
+def _hand_off(context: Context, writer: Writer, lane: Memory, to: str, is_named: bool) -> Memory:
+    """Save the lane's summary as a hand-off. Those of other sessions stand beside it."""
     earlier = in_role(writer.connection, (context.namespace,), "handoff")
     draft = replace(
         _draft(context, lane, lane.text, "handoff", details={"to": to}), standing="kept", scope=None
@@ -382,11 +377,17 @@ def _hand_off(
             return old
     (handoff,) = writer.add_rows([writer.secrets.mask(draft)])
     for old in earlier:
-        if is_one_session and {"project", "session", "details"}.isdisjoint(
-            old.differences(handoff)
-        ):
+        is_same_lane = {"project", "session", "details"}.isdisjoint(old.differences(handoff))
+        if is_same_lane and (is_named or (context.caller.session and _goes_on(handoff, old))):
             handoff, _ = supersede_with(writer, handoff, old)
+            context.notice(f"It replaces this session's earlier hand-off, {old.short_id}.")
     return handoff
+
+
+def _goes_on(new: Memory, old: Memory) -> bool:
+    """Whether it is about the same work. One connection may serve many conversations."""
+    before, now = (subject_of(each.text.partition("\n")[0]) for each in (old, new))
+    return new.details["to"] != ANYONE or 2 * len(before & now) >= len(before)
 
 
 def _draft(context: Context, lane: Memory, text: str, kind: str, details: dict[str, Any]) -> Memory:

@@ -36,7 +36,7 @@ Several = Annotated[list[Item], Field(max_length=100), BeforeValidator(as_list)]
 
 def _not_empty(value: Any) -> Any:
     if not value:
-        raise ValueError("is empty; give at least one")
+        raise ValueError("has an answer with no text or no citations; give at least one")
     return value
 
 

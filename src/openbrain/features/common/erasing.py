@@ -1,6 +1,7 @@
 """Erasing memories, and with them every episode that could repeat their words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from openbrain.core.writer import Writer
 from openbrain.domain.episodes import episode_id, episode_of, is_summary, sessions_of
@@ -31,4 +32,7 @@ def erase_with_episodes(
         if memories.of_session(connection, namespace, each.project, each.session or "", 0, 1):
             work = episode_of(each).work
             writer.renew_episode(each.project, each.session or "", work, after_purge=True)
+            if each.status != "active" and episode_of(each).turns:  # The user had put it away.
+                for anew in memories.having(connection, (namespace,), "id", [each.id]):
+                    writer.update(anew, replace(anew, status=each.status))
     return [each.id for each in (*episodes, *summaries)]

@@ -27,6 +27,11 @@ from openbrain.store.judgements import ConflictStatus, Judgement
 
 _BATCH = 100
 
+
+def _joined(ids: object) -> object:
+    return ",".join(map(str, ids)) if isinstance(ids, list) else ids
+
+
 Rulings = Annotated[list[Ruling], Field(max_length=500), BeforeValidator(as_list)]
 
 
@@ -110,7 +115,9 @@ def conflicts_list(
 )
 def conflicts_resolve(
     context: Context,
-    id: Annotated[Text, "The conflict's id, or several with commas."],
+    id: Annotated[
+        Annotated[Text, BeforeValidator(_joined)], "The conflict's id, or several with commas."
+    ],
     decision: Annotated[Decision, "Which one is true now, or that both are."],
     *,
     more: Annotated[Rulings | None, "Others, each with its own decision."] = None,

@@ -15,7 +15,7 @@ from openbrain.core.replay import replay
 from openbrain.core.reply import Reply
 from openbrain.core.vault.naming import backlinks
 from openbrain.core.writer import Writer, writing
-from openbrain.domain.episodes import is_episode
+from openbrain.domain.episodes import episode_of, is_episode
 from openbrain.domain.fields import Id, Name
 from openbrain.domain.memory import CITES, PART_OF, SUPERSEDES, Status, short_id
 from openbrain.features.common.erasing import erase_with_episodes
@@ -94,6 +94,8 @@ def purge(
             if id
             else memories.numbers(connection, selection)
         )
+        if selection.session and not numbers:  # It may have left work, but no turn.
+            numbers = memories.numbers(connection, replace(selection, episodes=True))
         if expect is not None and len(numbers) != expect:
             raise ConflictError(
                 f"The purge matches {count(len(numbers), 'memory')}, not {expect}, so nothing was "
@@ -130,7 +132,7 @@ def _number_to_purge(context: Context, connection: Connection, id: str | int) ->
             f"{memory.short_id} is or was a line of {memory.path}, whose history holds it. Copy "
             "what should stay to a new note, and purge that one."
         )
-    if is_episode(memory):
+    if is_episode(memory) and episode_of(memory).turns:
         raise InvalidInputError(
             f"{memory.short_id} is made from its session's turns, and would come back. Purge "
             f"those: `brain purge --session {memory.session}`."
