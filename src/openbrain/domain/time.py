@@ -3,8 +3,9 @@
 import calendar
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
-from typing import Literal, NamedTuple
+from datetime import UTC, date, datetime, timedelta, timezone
+from functools import cache
+from typing import Any, Literal, NamedTuple
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.wording import shorten
@@ -21,7 +22,18 @@ _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(?:\d{4}|\d\d)\b")
 _BEFORE_A_WEEKDAY = re.compile(r"^(last|on|this) (?=(?:mon|tue|wed|thu|fri|sat|sun)(?!th))")
 _A_CLOCK_READING = re.compile(r"now|hour|minute|second|noon|midnight|\d ?[ap]m|\d:\d")
 _SAYS_WHICH_YEAR = re.compile(r"\d{4}|\d[./-]\d\d?[./-]\d|ago|last|yesterday")
-_LONGEST_DATE = 80
+# As in "(GMT+9)" and JavaScript's "GMT+0900 (Japan Standard Time)".
+_NAMED_OFFSET = re.compile(
+    r"\(?(?<![A-Za-z/])(?:(?i:GMT|UTC?)|(?!OCT|SEPT|SAT)[A-Z]{2,3}T) ?(?P<sign>[+−–-]) ?"
+    r"(?P<hours>\d\d?)(?:[:.]?(?P<minutes>[0-5]\d))?(?![\d:.])\)?(?: \([^()]{1,60}\))?"
+)
+_NUMBER = re.compile(r"\d+")
+_LANGUAGES = (
+    *("es", "pt", "fr", "de", "it", "nl", "sv", "da", "nb", "fi", "pl", "cs"),
+    *("ru", "uk", "tr", "id", "vi", "ja", "zh", "ko"),
+)
+_LONGEST_DATE = 120
+RANGE_SIGN = "→"  # Between the two ends of a date in Notion.
 _CALENDAR = (datetime(1, 1, 3, tzinfo=UTC), datetime(9999, 12, 29, tzinfo=UTC))
 
 # Not from `calendar`, whose names follow the locale.
@@ -101,6 +113,8 @@ def parse_recorded(value: object, order: DateOrder | None = None) -> Period:
     """A date from a file. "Yesterday" is refused, as nobody knows when that was written."""
     text = str(value).strip()
     try:
+        if RANGE_SIGN in text:
+            return _recorded_range(text, order)
         if not _DAY_NUMBER.fullmatch(text) and (moment := _written_moment(text, order)):
             return _written_period(text, moment)
     except (ValueError, OverflowError, OSError) as error:
@@ -116,6 +130,19 @@ def parse_recorded(value: object, order: DateOrder | None = None) -> Period:
     )
 
 
+def _recorded_range(text: str, order: DateOrder | None) -> Period:
+    """Its zone is written once, on either side, and an end on the same day may be only a time."""
+    if len(text) > _LONGEST_DATE:
+        raise ValueError(text)
+    offset = _NAMED_OFFSET.search(text)
+    zone = offset[0] if offset else ""
+    first, last = (each.strip() for each in _NAMED_OFFSET.sub("", text).split(RANGE_SIGN))
+    start = parse_recorded(f"{first} {zone}", order)
+    if not _SAYS_WHICH_YEAR.search(last):
+        return start
+    return Period(start.start, parse_recorded(f"{last} {zone}", order).end)
+
+
 def _written_period(text: str, moment: datetime) -> Period:
     has_time = _A_CLOCK_READING.search(text.lower()) or _UNIX_TIME.fullmatch(text)
     return _period(moment, "instant" if has_time or moment.hour else "day")
@@ -125,6 +152,13 @@ def _written_moment(text: str, order: DateOrder | None) -> datetime | None:
     """A complete date in any common spelling, or None."""
     if len(text) > _LONGEST_DATE:
         raise ValueError(text)
+    if offset := _NAMED_OFFSET.search(text):
+        # dateutil reads GMT+9 as POSIX does, nine hours behind.
+        moment = _written_moment(text.replace(offset[0], " ").strip(" ,"), order)
+        ahead = timedelta(hours=int(offset["hours"]), minutes=int(offset["minutes"] or 0))
+        return moment and moment.replace(
+            tzinfo=timezone(ahead if offset["sign"] == "+" else -ahead)
+        )
     if _UNIX_TIME.fullmatch(text):
         seconds = float(text)
         return datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC)
@@ -144,8 +178,28 @@ def _written_moment(text: str, order: DateOrder | None) -> datetime | None:
             for default in map(datetime.fromisoformat, ("2000-01-01", "2004-03-03"))
         )
     except parser.ParserError:
-        return None
+        return _in_another_language(text)
     return first if first == second else None
+
+
+def _in_another_language(text: str) -> datetime | None:
+    """Such as "5 de marzo de 2024 15:04". The parser is slow to load, so it is asked only about
+    what has a year, a day and a word."""
+    numbers = _NUMBER.findall(text)
+    years = [int(each) for each in numbers if len(each) == 4]
+    if len(numbers) < 2 or not years or not any(map(str.isalpha, text)) or _YEAR_LAST.search(text):
+        return None
+    moment: datetime | None = _reader_of_languages().get_date_data(text).date_obj
+    # It mends a day that no calendar has by taking the numbers in another order.
+    return moment if moment and moment.year in years and moment.day in map(int, numbers) else None
+
+
+@cache
+def _reader_of_languages() -> Any:
+    from dateparser.date import DateDataParser
+
+    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "TIMEZONE": "UTC"}
+    return DateDataParser(languages=list(_LANGUAGES), settings=settings)
 
 
 def _zone(name: str | None, offset: int | None) -> int | None:

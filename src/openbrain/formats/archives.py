@@ -1,11 +1,16 @@
-"""Unpacking zip and Zstandard files as streams, and only as far as a real export expands."""
+"""Listing folders and zips, and unpacking only as far as a real export expands."""
 
 import io
+import os
+import shutil
+import tempfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from openbrain.base.errors import InvalidInputError, first_line
@@ -38,10 +43,62 @@ class _Allowance:
             )
 
 
+def files_in(path: Path, suffixes: tuple[str, ...]) -> list[File]:
+    """The files with these lower-case suffixes in a folder or a zip, named by their paths in it.
+
+    Any other file is itself, whatever its suffix. What is hidden is passed over. A folder or a zip
+    that holds only zips is a download in parts, and those are opened; among other files, a zip is
+    an attachment.
+    """
+    if not path.is_dir():
+        is_zip = _is_zip(path.name) or (not path.suffix and zipfile.is_zipfile(path))
+        if not is_zip:
+            return [_on_disk(path, path.name)]
+        files = _files_in_zip(path, suffixes, _are_parts)
+        shown = [each for each in files if not any(map(_is_hidden, PurePosixPath(each.name).parts))]
+        return shown or files  # A zip of one hidden folder is meant to be read.
+    names = sorted(_names_under(path))
+    if _are_parts(names):
+        return [file for name in names for file in files_in(path / name, suffixes)]
+    return [_on_disk(path / name, name) for name in names if name.lower().endswith(suffixes)]
+
+
 def json_files_in_zip(path: Path) -> list[File]:
     """The JSON files in a zip, and in any zip inside it, as that is how a large export comes."""
+    return _files_in_zip(path, (".json", ".jsonl"), lambda _: True)
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def _are_parts(names: list[str]) -> bool:
+    return all(map(_is_zip, names))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def _on_disk(path: Path, name: str) -> File:
+    return File(name, path.stat().st_size, partial(io.FileIO, path))
+
+
+def _names_under(folder: Path) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [each for each in folders if not _is_hidden(each)]
+        paths = (Path(parent, name) for name in names if not _is_hidden(name))
+        yield from (each.relative_to(folder).as_posix() for each in paths if each.is_file())
+
+
+def _files_in_zip(
+    path: Path, suffixes: tuple[str, ...], opens_zips: Callable[[list[str]], bool]
+) -> list[File]:
+    allowance = _Allowance(path)
     try:
-        return list(_members(path, _Allowance(path), levels=1))
+        archive = zipfile.ZipFile(path)
+        names = [each.filename for each in _listed(archive)]
+        return list(_members(archive, suffixes, allowance, opens_zips=opens_zips(names)))
     except InvalidInputError:
         raise
     except (*READ_ERRORS, ValueError) as error:
@@ -50,22 +107,43 @@ def json_files_in_zip(path: Path) -> list[File]:
         ) from error
 
 
-def _members(source: Path | IO[bytes], allowance: _Allowance, levels: int) -> Iterator[File]:
-    archive = zipfile.ZipFile(source)
-    suffixes = (".json", ".jsonl", ".zip") if levels else (".json", ".jsonl")
-    for member in sorted(archive.infolist(), key=lambda each: each.filename):
+def _listed(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    """Its files, without those that macOS adds."""
+    members = sorted(archive.infolist(), key=lambda each: each.filename)
+    return [
+        each
+        for each in members
+        if not (each.filename.endswith(("/", ".DS_Store")) or "__MACOSX" in each.filename)
+    ]
+
+
+def _members(
+    archive: zipfile.ZipFile, suffixes: tuple[str, ...], allowance: _Allowance, *, opens_zips: bool
+) -> Iterator[File]:
+    for member in _listed(archive):
         name = member.filename
-        if "__MACOSX" in name or not name.lower().endswith(suffixes):
+        is_part = opens_zips and _is_zip(name)
+        if not (is_part or name.lower().endswith(suffixes)):
             continue
         is_encrypted = member.flag_bits & 1
         if is_encrypted or member.compress_type not in _STREAMED_METHODS:
             cause = "has a password" if is_encrypted else "is packed by an unusual method"
             raise InvalidInputError(f"{name} {cause}. Unpack the zip, and import the folder.")
         allowance.spend(member.file_size)
-        if name.lower().endswith(".zip"):
-            yield from _members(archive.open(member), allowance, levels - 1)
+        if is_part:
+            yield from _members(_inner_zip(archive, member), suffixes, allowance, opens_zips=False)
         else:
             yield File(name, member.file_size, partial(archive.open, member))
+
+
+def _inner_zip(outer: zipfile.ZipFile, member: zipfile.ZipInfo) -> zipfile.ZipFile:
+    """Read from a nameless copy. In place, each step back would unpack it from its start."""
+    with ExitStack() as resources, outer.open(member) as packed:
+        copy = resources.enter_context(tempfile.TemporaryFile())
+        shutil.copyfileobj(packed, copy)
+        inner = zipfile.ZipFile(copy)
+        weakref.finalize(inner, resources.pop_all().close)
+    return inner
 
 
 def open_zstandard(path: Path) -> IO[bytes]:

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 from openbrain.base.errors import InvalidInputError
 from openbrain.domain.fields import LONGEST_TEXT
 from openbrain.formats.lines import LONGEST_LINE, lines_of
-from openbrain.formats.record import BadRecord, Record, names_a_text, recognise
+from openbrain.formats.record import BadRecord, Record, names_a_text, names_a_title, recognise
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 30
@@ -25,8 +25,13 @@ class Header(NamedTuple):
 
 
 def find_header(lines: list[str]) -> Header | None:
+    """The header of a table with a text column, or failing that, with a title column."""
+    return _best_header(lines, names_a_text) or _best_header(lines, names_a_title)
+
+
+def _best_header(lines: list[str], is_enough: Callable[[list[str]], bool]) -> Header | None:
     """The line and separator that give the most known columns; a title may be the word "Notes"."""
-    best, most_known = None, 0
+    best, most_known = None, -1
     for separator in SEPARATORS:
         widest_above = 0
         for position, line in enumerate(each[:LONGEST_HEADER] for each in lines):
@@ -37,7 +42,7 @@ def find_header(lines: list[str]) -> Header | None:
             width, known = sum(map(bool, map(str.strip, cells))), len(recognise(cells))
             # Titles are narrower than the table. Under a row as wide, "note" is only a value.
             is_plausible = width > widest_above or known == width > 1
-            if names_a_text(cells) and is_plausible and known > most_known:
+            if is_enough(cells) and is_plausible and known > most_known:
                 best, most_known = Header(position, separator, cells), known
             widest_above = max(widest_above, width)
     return best
@@ -54,7 +59,8 @@ def read_csv(
     found = find_header(opening)
     if not found:
         raise InvalidInputError(
-            "No header row names a text column. Add a first row such as: text,created_at,tags"
+            "No header row names a text column or a title column. Add a first row such as: "
+            "text,title,created_at,tags"
         )
     position, separator, header = found
     names = _unique(header)

@@ -7,25 +7,33 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Literal
 
 from openbrain.base.encoding import OR_UNFIT, detect_encoding, errors_for, named_encoding
 from openbrain.base.errors import InvalidInputError
 from openbrain.formats.csv_rows import find_header, read_csv
-from openbrain.formats.json_rows import LARGEST_DOCUMENT, keys_with_rows, read_json, read_json_lines
+from openbrain.formats.json_rows import (
+    LARGEST_DOCUMENT,
+    Notice,
+    keys_with_rows,
+    read_json,
+    read_json_lines,
+)
 from openbrain.formats.lines import LongLineError
 from openbrain.formats.plain_text import read_plain_text
-from openbrain.formats.record import BadRecord, Record, recognise, without_opening_remarks
+from openbrain.formats.record import (
+    BadRecord,
+    Record,
+    names_a_text,
+    recognise,
+    without_opening_remarks,
+)
 
 Format = Literal["jsonl", "json", "csv", "text"]
 
-_READERS: dict[Format, Callable[[IO[str]], Iterator[Record | BadRecord]]] = {
-    "jsonl": read_json_lines,
-    "json": read_json,
-    "csv": read_csv,
-    "text": read_plain_text,
-}
+_MOST_NOTICES = 10
 _BINARY_STARTS = (b"PK\x03\x04", b"%PDF-", b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 _JSON_START = re.compile(r'\[\s*(?:\{|"|\]\s*$)|\{\s*"')
 _SAMPLE_LINES = 30
@@ -41,6 +49,10 @@ class Source:
     position: Callable[[], int]
     records: Iterator[Record | BadRecord]
     file: IO[str]
+    remarks: list[str]  # What the reader has had to say so far.
+
+    def notices(self) -> list[str]:
+        return list(dict.fromkeys(self.remarks))[:_MOST_NOTICES]
 
 
 @contextmanager
@@ -57,13 +69,7 @@ def open_source(path: Path, chosen: Format | None, encoding: str | None = None) 
         raw.seek(0)
         start = raw.read(4096)
         raw.seek(0)
-        if encoding:
-            encoding, errors = named_encoding(encoding, start), OR_UNFIT
-        else:
-            encoding = detect_encoding(raw)
-            errors = errors_for(encoding)
-        # Bytes that cannot be decoded fail their own row, and no other.
-        file = io.TextIOWrapper(raw, encoding, errors)
+        file = as_text(raw, encoding)
         sample = [e for _ in range(_SAMPLE_LINES) if (e := file.readline(_LONGEST_SAMPLE_LINE))]
         if start.startswith(_BINARY_STARTS) or "".join(sample)[:4096].count("\0") > 8:
             raise InvalidInputError(
@@ -71,7 +77,19 @@ def open_source(path: Path, chosen: Format | None, encoding: str | None = None) 
             )
         file.seek(0)
         format = chosen or _detect(path.suffix.lower(), sample)
-        yield Source(format, encoding, size, raw.tell, _records(format, file), file)
+        remarks: list[str] = []
+        records = _records(format, file, remarks.append)
+        yield Source(format, file.encoding, size, raw.tell, records, file, remarks)
+
+
+def as_text(raw: IO[bytes], named: str | None) -> io.TextIOWrapper:
+    """Bytes that cannot be decoded fail their own row, and no other."""
+    if not named:
+        encoding = detect_encoding(raw)
+        return io.TextIOWrapper(raw, encoding, errors_for(encoding))
+    start = raw.read(4096)
+    raw.seek(0)
+    return io.TextIOWrapper(raw, named_encoding(named, start), OR_UNFIT)
 
 
 def _opened(path: Path) -> IO[bytes]:
@@ -92,9 +110,15 @@ def _held(pipe: IO[bytes]) -> IO[bytes]:
     return held
 
 
-def _records(format: Format, file: IO[str]) -> Iterator[Record | BadRecord]:
+def _records(format: Format, file: IO[str], notice: Notice) -> Iterator[Record | BadRecord]:
+    readers: dict[Format, Callable[[IO[str]], Iterator[Record | BadRecord]]] = {
+        "jsonl": partial(read_json_lines, notice=notice),
+        "json": partial(read_json, notice=notice),
+        "csv": read_csv,
+        "text": read_plain_text,
+    }
     try:
-        yield from _READERS[format](file)
+        yield from readers[format](file)
     except LongLineError as error:
         yield BadRecord(error.line, str(error))
 
@@ -111,9 +135,13 @@ def _detect(suffix: str, sample: list[str]) -> Format:
             return "jsonl"
         return "json"
     header = find_header(sample[:1])
-    if suffix in (".csv", ".tsv") or (header and len(recognise(header.names)) > 1):
+    if suffix in (".csv", ".tsv") or (header and _is_surely_a_header(header.names)):
         return "csv"
     return "text"
+
+
+def _is_surely_a_header(names: list[str]) -> bool:
+    return names_a_text(names) and len(recognise(names)) > 1
 
 
 def _is_row(line: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from openbrain.base.encoding import check_encoding
 from openbrain.base.errors import InvalidInputError
+from openbrain.formats.apps.export import AppExport
 from openbrain.formats.chats import Chats, holds_chats
 from openbrain.formats.detect import Format, Source, open_source
 from openbrain.formats.systems.dumps import tables_in_file, tables_in_folder
@@ -29,7 +30,7 @@ def open_input(
     resources: ExitStack,
     *,
     is_local: bool,
-) -> Source | Chats | Translation:
+) -> Source | Chats | Translation | AppExport:
     encoding = options.encoding
     if encoding is not None:
         check_encoding(encoding)
@@ -43,8 +44,10 @@ def open_input(
         found = tables_in_folder(path, resources, encoding)
         if tables := recognise(found, by_name=False):
             return Translation(tables, options)
-    opened: Source | Chats
-    if format == "chats" or (format is None and holds_chats(path, encoding)):
+    opened: Source | Chats | AppExport
+    if format is None and (export := AppExport.at(path, encoding, options.date_order)):
+        opened = export
+    elif format == "chats" or (format is None and holds_chats(path, encoding)):
         opened = Chats(path, encoding, options.defaults.get("project"), is_local=is_local)
     else:
         opened = resources.enter_context(open_source(path, format, encoding))

@@ -3,12 +3,14 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from openbrain.base.errors import InvalidInputError
+from openbrain.base.wording import shorten
+from openbrain.formats.export import is_exported
 from openbrain.formats.lines import LONGEST_JSON_LINE, lines_of
-from openbrain.formats.record import REMARK, BadRecord, Record, names_a_text
+from openbrain.formats.record import REMARK, BadRecord, Record, names_a_text, names_a_title
 
 LARGEST_DOCUMENT = 1_000_000_000  # Bytes. It is read into memory whole.
 
@@ -18,8 +20,23 @@ _FIRST_KEY = re.compile(r'\{\s*("[^"]{0,100}")')
 _GAP = re.compile(rf"(?:[\s,:\ufeff\x1a]++|{REMARK})*+")
 _REMARK = re.compile(REMARK)
 
+Notice = Callable[[str], None]
 
-def read_json_lines(file: IO[str]) -> Iterator[Record | BadRecord]:
+
+def _unheard(message: str) -> None:
+    """For a caller to whom an object's lists are cells."""
+
+
+def read_json_lines(file: IO[str], notice: Notice = _unheard) -> Iterator[Record | BadRecord]:
+    rows, last = 0, None
+    for record in _lines(file):
+        rows, last = rows + 1, record
+        yield record
+    if rows == 1 and isinstance(last, Record):
+        _tell_of_one_row(last.value, notice)
+
+
+def _lines(file: IO[str]) -> Iterator[Record | BadRecord]:
     for number, line in enumerate(lines_of(file, LONGEST_JSON_LINE), start=1):
         # Files that were joined end to end have a byte order mark in the middle.
         row = line.lstrip("\ufeff").strip().rstrip(",\x1a")
@@ -30,11 +47,11 @@ def read_json_lines(file: IO[str]) -> Iterator[Record | BadRecord]:
                 yield BadRecord(number, f"Not valid JSON ({_cause(error)}). Correct the line.")
 
 
-def read_json(file: IO[str]) -> Iterator[Record | BadRecord]:
+def read_json(file: IO[str], notice: Notice = _unheard) -> Iterator[Record | BadRecord]:
     cursor = _Cursor(whole_document(file))
     try:
         while start := cursor.peek():
-            yield from _items(cursor) if start == "[" else _object(cursor)
+            yield from _items(cursor) if start == "[" else _object(cursor, notice)
     except (ValueError, RecursionError) as error:
         yield BadRecord(
             getattr(error, "lineno", cursor.line),
@@ -97,13 +114,17 @@ def _items(cursor: _Cursor) -> Iterator[Record | BadRecord]:
     cursor.move_to(cursor.position + 1)
 
 
-def _object(cursor: _Cursor) -> Iterator[Record | BadRecord]:
+def _object(cursor: _Cursor, notice: Notice) -> Iterator[Record | BadRecord]:
     start, line = cursor.position, cursor.line
     value = cursor.take()
-    holders = set(keys_with_rows(value))
+    holders = dict.fromkeys(keys_with_rows(value))
     if not holders:
+        _tell_of_one_row(value, notice)
         yield Record(line, value)
         return
+    rest = [key for key in value if key not in holders and value[key]]
+    left_out = f" Left out: {_named(rest)}." if rest else ""
+    notice(f"The rows were read from {_named(list(holders))}.{left_out}")
     members = _Cursor(cursor.text[start + 1 : cursor.position - 1], line)
     while members.peek():
         if members.take() in holders and members.peek() == "[":
@@ -119,8 +140,28 @@ def keys_with_rows(value: Any) -> list[str]:
     lists = {key: item for key, item in value.items() if isinstance(item, list) and item}
     if names_a_text([key for key in value if key not in lists]):
         return []
-    of_rows = [k for k, v in lists.items() if isinstance(v[0], dict) and names_a_text(list(v[0]))]
+    of_rows = _lists_of(value, names_a_text) or _lists_of(value, names_a_title)
     return of_rows or list(lists if len(value) == 1 else ())
+
+
+def _lists_of(value: dict[str, Any], is_row: Callable[[list[str]], bool]) -> list[str]:
+    firsts = {key: item[0] for key, item in value.items() if isinstance(item, list) and item}
+    return [key for key, first in firsts.items() if isinstance(first, dict) and is_row(list(first))]
+
+
+def _tell_of_one_row(value: Any, notice: Notice) -> None:
+    """An object with a text of its own may yet have been meant as a wrapper."""
+    if not isinstance(value, dict) or is_exported(value):
+        return
+    if lists := _lists_of(value, names_a_text) or _lists_of(value, names_a_title):
+        notice(
+            f"An object was read as one row, with {_named(lists)} in its metadata. If the rows are "
+            "in there, undo the import, and save that list as a file of its own."
+        )
+
+
+def _named(keys: list[str]) -> str:
+    return shorten(", ".join(map(repr, keys)), 300)
 
 
 def _cause(error: Exception) -> str:

@@ -1,7 +1,8 @@
 """What a reader yields, before anything is checked."""
 
 import re
-from functools import lru_cache
+from collections.abc import Mapping
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from openbrain.base.folding import fold
@@ -36,6 +37,29 @@ _SPELLINGS = {
         )
     },
 }
+
+# Columns that stay in `metadata`, and also fill a field that the row leaves out. They are what
+# other apps call it, in the languages that Notion speaks.
+_HINTS = {
+    "title": (
+        *("title", "name", "subject", "heading", "headline", "note_title", "page_title"),
+        *("task_name", "project_name", "doc_name", "meeting_name", "page", "task"),
+        *("titel", "titre", "titulo", "titolo", "nom", "nombre", "nome", "naam", "namn", "navn"),
+        *("название", "заголовок", "名前", "タイトル", "名称", "标题", "名稱", "이름", "제목"),
+    ),
+    "created_at": (
+        *("created_time", "creation_date", "date_created", "created_date", "created_on"),
+        *("erstellt", "erstellungszeit", "creado", "fecha_de_creacion", "date_de_creation"),
+        *("criado_em", "作成日時", "创建时间", "생성_일시"),
+        *("dates", "datum", "fecha", "data", "дата", "日付", "日期", "날짜"),
+        *("last_edited_time", "last_edited"),
+    ),
+    "tags": (
+        *("categories", "category", "keywords", "multi_select"),
+        *("etiquetas", "etiquettes", "schlagworter", "теги", "タグ", "标签", "標籤", "태그"),
+    ),
+}
+_OF_NOTES = frozenset({"status", "description", "summary", "url", "due"})
 
 
 class Record(NamedTuple):
@@ -72,13 +96,40 @@ def spelling_of(name: str) -> str:
 
 def recognise(names: list[str]) -> dict[str, str]:
     """Which of a file's column names is which field, whatever their case and spacing."""
+    return _matched(names, _SPELLINGS)
+
+
+def hints_in(names: list[str]) -> dict[str, str]:
+    """By field, the column that may stand in for it."""
+    return {field: name for name, field in _matched(names, _HINTS).items()}
+
+
+def _matched(names: list[str], table: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
     by_spelling = {spelling_of(name): name for name in reversed(names)}
     found = {}
-    for field, spellings in _SPELLINGS.items():
-        if spelling := next((each for each in spellings if each in by_spelling), None):
+    for field, spellings in table.items():
+        if spelling := next(filter(by_spelling.__contains__, _folded(spellings)), None):
             found[by_spelling[spelling]] = field
     return found
 
 
+@cache
+def _folded(spellings: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(spelling_of, spellings))
+
+
 def names_a_text(names: list[str]) -> bool:
     return "text" in recognise(names).values()
+
+
+def names_a_title(names: list[str]) -> bool:
+    """Whether a row of these columns is a note even without a text.
+
+    All sorts of data have a name or a subject, so those need another column that notes have.
+    """
+    hints = hints_in(names)
+    if "title" not in hints:
+        return False
+    others = set(recognise(names).values()) - {"ref"} or len(hints) > 1
+    spellings = set(map(spelling_of, names))
+    return spelling_of(hints["title"]) == "title" or bool(others or spellings & _OF_NOTES)

@@ -2,21 +2,24 @@
 
 import json
 import math
+from contextlib import suppress
+from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.wording import shorten
 from openbrain.domain.details import INFERABLE, INFERRED, UNREAD
-from openbrain.domain.fields import Name, Names, Object, Tags, Text, Title, Word
+from openbrain.domain.fields import LONGEST_TITLE, Name, Names, Object, Tags, Text, Title, Word
 from openbrain.domain.memory import Memory, digest
-from openbrain.domain.time import DateOrder, parse_recorded
+from openbrain.domain.time import RANGE_SIGN, DateOrder, parse_recorded
 from openbrain.domain.validation import describe
-from openbrain.formats.record import recognise, whole_number
+from openbrain.formats.record import hints_in, names_a_title, recognise, whole_number
 from openbrain.models.reader import KINDS
 
 _DATES = ("created_at", "valid_from", "valid_until")
+_TAGS: TypeAdapter[list[str]] = TypeAdapter(Tags, config=ConfigDict(defer_build=True))
 
 
 class Content(BaseModel):
@@ -66,12 +69,19 @@ def read_row(
     given = {name: item for name, item in value.items() if not _is_blank(item)}
     fields = {name: field for name, field in fields.items() if _fits_field(field, value[name])}
     known = defaults | {fields[name]: item for name, item in given.items() if name in fields}
+    others = {name: item for name, item in given.items() if name not in fields}
+    hinted = {field: given[name] for field, name in hints_in(list(given)).items()}
+    title = hinted["title"].strip() if isinstance(hinted.get("title"), str) else None
+    if "text" not in known and title and names_a_title(list(value)) and _is_flat(others):
+        rest = {name: item for name, item in others.items() if item != hinted["title"]}
+        known["text"] = f"{title}\n\n{property_lines(rest)}"
     if "text" not in known:
         had = shorten(", ".join(given), 100) or "nothing"
         raise InvalidInputError(f"The row has no text (it has {had}). Give it a 'text'.")
     if "salience" in known:
         known["salience"] = whole_number(known["salience"])
-    others = {name: item for name, item in given.items() if name not in fields}
+    if RANGE_SIGN in str(known.get("created_at")):  # Its end has no field.
+        others["dates"] = known["created_at"]
     try:
         row = _Row.model_validate(known | {"other_columns": others})
     except ValidationError as error:
@@ -89,6 +99,14 @@ def read_row(
     for name in defaults.keys() - {"project"} - {fields.get(column) for column in given}:
         whole[name] = _Row.model_fields[name].default
     content["source"] = row.source or blank.source
+    # Hints come after the key, so a file that an earlier version imported still adds nothing.
+    if title and not row.title:
+        content["title"] = title if len(title) <= LONGEST_TITLE else shorten(title, LONGEST_TITLE)
+    has_own_tags = "tags" in {fields.get(column) for column in given}
+    if not has_own_tags and (tags := _hinted_tags(hinted.get("tags"))):
+        content["tags"] = known["tags"] = tags
+    if not dates:
+        dates |= _hinted_date(hinted.get("created_at"), date_order, blank.created_at)
     left_out = [name for name in INFERABLE if name not in known and name not in row.details]
     if infers and left_out and row.kind in KINDS and INFERRED not in row.details:
         content["details"] = row.details | {INFERRED: dict.fromkeys(left_out, UNREAD)}
@@ -103,6 +121,39 @@ def read_row(
         updated_at=blank.updated_at,
         **content,
     )
+
+
+def property_lines(properties: dict[str, Any]) -> str:
+    """A line for each property that is words or a list of them, so that a search finds it."""
+    lines = []
+    for name, value in properties.items():
+        items = value if isinstance(value, list) else [value]
+        if words := [str(each) for each in items if isinstance(each, str | int | float)]:
+            lines.append(f"{name}: {', '.join(words)}")
+    return "\n".join(lines)
+
+
+def _is_flat(columns: dict[str, Any]) -> bool:
+    """An object with a title and with objects inside may be a wrapper around the real rows."""
+    cells = (value if isinstance(value, list) else [value] for value in columns.values())
+    return not any(isinstance(each, dict | list) for cell in cells for each in cell)
+
+
+def _hinted_tags(value: Any) -> tuple[str, ...]:
+    """A hint that does not fit costs no row, and is still in the metadata."""
+    if value is not None:
+        with suppress(ValidationError):
+            return tuple(_TAGS.validate_python(value))
+    return ()
+
+
+def _hinted_date(value: Any, order: DateOrder | None, now: datetime) -> dict[str, datetime]:
+    """A day that is yet to come is a plan, and not when the row was written."""
+    if value is not None:
+        with suppress(InvalidInputError):
+            if (moment := parse_recorded(value, order).start) <= now:
+                return {"created_at": moment}
+    return {}
 
 
 def _fits_field(field: str, value: Any) -> bool:

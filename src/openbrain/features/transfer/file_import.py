@@ -9,11 +9,11 @@ from openbrain.base.encoding import FALLBACK
 from openbrain.base.errors import InvalidInputError
 from openbrain.domain.progress import Progress
 from openbrain.features.transfer.row_import import Imported
-from openbrain.formats.chats import Chats, ChatTurn
+from openbrain.formats.chats import ChatTurn
 from openbrain.formats.detect import Format
 from openbrain.formats.inputs import is_url, open_input
 from openbrain.formats.record import BadRecord, Record
-from openbrain.formats.systems.translation import Options, Translation
+from openbrain.formats.systems.translation import Options
 
 _ROWS_PER_REPORT = 500
 
@@ -52,8 +52,7 @@ def import_file(
             "Conversations are raw: search them with --within conversations, and draw memories "
             "from them with `brain grade`."
         )
-    if isinstance(opened, Translation | Chats):
-        reply.notices += opened.notices()
+    reply.notices += opened.notices()
     return reply.model_copy(update={"format": opened.format})
 
 

@@ -1,0 +1,1 @@
+"""Readers for what other apps export: one file for each app."""
