@@ -156,6 +156,18 @@ def _hinted_date(value: Any, order: DateOrder | None, now: datetime) -> dict[str
     return {}
 
 
+def unread_date(value: Any, order: DateOrder | None) -> str | None:
+    """Why a row's column such as "Created time" gives it no date, if that is so."""
+    column = hints_in(list(value)).get("created_at") if isinstance(value, dict) else None
+    if not column or _is_blank(value[column]) or "created_at" in recognise(list(value)).values():
+        return None
+    try:
+        parse_recorded(value[column], order)
+    except InvalidInputError as error:
+        return f"Where {column!r} cannot be read, a row has the time of the import. {error}"
+    return None
+
+
 def _fits_field(field: str, value: Any) -> bool:
     """Whether the value can go into that field.
 

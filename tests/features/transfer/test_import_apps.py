@@ -284,6 +284,13 @@ def test_the_reply_says_which_list_held_the_rows(local, tmp_path, whole, notice,
     assert (reply.imported, notice in reply.notices[0]) == (1, True)
 
 
+def test_a_date_column_that_cannot_be_read_costs_no_row_and_is_named(local, tmp_path):
+    reply = local.import_(saved(tmp_path, "a.csv", "Notes,Created time\nLong,01/02/2024\n"))
+    assert reply.imported == 1
+    assert "'Created time' cannot be read" in reply.notices[0]
+    assert "--date-order" in reply.notices[0]
+
+
 def test_a_wrapper_is_not_taken_for_a_row_because_it_has_a_title(local, tmp_path):
     with pytest.raises(InvalidInputError, match="it has title, data"):
         local.import_(saved(tmp_path, "a.json", '{"title": "All", "data": {"rows": ["a"]}}'))

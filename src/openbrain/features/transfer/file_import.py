@@ -13,6 +13,7 @@ from openbrain.formats.chats import ChatTurn
 from openbrain.formats.detect import Format
 from openbrain.formats.inputs import is_url, open_input
 from openbrain.formats.record import BadRecord, Record
+from openbrain.formats.row import unread_date
 from openbrain.formats.systems.translation import Options
 
 _ROWS_PER_REPORT = 500
@@ -28,11 +29,15 @@ def import_file(
     is_local: bool = True,
 ) -> Imported:
     """Read the file and hand its records to `store`, which takes them to this home or a server."""
+    undated: str | None = None
     with ExitStack() as resources:
         opened = open_input(path, format, options, resources, is_local=is_local)
 
         def records() -> Iterator[Record | BadRecord]:
+            nonlocal undated
             for number, record in enumerate(opened.records, 1):
+                if isinstance(record, Record):
+                    undated = undated or unread_date(record.value, options.date_order)
                 yield record
                 if number % _ROWS_PER_REPORT == 0:
                     progress("Reading", opened.position(), opened.size)
@@ -53,6 +58,8 @@ def import_file(
             "from them with `brain grade`."
         )
     reply.notices += opened.notices()
+    if undated:
+        reply.notices.append(undated)
     return reply.model_copy(update={"format": opened.format})
 
 

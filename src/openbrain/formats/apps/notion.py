@@ -191,6 +191,8 @@ def _note(title: str, text: str, properties: dict[str, str], id: str | None) -> 
     if spelling_of(columns.get("created_at", "")) == "date":  # It may be the day of an event.
         columns["created_at"] = hints.get("created_at", columns["created_at"])
     created, tags = (properties.get(columns.get(each, ""), "") for each in ("created_at", "tags"))
+    if not created and title.startswith("@") and title[-4:].isdigit():  # A mention of a day.
+        created = title[1:]
     return Note(
         title,
         text,
