@@ -122,6 +122,16 @@ def test_a_notion_row_and_its_page_are_one_memory(local, tmp_path, form):
     assert local.import_(path).imported == 0
 
 
+def test_a_page_that_is_called_yesterday_finds_its_row(local, tmp_path):
+    files = {
+        f"Days {A}_all.csv": 'Name,Mood\n"@May 1, 2024",Calm\n"@May 2, 2024",Glad\n',
+        f"Days/@Yesterday {B}.md": "# @Yesterday\n\nMood: Glad\n\nSwam.",
+    }
+    assert local.import_(packed(tmp_path, files, "zip")).imported == 2
+    day = stored(local)[1]
+    assert (day.title, day.text) == ("@May 2, 2024", "Mood: Glad\n\nSwam.")
+
+
 @pytest.mark.parametrize(
     ("table", "text"),
     [

@@ -90,17 +90,17 @@ def _without_ids(name: str) -> str:
 
 
 def _read(files: list[File], reading: Reading) -> Iterator[Item]:
-    rows: dict[str, list[_Row]] = defaultdict(list)  # By title.
+    rows: dict[str, list[_Row]] = defaultdict(list)  # By the stem of the title.
 
     def gather(file: File) -> Iterator[Problem]:
         new = []
         for row in _rows_in(file, reading):
             if isinstance(row, Problem):
                 yield row
-            elif _is_whole(file) or not _repeats(row, rows[row.title]):
+            elif _is_whole(file) or not _repeats(row, rows[_stem(row.title)]):
                 new.append(row)
         for row in new:
-            rows[row.title].append(row)
+            rows[_stem(row.title)].append(row)
 
     pages = [each for each in files if each.name.endswith(".md")]
     yield from reading.each(_tables(files), gather)
@@ -108,6 +108,11 @@ def _read(files: list[File], reading: Reading) -> Iterator[Item]:
     for row in (row for namesakes in rows.values() for row in namesakes if not row.has_page):
         text = f"{row.title}\n\n{property_lines(row.cells)}"
         yield _note(row.title, text, row.cells, None)
+
+
+def _stem(title: str) -> str:
+    """What a row's title shares with its page's, where "@August 5, 2025" may be "@Yesterday"."""
+    return "".join(title.partition("@")[:2])
 
 
 def _tables(files: list[File]) -> list[File]:
@@ -127,7 +132,7 @@ def _is_whole(file: File) -> bool:
 
 def _repeats(row: _Row, namesakes: list[_Row]) -> bool:
     """Whether it only repeats a row of another table, as a page's view of a database does."""
-    return any(row.cells.items() <= each.cells.items() for each in namesakes)
+    return any(row.title == e.title and row.cells.items() <= e.cells.items() for e in namesakes)
 
 
 def _header(lines: list[str]) -> Header | None:
@@ -164,8 +169,8 @@ def _page(file: File, rows: dict[str, list[_Row]], reading: Reading) -> Note:
         title = ""
     lines = [_PROPERTY.fullmatch(each) for each in text.partition("\n\n")[0].split("\n")]
     properties = {line[1]: line[2].strip() for line in lines if line} if lines[0] else {}
-    if row := _row_of(file, properties, rows.get(title, [])):
-        row.has_page = True
+    if row := _row_of(file, title, properties, rows.get(_stem(title), [])):
+        row.has_page, title = True, row.title
         missing = {name: cell for name, cell in row.cells.items() if name not in properties}
         gap = "\n" if properties else "\n\n"
         text, properties = property_lines(missing) + gap + text, properties | row.cells
@@ -173,15 +178,17 @@ def _page(file: File, rows: dict[str, list[_Row]], reading: Reading) -> Note:
     return _note(title, text, properties, named["id"] if named else None)
 
 
-def _row_of(page: File, properties: dict[str, str], namesakes: list[_Row]) -> _Row | None:
+def _row_of(
+    page: File, title: str, properties: dict[str, str], namesakes: list[_Row]
+) -> _Row | None:
     """Rows have no ids, so among those of one title the folder and the properties decide."""
     folder = _ID_IN_A_PATH.sub("", str(PurePosixPath(page.name).parent))
 
-    def likeness(row: _Row) -> tuple[bool, int]:
-        return row.folder == folder, len(row.cells.items() & properties.items())
+    def likeness(row: _Row) -> tuple[bool, int, bool]:
+        return row.folder == folder, len(row.cells.items() & properties.items()), row.title == title
 
     best = max((each for each in namesakes if not each.has_page), key=likeness, default=None)
-    return best if best and any(likeness(best)) else None
+    return best if best and any(likeness(best)[:2]) else None
 
 
 def _note(title: str, text: str, properties: dict[str, str], id: str | None) -> Note:
