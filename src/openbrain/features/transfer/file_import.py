@@ -9,11 +9,12 @@ from openbrain.base.encoding import FALLBACK
 from openbrain.base.errors import InvalidInputError
 from openbrain.domain.progress import Progress
 from openbrain.features.transfer.row_import import Imported
-from openbrain.formats.chats import Chats, ChatTurn
+from openbrain.formats.chats import ChatTurn
 from openbrain.formats.detect import Format
 from openbrain.formats.inputs import is_url, open_input
 from openbrain.formats.record import BadRecord, Record
-from openbrain.formats.systems.translation import Options, Translation
+from openbrain.formats.row import unread_date
+from openbrain.formats.systems.translation import Options
 
 _ROWS_PER_REPORT = 500
 
@@ -28,11 +29,15 @@ def import_file(
     is_local: bool = True,
 ) -> Imported:
     """Read the file and hand its records to `store`, which takes them to this home or a server."""
+    undated: str | None = None
     with ExitStack() as resources:
         opened = open_input(path, format, options, resources, is_local=is_local)
 
         def records() -> Iterator[Record | BadRecord]:
+            nonlocal undated
             for number, record in enumerate(opened.records, 1):
+                if isinstance(record, Record):
+                    undated = undated or unread_date(record.value, options.date_order)
                 yield record
                 if number % _ROWS_PER_REPORT == 0:
                     progress("Reading", opened.position(), opened.size)
@@ -52,8 +57,9 @@ def import_file(
             "Conversations are raw: search them with --within conversations, and draw memories "
             "from them with `brain grade`."
         )
-    if isinstance(opened, Translation | Chats):
-        reply.notices += opened.notices()
+    reply.notices += opened.notices()
+    if undated:
+        reply.notices.append(undated)
     return reply.model_copy(update={"format": opened.format})
 
 
