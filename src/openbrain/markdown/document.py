@@ -1,12 +1,14 @@
 """A file's bytes as plain text, and back again with only the changed lines rewritten.
 
 Everything else in this package works on that text. It has no byte order mark, ends its lines with
-LF, and shows a label in place of each secret and each byte that is not text.
+LF, and shows a label in place of each secret, each byte that is not text, and in a note, of
+encoded data.
 """
 
 import codecs
 import io
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -15,6 +17,7 @@ from typing import NamedTuple
 from openbrain.base.encoding import detect_encoding
 from openbrain.base.errors import ConflictError
 from openbrain.base.masking import find_secrets
+from openbrain.markdown import encoded
 
 _ENDING = re.compile(r"(\r\n|\r|\n)")
 _LABEL = re.compile("\\[masked [\\w ]{1,20}\\]|\ufffd")
@@ -34,7 +37,7 @@ def with_lf(text: str) -> str:
 
 
 class Document:
-    def __init__(self, name: str, data: bytes, *, mask: bool = True) -> None:
+    def __init__(self, name: str, data: bytes, *, mask: bool = True, is_note: bool = False) -> None:
         self._name = name
         self.encoding, self._errors = _codec(data)
         try:
@@ -44,6 +47,11 @@ class Document:
             real = data.decode(self.encoding, self._errors)
         self._mark = "\ufeff" if real.startswith("\ufeff") else ""
         self._real = real.removeprefix(self._mark)
+        self._is_note = is_note
+        self._encoded: dict[str, str] = {}  # By label.
+        if is_note and (spans := encoded.find_encoded(self._real)):
+            spans = _outside_secrets(spans, self._real) if mask else spans
+            self._real, self._encoded = encoded.set_aside(self._real, spans)
         secrets = find_secrets(self._real) if mask else []
         self._spans = [(each.start, each.end, each.mask) for each in secrets]
         if secrets or _UNREADABLE.search(self._real):
@@ -66,13 +74,32 @@ class Document:
             follows_cr = not line and pieces[-1] == "\r"  # An LF would join it, and lose a line.
             ending = ending or usual_ending
             pieces += [line, "\r\n" if follows_cr and ending == "\n" else ending]
+        whole = "".join([*pieces, lines[-1][0]])
+        if self._is_note:
+            whole = self._with_encoded(whole)
         try:
-            return "".join([*pieces, lines[-1][0]]).encode(self.encoding, self._errors)
+            return whole.encode(self.encoding, self._errors)
         except UnicodeEncodeError as error:
             raise ConflictError(
                 f"{self._name} is saved as {self.encoding}, which cannot hold "
                 f"{error.object[error.start]!r}. Save it as UTF-8, and repeat the change."
             ) from None
+
+    def _with_encoded(self, text: str) -> str:
+        """Put the encoded data back. Only the file has it, so no change may drop it."""
+        old, new = (set(re.findall(encoded.LABEL, each)) for each in (self._real, text))
+        for label in sorted(self._encoded.keys() - new):
+            if with_lf(self._encoded[label]) not in with_lf(text):
+                raise ConflictError(
+                    f"That would erase an image or a drawing that only {self._name} holds. Keep "
+                    f"{label} in the text, or edit the file by hand."
+                )
+        if unknown := sorted(new - old):
+            raise ConflictError(
+                f"{unknown[0]} stands for an image or a drawing that {self._name} does not hold. "
+                "Leave it out, or edit the file by hand."
+            )
+        return re.sub(encoded.LABEL, lambda match: self._encoded.get(match[0], match[0]), text)
 
     def _unmasked(self, old: list[_Line], new: list[str]) -> list[str]:
         hidden = [each for line in old for each in line.hidden]
@@ -121,6 +148,12 @@ def hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, slice,
     ).get_opcodes():
         yield tag == "equal", slice(head + a, head + b), slice(head + c, head + d)
     yield True, slice(old_end, len(old)), slice(new_end, len(new))
+
+
+def _outside_secrets(spans: list[encoded.Span], text: str) -> list[encoded.Span]:
+    """The spans that do not start in a secret. A private key is base64 too, and is masked whole."""
+    edges = [edge for secret in find_secrets(text) for edge in (secret.start, secret.end)]
+    return [span for span in spans if bisect_right(edges, span[0]) % 2 == 0]
 
 
 def _codec(data: bytes) -> tuple[str, str]:

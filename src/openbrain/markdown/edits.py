@@ -14,7 +14,8 @@ from pathlib import Path
 from openbrain.base.errors import InvalidInputError, StaleFileError, VaultError
 from openbrain.base.files import DRAFT_PREFIX, ORDINARY, cause_and_cure, clear_draft, replacing
 from openbrain.base.spool import sync_folder
-from openbrain.markdown.layout import clean_path
+from openbrain.markdown.file_names import clean_path
+from openbrain.markdown.sync_tools import is_offloaded
 
 _PATIENCE_SECONDS = 20
 _BLOCK = 4096
@@ -96,7 +97,8 @@ class Edits:
     def free(self, path: str) -> str:
         """That path, or the first numbered one that no file has."""
         numbered = (f"{path[:-3]} {n}.md" if n > 1 else path for n in range(1, 100_000))
-        return next(each for each in numbered if self.read(each) is None)
+        here = (each for each in numbered if not is_offloaded(self._root, each))
+        return next(each for each in here if self.read(each) is None)
 
     def reserve_room(self) -> None:
         """Hold enough disk space to undo the changes.
@@ -177,6 +179,11 @@ class Edits:
         with _explained(file, "read"), suppress(FileNotFoundError):
             self._modes[path] = stat.S_IMODE(file.stat().st_mode)
             return file.read_bytes()
+        if is_offloaded(self._root, path):
+            raise VaultError(
+                f"{path} exists, but iCloud has offloaded it, so nothing was changed. Download it "
+                "in Finder, and repeat the change."
+            )
         return None
 
     def _put(self, path: str, data: bytes | None) -> None:

@@ -1,4 +1,4 @@
-"""Names for new files that survive a clone to Windows or macOS."""
+"""Paths that stay inside a vault, and names that survive a clone to Windows or macOS."""
 
 import os
 import re
@@ -23,6 +23,13 @@ def file_name(title: str) -> str:
     name = " ".join(words)[:_LONGEST_NAME]
     name = name.encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore").strip(". ") or "Untitled"
     return _RESERVED_NAME.sub(r"\g<0> note", name)
+
+
+def clean_path(path: str) -> str:
+    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+    if ".." in parts or re.match(r"[/\\~]|[A-Za-z]:[/\\]", path):
+        raise InvalidInputError(f"{path!r} leads out of the vault. Give a path inside it.")
+    return "/".join(parts)
 
 
 def as_on_disk(root: Path, path: str) -> str:

@@ -15,6 +15,7 @@ from openbrain.base.errors import VaultError
 from openbrain.base.masking import Masker
 from openbrain.base.wording import shorten
 from openbrain.markdown.layout import GitConfig
+from openbrain.markdown.sync_tools import is_offloaded, stood_for
 
 _TIMEOUT_SECONDS = 20
 _INDEX_PATIENCE_SECONDS = 2
@@ -80,7 +81,10 @@ class Repository:
         listed = self.text(
             "status", "--porcelain", "-z", "-uall", "--no-renames", "--", self.prefix or "."
         )
-        return [entry[3:].removeprefix(self.prefix) for entry in listed.split("\0") if entry]
+        paths = (entry[3:] for entry in listed.split("\0") if entry)
+        # To git, a file that is offloaded is deleted, and its placeholder is new.
+        here = (path for path in paths if not is_offloaded(self.top, stood_for(path)))
+        return [path.removeprefix(self.prefix) for path in here]
 
     def commit(self, paths: Collection[str], message: str) -> list[str]:
         """Commit those of the paths that have changed, and return them.

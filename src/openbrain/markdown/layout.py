@@ -5,17 +5,19 @@ import re
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 from unicodedata import normalize
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 
 from openbrain.base.encoding import decode
-from openbrain.base.errors import InvalidInputError, VaultError
+from openbrain.base.errors import VaultError
 from openbrain.base.folding import caseless
-from openbrain.markdown.file_names import as_on_disk
-from openbrain.markdown.moments import formatted
+from openbrain.markdown import obsidian
+from openbrain.markdown.file_names import as_on_disk, clean_path
+from openbrain.markdown.moments import parsed
+from openbrain.markdown.name_dates import date_in
+from openbrain.markdown.sync_tools import is_backup_folder, is_conflict_copy
 
 CONFIG_FILE = "brain.config.json"
 TRASH = ".trash"
@@ -32,6 +34,7 @@ KINDS = {
     "inbox": "note",
     "notes": "note",
 }
+_RULES = 2  # Raise it when the same file is to be read differently; every vault is then read again.
 
 
 class _Section(BaseModel):
@@ -79,28 +82,29 @@ class Layout:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.config = _config(root / CONFIG_FILE)
-        settings = [root / ".obsidian", *sorted(p.parent for p in root.glob(".*/daily-notes.json"))]
-        settings_folder = next((each for each in settings if each.is_dir()), settings[0])
-        daily_file, templates_file = (
-            settings_folder / f"{n}.json" for n in ("daily-notes", "templates")
-        )
-        self.sources = (root / CONFIG_FILE, daily_file, templates_file)
-        daily, templates = _obsidian(daily_file), _obsidian(templates_file)
-        self.daily_format = daily.get("format") or "YYYY-MM-DD"
-        self.daily_template = daily.get("template", "").removesuffix(".md")
+        self.obsidian = obsidian.Settings(root)
+        self.sources = (root / CONFIG_FILE, *self.obsidian.sources)
+        periods = self.obsidian.periods
+        daily = periods.get("day", obsidian.Periodic("daily", obsidian.DAY_FORMAT, ""))
+        self.daily_format, self.daily_template = daily.format, daily.template
+        self._templates = {each.template for each in periods.values()}
         self.folders = {key: key for key in FOLDERS}
-        if daily_file.exists():
-            self.folders["daily"] = daily.get("folder", "")
-        self.folders["templates"] = templates.get("folder") or "templates"
+        self.folders["daily"] = daily.folder
+        self.folders["templates"] = self.obsidian.templates_folder or "templates"
         self.folders |= self.config.folders
         self._ignored = re.compile("|".join(map(_as_pattern, self.config.ignore)) or "(?!)")
 
     @cached_property
     def signature(self) -> str:
         """A text that changes with any setting that bears on how a file is read."""
-        return json.dumps(self.folders)
+        dating = {period: each[:2] for period, each in self.obsidian.periods.items()}
+        return json.dumps([_RULES, self.folders, dating])
 
     def skips_folder(self, folder: str) -> bool:
+        return self.is_foreign_folder(folder) or self.obsidian.exclusions.has_folder(folder)
+
+    def is_foreign_folder(self, folder: str) -> bool:
+        """Whether it is left alone altogether, which one that Obsidian only excludes is not."""
         name = folder.rpartition("/")[2]
         return (
             name.startswith(".")
@@ -108,17 +112,35 @@ class Layout:
             or folder == self.folders["agents"]  # In this case only: "Agents" may be a topic.
             or caseless(folder) == caseless(self.folders["templates"])
             or bool(self._ignored.fullmatch(normalize("NFC", folder)))
+            or is_backup_folder(folder)
+            or is_conflict_copy(name)
         )
 
-    def skips_file(self, path: str, name: str) -> bool:
-        if name[-3:].lower() != ".md" or name[0] == "." or path[:-3] == self.daily_template:
+    def is_foreign_file(self, path: str, name: str) -> bool:
+        if name.startswith(".") or is_conflict_copy(name):
             return True
         return bool(self.config.ignore and self._ignored.fullmatch(normalize("NFC", path)))
 
-    def is_note(self, path: str) -> bool:
+    def skips_file(self, path: str, name: str) -> bool:
+        """Whether it is no note, whatever its folders are."""
+        if name[-3:].lower() != ".md" or path[:-3] in self._templates:
+            return True
+        return self._excludes_file(path, name)
+
+    def is_excluded(self, path: str) -> bool:
+        """Whether a file of any kind is hidden, ignored, excluded, or by its name a stale copy."""
         *folders, name = path.split("/")
         above = ("/".join(folders[: depth + 1]) for depth in range(len(folders)))
-        return not (self.skips_file(path, name) or any(map(self.skips_folder, above)))
+        return self._excludes_file(path, name) or any(map(self.skips_folder, above))
+
+    def is_note(self, path: str) -> bool:
+        return not (self.skips_file(path, path.rpartition("/")[2]) or self.is_excluded(path))
+
+    def _excludes_file(self, path: str, name: str) -> bool:
+        exclusions = self.obsidian.exclusions
+        return self.is_foreign_file(path, name) or bool(
+            exclusions.filters and exclusions.has_file(path)
+        )
 
     def within(self, key: str, path: str) -> str | None:
         """The rest of the path, if it lies in that folder."""
@@ -137,15 +159,16 @@ class Layout:
         path = f"{folder}/{rest}" if folder else rest
         return path if key == "agents" else as_on_disk(self.root, path)
 
-    def daily_path(self, day: date) -> str:
-        return clean_path(self.place("daily", f"{formatted(day, self.daily_format)}.md"))
-
-
-def clean_path(path: str) -> str:
-    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
-    if ".." in parts or re.match(r"[/\\~]|[A-Za-z]:[/\\]", path):
-        raise InvalidInputError(f"{path!r} leads out of the vault. Give a path inside it.")
-    return "/".join(parts)
+    def day_of(self, path: str) -> date | None:
+        """The date in a note's name. The formats of daily and periodic notes are tried first."""
+        path = self.within("archive", path) or path
+        for period, (folder, pattern, _) in self.obsidian.periods.items():
+            home = self.folders["daily"] if period == "day" else folder
+            if not home or caseless(path).startswith(f"{caseless(home)}/"):
+                name = "/".join(path[:-3].split("/")[-1 - pattern.count("/") :])
+                if day := parsed(name, pattern):
+                    return day
+        return date_in(path, self.daily_format)
 
 
 def _config(path: Path) -> Config:
@@ -162,18 +185,6 @@ def _config(path: Path) -> Config:
         name = ".".join(map(str, problem["loc"])) or "The text"
         cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
         raise VaultError(f"{name} in {path}: {cause}. Correct or remove it.") from None
-
-
-def _obsidian(path: Path) -> dict[str, str]:
-    """Read one of Obsidian's settings files.
-
-    One that cannot be read counts as empty, as Obsidian too falls back on its defaults.
-    """
-    try:
-        values: dict[str, Any] = dict(json.loads(decode(path.read_bytes())))
-        return {k: clean_path(v.strip("/ ")) for k, v in values.items() if isinstance(v, str)}
-    except (OSError, ValueError, TypeError, RecursionError):
-        return {}
 
 
 def _as_pattern(glob: str) -> str:

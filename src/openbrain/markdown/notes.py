@@ -21,7 +21,7 @@ from openbrain.domain.details import (
 from openbrain.domain.fields import LONGEST_NAME, LONGEST_TEXT, LONGEST_TITLE, MOST_NAMES
 from openbrain.domain.memory import SUPERSEDES, Link, Memory
 from openbrain.domain.time import Period, parse_recorded
-from openbrain.markdown import frontmatter, syntax
+from openbrain.markdown import encoded, frontmatter, plugin_blocks, syntax
 from openbrain.markdown.frontmatter import REMOVE
 from openbrain.markdown.layout import Layout
 from openbrain.markdown.links import UUID, stem_of
@@ -105,6 +105,12 @@ def text_of(note: Memory) -> str:
     return frontmatter.join(str(note.details.get(FRONTMATTER, "")), f"{body}\n" if body else "")
 
 
+def opening_words(memory: Memory) -> str:
+    """What a memory is called for want of a title, which is never its encoded data."""
+    words = encoded.without_encoded(memory.text).strip()
+    return replace(memory, text=words).display_title if words else ""
+
+
 def header_values(text: str) -> dict[str, Any]:
     with suppress(frontmatter.BrokenError):
         return frontmatter.read(frontmatter.split(text)[0])
@@ -130,9 +136,11 @@ def read(text: str, layout: Layout, known: Memory) -> Memory:
         values, details[PROBLEM] = {}, str(error)
     body = parts.body[:LONGEST_TEXT]
     names: dict[str, Any] = {field: _name(values.get(key)) for field, key in _NAMES.items()}
-    title = _name(values.get("title"), LONGEST_TITLE) or syntax.title_in(body)
+    title = _name(values.get("title"), LONGEST_TITLE) or _heading_title(body)
     if not (title or (names["source"] and body and _DAY.match(stem))):  # A capture's name is ours.
         title = stem
+    elif not title and re.search(encoded.LABEL, body):
+        title = opening_words(replace(known, text=body, title=None)) or stem
     title = title and title[:LONGEST_TITLE]
     names["source"] = names["source"] or SOURCE
     details |= {k: v for k, v in _object(values.get(_DETAILS)).items() if k not in _NOT_WRITTEN}
@@ -142,8 +150,10 @@ def read(text: str, layout: Layout, known: Memory) -> Memory:
         BLANK: None if body else title,
         CUT: body != parts.body,
     }
-    dated = _DAY.match(stem)
-    said = _period(values.get("created")) or _period(values.get("date") or (dated and dated[0]))
+    day = layout.day_of(known.path)
+    said = (
+        _period(values.get("created")) or _period(values.get("date")) or _period(day and str(day))
+    )
     created_at = said.start if said else known.created_at
     begins, ends = _period(values.get("valid_from")), _period(values.get("valid_until"))
     valid_from = begins.start if begins else created_at
@@ -176,7 +186,7 @@ def edited(text: str, before: Memory, after: Memory, reread: Callable[[str], Mem
     """
     parts = Parts.of(text)
     if after.text != before.text:
-        if before.details.get(CUT):
+        if before.details.get(CUT) or after.details.get(CUT):
             raise ConflictError(f"{before.path} is too long to edit here. Split it by hand.")
         parts = parts.with_body(body_of(after))
     if after.details.get(FRONTMATTER) != before.details.get(FRONTMATTER):
@@ -215,9 +225,21 @@ def with_values(text: str, updates: dict[str, Any], note: Memory) -> str:
         ) from None
 
 
+def with_date(text: str, note: Memory) -> str:
+    """A new note's text with its date, unless the name gives that whatever the settings are."""
+    if _DAY.match(stem_of(note.path or "")) or header_values(text).keys() & {"created", "date"}:
+        return text
+    return with_values(text, {"created": _date_text(note.created_at, is_end=False)}, note)
+
+
 def check_properties(names: list[str]) -> None:
     if ours := sorted(_OURS.intersection(names)):
         raise InvalidInputError(f"{ours[0]} is Open Brain's own key. Leave it out.")
+
+
+def _heading_title(body: str) -> str | None:
+    title = syntax.title_in(plugin_blocks.parted(body)[0])
+    return title and (" ".join(encoded.without_encoded(title).split()) or None)
 
 
 def _field_value(memory: Memory, field: str) -> Any:

@@ -3,7 +3,8 @@
 import posixpath
 from collections.abc import Callable
 
-from openbrain.markdown import frontmatter
+from openbrain.base.folding import caseless
+from openbrain.markdown import canvas, frontmatter
 from openbrain.markdown.links import Link, Resolver, relinked, stem_of
 
 
@@ -32,6 +33,14 @@ class Move:
             relinked(part, lambda link: self._target(link, source), is_header=part is header)
             for part in (header, body)
         )
+
+    def applied_to_canvas(self, text: str, source: str) -> str:
+        def card(path: str) -> str:
+            is_namesake = caseless(path) == caseless(self._old)
+            is_meant = is_namesake and self._before.files(f"/{path}")[:1] == [self._old]
+            return self._new if is_meant else path
+
+        return canvas.rewritten(text, card, lambda words: self.applied_to(words, source))
 
     def _target(self, link: Link, source: str) -> str | None:
         new_source = self._moved(source)

@@ -8,6 +8,12 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 
 from openbrain.markdown.layout import Layout
+from openbrain.markdown.sync_tools import (
+    PLACEHOLDER_ENDING,
+    is_offloaded,
+    placeholder_of,
+    stood_for,
+)
 
 LARGEST_NOTE = 50_000_000  # Bytes. A note is read whole, though only its start is indexed.
 READ_AGAIN = 0  # The stamp of a file that has to be read again, whatever its times say.
@@ -32,6 +38,7 @@ class Scan:
 def scan(layout: Layout, salt: str, entering: Callable[[str], None] | None = None) -> Scan:
     """List and stamp the vault's notes.
 
+    One that is offloaded has its placeholder's stamp.
     `entering` is called with each folder before it is listed.
     """
     found, waiting = Scan(), [""]
@@ -48,8 +55,10 @@ def scan(layout: Layout, salt: str, entering: Callable[[str], None] | None = Non
                     if layout.skips_folder(path):
                         continue
                 elif layout.skips_file(path, entry.name):
-                    continue
-                if entry.is_symlink() or not (path.isascii() or _is_text(path)):
+                    if not (path.endswith(PLACEHOLDER_ENDING) and _stands_for_note(layout, path)):
+                        continue
+                    path = stood_for(path)
+                if entry.is_symlink() or not (path.isascii() or is_text(path)):
                     found.passed_over.append(path)
                 elif entry.is_dir():
                     waiting.append(f"{path}/")
@@ -66,9 +75,9 @@ def scan(layout: Layout, salt: str, entering: Callable[[str], None] | None = Non
 
 def scan_only(layout: Layout, salt: str, paths: Iterable[str]) -> Scan:
     found = Scan()
-    for path in filter(_is_text, paths):
+    for path in filter(is_text, paths):
         try:
-            status = (layout.root / path).lstat()
+            status = status_of(layout, path)
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:
@@ -77,6 +86,13 @@ def scan_only(layout: Layout, salt: str, paths: Iterable[str]) -> Scan:
         if stat.S_ISREG(status.st_mode):
             found.add(path, status, salt)
     return found
+
+
+def status_of(layout: Layout, path: str) -> os.stat_result:
+    """That of the file, or of its placeholder."""
+    return (
+        layout.root / (placeholder_of(path) if is_offloaded(layout.root, path) else path)
+    ).lstat()
 
 
 def stamp(path: str, status: os.stat_result, salt: str) -> int:
@@ -99,5 +115,10 @@ def has_reliable_stamp(status: os.stat_result) -> bool:
     return min(abs(now - status.st_ctime_ns), abs(now - status.st_mtime_ns)) > tick
 
 
-def _is_text(name: str) -> bool:
+def _stands_for_note(layout: Layout, placeholder: str) -> bool:
+    path = stood_for(placeholder)
+    return layout.is_note(path) and is_offloaded(layout.root, path)
+
+
+def is_text(name: str) -> bool:
     return not any("\ud800" <= letter <= "\udfff" for letter in name)

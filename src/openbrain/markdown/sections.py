@@ -8,6 +8,7 @@ from openbrain.base.folding import caseless
 from openbrain.base.wording import shorten
 from openbrain.markdown.checkboxes import is_checkbox
 from openbrain.markdown.document import with_lf
+from openbrain.markdown.plugin_blocks import joined, parted
 from openbrain.markdown.syntax import LIST_ITEM, Heading, structure
 
 
@@ -15,8 +16,13 @@ def appended(body: str, text: str, heading: str | None = None) -> str:
     """The body with the text added at its end, or under a heading.
 
     There it goes after the heading's own text and before any subheading. A missing heading is
-    added.
+    added. A plugin's closing block stays last.
     """
+    own, closing = parted(body, heading and _parts(heading)[-1])
+    return joined(_appended(own, text, heading), closing)
+
+
+def _appended(body: str, text: str, heading: str | None) -> str:
     addition = _with_fence_closed(with_lf(text).strip("\n"))
     lines = _with_fence_closed(body).split("\n") if body else []
     end = len(lines)
@@ -38,6 +44,7 @@ def appended(body: str, text: str, heading: str | None = None) -> str:
 
 def section(body: str, *titles: str) -> range | None:
     """The lines under the first heading with any of these titles, subheadings included."""
+    body = parted(body)[0]
     headings = structure(body).headings
     own = next((each for each in headings if caseless(each.title) in titles), None)
     if own is None:
@@ -53,9 +60,10 @@ def section_text(body: str, *titles: str) -> str:
 
 def with_section(body: str, title: str, text: str) -> str:
     """Replace the heading's own prose. Its subheadings, tasks and code stay."""
-    shape = structure(body)
+    written, closing = parted(body)
+    shape = structure(written)
     if own := _named(shape.headings, title):
-        lines = body.split("\n")
+        lines = written.split("\n")
         end = next((each.line for each in shape.headings if each.line > own.line), len(lines))
         staying = (
             n for n in range(own.next_line, end) if n in shape.code_lines or is_checkbox(lines[n])
@@ -63,7 +71,7 @@ def with_section(body: str, title: str, text: str) -> str:
         rest = lines[next(staying, end) :]
         addition = _with_fence_closed(with_lf(text).strip("\n"))
         gap = [""] if rest else []
-        return "\n".join([*lines[: own.next_line], "", addition, *gap, *rest])
+        return joined("\n".join([*lines[: own.next_line], "", addition, *gap, *rest]), closing)
     return appended(body, text, title)
 
 

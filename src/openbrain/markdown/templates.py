@@ -9,6 +9,7 @@ from openbrain.markdown import frontmatter
 from openbrain.markdown.document import Document
 from openbrain.markdown.edits import inside
 from openbrain.markdown.layout import Layout
+from openbrain.markdown.locales import ENGLISH, Locale
 from openbrain.markdown.moments import formatted
 
 BUILT_IN = {
@@ -44,11 +45,13 @@ def find(layout: Layout, name: str) -> str | None:
     return next((Document(name, each.read_bytes()).text for each in files if each.is_file()), None)
 
 
-def filled(template: str, moment: datetime, title: str, goal: str = "") -> Filled:
+def filled(
+    template: str, moment: datetime, title: str, goal: str = "", locale: Locale = ENGLISH
+) -> Filled:
     def value(match: re.Match[str]) -> str:
         name = match[1].lower()
         if name in _BY_DEFAULT:
-            return formatted(moment, (match[2] or _BY_DEFAULT[name]).strip())
+            return formatted(moment, (match[2] or _BY_DEFAULT[name]).strip(), locale)
         return title if name == "title" else goal
 
     def in_yaml(item: object) -> object:

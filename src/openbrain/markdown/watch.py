@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from openbrain.markdown.layout import Layout
+from openbrain.markdown.sync_tools import stood_for
 
 
 class Watcher:
@@ -52,8 +53,8 @@ class Watcher:
                 is_complete = False
             elif event.mask & self._is_folder:
                 is_complete &= layout.skips_folder(path)
-            elif layout.is_note(path):
-                paths.add(path)
+            elif layout.is_note(note := stood_for(path)):
+                paths.add(note)
         return paths if is_complete else None
 
     def close(self) -> None:

@@ -12,7 +12,7 @@ from openbrain.store.types import among
 
 class File(NamedTuple):
     path: str
-    note: str | None  # None if the file asks not to be indexed.
+    note: str | None  # None if it asks not to be indexed, is a stale copy, or was never here.
     stamp: int
     digest: str
     touched_at: datetime
@@ -50,6 +50,11 @@ def notes(connection: Connection, namespace: str) -> list[tuple[str, str, dateti
     listed = listed.where(_IS_OWN, files.c.note.is_not(None))
     ordered = listed.order_by(files.c.touched_at.desc(), files.c.path)
     return list(map(tuple, connection.execute(ordered, {"space": namespace})))
+
+
+def with_digest(connection: Connection, namespace: str, digest: str) -> list[str]:
+    listed = select(files.c.path).where(_IS_OWN, files.c.digest == digest).order_by(files.c.path)
+    return list(connection.scalars(listed, {"space": namespace}))
 
 
 def put(connection: Connection, namespace: str, new: Sequence[File]) -> None:

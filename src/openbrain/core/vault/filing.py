@@ -5,6 +5,7 @@ field is spelled in markdown.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,12 +21,13 @@ from openbrain.core.vault.note_rows import NoteRows, Reading
 from openbrain.domain.details import FRONTMATTER, PROBLEM, PROPERTIES, properties_of
 from openbrain.domain.memory import PART_OF, Memory
 from openbrain.domain.task import task_of
-from openbrain.markdown import checkboxes, notes, scan
+from openbrain.markdown import canvas, checkboxes, encoded, notes, scan
 from openbrain.markdown.document import Document
 from openbrain.markdown.edits import Edits, locked
 from openbrain.markdown.file_names import file_name
 from openbrain.markdown.layout import TRASH
 from openbrain.markdown.relinking import Move
+from openbrain.markdown.unindexed import unindexed
 from openbrain.store import files
 
 _NEVER = datetime.fromtimestamp(0, UTC)
@@ -71,7 +73,7 @@ class Filing:
         self._notice, self._ledger, self._namespace = notice, ledger, vault.namespace
 
     def dated_name(self, memory: Memory) -> str:
-        words = memory.title or shorten(memory.display_title, _NAME_LENGTH).rstrip("…")
+        words = memory.title or shorten(notes.opening_words(memory), _NAME_LENGTH).rstrip("…")
         return file_name(f"{memory.created_at.astimezone().date()} {words}")
 
     def inbox_path(self, draft: Memory) -> str:
@@ -102,6 +104,7 @@ class Filing:
         text = notes.edited(
             text, blank, wanted, lambda new: self._read(new, replace(draft, created_at=_NEVER))
         )
+        text = notes.with_date(text, draft)
         return self._save(previous, draft, Document(path, b"").with_text(text))
 
     def update_all(self, steps: Sequence[tuple[Memory, Memory]]) -> list[Memory]:
@@ -217,10 +220,10 @@ class Filing:
         assert before.path
         assert after.path
         connection, within = self._ledger.connection, self.layout.within
-        paths = {
-            path: bool(within("archive", path))
-            for path, *_ in files.notes(connection, self._namespace)
-        }
+        others = list(unindexed(self.layout))
+        every = [path for path, *_ in files.notes(connection, self._namespace)]
+        every += [path for path in others if not path.endswith(canvas.ENDING)]
+        paths = {path: bool(within("archive", path)) for path in every}
         move = Move(
             paths, before.path, after.path, bool(within("archive", after.path)), self._exists
         )
@@ -229,11 +232,22 @@ class Filing:
                 document = self._document(source)
                 if (new := move.applied_to(document.text, source.path)) != document.text:
                     self._save(source, source, document.with_text(new))
+        for path in others:
+            self._relink_unindexed(move, path)
         self.edits.move(before.path, after.path)
         if after.text == before.text:
             text = move.applied_to(text, before.path)
         is_undo = self._ledger.change.undoes
         return text if is_undo else self._pinned(text, before)
+
+    def _relink_unindexed(self, move: Move, path: str) -> None:
+        mended = move.applied_to_canvas if path.endswith(canvas.ENDING) else move.applied_to
+        try:
+            document = Document(path, self.edits.read(path) or b"", mask=False)
+            if (text := mended(document.text, path)) != document.text:
+                self.edits.write(path, document.with_text(text))
+        except (VaultError, ConflictError) as error:
+            self._notice(f"The links in {path} were left as they are. {error}")
 
     def _exists(self, path: str) -> bool:
         return not path.startswith("/") and os.path.exists(self.layout.root / path)  # noqa: PTH110
@@ -253,6 +267,8 @@ class Filing:
             self.edits.move(trashed, path)
         elif "[masked " in notes.text_of(after):
             self._notice(f"{path} was written from the index, where secrets are masked.")
+        elif re.search(encoded.LABEL, notes.text_of(after)):
+            self._notice(f"{path} was written from the index, which lacks its images and drawings.")
         data = self.edits.read(path) if trashed else notes.text_of(after).encode()
         self._save(before, replace(after, path=path), data or b"", boxes)
 
@@ -271,8 +287,8 @@ class Filing:
     def _require_vacant(self, path: str, own: str = "") -> str:
         if not self.layout.is_note(path):
             raise InvalidInputError(
-                f"{path} would not be indexed: it is hidden, ignored, or among the templates or "
-                "agents. Choose another place."
+                f"{path} would not be indexed: it is hidden, ignored, excluded in Obsidian, named "
+                "as a stale copy, or among the templates or agents. Choose another place."
             )
         if self.edits.read(path) is not None:
             is_own = path.casefold() == own.casefold()
@@ -299,7 +315,7 @@ class Filing:
             or (file.note, file.digest) != (note.id, self.rows.digest(data))
         ):
             raise StaleFileError(path)
-        return Document(path, data, mask=self._masks)
+        return Document(path, data, mask=self._masks, is_note=True)
 
     def _read(self, text: str, known: Memory) -> Memory:
         return self.rows.with_supersession(notes.read(text, self.layout, known))
@@ -309,7 +325,7 @@ class Filing:
     ) -> Memory:
         path, ledger = known.path or "", self._ledger
         self.edits.write(path, data)
-        text = Document(path, data, mask=self._masks).text
+        text = Document(path, data, mask=self._masks, is_note=True).text
         file = files.File(path, None, scan.READ_AGAIN, self.rows.digest(data), ledger.now, [])
         note = notes.read(text, self.layout, known)
         return self.rows.record([Reading(previous, note, text, file, ledger.change, boxes)])[0]

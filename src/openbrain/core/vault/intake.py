@@ -11,7 +11,7 @@ from openbrain.base.errors import InvalidInputError
 from openbrain.core.vault.folder import Vault
 from openbrain.core.vault.note_rows import NoteRows, Reading
 from openbrain.domain.memory import EDITED_OUTSIDE, FIRST_READ, Memory, new_id
-from openbrain.markdown import notes, scan
+from openbrain.markdown import notes, scan, sync_tools
 from openbrain.markdown.document import Document
 from openbrain.markdown.edits import inside
 from openbrain.markdown.git import Repository
@@ -61,23 +61,23 @@ class Intake:
         readings, unchanged, displaced = [], [], []
         for path in paths:
             if not (loaded := self._load(path)):
-                continue  # It went, or is unreadable for now; its row stays until a scan says more.
+                # It went, is offloaded, or is unreadable for now; its row stays.
+                unchanged += self._if_offloaded(path, known.get(path))
+                continue
             data, status = loaded
-            stamp = (
-                scan.stamp(path, status, self._salt)
-                if scan.has_reliable_stamp(status)
-                else scan.READ_AGAIN
-            )
+            stamp = self._stamp(path, status)
             old, digest = known.get(path), rows.digest(data)
             if old and old.digest == digest:
                 unchanged.append(old._replace(stamp=stamp))
                 continue
             created, touched = self._dates(path, status)
             file = files.File(path, None, stamp, digest, touched, [])
-            text = Document(path, data, mask=self._masks).text
+            text = Document(path, data, mask=self._masks, is_note=True).text
             values = notes.header_values(text)
             if values.get(notes.NOT_INDEXED) is False:
                 unchanged.append(file)
+            elif self._is_stale_copy(path, text):
+                unchanged.append(file._replace(digest=sync_tools.STALE_COPY))
             else:
                 own = rows.get(old.note) if old else at_path.get(path)
                 reading = self._reading(rows, file, text, notes.pinned_id(values), own, created)
@@ -88,6 +88,33 @@ class Intake:
         stored = rows.record(readings)
         self._drop(rows, [note for note in displaced if note not in self._claimed])
         return [note for note in stored if note.version == 1]
+
+    def _stamp(self, path: str, status: os.stat_result) -> int:
+        is_reliable = scan.has_reliable_stamp(status)
+        return scan.stamp(path, status, self._salt) if is_reliable else scan.READ_AGAIN
+
+    def _if_offloaded(self, path: str, old: files.File | None) -> list[files.File]:
+        """Its record with the placeholder's stamp, so that the next scan finds nothing to do."""
+        with suppress(OSError):
+            if sync_tools.is_offloaded(self._layout.root, path):
+                stamp = self._stamp(path, scan.status_of(self._layout, path))
+                return [(old or files.File(path, None, 0, "", self._now, []))._replace(stamp=stamp)]
+        return []
+
+    def _is_stale_copy(self, path: str, text: str) -> bool:
+        """Whether a file with a name such as "Offer 2.md" is a version of the one beside it."""
+        for original in sync_tools.possible_originals(path):
+            if not (loaded := self._load(original)):
+                continue
+            other = Document(original, loaded[0], mask=self._masks, is_note=True).text
+            values = notes.header_values(text)
+            if values.get(notes.NOT_INDEXED) is True:
+                return False
+            if pinned := notes.pinned_id(values):
+                return pinned == notes.pinned_id(notes.header_values(other))
+            body, other_body = notes.Parts.of(text).body, notes.Parts.of(other).body
+            return sync_tools.is_copy_of(self._layout.root, path, body, original, other_body)
+        return False
 
     def _reading(
         self,
@@ -123,8 +150,11 @@ class Intake:
         if note.status == "deleted" or not (note.path and self._layout.is_note(note.path)):
             return False
         loaded = self._load(note.path)
-        text = Document(note.path, loaded[0]).text if loaded else ""
-        return notes.pinned_id(notes.header_values(text)) == note.id
+        if not loaded:
+            return sync_tools.is_offloaded(self._layout.root, note.path)
+        text = Document(note.path, loaded[0], mask=self._masks, is_note=True).text
+        is_pinned = notes.pinned_id(notes.header_values(text)) == note.id
+        return is_pinned and not self._is_stale_copy(note.path, text)
 
     def _renamed(self, rows: NoteRows, file: files.File, text: str) -> Memory | None:
         """A note that has gone, if this file has its bytes, its name or most of its words."""
@@ -151,12 +181,23 @@ class Intake:
     def drop_what_is_gone(self, rows: NoteRows) -> None:
         # Git, and some editors, remove a file for a moment when they replace it.
         paths = [p for p in self._gone if not (self._layout.is_note(p) and self._is_back(p))]
+        self.take(rows, self._copies_of(rows, set(paths)))  # They are all that is left.
         gone = files.at(rows.connection, self._namespace, paths)
         files.remove(rows.connection, self._namespace, paths)
         self._drop(rows, [each.note for each in gone.values() if each.note])
 
+    def _copies_of(self, rows: NoteRows, originals: set[str]) -> list[str]:
+        copies = (
+            files.with_digest(rows.connection, self._namespace, sync_tools.STALE_COPY)
+            if originals
+            else []
+        )
+        return [e for e in copies if originals.intersection(sync_tools.possible_originals(e))]
+
     def _is_back(self, path: str) -> bool:
         """Whether the file exists by this exact name; some disks ignore case."""
+        if sync_tools.is_offloaded(self._layout.root, path):
+            return True
         folder, _, name = path.rpartition("/")
         with suppress(OSError):
             return bool(self._load(path)) and name in os.listdir(self._layout.root / folder)  # noqa: PTH208

@@ -1,7 +1,7 @@
 """The doctor's checks of a vault."""
 
 import os
-import time
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from functools import partial
 from itertools import combinations
 
-from openbrain.base.files import DRAFT_PREFIX
 from openbrain.base.wording import count, shorten
 from openbrain.core.context import Context
 from openbrain.core.vault.folder import Vault
@@ -19,13 +18,14 @@ from openbrain.domain.details import FRONTMATTER, PROBLEM
 from openbrain.domain.memory import Memory
 from openbrain.domain.task import UNFINISHED
 from openbrain.features.admin.findings import Finding
+from openbrain.features.admin.vault_file_checks import check_files
 from openbrain.features.common.lookup import find_to_change
 from openbrain.features.planning.task_homes import project_status, repos_of, tasks_with
-from openbrain.markdown import notes, sections, syntax
+from openbrain.markdown import encoded, notes, sections, syntax
 from openbrain.markdown.exchange import CONFLICT_COPY
 from openbrain.markdown.git import GitError, Repository
 from openbrain.markdown.links import Resolver, links_of, name_key, names_of, relinked, stem_of
-from openbrain.markdown.scan import scan
+from openbrain.markdown.unindexed import canvas_links, unindexed
 from openbrain.store import files, history, memories
 
 _INBOX_PILEUP = 10
@@ -34,7 +34,6 @@ _SHORTEST_COMPARED = 200
 _RUN_OF_WORDS = 5
 _DUPLICATE_FROM = 0.5
 _BOILERPLATE_FROM = 20  # A run of words that more notes share comes from a template.
-_DRAFT_IS_OLD_SECONDS = 3600
 
 
 @dataclass
@@ -56,7 +55,6 @@ def check_vault(context: Context, vault: Vault) -> list[Finding]:
     by_path = {note.path or "": note for note in sorted(found, key=lambda note: note.path or "")}
     indexed = _VaultNotes(context, vault, by_path, {path: at for path, _, at in listed})
     checks = (
-        _check_files,
         _check_contents,
         _check_links,
         _check_names,
@@ -64,41 +62,7 @@ def check_vault(context: Context, vault: Vault) -> list[Finding]:
         _check_duplicates,
         _check_git,
     )
-    return [finding for check in checks for finding in check(indexed)]
-
-
-def _check_files(indexed: _VaultNotes) -> Iterator[Finding]:
-    root, folders = indexed.vault.root, list[str]()
-    found = scan(indexed.vault.layout, "", folders.append)
-    with indexed.context.reading() as connection:
-        read = files.stamps(connection, indexed.vault.namespace)
-    for path in (*found.unreadable, *sorted(found.stamps.keys() - read.keys())):
-        yield Finding(
-            "error",
-            "unreadable",
-            "It cannot be read, or is over 50 MB. Check its mode and size.",
-            path,
-        )
-    for path in found.passed_over:
-        shown = path.encode(errors="replace").decode()
-        yield Finding(
-            "warning", "not-indexed", "It is a symbolic link, or its name is not valid text.", shown
-        )
-    for draft in (
-        each for folder in folders for each in (root / folder).glob(f"{DRAFT_PREFIX}*.tmp")
-    ):
-        if time.time() - draft.stat().st_mtime > _DRAFT_IS_OLD_SECONDS:
-            path = draft.relative_to(root).as_posix()
-            yield Finding(
-                "info",
-                "leftover-draft",
-                "A write was cut off before it was saved.",
-                path,
-                draft.unlink,
-            )
-    for path in filter(CONFLICT_COPY.search, indexed.notes):
-        message = "This is another machine's version of a note. Take what you need, and delete it."
-        yield Finding("error", "sync-conflict", message, path)
+    return [*check_files(context, vault), *(each for check in checks for each in check(indexed))]
 
 
 def _check_contents(indexed: _VaultNotes) -> Iterator[Finding]:
@@ -120,7 +84,8 @@ def _check_contents(indexed: _VaultNotes) -> Iterator[Finding]:
                 path,
                 partial(_give_own_id, indexed.context, note.id),
             )
-        if "[masked " in notes.text_of(note) and holds_secret(indexed.vault.root / path):
+        hides_something = re.search(rf"\[masked |{encoded.LABEL}", notes.text_of(note))
+        if hides_something and holds_secret(indexed.vault.root / path):
             yield Finding(
                 "warning", "secret", "It holds a secret, which is masked in the index.", path
             )
@@ -148,6 +113,18 @@ def _check_links(indexed: _VaultNotes) -> Iterator[Finding]:
     resolver = Resolver((p, names_of(n), n.status == "archived") for p, n in indexed.notes.items())
     layout, linked = indexed.vault.layout, set[str]()
     broken: list[tuple[Memory, str]] = []
+    with indexed.context.reading() as connection:
+        listed = files.stamps(connection, indexed.vault.namespace)
+    # A link to a file that is excluded or offloaded does lead somewhere.
+    on_disk = Resolver((path, [], False) for path in (*listed, *unindexed(layout)))
+    for path, targets in canvas_links(layout).items():
+        for target in dict.fromkeys(targets):
+            linked.update(resolver.candidates(target, path)[:1])
+            if target.endswith(".md") and not (
+                on_disk.files(target, path) or _exists(indexed, path, target)
+            ):
+                message = f"Its card for {target.lstrip('/')} leads nowhere."
+                yield Finding("warning", "broken-link", message, path)
     for path, note in indexed.active.items():
         for target, link in {each.target: each for each in links_of(note)}.items():
             candidates = resolver.candidates(target, path)
@@ -157,7 +134,8 @@ def _check_links(indexed: _VaultNotes) -> Iterator[Finding]:
                 if e in indexed.notes and indexed.notes[e].status != "archived"
             ]
             linked.update((path, *candidates[:1]) if candidates else ())
-            if not (candidates or link.may_be_attachment or _exists(indexed, path, target)):
+            is_known = candidates or on_disk.files(target, path)
+            if not (is_known or link.may_be_attachment or _exists(indexed, path, target)):
                 broken.append((note, target))
             elif len(unarchived) > 1:
                 yield Finding(

@@ -14,6 +14,7 @@ from openbrain.domain.memory import Memory
 from openbrain.domain.time import Period
 from openbrain.features.common.views import Changed, summary
 from openbrain.features.notes.drafting import new_note, with_addition
+from openbrain.markdown.daily_names import daily_path
 from openbrain.markdown.links import stem_of
 from openbrain.store import memories
 
@@ -45,7 +46,7 @@ def daily_log(
 def daily_note(context: Context, writer: Writer, moment: datetime) -> Memory:
     """The note of that day, which is created if it is missing."""
     day, namespaces = moment.astimezone().date(), (context.namespace,)
-    path = writer.filing.layout.daily_path(day) if context.vault else None
+    path = daily_path(writer.filing.layout, day) if context.vault else None
     if path:
         found = [
             e

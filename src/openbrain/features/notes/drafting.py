@@ -12,9 +12,11 @@ from openbrain.core.writer import Writer
 from openbrain.domain.details import FRONTMATTER, PROPERTIES, properties_of
 from openbrain.domain.memory import Memory, new_id
 from openbrain.markdown import frontmatter, notes, sections, templates
+from openbrain.markdown.daily_names import locale_of
 from openbrain.markdown.document import with_lf
-from openbrain.markdown.file_names import file_name, portable
-from openbrain.markdown.layout import KINDS, clean_path
+from openbrain.markdown.file_names import clean_path, file_name, portable
+from openbrain.markdown.layout import KINDS
+from openbrain.markdown.locales import ENGLISH
 
 
 def path_for(context: Context, title: str, kind: str, folder: str | None) -> str | None:
@@ -120,9 +122,14 @@ def _template(
             f"The vault's templates folder has no {name!r}. Add it, or name none."
         )
     moment = datetime.combine(day.astimezone().date(), context.now.astimezone().timetz())
+    locale = locale_of(context.vault.layout) if context.vault and found else ENGLISH
     try:
         filled = templates.filled(
-            templates.BUILT_IN.get(wanted, "") if found is None else found, moment, title, goal
+            templates.BUILT_IN.get(wanted, "") if found is None else found,
+            moment,
+            title,
+            goal,
+            locale,
         )
     except frontmatter.BrokenError as error:
         context.notice(

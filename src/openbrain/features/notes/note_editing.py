@@ -25,10 +25,10 @@ from openbrain.features.notes.drafting import (
     with_properties,
 )
 from openbrain.markdown import frontmatter as yaml_header
-from openbrain.markdown import sections
-from openbrain.markdown.file_names import file_name, portable
-from openbrain.markdown.layout import clean_path
+from openbrain.markdown import plugin_blocks, sections
+from openbrain.markdown.file_names import clean_path, file_name, portable
 from openbrain.markdown.notes import body_of
+from openbrain.markdown.syntax import LIST_ITEM
 from openbrain.store import memories
 
 NoteName = Annotated[Id, "Its title, path or id."]
@@ -103,7 +103,16 @@ def note_append(
     heading: Heading = None,
 ) -> Changed:
     """Add to the end of a note, or of one of its sections."""
-    return _edit(context, "append", note, None, lambda old: with_addition(old, text, heading))
+
+    def edited(old: Memory) -> Memory:
+        if plugin_blocks.is_board(old.text) and not LIST_ITEM.match(text.lstrip()):
+            context.notice(
+                "This note is a Kanban board, which keeps only cards when Obsidian next saves it. "
+                "To make the text a card, start it with '- '."
+            )
+        return with_addition(old, text, heading)
+
+    return _edit(context, "append", note, None, edited)
 
 
 @operation(

@@ -10,15 +10,18 @@ from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, fit_list, paged
-from openbrain.core.vault.naming import backlinks, resolved
+from openbrain.core.vault.naming import backlinks, notes_called, resolved, resolver_of
 from openbrain.domain.fields import Name, Title, Word
+from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.lookup import find
 from openbrain.features.notes.note_editing import NoteName
-from openbrain.markdown.links import links_of
+from openbrain.markdown.links import links_of, stem_of
 from openbrain.markdown.notes import body_of
+from openbrain.markdown.unindexed import canvas_links
 from openbrain.store import files, memories
+from openbrain.store.database import Connection
 
 _EXCERPT = 200
 
@@ -121,6 +124,7 @@ def note_links(context: Context, note: NoteName) -> NoteLinks:
         written = {link.target: link for link in links_of(own)}
         targets = resolved(connection, own, list(written))
         incoming = backlinks(connection, own) if own.path else []
+        canvases = _canvases_showing(context, connection, own)
     return NoteLinks(
         id=own.id,
         outgoing=[
@@ -128,5 +132,17 @@ def note_links(context: Context, note: NoteName) -> NoteLinks:
             for name, link in written.items()
             if name in targets or not link.may_be_attachment
         ],
-        backlinks=[LinkEnd(name=each.display_title, path=each.path) for each in incoming],
+        backlinks=[LinkEnd(name=each.display_title, path=each.path) for each in incoming]
+        + canvases,
     )
+
+
+def _canvases_showing(context: Context, connection: Connection, note: Memory) -> list[LinkEnd]:
+    if not (note.path and context.vault and note.namespace == context.namespace):
+        return []
+    resolver = resolver_of([note, *notes_called(connection, (note.namespace,), stem_of(note.path))])
+    return [
+        LinkEnd(name=path.rpartition("/")[2], path=path)
+        for path, targets in canvas_links(context.vault.layout).items()
+        if any(resolver.resolve(target, path) == note.path for target in targets)
+    ]

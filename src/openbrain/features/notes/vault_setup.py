@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Unpack
 
 from openbrain.base.errors import InvalidInputError, VaultError
-from openbrain.base.wording import count
+from openbrain.base.wording import count, shorten
 from openbrain.core.catching_up import catch_up
 from openbrain.core.context import Context
 from openbrain.core.declaration import HelpGroup
@@ -23,8 +23,10 @@ from openbrain.features.common.filters import Description, described
 from openbrain.features.common.lookup import find_to_change
 from openbrain.features.notes.drafting import path_for
 from openbrain.features.notes.vault_git import required_vault, vault_problems
+from openbrain.markdown.daily_names import daily_path
 from openbrain.markdown.layout import CONFIG_FILE
 from openbrain.markdown.starter import starter_files
+from openbrain.markdown.sync_tools import is_offloaded
 from openbrain.store import files, memories
 
 _EMBEDDED_AT_ONCE = 1000  # About half a minute.
@@ -91,6 +93,8 @@ def vault_attach(context: Context, folder: Folder = None) -> VaultStatus:
     """Use a folder as this namespace's vault. Nothing is written into it."""
     runtime = context.runtime
     runtime.vaults.attach(context.namespace, folder or nearest_vault(), runtime.database)
+    if filters := required_vault(context).layout.obsidian.exclusions.filters:
+        context.notice(f"Left out, as Obsidian excludes them: {shorten(', '.join(filters), 200)}")
     return _indexed(context)
 
 
@@ -121,7 +125,8 @@ def vault_move(context: Context, folder: Annotated[Path, "Where the vault is now
     context.notices.clear()  # They tell of the old place.
     with context.runtime.database.writing() as connection:
         known = files.stamps(connection, context.namespace)
-        if not root.is_dir() or 2 * sum((root / path).is_file() for path in known) < len(known):
+        there = sum((root / path).is_file() or is_offloaded(root, path) for path in known)
+        if not root.is_dir() or 2 * there < len(known):
             raise VaultError(
                 f"{root} does not hold this vault's notes. Move or clone the vault there first; to "
                 "use another vault, run `brain vault detach`."
@@ -193,7 +198,7 @@ def vault_adopt(
 def _place(context: Context, filing: Filing, memory: Memory, folder: str | None) -> str:
     path = path_for(context, memory.title or filing.dated_name(memory), memory.kind, folder) or ""
     if memory.kind == "daily" and folder is None:
-        path = filing.layout.daily_path(memory.created_at.astimezone().date())
+        path = daily_path(filing.layout, memory.created_at.astimezone().date())
     return filing.edits.free(
         filing.layout.place("archive", path) if memory.status == "archived" else path
     )
