@@ -15,8 +15,6 @@ from openbrain.base.errors import VaultError
 from openbrain.base.folding import caseless
 from openbrain.markdown import obsidian
 from openbrain.markdown.file_names import as_on_disk, clean_path
-from openbrain.markdown.moments import parsed
-from openbrain.markdown.name_dates import date_in
 from openbrain.markdown.sync_tools import is_backup_folder, is_conflict_copy
 
 CONFIG_FILE = "brain.config.json"
@@ -87,7 +85,8 @@ class Layout:
         periods = self.obsidian.periods
         daily = periods.get("day", obsidian.Periodic("daily", obsidian.DAY_FORMAT, ""))
         self.daily_format, self.daily_template = daily.format, daily.template
-        self._templates = {each.template for each in periods.values()}
+        self._templates = {f"{each.template}.md" for each in periods.values()}
+        self._exclusions, self._has_ignore = self.obsidian.exclusions, bool(self.config.ignore)
         self.folders = {key: key for key in FOLDERS}
         self.folders["daily"] = daily.folder
         self.folders["templates"] = self.obsidian.templates_folder or "templates"
@@ -101,7 +100,7 @@ class Layout:
         return json.dumps([_RULES, self.folders, dating])
 
     def skips_folder(self, folder: str) -> bool:
-        return self.is_foreign_folder(folder) or self.obsidian.exclusions.has_folder(folder)
+        return self.is_foreign_folder(folder) or self._exclusions.has_folder(folder)
 
     def is_foreign_folder(self, folder: str) -> bool:
         """Whether it is left alone altogether, which one that Obsidian only excludes is not."""
@@ -117,30 +116,29 @@ class Layout:
         )
 
     def is_foreign_file(self, path: str, name: str) -> bool:
-        if name.startswith(".") or is_conflict_copy(name):
+        if name[:1] == "." or is_conflict_copy(name):
             return True
-        return bool(self.config.ignore and self._ignored.fullmatch(normalize("NFC", path)))
+        return bool(self._has_ignore and self._ignored.fullmatch(normalize("NFC", path)))
 
     def skips_file(self, path: str, name: str) -> bool:
-        """Whether it is no note, whatever its folders are."""
-        if name[-3:].lower() != ".md" or path[:-3] in self._templates:
+        """Whether it is no note, whatever its folders are. A scan asks this of every file."""
+        if (
+            name[-3:].lower() != ".md"
+            or path in self._templates
+            or self.is_foreign_file(path, name)
+        ):
             return True
-        return self._excludes_file(path, name)
+        return bool(self._exclusions.filters) and self._exclusions.has_file(path)
 
     def is_excluded(self, path: str) -> bool:
         """Whether a file of any kind is hidden, ignored, excluded, or by its name a stale copy."""
         *folders, name = path.split("/")
-        above = ("/".join(folders[: depth + 1]) for depth in range(len(folders)))
-        return self._excludes_file(path, name) or any(map(self.skips_folder, above))
+        if self.is_foreign_file(path, name) or self._exclusions.has_file(path):
+            return True
+        return any(self.skips_folder("/".join(folders[: n + 1])) for n in range(len(folders)))
 
     def is_note(self, path: str) -> bool:
         return not (self.skips_file(path, path.rpartition("/")[2]) or self.is_excluded(path))
-
-    def _excludes_file(self, path: str, name: str) -> bool:
-        exclusions = self.obsidian.exclusions
-        return self.is_foreign_file(path, name) or bool(
-            exclusions.filters and exclusions.has_file(path)
-        )
 
     def within(self, key: str, path: str) -> str | None:
         """The rest of the path, if it lies in that folder."""
@@ -161,6 +159,9 @@ class Layout:
 
     def day_of(self, path: str) -> date | None:
         """The date in a note's name. The formats of daily and periodic notes are tried first."""
+        from openbrain.markdown.moments import parsed
+        from openbrain.markdown.name_dates import date_in
+
         path = self.within("archive", path) or path
         for period, (folder, pattern, _) in self.obsidian.periods.items():
             home = self.folders["daily"] if period == "day" else folder

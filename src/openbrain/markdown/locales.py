@@ -111,8 +111,8 @@ LOCALES = {
         "styczeń luty marzec kwiecień maj czerwiec lipiec sierpień wrzesień październik listopad "
         "grudzień",
         "sty lut mar kwi maj cze lip sie wrz paź lis gru",
-        months_after_a_day="stycznia lutego marca kwietnia maja czerwca lipca sierpnia września października "
-        "listopada grudnia",
+        months_after_a_day="stycznia lutego marca kwietnia maja czerwca lipca sierpnia "
+        "września października listopada grudnia",
     ),
     "ru": Locale(
         "понедельник вторник среда четверг пятница суббота воскресенье",
@@ -121,7 +121,8 @@ LOCALES = {
         "январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь",
         "янв. февр. март апр. май июнь июль авг. сент. окт. нояб. дек.",
         "-го",
-        months_after_a_day="января февраля марта апреля мая июня июля августа сентября октября ноября декабря",
+        months_after_a_day="января февраля марта апреля мая июня июля августа "
+        "сентября октября ноября декабря",
     ),
     "zh": Locale(
         "星期一 星期二 星期三 星期四 星期五 星期六 星期日",

@@ -73,16 +73,34 @@ class Settings:
             found = (each for name in _FILES[:2] for each in root.glob(f".*/{name}.json"))
             folder = min((each.parent for each in found), default=folder)
         self.sources = tuple(folder / f"{name}.json" for name in _FILES)
-        app, daily, templates, plugins, periodic, calendar = map(_read, self.sources)
+        self.problems: list[str] = []
+        app, daily, templates, plugins, periodic, calendar = map(self._read, self.sources)
         if isinstance(plugins, list):
             periodic = periodic if "periodic-notes" in plugins else None
             calendar = calendar if "calendar" in plugins else None
         self.exclusions = Exclusions(_value(app, "userIgnoreFilters"))
+        self.problems += [
+            f"Obsidian's excluded files have {each}, a pattern that cannot be read here, so it "
+            "excludes nothing. Put those files under `ignore` in brain.config.json."
+            for each in self.exclusions.unreadable
+        ]
         self.templates_folder = _path(templates, "folder")
         self.periods = {"day": _periodic(daily, DAY_FORMAT)} if self.sources[1].exists() else {}
         self.periods |= _periodic_notes(periodic)
         locales = (_value(each, "localeOverride") for each in (periodic, calendar))
         self.locale = next((str(e) for e in locales if e and e != "system-default"), "")
+
+    def _read(self, path: Path) -> object:
+        try:
+            return json.loads(decode(path.read_bytes()).strip() or "{}")
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (OSError, ValueError, RecursionError):
+            self.problems.append(
+                f"{path} cannot be read as JSON, so its settings are not used. Correct it, or set "
+                "them again in Obsidian."
+            )
+            return None
 
 
 def _periodic_notes(settings: object) -> dict[str, Periodic]:
@@ -102,12 +120,6 @@ def _periodic(given: object, usual_format: str) -> Periodic:
     return Periodic(
         _path(given, "folder"), _path(given, "format") or usual_format, template.removesuffix(".md")
     )
-
-
-def _read(path: Path) -> object:
-    with suppress(OSError, ValueError, RecursionError):
-        return json.loads(decode(path.read_bytes()))
-    return None
 
 
 def _value(settings: object, key: str) -> Any:

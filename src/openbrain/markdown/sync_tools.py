@@ -2,7 +2,6 @@
 
 import os
 import re
-from difflib import SequenceMatcher
 from pathlib import Path
 
 PLACEHOLDER_ENDING = ".icloud"
@@ -22,12 +21,13 @@ _COMPUTER = r"-.{0,40}(?:PC|DESKTOP|LAPTOP|NOTEBOOK|SURFACE|MacBook|iMac|Mac[ -]
 _NUMBER = r" (?:[2-9]|\d\d|\(\d\d?\))"
 _UNDATED = r" \([^()]*conflicted copy[^()]*\)"
 _ALIKE, _ALIKE_UNDER_ONE_TITLE = 0.7, 0.4
-_WORDS_COMPARED = 1000
+_WORDS_COMPARED = 400
 
 
 def is_conflict_copy(name: str) -> bool:
     """Whether the name of a file or a folder leaves no doubt."""
-    return (")" in name or "conflict-" in name) and bool(re.search(_SURE, name))
+    may_be = "conflict-" in name or (")" in name and "20" in name)  # Far quicker, for the scan.
+    return may_be and bool(re.search(_SURE, name))
 
 
 def is_backup_folder(folder: str) -> bool:
@@ -47,6 +47,8 @@ def possible_originals(path: str) -> list[str]:
 
 def is_copy_of(root: Path, path: str, body: str, original: str, original_body: str) -> bool:
     """Whether a note with such a name is another version of the original, and not its sequel."""
+    from difflib import SequenceMatcher
+
     added = path[len(original) - 3 : -3]
     if re.fullmatch(f"{_DEFAULT_COMPUTER}|{_UNDATED}", added):
         return True

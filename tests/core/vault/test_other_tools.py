@@ -199,7 +199,8 @@ def test_excluded_files_are_left_out_but_their_links_are_kept(notes, vault):
     vault[".obsidian/app.json"] = json.dumps({"userIgnoreFilters": filters})
     assert listed(notes) == ["Shop.md", "work/Private/Plan.md"]
     assert named(notes, "broken-link") == []
-    assert len(named(notes, "bad-exclusion")) == 1
+    vault[".obsidian/templates.json"] = "{,}"
+    assert notes.doctor().by_rule["obsidian-settings"] == 2
     assert layout.Layout(vault.root).is_excluded("Private/scan.pdf")
     assert not layout.Layout(vault.root).is_excluded("work/scan.pdf")
     with pytest.raises(InvalidInputError, match="excluded in Obsidian"):

@@ -39,12 +39,8 @@ def check_files(context: Context, vault: Vault) -> Iterator[Finding]:
             "indexed. Take what you need, and delete it; or rename it, if it is a note of its own."
         )
         yield Finding("warning", "sync-conflict", message, path)
-    for written in vault.layout.obsidian.exclusions.unreadable:
-        message = (
-            f"Obsidian's excluded files have {written}, a pattern that cannot be read here, so it "
-            "excludes nothing. Put those files under `ignore` in brain.config.json."
-        )
-        yield Finding("warning", "bad-exclusion", message)
+    for problem in vault.layout.obsidian.problems:
+        yield Finding("warning", "obsidian-settings", problem)
     for folder in sorted(set(folders) - set(found.unreadable)):
         for entry in sorted((root / folder).glob("*")):
             if finding := _left_by_a_tool(vault, entry, folder + entry.name):
