@@ -2,6 +2,7 @@
 
 import codecs
 import io
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import IO
@@ -36,6 +37,15 @@ def detect_encoding(file: IO[bytes]) -> str:
 def decode(data: bytes) -> str:
     encoding = detect_encoding(io.BytesIO(data))
     return data.decode(encoding, errors_for(encoding))
+
+
+def decode_as(data: bytes, named: str | None, declared: str | None) -> str:
+    """Decode by the user's word; else by the file's own, unless it is plainly Unicode."""
+    is_unicode = detect_encoding(io.BytesIO(data)) != FALLBACK and b"\x1b$" not in data  # JIS.
+    if declared and not (named or is_unicode):
+        with suppress(LookupError, ValueError):
+            return data.decode(declared)
+    return data.decode(named_encoding(named, data[:_HEAD]), "replace") if named else decode(data)
 
 
 def errors_for(encoding: str) -> str:

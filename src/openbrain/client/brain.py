@@ -64,7 +64,7 @@ from openbrain.features.memories import (
 from openbrain.features.notes import daily, note_editing, note_lists, vault_git, vault_setup
 from openbrain.features.planning import action_items, overview, projects, tasks
 from openbrain.features.retrieval import past_searches, related, search
-from openbrain.features.transfer import backups, exporting, importing, vault_copy
+from openbrain.features.transfer import backups, exporting, importing, source_folders, vault_copy
 
 if TYPE_CHECKING:
     from openbrain.client.target import Target
@@ -287,6 +287,9 @@ class Brain:
     verify = _method(backups.verify)
     restore = _method(backups.restore)
     import_rows = _method(importing.import_rows)
+    sources = _method(source_folders.sources)
+    sources_add = _method(source_folders.sources_add)
+    sources_remove = _method(source_folders.sources_remove)
     import_ = _method(importing.import_)
     export_rows = _method(exporting.export_rows)
     export = _method(exporting.export)

@@ -37,6 +37,7 @@ from openbrain.core.replay import replay_briefly
 from openbrain.core.reply import Reply
 from openbrain.core.routines import record_spend
 from openbrain.core.runtime import Runtime
+from openbrain.core.sources import SOURCES_FILE
 from openbrain.domain.validation import describe
 
 Arguments = ParamSpec("Arguments")
@@ -208,6 +209,10 @@ def _refresh_vaults(context: Context) -> None:
         from openbrain.core.vault_refresh import refresh_for_call
 
         refresh_for_call(context, vault)
+    if vaults.all() or (context.runtime.home / SOURCES_FILE).exists():
+        from openbrain.core import source_refresh
+
+        source_refresh.refresh_for_call(context)
 
 
 def _parameter(name: str, hint: Any, default: Any, is_positional: bool) -> Parameter:

@@ -40,6 +40,8 @@ class Runtime:
         self.cross_encoder = LocalReranker()
         self.usage = UsageBuffer(self.database)
         self.vaults = Vaults(home)
+        self.source_lock = threading.Lock()
+        self.source_looks: dict[Path, tuple[float, float]] = {}  # When, and for how long.
         self.last_call = time.monotonic()
         self._reloading = threading.Lock()
 

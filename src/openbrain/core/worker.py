@@ -11,6 +11,7 @@ from openbrain.base.memory_use import release_freed_memory
 from openbrain.core.replay import replay
 from openbrain.core.routines import run_due_routine, run_follow_ups
 from openbrain.core.runtime import Runtime
+from openbrain.core.sources import SOURCES_FILE
 
 _TICK_SECONDS = 1.0
 _QUIET_SECONDS = 2.0
@@ -49,7 +50,7 @@ class Worker:
         if time.monotonic() >= self._resume_at and self._acquire_worker_lock():
             runtime.refresh()
             replay(runtime, _TICK_SECONDS)
-            is_indexing = self._refresh_vaults()
+            is_indexing = self._refresh_vaults() or self._refresh_sources()
             if is_indexing or runtime.embedding.run_due_batch() or self._run_upkeep():
                 self._last_work = time.monotonic()
                 return True
@@ -64,6 +65,13 @@ class Worker:
 
         are_behind = [refresh_in_background(self._runtime, vault) for vault in vaults]
         return any(are_behind)
+
+    def _refresh_sources(self) -> bool:
+        if not (self._runtime.vaults.all() or (self._runtime.home / SOURCES_FILE).exists()):
+            return False
+        from openbrain.core.source_refresh import refresh_in_background
+
+        return refresh_in_background(self._runtime)
 
     def _unload_idle_models(self) -> None:
         runtime, now = self._runtime, time.monotonic()

@@ -137,6 +137,7 @@ def _as_colour(text: str) -> str:
 
 
 Text = Annotated[str, _text_of(LONGEST_TEXT, required=True)]
+LongText = Annotated[str, _text_of(10 * LONGEST_TEXT, required=True)]  # A document, with masks.
 Body = Annotated[str, _text_of(LONGEST_TEXT)]
 Passage = Annotated[str, _text_of(LONGEST_TEXT, exact=True)]  # Its spaces count.
 Query = Annotated[str, _text_of(LONGEST_QUERY, required=True), BeforeValidator(storable)]

@@ -33,6 +33,7 @@ BUILT_IN_KINDS = {
     "meeting": "#58a6ff",
     "action": "#f0883e",
     "reference": "#39c5cf",
+    "document": "#7d9bc1",
     "question": "#db61a2",
     "task": "#3fb950",
     "project": "#1f4fd8",

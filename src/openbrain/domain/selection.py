@@ -22,6 +22,7 @@ class Selection:
     strict: bool = False  # Leaves out those of no project.
 
     kinds: tuple[str, ...] = ()
+    not_kinds: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     people: tuple[str, ...] = ()
     author: str | None = None

@@ -7,7 +7,9 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any, NamedTuple, cast
 
@@ -25,6 +27,7 @@ from openbrain.formats.lines import LONGEST_JSON_LINE, lines_of
 from openbrain.formats.record import BadRecord, Record, without_opening_remarks
 
 _HEAD = 1 << 18
+_MOST_TRIED = 200  # Of the JSON files in a folder that also has documents.
 _IS_EXPORT = re.compile(
     r'(?<!\\)"(?:mapping"\s*:\s*\{[^{}]*\{[^{}]*"(?:parent|message|children)"|chat_messages"\s*:\s*\[)'
 )
@@ -172,7 +175,7 @@ def folders_in(transcript: Path) -> set[str]:
 
 
 def holds_chats(path: Path, encoding: str | None) -> bool:
-    """A zip, or a folder without dumps, can hold nothing else that we import."""
+    """A zip or a folder that holds nothing else is taken for them, to be told what is missing."""
     if path.is_dir() or path.suffix.lower() in (".zst", ".zip"):
         return True
     if not path.is_file():
@@ -184,6 +187,20 @@ def holds_chats(path: Path, encoding: str | None) -> bool:
             head = text.read(_HEAD)
     except OSError:
         return False
+    return _opens_chats(head, path)
+
+
+def has_chats_inside(path: Path, encoding: str | None) -> bool:
+    """Whether a folder or a zip is an export of chats, which may have pages beside them."""
+    with suppress(InvalidInputError, *READ_ERRORS):
+        for file in islice(_files(path), _MOST_TRIED):
+            with _text(file, encoding) as text:
+                if _opens_chats(text.read(_HEAD), Path(file.name)):
+                    return True
+    return False
+
+
+def _opens_chats(head: str, path: Path) -> bool:
     is_json = without_opening_remarks(head)[:1] in ("[", "{") and '"openbrain": ' not in head
     if path.name.startswith("conversations") and "".join(head.split()) == "[]":
         return True
@@ -206,9 +223,9 @@ def _why_empty(path: Path) -> str:
         )
     return (
         f"No message was found in {path}. Name a ChatGPT or Claude export (zip, folder or "
-        "conversations.json), Claude Code or Codex transcripts, or a folder with another "
-        "system's tables as CSV (with headers) or JSON. For a folder of notes, use "
-        "`brain vault attach`."
+        "conversations.json), Claude Code or Codex transcripts, documents, an export of Notion, "
+        "Evernote or Google Keep, or a folder with another system's tables as CSV (with headers) "
+        "or JSON."
     )
 
 

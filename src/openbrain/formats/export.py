@@ -10,7 +10,7 @@ from uuid import UUID
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
 from openbrain.base.errors import InvalidInputError
-from openbrain.domain.fields import Colour, Name, Title, Word
+from openbrain.domain.fields import Colour, LongText, Name, Title, Word
 from openbrain.domain.memory import (
     CONTENT_FIELDS,
     Change,
@@ -158,6 +158,7 @@ class _Envelope(_Part):
 class _Version(Content):
     """It has no path: the file stays behind, and a vault that has it takes the memory over."""
 
+    text: LongText
     change: _Change
     links: list[tuple[Word, UUID]] = Field(default_factory=list)
     scope: Title | None = None

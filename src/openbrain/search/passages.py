@@ -1,6 +1,7 @@
 """Cutting a long text into passages that a model can read whole."""
 
 import re
+from itertools import pairwise
 
 from openbrain.domain.details import (
     FRONTMATTER,
@@ -10,11 +11,13 @@ from openbrain.domain.details import (
     names_in,
     properties_of,
 )
+from openbrain.domain.documents import PAGE_MARK, is_document
 from openbrain.domain.memory import Memory
 
 # In UTF-8 bytes, which follow tokens across scripts better than characters do.
 WHOLE_UP_TO = 1500
 _TARGET = 1000
+_SHORTEST_SECTION = 200
 _ENDED = "Superseded: "
 _OVERLAP = 200  # So that a statement which spans a cut is whole on one side.
 
@@ -45,7 +48,10 @@ def passages_of(memory: Memory) -> list[str]:
     if memory.details.get(PROBLEM):  # Its frontmatter is not YAML, but it has words.
         lines.append(str(memory.details.get(FRONTMATTER, "")).strip("-\n"))
     properties = "\n".join(lines).strip()
-    passages = split(current_text(memory)) + (split(properties) if properties else [])
+    text = current_text(memory)
+    parts = _sections(text) if is_document(memory) else [text]
+    passages = [each for part in parts for each in split(part)]
+    passages += split(properties) if properties else []
     # Each on its own, so that a search of the past finds it and a search of today can skip it.
     passages += [_ENDED + sentence[:_TARGET] for sentence in ended_claims_of(memory)]
     return list(dict.fromkeys(passages))
@@ -56,6 +62,18 @@ def ended_sentence(memory: Memory, passage: str) -> str | None:
     if not passage.startswith(_ENDED):
         return None
     return next((e for e in ended_claims_of(memory) if _ENDED + e[:_TARGET] == passage), None)
+
+
+def _sections(text: str) -> list[str]:
+    """A document's pages, or else its sections, so that a passage is in only one."""
+    if PAGE_MARK.match(text):
+        starts = [mark.start() for mark in PAGE_MARK.finditer(text)]
+    else:
+        starts = [0]
+        for heading in _HEADING.finditer(text) if len(text) > WHOLE_UP_TO else ():
+            if heading.end() - starts[-1] >= _SHORTEST_SECTION:
+                starts.append(heading.end())
+    return [text[start:end].strip() for start, end in pairwise([*starts, len(text)])]
 
 
 def _leaves(value: object) -> list[object]:

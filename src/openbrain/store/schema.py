@@ -294,6 +294,18 @@ files = Table(
     _required("checkboxes", Json),
 )
 
+# What each file of a source, or each document in a vault, was like when it was last read.
+followed_files = Table(
+    "followed_files",
+    metadata,
+    _key("namespace", Key),
+    _key("folder", Key),
+    _key("path", Key),
+    _required("stamp", BigInteger),
+    _required("documents", Json),
+    Column("problem", Text),
+)
+
 # Which home keeps a namespace's vault, where several homes share the database.
 vault_keepers = Table("vault_keepers", metadata, _key("namespace", Key), _required("home", Text))
 

@@ -106,6 +106,8 @@ def _described(table: Table, selection: Selection, of_few: bool) -> Iterator[Col
         yield or_(columns.kind != EPISODE, columns.standing != "raw")
     if selection.kinds:
         yield one_of(columns.kind, selection.kinds)
+    if selection.not_kinds:
+        yield columns.kind.not_in(selection.not_kinds)
     if selection.not_from:
         yield or_(columns.source.is_(None), columns.source.not_in(selection.not_from))
     for name in ("source", "session", "ref"):

@@ -13,6 +13,7 @@ from support.helpers import texts
 
 OF_LATER_FORMATS = (
     "files",
+    "followed_files",
     "vault_keepers",
     "users",
     "credentials",

@@ -9,6 +9,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from openbrain.base.wording import shorten
+from openbrain.domain.documents import DOCUMENT
 from openbrain.domain.memory import BUILT_IN_KINDS, EPISODE, short_id
 from openbrain.doors.cli.terminal import printable
 from openbrain.features.common.views import Mention, Quote, Summary
@@ -61,11 +62,13 @@ def heading(memory: Summary) -> Text:
         parts.append(Text(f"from {day(memory.valid_from)}", "yellow"))
     if memory.valid_until:
         parts.append(Text(f"until {day(memory.valid_until)}", "yellow"))
+    is_document = memory.kind == DOCUMENT and not memory.path
+    file = memory.ref if is_document else memory.path
     notes = [
         memory.author and f"by {memory.author}",
         memory.project and f"in {memory.project}",
-        memory.path and " › ".join(filter(None, (memory.path, getattr(memory, "heading", None)))),
-        memory.ref and f"ref {memory.ref}",
+        file and " › ".join(filter(None, (file, getattr(memory, "heading", None)))),
+        memory.ref and not is_document and f"ref {memory.ref}",
         " ".join(f"#{tag}" for tag in memory.tags),
     ]
     return Text("  ").join([*parts, *(plain(note, "dim") for note in notes if note)])

@@ -156,7 +156,7 @@ class Site:
                 owner,
                 id,
                 visit.caller,
-                {name: given.get(name) or None for name in ("keep", "date_order")},
+                {name: given.get(name) or None for name in ("keep", "date_order", "format")},
             )
         return JSONResponse({"id": id} | self._uploads.state(owner, id))
 

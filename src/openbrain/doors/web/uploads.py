@@ -40,7 +40,7 @@ class Uploads:
     def begin(self, owner: str, name: str) -> str:
         """Start an upload, and return its id.
 
-        Of the name, only a plain ending is used, as a hint at the format.
+        The name hints at the format, and a document is known by it.
         """
         with self._lock:
             for id, each in list(self._all.items()):
@@ -52,10 +52,7 @@ class Uploads:
             if sum(each.file.exists() for each in self._all.values()) >= _MOST_AT_ONCE:
                 raise TooManyError("Other imports are under way. Try again when one is done.", 30)
             folder = tempfile.TemporaryDirectory(dir=self._runtime.home, prefix=".upload-")
-            ending = re.search(r"(\.[a-z]{1,6}){1,2}$|$", name.lower()[-20:])
-            upload = _Upload(
-                owner, folder, Path(folder.name) / f"upload{ending[0] if ending else ''}"
-            )
+            upload = _Upload(owner, folder, Path(folder.name) / _as_file_name(name))
             upload.file.touch()
             self._all[id := secrets.token_hex(16)] = upload
         return id
@@ -83,7 +80,7 @@ class Uploads:
                 upload.state = {"result": reply.model_dump(mode="json")}
             except BrainError as error:
                 upload.state = {
-                    "failure": str(for_outsiders(error)).replace(str(upload.file), "the file")
+                    "failure": str(for_outsiders(error)).replace(str(upload.file), upload.file.name)
                 }
             except Exception:
                 logging.getLogger(__name__).exception("An import failed")
@@ -105,3 +102,9 @@ class Uploads:
             raise NotFoundError("This server does not know that upload. Start again.")
         upload.touched = time.monotonic()
         return upload
+
+
+def _as_file_name(name: str) -> str:
+    """A name that leads to no other folder, and that every disk takes."""
+    plain = re.sub(r"[^\w .,()+-]", "_", name[-200:].replace("/", " - "))
+    return plain.encode()[-200:].decode(errors="ignore").strip(". ") or "upload"

@@ -14,6 +14,7 @@ from openbrain.core.principal import Right
 from openbrain.core.replay import replay
 from openbrain.core.reply import Reply, Value
 from openbrain.core.runtime import Runtime
+from openbrain.core.source_refresh import refresh_wholly
 from openbrain.domain.fields import Name
 from openbrain.store import counters, runs
 from openbrain.store import jobs as job_store
@@ -117,6 +118,7 @@ def jobs_run(
         )
     runtime.usage.flush(patience=5)
     replay(runtime, None)
+    refresh_wholly(context)
     embedded = catch_up(context)
     followed = 0
     try:

@@ -8,10 +8,11 @@ from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.indexing import Indexer
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
+from openbrain.core.source_refresh import refresh_wholly
 from openbrain.core.vault_refresh import refresh
 from openbrain.features.agents.episodes import build_episodes
 from openbrain.features.common.filters import everything
-from openbrain.store import erasure, files, history, jobs, memories
+from openbrain.store import erasure, files, followed_files, history, jobs, memories
 
 _BATCH = 2000
 
@@ -43,6 +44,9 @@ def reindex(context: Context) -> Reindexed:
             files.mark_all_unread(connection, vault.namespace)
         vault.is_behind = True
         refresh(context.runtime, vault, context.caller.progress)
+    with database.writing() as connection:
+        followed_files.mark_all_unread(connection)
+    refresh_wholly(context)
     build_episodes(context, anew=True)
     database.scrub()
     with context.reading() as connection:

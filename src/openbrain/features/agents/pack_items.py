@@ -10,6 +10,7 @@ from openbrain.base.wording import count, shorten
 from openbrain.core.context import Context
 from openbrain.core.vault.naming import notes_called
 from openbrain.domain.details import ABOUT_FILE
+from openbrain.domain.documents import DOCUMENT
 from openbrain.domain.episodes import episode_of
 from openbrain.domain.memory import Memory, short_id
 from openbrain.domain.selection import Selection
@@ -45,6 +46,7 @@ _LOG_LINES = 3
 _MOST_ACTIONS = 8
 MOST_ITEMS = 40
 _SHOWN_ELSEWHERE = ("rule", "handoff", "task", "project")
+_ONLY_WHEN_RELEVANT = (DOCUMENT,)  # A folder of them would crowd out every note.
 _WEIGHTIER = ("decision", "correction", "insight")
 
 
@@ -296,7 +298,7 @@ def recent_memories(connection: Connection, selection: Selection) -> list[Memory
     """
     found = []
     for project in dict.fromkeys((selection.project, None)):
-        own = replace(selection, project=project, strict=True)
+        own = replace(selection, project=project, strict=True, not_kinds=_ONLY_WHEN_RELEVANT)
         newest = memories.page(connection, own, oldest_first=False, offset=0, limit=_RECENT)
         fitting = [each for each in newest if each.kind not in _SHOWN_ELSEWHERE]
         rest = sorted(fitting[_NEWEST:], key=lambda e: -(e.salience or 3) - (e.kind in _WEIGHTIER))

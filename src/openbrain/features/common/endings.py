@@ -11,6 +11,7 @@ from openbrain.base.errors import ModelUnavailableError
 from openbrain.base.sentences import clauses, sentences, stands_in, without
 from openbrain.core.context import Context
 from openbrain.domain.details import action_items_of, ended_claims_of, inferred_of
+from openbrain.domain.documents import is_document
 from openbrain.domain.memory import Memory
 from openbrain.features.common.neighbours import alike, comparable_with, stored_vector
 from openbrain.features.common.views import Quote, quote
@@ -178,10 +179,12 @@ def can_end(context: Context, newer: Memory, older: Memory) -> bool:
     are_two_speakers = newer.author != older.author and all(
         _FIRST_PERSON.search(each.text) for each in (newer, older)
     )
+    # Those made from one template differ just as a change would. One may say that it is superseded.
+    are_two_documents = is_document(newer) and is_document(older)
     return (
         is_earlier
         and still_holds
-        and not (are_linked or are_two_speakers or older.text == newer.text)
+        and not (are_linked or are_two_speakers or are_two_documents or older.text == newer.text)
         and _can_conflict(context, older)
     )
 

@@ -14,11 +14,13 @@ from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply, fit_list
+from openbrain.domain.documents import PAGE_MARK, is_document
 from openbrain.domain.fields import Name, Query, When
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.domain.time import MONTHS, WEEKDAYS
 from openbrain.features.common.filters import Filters, Limit, OnlyIn, Within, selected
+from openbrain.features.common.places import Place, place_of
 from openbrain.features.common.views import Quote, quote
 from openbrain.features.knowledge import prose
 from openbrain.features.knowledge.conflicts import Conflict
@@ -39,6 +41,7 @@ _LISTED_FROM = 0.25  # The confidence of a further item of a list.
 _LONGEST_ANSWER = 1200
 _LONGEST_NEAREST = 200
 _LONGEST_REMARK = 60
+_LONGEST_SOURCE = 120
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][^\W\d_]+")
 _ANSWER = (
     "Answer the question in one or two short paragraphs, citing first the source that answers it. "
@@ -50,10 +53,14 @@ _SUMMARY = (
 )
 
 
+class Source(Place, Quote):
+    """Of a document, `text` is the start of the passage that was used."""
+
+
 class Answer(Reply):
     answered: bool
     answer: str
-    sources: list[Quote]  # The first is the one that answers; if none does, these are the nearest.
+    sources: list[Source]  # The first is the one that answers; if none does, these are the nearest.
     gaps: list[str]
     conflicts: list[Conflict]
     level: Level
@@ -124,7 +131,13 @@ def ask(
     successors = [each.successor.memory for each in hits if each.successor]
     by_id = {memory.id: memory for memory in (*known, *successors)}
     used = [by_id[id] for id in dict.fromkeys(id for each in paragraphs for id in each.citations)]
-    reply = _reply(paragraphs, used, conflicts, _gaps(question, used), level, answered=answered)
+    reply = _reply(
+        paragraphs, used, conflicts, _gaps(question, used, passages), level, answered=answered
+    )
+    found_in = {each.memory.id: each for each in hits if is_document(each.memory)}
+    reply.sources = [
+        _at_its_passage(found_in[e.id]) if e.id in found_in else e for e in reply.sources
+    ]
     if max_age_days:
         reply.stale = [e.id for e in used if (context.now - e.created_at).days >= max_age_days]
     return reply
@@ -224,6 +237,8 @@ def _cited(hit: Found, excerpt: Excerpt, length: int) -> prose.Paragraph:
         title.startswith("---") or stands_in(title, text)
     ):
         remarks.append(f"in “{shorten(title, _LONGEST_REMARK)}”")
+    if is_document(memory) and (place := place_of(memory, hit.passage, [])).page:
+        remarks.append(str(place.heading).partition(":")[0].lower())
     if hit.has_ended or memory.status == "superseded":
         remarks.append("since superseded")
     return prose.cited(memory, text, *remarks)
@@ -247,16 +262,25 @@ def _nearest(hits: list[Found], question: str) -> list[prose.Paragraph]:
     return [opening, *_as_list(quotes)]
 
 
+def _at_its_passage(hit: Found) -> Source:
+    words = PAGE_MARK.sub("", hit.passage).strip()
+    place = place_of(hit.memory, hit.passage, [])
+    return Source(**dict(quote(hit.memory, _LONGEST_SOURCE, text=words)), **dict(place))
+
+
 def _as_list(paragraphs: list[prose.Paragraph]) -> list[prose.Paragraph]:
     return [each.model_copy(update={"text": f"- {each.text}"}) for each in paragraphs]
 
 
-def _gaps(question: str, sources: Sequence[Memory]) -> list[str]:
+def _gaps(question: str, sources: Sequence[Memory], passages: Sequence[str] = ()) -> list[str]:
     """The names in the question that no source has. Any other word may have been put otherwise."""
     said = " ".join(
         f"{m.author or ''} {m.title or ''} {' '.join(m.tags)} {m.text[:20_000]}" for m in sources
     )
-    covered = content_terms(said) | content_terms(" ".join((*MONTHS, *WEEKDAYS)))
+    far_in = [e for e in passages if any(e in each.text[20_000:] for each in sources)]
+    covered = content_terms(" ".join((said, *far_in))) | content_terms(
+        " ".join((*MONTHS, *WEEKDAYS))
+    )
     marks_names = not question.istitle() and may_be_english(question)  # German has more capitals.
     names = _NAME.findall(question) if marks_names else []
     missing = [name for name in dict.fromkeys(names) if content_terms(name) - covered]
@@ -275,7 +299,7 @@ def _reply(
     return Answer(
         answered=answered,
         answer=prose.as_markdown(paragraphs),
-        sources=[quote(memory, 120) for memory in sources],
+        sources=[Source(**dict(quote(memory, _LONGEST_SOURCE))) for memory in sources],
         gaps=gaps,
         conflicts=conflicts,
         level=level,

@@ -13,6 +13,7 @@ from openbrain.core.principal import Right
 from openbrain.core.secrets import Secrets
 from openbrain.core.writer import writing
 from openbrain.domain.details import BY_RULE, ended_claims_of, inferred_of
+from openbrain.domain.documents import origin_of
 from openbrain.domain.episodes import is_episode
 from openbrain.domain.fields import MOST_NAMES, Name, Names, Object, Tags, Text, Title, When, Word
 from openbrain.domain.memory import (
@@ -99,6 +100,11 @@ def update(
             raise InvalidInputError(
                 f"{before.short_id} is made from its session's turns, which would overwrite that. "
                 "Correct a turn, or capture a note."
+            )
+        if text is not None and origin_of(before).is_followed:
+            raise InvalidInputError(
+                f"{before.short_id} follows the file {before.ref}, which is only read. Edit that, "
+                "or capture a note."
             )
         if text is not None and if_version is None:
             _refuse_if_edited_outside(writer.connection, before)

@@ -13,9 +13,11 @@ from openbrain.core.declaration import HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
+from openbrain.core.source_refresh import refresh_wholly
 from openbrain.core.vault.filing import Filing
 from openbrain.core.vault_refresh import refresh
 from openbrain.core.writer import writing
+from openbrain.domain.documents import is_document
 from openbrain.domain.fields import Id, Name
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
@@ -189,7 +191,7 @@ def vault_adopt(
             for memory in memories.selected(
                 writer.connection, selection, numbers[start : start + _BATCH]
             ):
-                if not memory.path:
+                if not (memory.path or is_document(memory)):  # That has a file already.
                     path = _place(context, writer.filing, memory, folder)
                     writer.update(memory, replace(memory, path=path))
                     adopted += 1
@@ -209,6 +211,7 @@ def _place(context: Context, filing: Filing, memory: Memory, folder: str | None)
 
 def _indexed(context: Context) -> VaultStatus:
     refresh(context.runtime, required_vault(context), context.caller.progress)
+    refresh_wholly(context)
     status = vault.function(context)
     if status.pending_vectors <= _EMBEDDED_AT_ONCE:
         return status.model_copy(update={"pending_vectors": catch_up(context).pending_vectors})

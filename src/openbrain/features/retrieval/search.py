@@ -19,6 +19,7 @@ from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.common.entity_graph import EntityGraph
 from openbrain.features.common.filters import Filters, Limit, selected
+from openbrain.features.common.places import Place, place_of
 from openbrain.features.common.source_files import source_state
 from openbrain.features.common.views import Mention, Quote, Summary, mention, quote, summary
 from openbrain.features.retrieval.finder import Finder, Mode, Outcome
@@ -50,10 +51,9 @@ class PageName(Value):
     project: str | None
 
 
-class Hit(Summary):
+class Hit(Place, Summary):
     """For a long memory, `text` is the passage that matched."""
 
-    heading: str | None  # The one over the match, in a note.
     score: float
     confidence: float  # The chance that it is what was asked for.
     weak: bool  # It is unlikely to be, and is no other side of a likely hit's conflict.
@@ -196,19 +196,11 @@ def _hit(found: Found, outcome: Outcome, explain: bool) -> Hit:
         weak=not (is_likely(found) or is_paired(found)),
         similarity=found.similarity and round(found.similarity, 4),
         matched=matched,
-        heading=_heading(found, matched),
+        **dict(place_of(found.memory, found.passage, matched)),
         superseded_by=outcome.superseded_by.get(number, []),
         conflicts=[Dispute(id=id, other=other) for id, other in outcome.conflicts.get(number, [])],
         signals={name: round(share, 4) for name, share in shares if round(share, 4)},
     )
-
-
-def _heading(found: Found, matched: list[str]) -> str | None:
-    if not (found.memory.path and any(sign in found.memory.text for sign in ("# ", "==", "--"))):
-        return None
-    from openbrain.markdown.syntax import heading_at
-
-    return heading_at(found.memory.text, found.passage, matched)
 
 
 def _pages_on(context: Context, query: str, selection: Selection) -> list[PageName]:

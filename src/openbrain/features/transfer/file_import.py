@@ -1,27 +1,30 @@
 """Reading a file for an import, and the form in which its records go to a server."""
 
+import base64
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from openbrain.base.encoding import FALLBACK
 from openbrain.base.errors import InvalidInputError
+from openbrain.domain.documents import Document
 from openbrain.domain.progress import Progress
 from openbrain.features.transfer.row_import import Imported
 from openbrain.formats.chats import ChatTurn
-from openbrain.formats.detect import Format
-from openbrain.formats.inputs import is_url, open_input
+from openbrain.formats.inputs import Chosen, is_url, open_input
 from openbrain.formats.record import BadRecord, Record
 from openbrain.formats.row import unread_date
 from openbrain.formats.systems.translation import Options
 
 _ROWS_PER_REPORT = 500
+_MOST_UNPACKED = 20_000_000
 
 
 def import_file(
     path: Path | str,
-    format: Literal[Format, "chats"] | None,
+    format: Chosen | None,
     progress: Progress,
     store: Callable[[Iterator[Record | BadRecord]], Imported],
     options: Options,
@@ -31,7 +34,7 @@ def import_file(
     """Read the file and hand its records to `store`, which takes them to this home or a server."""
     undated: str | None = None
     with ExitStack() as resources:
-        opened = open_input(path, format, options, resources, is_local=is_local)
+        opened = open_input(path, format, options, resources, is_local=is_local, progress=progress)
 
         def records() -> Iterator[Record | BadRecord]:
             nonlocal undated
@@ -44,6 +47,8 @@ def import_file(
 
         reply = store(records())
     if reply.failed and not (reply.imported or reply.skipped):
+        if opened.format == "documents":
+            raise InvalidInputError("\n".join(each.message for each in reply.errors[:5]))
         reasons = "".join(f"\n  line {e.line}: {e.message}" for e in reply.errors[:5])
         shown = "the database" if is_url(path) else path  # A URL may hold a password.
         raise InvalidInputError(f"No row of {shown} could be imported:{reasons}")
@@ -66,6 +71,10 @@ def import_file(
 def to_wire(record: Record | BadRecord) -> dict[str, Any]:
     if isinstance(record, BadRecord):
         return {"line": record.line, "error": record.message}
+    if isinstance(record.value, Document):
+        # Packed, so that a book fits one request.
+        packed = zlib.compress(record.value.model_dump_json().encode(), 9)
+        return {"line": record.line, "document": base64.b64encode(packed).decode()}
     is_turn = isinstance(record.value, ChatTurn)
     return {"line": record.line} | (record.value._asdict() if is_turn else {"value": record.value})
 
@@ -74,6 +83,14 @@ def from_wire(row: dict[str, Any], number: int) -> Record | BadRecord:
     line = row["line"] if isinstance(row.get("line"), int) else number
     if "error" in row:
         return BadRecord(line, str(row["error"]).encode(errors="replace").decode())
+    if "document" in row:
+        try:
+            data = zlib.decompressobj().decompress(
+                base64.b64decode(row["document"]), _MOST_UNPACKED
+            )
+            return Record(line, Document.model_validate_json(data))
+        except (ValueError, TypeError, zlib.error):
+            return BadRecord(line, "This is no document as `brain import` sends one. Use that.")
     return Record(
         line, ChatTurn(row["turn"], row.get("fields", {})) if "turn" in row else row.get("value")
     )

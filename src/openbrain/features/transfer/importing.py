@@ -1,7 +1,7 @@
 """The operations that import: a file on this machine, or rows that a client has read."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, WithJsonSchema
 
@@ -15,7 +15,7 @@ from openbrain.domain.time import DateOrder
 from openbrain.features.transfer.file_import import from_wire, import_file
 from openbrain.features.transfer.remote_import import import_via_server
 from openbrain.features.transfer.row_import import Imported, RowImport
-from openbrain.formats.detect import Format
+from openbrain.formats.inputs import Chosen
 from openbrain.formats.systems.translation import Options
 
 DryRun = Annotated[bool, "Read and count, but save nothing."]
@@ -31,19 +31,19 @@ NameIfNone = Annotated[Name | None, "For rows that name none."]
     local_only=True,
     via_server=import_via_server,
     help_group=HelpGroup.DATA,
-    help_line="Bring in files, chats or another system's memories",
+    help_line="Bring in documents, rows, chats or another app's export",
 )
 def import_(
     context: Context,
     path: Annotated[
         Path | str,
         WithJsonSchema({"type": "string"}),
-        "A JSONL, JSON, CSV or text file, an export, chats in a zip or folder, or another "
-        "system's tables: a folder of dumps or a postgresql:// URL.",
+        "Rows (JSONL, JSON, CSV, text), documents, chats or an app's export, as a file, a folder "
+        "or a zip; or another system's tables: a folder of dumps or a postgresql:// URL.",
     ],
     *,
     dry_run: DryRun = False,
-    format: Annotated[Literal[Format, "chats"] | None, "Instead of detecting it."] = None,
+    format: Annotated[Chosen | None, "Instead of detecting it."] = None,
     encoding: Annotated[str | None, "The file's code page, such as cp1251 or shift_jis."] = None,
     keep: Keep = False,
     owner: Annotated[

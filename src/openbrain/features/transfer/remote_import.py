@@ -66,10 +66,9 @@ def _portions(
     for record in records:
         row = to_wire(record)
         if (size := len(json.dumps(row))) > most_bytes:
-            row, size = (
-                to_wire(BadRecord(record.line, "It is too long for a server. Split it.")),
-                100,
-            )
+            what = getattr(record[1], "name", "It")  # A document's.
+            row = to_wire(BadRecord(record.line, f"{what} is too long for a server. Split it."))
+            size = len(json.dumps(row))
         if held + size > most_bytes or len(rows) == _ROWS_PER_CALL:
             yield rows
             rows, held = [], 0

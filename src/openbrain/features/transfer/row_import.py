@@ -10,10 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from openbrain.base.errors import BrainError, ConflictError, InvalidInputError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
+from openbrain.core.documents import Shelf
 from openbrain.core.reply import Reply, Value
 from openbrain.core.secrets import Masked, Secrets
 from openbrain.core.writer import Past, Writer, writing
 from openbrain.domain.details import APPROVED
+from openbrain.domain.documents import Document
 from openbrain.domain.episodes import Trace, is_episode, sessions_of
 from openbrain.domain.fields import Name, Object
 from openbrain.domain.memory import Memory, check_validity, digest, new_id
@@ -28,6 +30,7 @@ from openbrain.store import erasure, history, kinds, memories, usage
 from openbrain.store.database import Connection
 
 _BATCH_ROWS = 500  # Holds the write lock for about a tenth of a second.
+_BATCH_CHARACTERS = 100_000  # Of documents.
 _MOST_ERRORS = 100
 
 
@@ -90,12 +93,15 @@ class RowImport:
         self._dry_run = dry_run
         self._purged = self._kinds = self._status_differs = 0
         self._seen: set[str] = set()
+        self._shelf = Shelf(context.namespace, context.now, self.secrets, self._defaults)
+        self._documents: list[Document] = []
         self._partly_purged: set[tuple[str | None, str]] = set()
 
     def run(self, records: Iterator[Record | BadRecord]) -> Imported:
         entries = self._read(records)
         while batch := list(islice(entries, _BATCH_ROWS)):
             self._save(batch)
+        self._save_documents(are_last=True)
         self._report()
         return Imported(
             imported=self.imported,
@@ -112,7 +118,11 @@ class RowImport:
             try:
                 if isinstance(record, BadRecord):
                     raise InvalidInputError(record.message)
-                if entry := self._entry(record):
+                if isinstance(record.value, Document):
+                    self._documents.append(record.value)
+                    if sum(len(each.text) + 2000 for each in self._documents) > _BATCH_CHARACTERS:
+                        self._save_documents()
+                elif entry := self._entry(record):
                     check_validity(entry.memory)
                     yield entry
             except InvalidInputError as error:
@@ -137,6 +147,19 @@ class RowImport:
                 for entry in entries:
                     self._save([entry])
 
+    def _save_documents(self, *, are_last: bool = False) -> None:
+        documents, self._documents, shelf = self._documents, [], self._shelf
+        if self._dry_run:
+            with self._context.reading() as connection:
+                for each in documents:
+                    shelf.compare(connection, each)
+        elif documents or shelf.has_successors_to_link:
+            with writing(self._context, "import", batch=self.batch, embed=False) as writer:
+                for each in documents:
+                    shelf.store(writer, each)
+                if are_last:
+                    shelf.link_successors(writer)
+
     def _renew_episodes(self, writer: Writer, entries: list[_Entry]) -> None:
         """Also where every turn was there before, as an earlier version made no episodes."""
         work: dict[tuple[str | None, str], list[Trace]] = {}
@@ -148,7 +171,13 @@ class RowImport:
             writer.renew_episode(*session, traces, after_purge=session in self._partly_purged)
 
     def _report(self) -> None:
-        notice = self._context.notice
+        notice, documents = self._context.notice, self._shelf.outcomes
+        self.imported += documents["new"] + documents["changed"]
+        self.skipped += documents["same"] + documents["forgotten"] + documents["purged"]
+        self._purged += documents["purged"]
+        self._status_differs += documents["forgotten"]
+        if changed := documents["changed"]:
+            notice(f"{count(changed, 'document')} had changed. The history has the earlier text.")
         self.secrets.report()
         if not (self.imported or self.skipped or self.failed or self._kinds):
             notice("The file has no rows.")

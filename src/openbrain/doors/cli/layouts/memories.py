@@ -10,7 +10,7 @@ from openbrain.features.admin import evaluation
 from openbrain.features.common.views import Changed
 from openbrain.features.memories import capture, history, links, purge, reading, undo
 from openbrain.features.retrieval import past_searches, related
-from openbrain.features.transfer import row_import
+from openbrain.features.transfer import row_import, source_folders
 
 
 @layout.register
@@ -117,11 +117,22 @@ def _purged(reply: purge.Purged) -> Lines:
 
 @layout.register
 def _imported(reply: row_import.Imported) -> Lines:
-    yield from (plain(f"line {error.line}: {error.message}", "red") for error in reply.errors)
+    for error in reply.errors:
+        where = "" if reply.format == "documents" else f"line {error.line}: "  # It names its file.
+        yield plain(where + error.message, "red")
     verb = "Would import" if reply.dry_run else "Imported"
     yield f"{verb} {reply.imported:,}, skipped {reply.skipped:,}, failed {reply.failed:,}."
     if reply.batch:
         yield Text(f"To take it back: brain undo --batch {short_id(reply.batch)}", "dim")
+
+
+@layout.register
+def _sources(reply: source_folders.Sources) -> Lines:
+    for each in reply.sources:
+        place = "the vault" if each.is_vault else each.project and f"in {each.project}"
+        facts = filter(None, (count(each.documents, "document"), place))
+        yield plain(each.folder, "bold") + plain(f"  {', '.join(facts)}", "dim")
+        yield from (plain(f"  {problem}", "red") for problem in each.problems)
 
 
 @layout.register

@@ -40,29 +40,43 @@ async function upload(values, body) {
   }
 }
 
+const DOCUMENT = /\.(pdf|docx|pptx|epub|eml|mbox|x?html?|md|markdown|mdx|txt|rst|adoc)$/i;
+
+async function importOne(file, options, report) {
+  const { id } = await upload({ name: file.webkitRelativePath || file.name });
+  for (let offset = 0; offset < file.size; offset += PIECE) {
+    report(`Uploading ${file.name}`, offset, file.size);
+    await upload({ id, offset }, file.slice(offset, offset + PIECE));
+  }
+  let state = await upload({ id, start: 1, ...options });
+  while (state.activity) {
+    report(state.activity, state.done, state.total);
+    await pause(0.3);
+    state = await upload({ id });
+  }
+  if (state.failure) return { imported: 0, skipped: 0, failed: 1, said: [state.failure] };
+  const { errors, notices, format } = state.result;
+  const problems = errors.map((each) => (format === "documents" ? "" : `Line ${each.line}: `) + each.message);
+  return { ...state.result, said: [...problems.slice(0, 10), ...notices] };
+}
+
 document.getElementById("import")?.addEventListener("submit", (event) => {
   event.preventDefault();
-  const { file: { files: [file] }, keep, date_order } = event.target.elements;
+  const { file, folder, keep, date_order } = event.target.elements;
   const [bar, output] = event.target.querySelectorAll("progress, output");
   const report = (text, done, total) => {
     output.textContent = text;
     Object.assign(bar, { hidden: !total, max: total || 1, value: done || 0 });
   };
+  const inFolder = [...folder.files].filter((each) => DOCUMENT.test(each.name) && !each.webkitRelativePath.includes("/."));
+  if (!file.files.length && !inFolder.length) return report("Choose a file, or a folder that has documents.");
   attempt(async () => {
-    const { id } = await upload({ name: file.name });
-    for (let offset = 0; offset < file.size; offset += PIECE) {
-      report("Uploading", offset, file.size);
-      await upload({ id, offset }, file.slice(offset, offset + PIECE));
-    }
-    let state = await upload({ id, start: 1, keep: keep.checked, date_order: date_order.value });
-    while (state.activity) {
-      report(state.activity, state.done, state.total);
-      await pause(0.3);
-      state = await upload({ id });
-    }
-    if (state.failure) return report(state.failure);
-    const { imported, skipped, failed, errors, notices } = state.result;
-    const problems = errors.slice(0, 10).map((each) => `Line ${each.line}: ${each.message}`);
-    report([`Imported ${imported}, skipped ${skipped}, failed ${failed}.`, ...problems, ...notices].join("\n"));
+    const options = { keep: keep.checked, date_order: date_order.value };
+    const results = [];
+    for (const each of file.files) results.push(await importOne(each, options, report));
+    for (const each of inFolder) results.push(await importOne(each, { ...options, format: "document" }, report));
+    const [imported, skipped, failed] = ["imported", "skipped", "failed"].map((name) => results.reduce((sum, each) => sum + each[name], 0));
+    const said = new Set(results.flatMap((each) => each.said));
+    report([`Imported ${imported}, skipped ${skipped}, failed ${failed}.`, ...said].join("\n"));
   }, event.target);
 });

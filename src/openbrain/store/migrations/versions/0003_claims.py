@@ -1,8 +1,10 @@
-"""Judgements name their claims, and pages their receipts. What the old rules inferred is queued to
-be read again."""
+"""Judgements name their claims, pages their receipts, and followed folders their files. What the
+old rules inferred is queued to be read again."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Integer
+from sqlalchemy import BigInteger, Column, Integer, Text
+
+from openbrain.store.types import Key
 
 revision = "0003"
 down_revision = "0002"
@@ -19,6 +21,15 @@ def upgrade() -> None:
     op.add_column("judgements", Column("older_at", Integer))
     op.add_column("judgements", Column("newer_at", Integer))
     op.add_column("pages", Column("receipt", BigInteger))
+    op.create_table(
+        "followed_files",
+        Column("namespace", Key, primary_key=True, autoincrement=False),
+        Column("folder", Key, primary_key=True, autoincrement=False),
+        Column("path", Key, primary_key=True, autoincrement=False),
+        Column("stamp", BigInteger, nullable=False),
+        Column("documents", Text, nullable=False),
+        Column("problem", Text),
+    )
     # Their chances are on another scale, and they would keep the pairs from being judged again.
     op.execute("DELETE FROM judgements WHERE level = 'local' AND NOT is_conflict")
     conditions = {

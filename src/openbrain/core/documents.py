@@ -1,0 +1,195 @@
+"""Storing documents. One that comes again from the same place is a new version of its memory."""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, Literal
+
+from openbrain.base.errors import ConflictError
+from openbrain.core.secrets import Masked, Secrets
+from openbrain.core.writer import Writer
+from openbrain.domain.documents import DOCUMENT, Document, Origin, is_document, origin_of
+from openbrain.domain.memory import SUPERSEDES, Link, Memory, digest, new_id
+from openbrain.store import erasure, memories
+from openbrain.store.database import Connection
+
+Outcome = Literal["new", "changed", "same", "forgotten", "purged"]
+
+
+class Shelf:
+    """Takes in the documents of one import or one look at a folder."""
+
+    def __init__(
+        self,
+        namespace: str,
+        now: datetime,
+        secrets: Secrets,
+        defaults: Mapping[str, Any],
+        *,
+        follows: bool = False,
+    ) -> None:
+        """With `follows`, they are of a folder that is kept indexed."""
+        self.outcomes: Counter[Outcome] = Counter()
+        self._namespace, self._now, self._secrets = namespace, now, secrets
+        self._defaults, self._follows = defaults, follows
+        self._seen: set[str] = set()
+        self._successors: dict[str, str] = {}  # By the id of each that names one, its place.
+
+    def store(self, writer: Writer, document: Document) -> str | None:
+        """Store it, and return its memory's id."""
+        outcome, before, after = self.compare(writer.connection, document)
+        if outcome == "new":
+            writer.add_rows([after])
+        elif before and outcome != "purged":
+            writer.update(before, after)
+            if origin_of(before).superseded_by != origin_of(after).superseded_by:
+                self._unlink(writer, before)
+        if document.superseded_by and outcome != "purged":
+            self._successors[after.id] = document.superseded_by
+        return after.id if before or outcome == "new" else None
+
+    def compare(
+        self, connection: Connection, document: Document
+    ) -> tuple[Outcome, Memory | None, Masked]:
+        """What storing it would do: the memory as it is, and as it is to be."""
+        draft = self._draft(document)
+        before = self._at(connection, document.place)
+        twins = [] if before else memories.having(connection, (self._namespace,), "id", [draft.id])
+        is_a_copy = draft.id in self._seen and not (before or self._follows)
+        for twin in twins:  # It had these words at first: the file may have been moved.
+            origin = origin_of(twin)
+            has_its_file = origin.is_followed and not origin.is_gone
+            if origin.digest != origin_of(draft).digest or (has_its_file and self._follows):
+                draft, is_a_copy = Masked(replace(draft, id=new_id())), False
+            else:
+                before, is_a_copy = twin, is_a_copy or has_its_file
+        outcome: Outcome = "new"
+        after: Memory = draft
+        if is_a_copy:
+            outcome, after = "same", before or draft
+        elif before:
+            outcome, after = _next_version(before, draft, is_dated=bool(document.dated))
+        self._seen.add(after.id)
+        if outcome in ("new", "changed") and erasure.purged_texts(
+            connection, self._namespace, [draft.text]
+        ):
+            outcome = "purged"
+        self.outcomes[outcome] += 1
+        return outcome, before, Masked(after)
+
+    @property
+    def has_successors_to_link(self) -> bool:
+        return bool(self._successors)
+
+    def link_successors(self, writer: Writer) -> None:
+        """Call it once all are stored, as a successor may come after what it supersedes."""
+        for id, place in self._successors.items():
+            (older,) = memories.having(writer.connection, (self._namespace,), "id", [id])
+            newer = self._at(writer.connection, place)
+            if not newer or newer.id == id or id in newer.targets(SUPERSEDES):
+                continue
+            with suppress(ConflictError):  # Each says that the other supersedes it.
+                writer.update(newer, replace(newer, links=(*newer.links, Link(SUPERSEDES, id))))
+                end = max(newer.valid_from, older.valid_from)
+                writer.update(older, replace(older, valid_until=end))
+        self._successors.clear()
+
+    def _unlink(self, writer: Writer, older: Memory) -> None:
+        place = origin_of(older).superseded_by
+        if place and (newer := self._at(writer.connection, place)):
+            others = tuple(each for each in newer.links if each != Link(SUPERSEDES, older.id))
+            writer.update(newer, replace(newer, links=others))
+
+    def _at(self, connection: Connection, place: str) -> Memory | None:
+        found = memories.having(
+            connection, (self._namespace,), "idempotency_key", [self._key(place)]
+        )
+        return next(iter(found), None)
+
+    def _key(self, place: str) -> str:
+        return digest(f"{DOCUMENT} {self._defaults.get('project')} {place}")
+
+    def _draft(self, document: Document) -> Masked:
+        project = self._defaults.get("project")
+        # Of the masked text, as a hash would let a short secret be guessed.
+        text = self._secrets.mask_text(document.text)
+        own = document.model_dump_json(include={"title", "dated", "author", "tags"})
+        origin = Origin(
+            place=document.place,
+            digest=digest(f"{own} {text}"),
+            url=document.url,
+            tags=document.tags,
+            superseded_by=document.superseded_by,
+            is_followed=self._follows,
+        )
+        dates = (each for each in (document.dated, document.changed_at) if each)
+        date = next((each for each in dates if each <= self._now), self._now)
+        draft = Memory(
+            id=str(uuid.UUID(digest(f"{self._namespace} {project} {origin.digest}"), version=4)),
+            namespace=self._namespace,
+            text=text,
+            title=document.title,
+            ref=document.name,
+            kind=self._defaults.get("kind", DOCUMENT),
+            tags=tuple(dict.fromkeys([*document.tags, *self._defaults.get("tags", ())])),
+            details={DOCUMENT: origin.model_dump(exclude_defaults=True)},
+            project=project,
+            author=document.author,
+            source=self._defaults.get("source", document.name),
+            status="active" if document.superseded_by is None else "superseded",
+            idempotency_key=self._key(document.place),
+            created_at=date,
+            valid_from=date,
+            updated_at=self._now,
+        )
+        return self._secrets.mask(draft, ("title", "ref", "tags", "details", "author", "source"))
+
+
+def forget_gone(writer: Writer, namespace: str, ids: Iterable[str]) -> int:
+    """Forget the documents whose files have gone, and return how many."""
+    found = memories.having(writer.connection, (namespace,), "id", ids)
+    steps = [
+        (each, replace(each, status="deleted", details=_with_origin(each, is_gone=True)))
+        for each in found
+        if each.status != "deleted" and is_document(each)
+    ]
+    writer.update_all(steps)
+    return len(steps)
+
+
+def _next_version(before: Memory, draft: Memory, *, is_dated: bool) -> tuple[Outcome, Memory]:
+    """What its file says replaces what it said. What people have added or decided stays."""
+    old, new = origin_of(before), origin_of(draft)
+    is_followed = new.is_followed or (old.is_followed and not old.is_gone)
+    origin = new.model_copy(update={"is_followed": is_followed}).model_dump(exclude_defaults=True)
+    after = replace(before, details=before.details | {DOCUMENT: origin})
+    if before.idempotency_key != draft.idempotency_key:
+        moved = {name: getattr(draft, name) for name in ("idempotency_key", "ref", "source")}
+        after = replace(after, **moved)
+    is_restated = (old.superseded_by is None) != (new.superseded_by is None)
+    if old.is_gone or (is_restated and before.status in ("active", "superseded")):
+        end = before.valid_until if draft.status == "superseded" else None
+        after = replace(after, status=draft.status, valid_until=end)
+    if old.digest != new.digest:
+        date = draft.created_at if is_dated else before.created_at
+        added_tags = (each for each in before.tags if each not in old.tags)
+        after = replace(
+            after,
+            text=draft.text,
+            title=draft.title,
+            author=draft.author,
+            tags=tuple(dict.fromkeys([*draft.tags, *added_tags])),
+            created_at=date,
+            valid_from=date,
+            valid_until=after.valid_until and max(after.valid_until, date),
+        )
+    if after.status == "deleted":
+        return "forgotten", after
+    return "changed" if old.digest != new.digest or after.status != before.status else "same", after
+
+
+def _with_origin(memory: Memory, **values: object) -> dict[str, Any]:
+    return memory.details | {DOCUMENT: memory.details[DOCUMENT] | values}

@@ -1,0 +1,1 @@
+"""Reading PDF, Word, PowerPoint, HTML, EPUB, email and markdown files, each into markdown."""
