@@ -19,6 +19,13 @@ _FREE_TEXT_FIELDS = (
 )
 
 
+def masked_by(masker: Masker, memory: Memory, fields: Iterable[str] = _FREE_TEXT_FIELDS) -> Masked:
+    values = {name: getattr(memory, name) for name in fields if name in _FREE_TEXT_FIELDS}
+    masked = {name: masker.value(value) for name, value in values.items() if value}
+    is_clean = all(values[name] == value for name, value in masked.items())
+    return Masked(memory if is_clean else replace(memory, **masked))
+
+
 class Secrets:
     """Masks as the settings ask, and tells the caller what it did."""
 
@@ -33,10 +40,7 @@ class Secrets:
     def mask(self, memory: Memory, fields: Iterable[str] = _FREE_TEXT_FIELDS) -> Masked:
         if not self._context.settings.mask_secrets:
             return Masked(memory)
-        values = {name: getattr(memory, name) for name in fields if name in _FREE_TEXT_FIELDS}
-        masked = {name: self._masker.value(value) for name, value in values.items() if value}
-        is_clean = all(values[name] == value for name, value in masked.items())
-        return Masked(memory if is_clean else replace(memory, **masked))
+        return masked_by(self._masker, memory, fields)
 
     def mask_text(self, text: str) -> str:
         return self._masker.text(text) if self._context.settings.mask_secrets else text

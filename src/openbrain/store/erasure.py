@@ -19,6 +19,18 @@ def erase(
     if new := hashes - _purged(connection, namespace, hashes):
         connection.execute(insert(purged), [{"namespace": namespace, "text_hash": h} for h in new])
 
+    unindex(connection, numbers)
+    for kind in jobs.OF_MEMORIES:
+        jobs.finish(connection, kind, numbers)
+    judgements.forget(connection, numbers)
+    pages.erase_compiled_from(connection, numbers)
+    connection.execute(delete(schema.uses).where(among(schema.uses.c.memory, numbers)))
+    for table in (history, schema.memories):
+        connection.execute(delete(table).where(among(table.c.number, numbers)))
+
+
+def unindex(connection: Connection, numbers: Sequence[int]) -> None:
+    """Delete all that an indexer and the embedders derived from any version of these memories."""
     passages = chunks.of_memories(connection, numbers)
     ids = [chunk.id for chunk in passages]
     postings.apply(connection, removed=passages, added=[])
@@ -26,14 +38,8 @@ def erase(
     vectors.remove(connection, ids)
     for model in vectors.all_models(connection):
         jobs.finish(connection, jobs.embedding_kind(model.id), ids)
-    for kind in jobs.OF_MEMORIES:
-        jobs.finish(connection, kind, numbers)
-    judgements.forget(connection, numbers)
-    pages.erase_compiled_from(connection, numbers)
-    for table in (schema.labels, schema.links, schema.uses):
+    for table in (schema.labels, schema.links):
         connection.execute(delete(table).where(among(table.c.memory, numbers)))
-    for table in (history, schema.memories):
-        connection.execute(delete(table).where(among(table.c.number, numbers)))
 
 
 def purged_texts(connection: Connection, namespace: str, texts: Iterable[str]) -> set[str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from openbrain.base import masking
 from openbrain.base.errors import VaultError
 from openbrain.core.vault.git_sync import GitSync
 from openbrain.markdown.layout import Layout
@@ -55,7 +56,7 @@ class Vault:
 
     def salt(self, masks: bool) -> str:
         """A text that goes into every stamp, so that files are read again when the rules change."""
-        return f"{masks} {self.layout.signature}"
+        return f"{masks and masking.EDITION} {self.layout.signature}"
 
     def scan_changes(self, masks: bool) -> tuple[Scan, set[str] | None, set[str]]:
         """What is on disk; the paths that were looked at, if not all; and those to read anyway."""

@@ -22,6 +22,7 @@ from openbrain.core.vault_refresh import refresh
 from openbrain.features.admin.findings import SEVERITIES, Finding, Severity
 from openbrain.features.admin.models import models_fetch
 from openbrain.features.admin.reindexing import reindex
+from openbrain.features.admin.stored_secrets import STORED_SECRET, check_secrets, mask_stored
 from openbrain.features.admin.vault_checks import check_vault
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.store import chunks, jobs, runs
@@ -61,7 +62,9 @@ def doctor(
     context: Context,
     *,
     fix: Annotated[bool, "Repair what can be repaired safely."] = False,
-    rule: Annotated[str | None, "List only the findings of this rule."] = None,
+    rule: Annotated[
+        str | None, "Only this rule's findings. With fix, stored-secret masks them for good."
+    ] = None,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Health:
@@ -70,6 +73,8 @@ def doctor(
     found, fixed = _findings(context), 0
     if fix:
         repairs = [each.repair for each in found if each.repair and rule in (None, each.rule)]
+        if rule == STORED_SECRET and any(each.rule == rule for each in found):
+            repairs.append(lambda: mask_stored(context))  # It has no undo, so only by name.
         for repair in repairs:
             _try(context, repair)
         before, found = len(found), _findings(context) if repairs else found
@@ -118,6 +123,7 @@ def _findings(context: Context) -> list[Finding]:
             found += check_vault(context, vault)
         except (VaultError, StoreError) as error:
             found.append(Finding("error", "vault", str(error)))
+    found += check_secrets(context)  # Now that the vault has been read.
     # The first few of every rule come first, so that one page shows them all.
     seen: Counter[str] = Counter()
 

@@ -82,10 +82,8 @@ def purge(
     if status:
         selection = replace(selection, statuses=(status,))
 
-    database = context.runtime.database
     if confirm:
-        context.runtime.usage.flush(patience=5)
-        replay(context.runtime, None)
+        store_what_waits(context)
     with ExitStack() as transaction:
         writer = transaction.enter_context(writing(context, "purge")) if confirm else None
         connection = writer.connection if writer else transaction.enter_context(context.reading())
@@ -116,11 +114,22 @@ def purge(
         return Purged(
             matched=len(numbers), purged=0, preview=preview, out_of_reach=_BEYOND_ANY_STORE
         )
+    out_of_reach = erase_copies(context) + _BEYOND_ANY_STORE
+    return Purged(matched=len(numbers), purged=len(numbers), preview=[], out_of_reach=out_of_reach)
+
+
+def store_what_waits(context: Context) -> None:
+    """Store buffered searches and spooled turns, which would otherwise escape an erasure."""
+    context.runtime.usage.flush(patience=5)
+    replay(context.runtime, None)
+
+
+def erase_copies(context: Context) -> list[str]:
+    """Erase the automatic backups and the database's free pages; returns what is out of reach."""
     for file in automatic_backups(context.runtime.home):
         file.unlink(missing_ok=True)
         context.notice(f"The automatic backup {file.name} held it too, and was erased.")
-    out_of_reach = database.scrub() + _BEYOND_ANY_STORE
-    return Purged(matched=len(numbers), purged=len(numbers), preview=[], out_of_reach=out_of_reach)
+    return context.runtime.database.scrub()
 
 
 def _number_to_purge(context: Context, connection: Connection, id: str | int) -> int:
@@ -166,7 +175,7 @@ def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
     spool.erase(str(context.runtime.home), {memory.text for memory in erased})
     if kept := [e.memory.short_id for e in parts if e.type == CITES and e.memory.id not in ids]:
         context.notice(f"These cite what was erased, and may repeat it: {', '.join(kept[:10])}.")
-    _erase_searches(connection, namespace, ids, terms)
+    erase_searches(connection, namespace, ids, terms)
     replaced = sorted(
         {older for memory in erased if not memory.path for older in memory.targets(SUPERSEDES)}
         - ids
@@ -178,7 +187,7 @@ def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
         )
 
 
-def _erase_searches(connection: Connection, namespace: str, ids: set[str], terms: set[str]) -> None:
+def erase_searches(connection: Connection, namespace: str, ids: set[str], terms: set[str]) -> None:
     """Erase searches that returned a purged memory, or name (or misspell) a word only it held."""
     searches = usage.all_searches(connection)
     with_purged_result = {
