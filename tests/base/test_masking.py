@@ -56,6 +56,7 @@ def test_only_the_value_goes_however_it_is_announced(spelling, value):
         "Host | Passwort\r\n--- | ---\r\nnas1box | {0}\r\nwiki | see 1Password\r\n\r\na | room42b",
         "| Service | API key (live) | Token |\n|-|-|-|\n| maps | {0} | color-blue-500 |",
         'name,password,room\n"Lee, Sam",{0},room42b\nAna,,room43b',
+        "| Router | hall |\n|-|-|\n| Password | {0} |\n| Gateway2 | cellar |",
         "user\tpassword\nsam2024\t{0}",
     ],
 )

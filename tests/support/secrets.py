@@ -1,4 +1,4 @@
-"""Texts with and without secrets, which both clients must mask alike."""
+"""Texts with and without secrets. All are made up."""
 
 RANDOM = "Zk3vQ9xT7bLm2Rw8Yc5Hn1Pd6Fs4Gj0AeUiOo9Xq"
 PEM_BODY = f"{RANDOM}\n{RANDOM}=="
@@ -11,6 +11,7 @@ WITH_SECRETS = [
     (f"AIza{RANDOM[:35]}", "[masked Google key]"),
     (f"xoxb-123456-{RANDOM}", "[masked Slack token]"),
     (f"sk_live_{RANDOM}", "[masked Stripe key]"),
+    (f"Seed phrase: {'lamp river stone ' * 4}", "Seed phrase: [masked seed phrase] "),
     (f"hf_{RANDOM}", "[masked API token]"),
     (f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}", "[masked JWT]"),
     ("postgres://app:p@ss@db/shop", "postgres://app:[masked URL password]@db/shop"),
@@ -98,6 +99,7 @@ SPELLINGS = [
 
 # Each with its value, which is not the usual mix of letters and digits.
 WEAK = [
+    ("user: sam pass: {}", "hunter22"),
     ("| Password | {} |\n| Room | 42 |", "summer-2024"),
     ("The password is {}.", "Blue-Horse-42"),
     ("The password is {}", "hunter2"),
@@ -116,7 +118,6 @@ WEAK = [
     ("sshpass -p {} ssh x", "swordfish"),
     ("mysql -u root -p{} shop", "swordfish"),
     ("SIM PIN: {}", "4821"),
-    ("Seed phrase: {}", "lamp river stone cloud apple tiger ocean chair bread music paper light"),
 ]
 
 NO_SECRETS = [

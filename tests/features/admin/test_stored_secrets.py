@@ -84,13 +84,16 @@ def test_a_note_is_read_again_and_its_file_is_left_alone(earlier_rules, notes, v
     assert CLEAR in file.read_text()
 
 
-def test_a_file_name_that_holds_the_secret_is_named(earlier_rules, notes):
-    notes.capture(CLEAR)
+def test_a_file_name_that_holds_the_secret_is_named(earlier_rules, notes, vault, home):
+    file = vault.root / notes.capture(CLEAR).path
     earlier_rules.undo()
     mended = notes.doctor(fix=True, rule=RULE)
     assert any("Rename that file" in each for each in mended.notices)
     assert mended.findings == []
     assert VALUE not in str(mended.notices)
+    file.rename(file.with_name("Router.md"))
+    assert notes.doctor(fix=True, rule=RULE).fixed == 1
+    assert places_that_hold_it(notes, home) == []
 
 
 def test_rows_that_were_imported_in_clear_get_no_twin(no_models, earlier_rules, brain, write_rows):

@@ -89,10 +89,10 @@ def _announced(
         for word in sign.words
         for at in places.get(word, ())
     ]
-    last = range(0)
+    last, announced_at = range(0), -1
     for start, end, sign in sorted(candidates, key=lambda each: each[0]):
-        if value := sign.value_after(text, start, end, last):
-            last = value
+        if start != announced_at and (value := sign.value_after(text, start, end, last)):
+            last, announced_at = value, start
             yield value.start, value.stop
 
 

@@ -43,6 +43,7 @@ _HARMLESS = _after(
     r"public publishable host cache partition sort foreign row idempotency routing object project "
     r"issue existing pull page continuation design \bper"
 )
+_OTHER_PASS = _after("first second third last final boarding day season bus rail ski")
 _NOT_HARMLESS = f"(?!{_HARMLESS})"
 
 _CLOSING = r"(?:[*_`\"']|\\\"|(?<=[\"'])\]|</[a-z]{1,6}>){0,4}+"
@@ -54,11 +55,11 @@ _EQUALS = rf"{_CLOSING}[ \t\xa0\u202f]{{0,40}}+(?:=>|:=|::?|：|=(?!=))(?:__|{_I
 _OF = "for|of|on|für|de|del|du|do|da|di|per|para|pour|voor|от|для|к"
 _WHOSE = rf" \([^()\n]{{1,30}}\)| (?:{_OF})(?: [^\s:=\[]{{1,20}}){{1,4}}?(?<!user)"
 _IS = r" (?:is|was|ist|lautet|est|es|é|è|это)(?: now)?:? |[是为は는은]：?"
-_IN_PROSE = rf"{_CLOSING}(?:{_WHOSE})??{_CLOSING}(?:{_IS}| ?[:：]| [-–—] | ?(?:->|→))"
+_IN_PROSE = rf"{_CLOSING}(?:{_WHOSE})??{_CLOSING}(?:{_IS}| ?[:：](?![:=])| [-–—] | ?(?:->|→))"
 # "Password wifi:", "API_KEY_PROD=" and "changed the password to", but not "password manager:".
 _NOT_ITSELF = "id|name|hash|salt|manager|policy|hint|file|field|type|reset|owner|prefix|ref|arn"
 _FURTHER_ON = (
-    rf"(?:(?![ _-](?i:{_NOT_ITSELF}))(?:\d|[ _-][\w-]{{1,20}}+){_CLOSING} ?[:=]"
+    rf"(?:(?![ _-](?i:{_NOT_ITSELF}))(?:\d|[ _-][^\s\d:=]{{1,20}}+\d?){_CLOSING} ?[:=]"
     r"|(?<=[a-z]{2}word) to (?=\S{10}))"
 )
 _BESIDE = rf"{_CLOSING}(?:(?<=[\"']),)? (?=\S{{0,80}}\d)"
@@ -174,8 +175,8 @@ SIGNS = {
         *_labels(IN_OTHER_LANGUAGES),
         *_labels(("pwd", "pw", "psk", "mdp"), _WORD_START),
         Sign(("pass",), _EQUALS, POSSIBLE, r"(?:(?<=_)|(?<=[a-z])(?=Pass))"),
-        Sign(("pass",), _EQUALS, LIKELY, r"(?<![A-Za-z])(?<![a-z] )"),
-        Sign(("pass", "clave"), _EQUALS, RANDOM, _WORD_START),
+        Sign(("pass",), _EQUALS, PROBABLE, f"{_WORD_START}(?!{_OTHER_PASS})"),
+        Sign(("clave",), _EQUALS, RANDOM, _WORD_START),
         # Six digits are as often an Indian postal code.
         Sign(("pin",), _EQUALS, r"(?=\d{4,8}\b)(?!\d{6}\b)", f"{_WORD_START}(?=PIN)"),
         Sign(("key",), "(?<=KEY)=", POSSIBLE, _SURE),

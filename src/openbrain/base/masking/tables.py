@@ -29,6 +29,9 @@ def in_columns(text: str, label_ends: list[int]) -> Iterator[tuple[int, int]]:
         divider = next((each for each in _DIVIDERS if each in head), None)
         if not divider or not (headings := _headings(head, divider)):
             continue
+        above = text[text.rfind("\n", 0, max(start - 1, 0)) + 1 : start]
+        if divider in "|\t" and divider in above:  # A row, whose first cell is the label.
+            continue
         columns = _secret_columns(headings)
         for cells in _rows(text, done + 1, divider) if columns else ():
             if divider != "|" and len(cells) != len(headings):

@@ -9,7 +9,7 @@ HAS_DIGIT = rf"(?={_RUN}{{0,80}}\d)"
 PLACEHOLDER = r"[<{\[]|\$[{(]|\$[A-Z0-9_]{1,80}\b|\*\*\*"
 
 # Marks that close a sentence, a link or markup are no part of a value, nor is the next parameter.
-_END = r"(?:[.,;)\]}`|]|\*\*){1,6}+(?:[^!#-&(-~]|$)|\)\]\(|</|<br|\\\"|[&;][\w ]{1,40}="
+_END = r"(?:[.,;)\]}`|]|\*\*){1,6}+(?:[^!#-&(-~]|$)|\)\]\(|\[masked |</|<br|\\\"|[&;][\w ]{1,40}="
 
 _NOT_A_NUMBER = rf"{HAS_DIGIT}(?![\d.,:/%+-]{{1,80}}+(?:[\s\"')]|$))"
 _HAS_SYMBOL = r"[\w.-]{0,40}+[!@#$%^&*+]{1,4}+[A-Za-z]|[A-Za-z]{6,40}+[!@#$%]"

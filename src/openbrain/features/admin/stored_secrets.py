@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from openbrain.base import spool
+from openbrain.base.encoding import decode
 from openbrain.base.masking import Masker
 from openbrain.base.wording import count
 from openbrain.core.catching_up import catch_up
@@ -30,7 +32,7 @@ _BEYOND_THE_STORE = [
     "exports, markdown copies and backups that you made",
     "your vault's files, the files that you imported, and any git history",
     "the transcripts that assistants keep",
-    "other namespaces, the shared one among them",
+    "other namespaces, and other memories that repeat a secret with no sign before it",
 ]
 
 
@@ -59,6 +61,9 @@ class _Thorough(Masker):
     def text(self, text: str) -> str:
         masked = super().text(text)
         return self._known.sub("[masked secret]", masked) if self._known else masked
+
+    def repeats_one(self, text: str) -> bool:
+        return bool(self._known and self._known.search(text))
 
 
 def check_secrets(context: Context) -> Iterator[Finding]:
@@ -97,9 +102,10 @@ def mask_stored(context: Context) -> None:
         f"Masked the secrets of {count(len(exposed), 'memory')}. Out of reach: "
         f"{'; '.join(out_of_reach)}. So change any password or key that is still in use."
     )
-    for path in sorted({each.clear[-1].path or "" for each in exposed}):
-        if (hidden := masker.text(path)) != path:
-            context.notice(f"The name of {hidden} holds a secret. Rename that file.")
+    for path in filter(masker.repeats_one, sorted({e.clear[-1].path or "" for e in exposed})):
+        context.notice(
+            f"The name of {masker.text(path)} holds a secret. Rename that file, and run this again."
+        )
     catch_up(context, is_hurried=True)
 
 
@@ -112,9 +118,20 @@ def _exposed(
     for start in range(0, len(numbers), _BATCH):
         for life in history.of_memories(connection, numbers[start : start + _BATCH]).values():
             clear, masker = [memory for memory, _ in life], Masker()
-            if _masked_life(context, clear, masker) != clear:
-                masked = _masked_life(context, clear, _Thorough(masker.values))
-                yield _Exposed(clear, masked, masker.values)
+            in_names = _in_former_names(context, clear)
+            if _masked_life(context, clear, masker) != clear or in_names:
+                values = masker.values | in_names
+                yield _Exposed(clear, _masked_life(context, clear, _Thorough(values)), values)
+
+
+def _in_former_names(context: Context, versions: list[Memory]) -> set[str]:
+    """The secrets in a note's file that an earlier name of it holds, where no sign shows them."""
+    path, in_file = versions[-1].path, Masker()
+    former = "\n".join({each.path for each in versions if each.path and each.path != path})
+    if context.vault and path and former:
+        with suppress(OSError):
+            in_file.text(decode((context.vault.root / path).read_bytes()))
+    return {each for each in in_file.values if _Thorough({each}).repeats_one(former)}
 
 
 def _masked_life(context: Context, versions: list[Memory], masker: Masker) -> list[Memory]:
