@@ -5,6 +5,7 @@ from collections.abc import Collection
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from openbrain.base import masking
 from openbrain.base.errors import SettingsError, StoreError, VaultError
 from openbrain.base.wording import count
 from openbrain.core.context import Context
@@ -17,6 +18,7 @@ from openbrain.domain.progress import Progress, silent
 from openbrain.formats.documents.folders import Listing, list_files
 from openbrain.formats.documents.kinds import KINDS
 from openbrain.markdown import scan
+from openbrain.markdown.sync_tools import is_offloaded
 from openbrain.store import followed_files
 from openbrain.store.followed_files import FollowedFile
 
@@ -105,9 +107,13 @@ def refresh(
             known = followed_files.stamps(connection, source.namespace, source.place)
         if problem := _why_unreachable(source, listing, len(known)):
             return Look(problems=() if source.is_vault else (problem,))  # A vault says so itself.
-        salt = f"{runtime.settings.mask_secrets} {source.project}"
+        salt = f"{runtime.settings.mask_secrets and masking.EDITION} {source.project}"
         stamps = {path: scan.stamp(path, status, salt) for path, status in listing.files.items()}
-        gone = [e for e in known if e not in stamps and not e.startswith(tuple(listing.unreadable))]
+        gone = [
+            path
+            for path in known.keys() - stamps.keys()
+            if not (path.startswith(tuple(listing.unreadable)) or is_offloaded(source.root, path))
+        ]
         changed = [path for path, stamp in stamps.items() if stamp != known.get(path)]
         if gone:  # First, so that a file that was renamed takes its memory back.
             forget_files(runtime, source, gone)

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.wording import shorten
+from openbrain.domain.encoded import readable
 
 Status = Literal["active", "superseded", "archived", "deleted"]
 # A checkbox is a task's line in a note. Searches and counts show the note instead.
@@ -98,8 +99,10 @@ class Memory:
 
     @property
     def display_title(self) -> str:
-        first_line = self.text.lstrip().partition("\n")[0]
-        return self.title or shorten(first_line.lstrip("# ") or first_line, _TITLE_LENGTH)
+        if self.title:
+            return self.title
+        first_line = readable(self.text).lstrip().partition("\n")[0]
+        return shorten(first_line.lstrip("# ") or first_line, _TITLE_LENGTH)
 
     def targets(self, link_type: str) -> list[str]:
         return [link.target for link in self.links if link.type == link_type]

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from openbrain.base.encoding import detect_encoding
 from openbrain.base.errors import ConflictError
 from openbrain.base.masking import find_secrets
-from openbrain.markdown import encoded
+from openbrain.domain import encoded
 
 _ENDING = re.compile(r"(\r\n|\r|\n)")
 _LABEL = re.compile("\\[masked [\\w ]{1,20}\\]|\ufffd")

@@ -10,6 +10,7 @@ from typing import Any
 
 from openbrain.base.errors import ConflictError, InvalidInputError
 from openbrain.base.folding import fold
+from openbrain.domain import encoded
 from openbrain.domain.details import (
     FRONTMATTER,
     IN_DATABASE_ONLY,
@@ -21,7 +22,7 @@ from openbrain.domain.details import (
 from openbrain.domain.fields import LONGEST_NAME, LONGEST_TEXT, LONGEST_TITLE, MOST_NAMES
 from openbrain.domain.memory import SUPERSEDES, Link, Memory
 from openbrain.domain.time import Period, parse_recorded
-from openbrain.markdown import encoded, frontmatter, plugin_blocks, syntax
+from openbrain.markdown import frontmatter, plugin_blocks, syntax
 from openbrain.markdown.frontmatter import REMOVE
 from openbrain.markdown.layout import Layout
 from openbrain.markdown.links import UUID, stem_of

@@ -12,6 +12,7 @@ from openbrain.domain.details import (
     properties_of,
 )
 from openbrain.domain.documents import PAGE_MARK, is_document
+from openbrain.domain.encoded import readable
 from openbrain.domain.memory import Memory
 
 # In UTF-8 bytes, which follow tokens across scripts better than characters do.
@@ -48,7 +49,7 @@ def passages_of(memory: Memory) -> list[str]:
     if memory.details.get(PROBLEM):  # Its frontmatter is not YAML, but it has words.
         lines.append(str(memory.details.get(FRONTMATTER, "")).strip("-\n"))
     properties = "\n".join(lines).strip()
-    text = current_text(memory)
+    text = current_text(memory) if memory.path else readable(current_text(memory))
     parts = _sections(text) if is_document(memory) else [text]
     passages = [each for part in parts for each in split(part)]
     passages += split(properties) if properties else []

@@ -18,10 +18,11 @@ from openbrain.core.vault.checkbox_rows import LINE
 from openbrain.core.vault.folder import Vault
 from openbrain.core.vault.naming import linking_to
 from openbrain.core.vault.note_rows import NoteRows, Reading
+from openbrain.domain import encoded
 from openbrain.domain.details import FRONTMATTER, PROBLEM, PROPERTIES, properties_of
 from openbrain.domain.memory import PART_OF, Memory
 from openbrain.domain.task import task_of
-from openbrain.markdown import canvas, checkboxes, encoded, notes, scan
+from openbrain.markdown import canvas, checkboxes, notes, scan
 from openbrain.markdown.document import Document
 from openbrain.markdown.edits import Edits, locked
 from openbrain.markdown.file_names import file_name

@@ -14,6 +14,7 @@ from openbrain.core.context import Context
 from openbrain.core.vault.folder import Vault
 from openbrain.core.vault.git_sync import holds_secret
 from openbrain.core.writer import writing
+from openbrain.domain import encoded
 from openbrain.domain.details import FRONTMATTER, PROBLEM
 from openbrain.domain.memory import Memory
 from openbrain.domain.task import UNFINISHED
@@ -21,7 +22,7 @@ from openbrain.features.admin.findings import Finding
 from openbrain.features.admin.vault_file_checks import check_files
 from openbrain.features.common.lookup import find_to_change
 from openbrain.features.planning.task_homes import project_status, repos_of, tasks_with
-from openbrain.markdown import encoded, notes, sections, syntax
+from openbrain.markdown import notes, sections, syntax
 from openbrain.markdown.exchange import CONFLICT_COPY
 from openbrain.markdown.git import GitError, Repository
 from openbrain.markdown.links import Resolver, links_of, name_key, names_of, relinked, stem_of

@@ -1,7 +1,7 @@
 """Where in a note or a document a passage is."""
 
 from openbrain.core.reply import Value
-from openbrain.domain.documents import is_document, page_at
+from openbrain.domain.documents import PAGE_MARK, is_document, page_at
 from openbrain.domain.memory import Memory
 
 _LOOKED_BACK = 20_000  # Characters. To parse all of a book would take longer than the search.
@@ -28,6 +28,12 @@ def place_of(memory: Memory, passage: str, words: list[str]) -> Place:
     section = max(text.rfind("\n#", 0, start), 0) if start > _LOOKED_BACK else 0
     before = text[section:start][:_LOOKED_BACK]
     return Place(heading=_heading(f"{before}\n{passage}", passage, words), starts_at=start)
+
+
+def words_of(memory: Memory, passage: str) -> str:
+    """The passage without the line that opens its page, which is its place and not its text."""
+    mark = PAGE_MARK.match(passage) if is_document(memory) else None
+    return (mark and passage[mark.end() :].strip()) or passage
 
 
 def _heading(text: str, passage: str, words: list[str]) -> str | None:

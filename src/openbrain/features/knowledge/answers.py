@@ -14,13 +14,13 @@ from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply, fit_list
-from openbrain.domain.documents import PAGE_MARK, is_document
+from openbrain.domain.documents import is_document
 from openbrain.domain.fields import Name, Query, When
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.domain.time import MONTHS, WEEKDAYS
 from openbrain.features.common.filters import Filters, Limit, OnlyIn, Within, selected
-from openbrain.features.common.places import Place, place_of
+from openbrain.features.common.places import Place, place_of, words_of
 from openbrain.features.common.views import Quote, quote
 from openbrain.features.knowledge import prose
 from openbrain.features.knowledge.conflicts import Conflict
@@ -263,7 +263,7 @@ def _nearest(hits: list[Found], question: str) -> list[prose.Paragraph]:
 
 
 def _at_its_passage(hit: Found) -> Source:
-    words = PAGE_MARK.sub("", hit.passage).strip()
+    words = words_of(hit.memory, hit.passage)
     place = place_of(hit.memory, hit.passage, [])
     return Source(**dict(quote(hit.memory, _LONGEST_SOURCE, text=words)), **dict(place))
 

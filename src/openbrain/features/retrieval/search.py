@@ -19,7 +19,7 @@ from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.common.entity_graph import EntityGraph
 from openbrain.features.common.filters import Filters, Limit, selected
-from openbrain.features.common.places import Place, place_of
+from openbrain.features.common.places import Place, place_of, words_of
 from openbrain.features.common.source_files import source_state
 from openbrain.features.common.views import Mention, Quote, Summary, mention, quote, summary
 from openbrain.features.retrieval.finder import Finder, Mode, Outcome
@@ -190,7 +190,7 @@ def _hit(found: Found, outcome: Outcome, explain: bool) -> Hit:
     number = found.memory.number
     matched = matched_words(found.passage, outcome.terms) if found.coverage else []
     return Hit(
-        **summary(found.memory, found.passage),
+        **summary(found.memory, words_of(found.memory, found.passage)),
         score=round(found.score, 4),
         confidence=round(found.confidence, 3),
         weak=not (is_likely(found) or is_paired(found)),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from openbrain.base.encoding import decode
+from openbrain.markdown.sync_tools import is_backup_folder, is_conflict_copy
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -63,6 +64,8 @@ def list_files(
                 continue
             path = f"{prefix}{name}/" if is_folder else prefix + name
             if is_passed_over(name) or skips(path) or _is_ignored(path, rules):
+                continue
+            if is_conflict_copy(name) or (is_folder and is_backup_folder(prefix + name)):
                 continue
             if not is_folder:
                 with suppress(FileNotFoundError):

@@ -61,6 +61,8 @@ def _lines_of(letters: pypdfium2.PdfTextPage) -> list[str]:
     for number, cells in enumerate(divided, 1):
         is_row = may_be_rows[number] and (may_be_rows[number - 1] or may_be_rows[number + 1])
         lines.append(f"| {' | '.join(cells)} |" if is_row else " ".join(cells))
+        if is_row and not may_be_rows[number - 1] and not re.search(r"\d", cells[-1]):
+            lines.append("| --- " * len(cells) + "|")  # It names the columns.
     return [each for each in _SPLIT_WORD.sub("", "\n".join(lines)).split("\n") if each]
 
 

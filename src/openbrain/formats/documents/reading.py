@@ -11,6 +11,7 @@ from typing import IO, NamedTuple
 from openbrain.base.encoding import decode_as
 from openbrain.base.errors import first_line
 from openbrain.domain.documents import Document
+from openbrain.domain.encoded import without_encoded
 from openbrain.domain.progress import Progress
 from openbrain.domain.time import DateOrder
 from openbrain.formats.archives import READ_ERRORS
@@ -25,7 +26,6 @@ from openbrain.formats.documents.content import (
 from openbrain.formats.documents.converter import Converter
 from openbrain.formats.documents.describing import described, read_markdown
 from openbrain.formats.documents.kinds import UNREAD, kind_of
-from openbrain.markdown.encoded import without_encoded
 
 _LONGEST_LINE = 1 << 16
 

@@ -26,6 +26,13 @@ def without_encoded(text: str) -> str:
     return re.sub(_LABELLED, lambda match: match["words"] or "", labelled)
 
 
+def readable(text: str) -> str:
+    """The same for a text that is stored with its data. If that is all of it, its start stays."""
+    if not find_encoded(text):
+        return text
+    return without_encoded(text).strip() or text[:_NARROWEST_LINE]
+
+
 def find_encoded(text: str) -> list[Span]:
     """Where the text has encoded data, in order, and none overlapping another."""
     spans: list[Span] = []

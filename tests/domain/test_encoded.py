@@ -8,7 +8,7 @@ import textwrap
 
 import pytest
 
-from openbrain.markdown.encoded import without_encoded
+from openbrain.domain.encoded import without_encoded
 
 DATA = base64.b64encode(random.Random(1).randbytes(3001)).decode()
 UNPADDED = base64.b64encode(random.Random(2).randbytes(3000)).decode()
