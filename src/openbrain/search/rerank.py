@@ -6,6 +6,7 @@ from openbrain.models.answerer import Answerer
 from openbrain.models.reranker import Reranker
 from openbrain.search.language import may_be_english
 from openbrain.search.query import Found, Query, best_first
+from openbrain.search.tables import spelled_out
 
 DEPTH = 16  # Reading thirty is no better.
 _TOKEN_BUDGET = 900
@@ -40,12 +41,17 @@ def reranked(query: Query, found: list[Found], reranker: Reranker) -> list[Found
 
 def read_for_answers(query: Query, found: list[Found], answerer: Answerer) -> list[Found]:
     best = readable(query, found)[:_ANSWERS_READ]
+    shown = {each: spelled_out(each.passage, each.memory.text) for each in best}
     spent = accumulate(len(each.passage) for each in best)
     chosen = [each for each, total in zip(best, spent, strict=True) if total <= _ANSWERS_BUDGET]
-    read = answerer.read(query.text[:_LONGEST_QUERY], [_lead_in(e) + e.passage for e in chosen])
+    read = answerer.read(query.text[:_LONGEST_QUERY], [_lead_in(e) + shown[e].text for e in chosen])
     for each, reading in zip(chosen, read, strict=True):
         start = len(_lead_in(each))
-        each.answer_at = [(at - start, chance) for at, chance in reading.places if at >= start]
+        each.answer_at = [
+            (shown[each].in_passage(at - start), chance)
+            for at, chance in reading.places
+            if at >= start
+        ]
     scores = {each: reading.score for each, reading in zip(chosen, read, strict=True)}
     return _with_readings(query, found, "answer", scores)
 

@@ -10,6 +10,7 @@ from openbrain.domain.memory import Memory
 from openbrain.search.analyse import content_terms
 from openbrain.search.passages import ended_sentence
 from openbrain.search.query import Found
+from openbrain.search.tables import TABLE, named, unlinked
 
 _READ_AROUND = 2000  # Characters on either side of a passage, for a sentence that it cuts.
 _READ_UP_TO = 20_000
@@ -17,13 +18,11 @@ _SHORT_NOTE = 160
 _NOT_PROSE = re.compile(r"#{1,6} |```|~~~|\|?[\s:|-]+$|=+$")
 _MARKER = re.compile(rf"^(?:> ?)*(?:{BULLET})?(?:\[ \] )?")
 _PROPERTY = re.compile(r"^([^:\n]+): (.+)$", re.MULTILINE)
-_WIKILINK = re.compile(r"\[\[(?:[^\[\]|\n]*\|)?([^\[\]|\n]+)\]\]")
 _LIST = re.compile(
     rf"^(?:(?!{BULLET})(?P<lead>\S.*+)\n(?:\r?\n)?)?"
     rf"(?P<items>(?:[ \t]*+{BULLET}.*+\n?(?:\r?\n)?)++)",
     re.MULTILINE,
 )
-_TABLE = re.compile(r"^(?P<head>\|.*+)\n\|[ \t:|-]++\r?\n(?P<rows>(?:\|.*+\n?)++)", re.MULTILINE)
 _BLOCK = re.compile(r"\s*+(?:```.*+\n(?P<code>[^`]++)```|(?P<prose>[^\s#|].*+))")
 
 
@@ -48,8 +47,8 @@ def answering(found: Found, question: str, wants_several: bool = False) -> Excer
     if sentence := ended_sentence(memory, passage):
         return Excerpt(_tidy(sentence), is_whole=False)
     asked = content_terms(question) - content_terms(f"{memory.title or ''} list")
-    if named := _list_called(asked, body_of(memory)):
-        return Excerpt(named, is_whole=False, is_list=True)
+    if called := _list_called(asked, body_of(memory)):
+        return Excerpt(called, is_whole=False, is_list=True)
     text = current_text(memory)
     at, start = text.find(passage), _body_start(text)
     if at < 0 or at + len(passage) <= start:
@@ -63,7 +62,7 @@ def answering(found: Found, question: str, wants_several: bool = False) -> Excer
     chances = [(offset + at - first, chance) for offset, chance in found.answer_at]
     parts = {each: around[slice(*each)] for each in spans}
     if not chances:  # By words alone, a row needs its columns' names, and a head is no answer.
-        heads = {table.start() for table in _TABLE.finditer(around)}
+        heads = {table.start() for table in TABLE.finditer(around)}
         parts = {e: "" if e[0] in heads else _row_at(around, e) or parts[e] for e in spans}
     best = _likeliest(parts, chances, asked)
     sentence = around[slice(*best)]
@@ -120,7 +119,7 @@ def _lead_of(found: re.Match[str]) -> str:
 
 def _as_sentence(found: re.Match[str]) -> str:
     lines = filter(None, map(str.strip, found["items"].split("\n")))
-    items = [_unlinked(line.partition(" ")[2]).rstrip(".;,") for line in lines]
+    items = [unlinked(line.partition(" ")[2]).rstrip(".;,") for line in lines]
     if not any(each.startswith(("[x]", "[X]")) for each in items):
         items = [each.removeprefix("[ ] ") for each in items]
     lead = _tidy(_lead_of(found)).strip("#: ")
@@ -131,28 +130,22 @@ def _row_at(text: str, span: Span, *, with_the_others: bool = False) -> str | No
     """The row of a table that a sentence is in, with its columns' names; for the head, all."""
     if not text.startswith("|", text.rfind("\n", 0, span[0]) + 1):
         return None
-    for table in _TABLE.finditer(text):
+    for table in TABLE.finditer(text):
         if table.start() <= span[0] < table.end():
             rows = table["rows"].strip().split("\n")
             if span[0] >= table.start("rows") and not with_the_others:
                 rows = [rows[text.count("\n", table.start("rows"), span[0])]]
-            return " ".join(_named(table["head"], row) for row in rows)
+            return " ".join(named(table["head"], row) for row in rows)
     return None
-
-
-def _named(head: str, row: str) -> str:
-    names, cells = (re.split(r"(?<!\\)\|", _unlinked(line))[1:] for line in (head, row))
-    pairs = zip(map(str.strip, names), map(str.strip, cells), strict=False)
-    return "; ".join(f"{name}: {cell}".replace("\\|", "|") for name, cell in pairs if cell) + "."
 
 
 def _property(found: Found, asked: frozenset[str]) -> Excerpt:
     """A match among a note's properties, as a sentence. One that the question names comes first."""
     lines = {each.span(): each[0] for each in _PROPERTY.finditer(found.passage)}
-    named = {at: e for at, e in lines.items() if asked & content_terms(e.partition(": ")[0])}
+    wanted = {at: e for at, e in lines.items() if asked & content_terms(e.partition(": ")[0])}
     if not lines:
         return Excerpt(found.memory.display_title, is_whole=True)
-    key, _, value = lines[_likeliest(named or lines, found.answer_at, asked)].partition(": ")
+    key, _, value = lines[_likeliest(wanted or lines, found.answer_at, asked)].partition(": ")
     return Excerpt(
         f"The {key.strip()} of {found.memory.display_title} is {_tidy(value)}.", is_whole=True
     )
@@ -167,8 +160,4 @@ def _body_start(text: str) -> int:
 
 
 def _tidy(sentence: str) -> str:
-    return _unlinked(_MARKER.sub("", sentence.strip()))
-
-
-def _unlinked(text: str) -> str:
-    return " ".join(_WIKILINK.sub(r"\1", text).split())
+    return unlinked(_MARKER.sub("", sentence.strip()))
