@@ -49,3 +49,13 @@ def test_encoded_data_is_left_out(text, left):
 )
 def test_what_people_look_up_stays(text):
     assert without_encoded(text) == text
+
+
+def test_a_captured_image_is_stored_whole_but_neither_indexed_nor_the_title(no_models, brain):
+    text = f"![](data:image/png;base64,{'iVBORw0KGgo1' * 3000})\nThe boiler's label, for Zoltan."
+
+    id = brain.capture(text).id
+
+    (hit,) = brain.search("Zoltan").results
+    assert hit.title == hit.text == "The boiler's label, for Zoltan."
+    assert brain.fetch(id).text.startswith("![](data:image/png;base64,iVBOR")

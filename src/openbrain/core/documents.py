@@ -57,15 +57,13 @@ class Shelf:
         """What storing it would do: the memory as it is, and as it is to be."""
         draft = self._draft(document)
         before = self._at(connection, document.place)
-        twins = [] if before else memories.having(connection, (self._namespace,), "id", [draft.id])
-        is_a_copy = draft.id in self._seen and not (before or self._follows)
-        for twin in twins:  # It had these words at first: the file may have been moved.
-            origin = origin_of(twin)
-            has_its_file = origin.is_followed and not origin.is_gone
-            if origin.digest != origin_of(draft).digest or (has_its_file and self._follows):
-                draft, is_a_copy = Masked(replace(draft, id=new_id())), False
-            else:
-                before, is_a_copy = twin, is_a_copy or has_its_file
+        is_a_copy = False
+        if not before:
+            before = self._twin(connection, draft)
+            if not self._follows:
+                is_a_copy = (before or draft).id in self._seen or bool(before and _has_file(before))
+        if not before and memories.having(connection, (self._namespace,), "id", [draft.id]):
+            draft = Masked(replace(draft, id=new_id()))  # Another had these words at first.
         outcome: Outcome = "new"
         after: Memory = draft
         if is_a_copy:
@@ -108,6 +106,17 @@ class Shelf:
             connection, (self._namespace,), "idempotency_key", [self._key(place)]
         )
         return next(iter(found), None)
+
+    def _twin(self, connection: Connection, draft: Memory) -> Memory | None:
+        """The same document from another place: its file has been moved, or copied."""
+        wanted = (draft.project, origin_of(draft).digest)
+        for each in memories.having(
+            connection, (self._namespace,), "text_hash", [digest(draft.text)]
+        ):
+            is_taken = self._follows and _has_file(each)
+            if (each.project, origin_of(each).digest) == wanted and not is_taken:
+                return each
+        return None
 
     def _key(self, place: str) -> str:
         return digest(f"{DOCUMENT} {self._defaults.get('project')} {place}")
@@ -163,7 +172,7 @@ def forget_gone(writer: Writer, namespace: str, ids: Iterable[str]) -> int:
 def _next_version(before: Memory, draft: Memory, *, is_dated: bool) -> tuple[Outcome, Memory]:
     """What its file says replaces what it said. What people have added or decided stays."""
     old, new = origin_of(before), origin_of(draft)
-    is_followed = new.is_followed or (old.is_followed and not old.is_gone)
+    is_followed = new.is_followed or _has_file(before)
     origin = new.model_copy(update={"is_followed": is_followed}).model_dump(exclude_defaults=True)
     after = replace(before, details=before.details | {DOCUMENT: origin})
     if before.idempotency_key != draft.idempotency_key:
@@ -189,6 +198,12 @@ def _next_version(before: Memory, draft: Memory, *, is_dated: bool) -> tuple[Out
     if after.status == "deleted":
         return "forgotten", after
     return "changed" if old.digest != new.digest or after.status != before.status else "same", after
+
+
+def _has_file(memory: Memory) -> bool:
+    """Whether it follows a file that is still there."""
+    origin = origin_of(memory)
+    return origin.is_followed and not origin.is_gone
 
 
 def _with_origin(memory: Memory, **values: object) -> dict[str, Any]:

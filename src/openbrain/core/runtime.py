@@ -41,7 +41,7 @@ class Runtime:
         self.usage = UsageBuffer(self.database)
         self.vaults = Vaults(home)
         self.source_lock = threading.Lock()
-        self.source_looks: dict[Path, tuple[float, float]] = {}  # When, and for how long.
+        self.source_looks: dict[Path, tuple[float, float]] = {}  # When, and the pause after.
         self.last_call = time.monotonic()
         self._reloading = threading.Lock()
 

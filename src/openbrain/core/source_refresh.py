@@ -32,7 +32,7 @@ _BESIDE_NOTES = tuple(end for end, kind in KINDS.items() if kind not in ("markdo
 _CALL_WAITS_SECONDS = 4.0
 _LARGEST_IN_A_CALL = 20_000_000  # Bytes.
 _WORKER_TURN_SECONDS, _WORKER_LOOKS_EVERY = 1.0, 10.0
-_ALWAYS_LOOKED_AT = 0.02  # Seconds. A folder that takes longer gets a twentieth of the time.
+_ALWAYS_LOOKED_AT = 3000  # Entries. A folder with more gets a twentieth of the time.
 _PATIENCE_SECONDS = 5.0
 
 
@@ -55,8 +55,8 @@ def refresh_for_call(context: Context) -> None:
     try:
         deadline = time.monotonic() + _CALL_WAITS_SECONDS
         for source in followed_by(runtime, context.readable):
-            looked_at, took = runtime.source_looks.get(source.root, (0, 0))
-            if took < _ALWAYS_LOOKED_AT or time.monotonic() - looked_at > 20 * took:
+            looked_at, pause = runtime.source_looks.get(source.root, (0, 0))
+            if time.monotonic() - looked_at >= pause:
                 look = refresh(runtime, source, deadline=deadline, largest=_LARGEST_IN_A_CALL)
                 report(context, look)
     except (StoreError, SettingsError) as error:  # What is indexed can still be read.
@@ -102,7 +102,8 @@ def refresh(
     try:
         started = time.monotonic()
         listing = _listing_of(runtime, source)
-        runtime.source_looks[source.root] = (started, time.monotonic() - started)
+        pause = 20 * (time.monotonic() - started) if listing.entries > _ALWAYS_LOOKED_AT else 0
+        runtime.source_looks[source.root] = (started, pause)
         with runtime.database.reading() as connection:
             known = followed_files.stamps(connection, source.namespace, source.place)
         if problem := _why_unreachable(source, listing, len(known)):

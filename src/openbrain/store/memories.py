@@ -86,7 +86,7 @@ def starting_with(connection: Connection, namespaces: tuple[str, ...], prefix: s
 def having(
     connection: Connection, namespaces: tuple[str, ...], field: str, values: Iterable[Any]
 ) -> list[Memory]:
-    """The memories whose id, number, ref, path or idempotency key is in `values`, in any status."""
+    """The memories whose value of an indexed field, such as id or path, is in `values`."""
     is_scoped_index = field in ("ref", "path", "idempotency_key")
     inside = (
         one_of(memories.c.namespace, namespaces) if is_scoped_index else _in_namespaces(namespaces)

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from openbrain.doors.web.pages import PAGES
 from support.browser import axe, chromium, page  # noqa: F401
+from support.documents import MADE
 from support.live_server import LiveServer
 
 # ruff: noqa: F811
@@ -153,7 +154,7 @@ def test_a_file_is_imported_exported_and_its_import_undone(page, site, write_row
     padding = {"metadata": {"note": "." * 4000}}  # So that it is sent in more than one piece.
     rows = write_rows(*({"text": f"Row {n}"} | padding for n in range(300)), {"text": ""})
     page.goto("/capture")
-    page.get_by_label("File").set_input_files(rows)
+    page.get_by_label("Files, or a zip").set_input_files(rows)
     click(page, "Import")
     expect(page.locator("output")).to_contain_text("Imported 300, skipped 0, failed 1")
     with page.expect_download() as started:
@@ -165,6 +166,26 @@ def test_a_file_is_imported_exported_and_its_import_undone(page, site, write_row
     click(page, "Undo this import")
     says(page, "Undone")
     assert site.brain.status().memories == 0
+
+
+def test_documents_are_uploaded_singly_or_as_a_folder_and_a_hit_names_its_page(page, site):
+    page.goto("/capture")
+    page.get_by_label("Files, or a zip").set_input_files(
+        [MADE / "printed.pdf", MADE / "locked.pdf"]
+    )
+    click(page, "Import")
+    expect(page.locator("output")).to_contain_text("Imported 1, skipped 0, failed 1")
+    expect(page.locator("output")).to_contain_text("locked.pdf is encrypted")
+    page.goto("/search?query=pallets")
+    page.get_by_role("link", name="Orchard handbook › Page 4").click()
+    expect(page.locator(":target")).to_have_text("Page 4")
+
+    page.goto("/capture")
+    page.get_by_label("Or a folder of documents").set_input_files(MADE)
+    click(page, "Import")
+    expect(page.locator("output")).to_contain_text(
+        "Imported 4, skipped 1, failed 1", timeout=60_000
+    )
 
 
 def test_projects_tasks_and_wiki_pages_are_kept(page, site):

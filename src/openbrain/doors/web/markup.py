@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -12,6 +13,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from openbrain.base.wording import shorten
+from openbrain.domain.documents import PAGE_MARK
 from openbrain.domain.memory import short_id
 from openbrain.features.common.views import Mention
 
@@ -56,6 +58,9 @@ def markdown(
         for child in token.children or ():
             if child.type == "link_open":
                 _set_link_address(child, environment["targets"])
+    for opening, words in pairwise(tokens):
+        if opening.markup == "##" and (page := PAGE_MARK.match(f"## {words.content}")):
+            opening.attrs["id"] = f"page-{page[2]}"  # A hit in a document leads here.
     return Markup(_PARSER.renderer.render(tokens, _PARSER.options, environment))
 
 

@@ -35,7 +35,7 @@ _STATUS = re.compile(
 )
 _SUPERSEDED = re.compile(
     r"(?im)(?:^|[,;.(] ?)[^\w\n{]{0,6}(?:now |deprecated\W{1,3})?"
-    r"super[sc]eded(?:[ _-]by\b(.*)|\W*$)"
+    r"super[sc]eded(?:[*: _-]{1,4}by\b(.*)|\W*$)"
 )
 _SUPERSEDED_BY = re.compile(r"(?im)^[^\w\n{]{0,6}super[sc]eded[ _-]by\b(.*)")
 _LINK = re.compile(r"\]\(<?([^)>#]+)|\[\[([^\]|#]+)|([\w.-]+\.(?:md|rst|adoc|html|pdf|docx))")

@@ -20,6 +20,7 @@ _TRANSIENT = (".", "~$")  # Hidden, and the lock beside a file that is open in O
 class Listing(NamedTuple):
     files: dict[str, os.stat_result]  # By path, with slashes, from the folder.
     unreadable: list[str]  # Folders; each ends in a slash, and the top one is "".
+    entries: int = 0  # How many of any kind were looked at.
 
 
 class _Rules(NamedTuple):
@@ -34,7 +35,8 @@ class _Rules(NamedTuple):
 
 
 def is_passed_over(path: str) -> bool:
-    return any(part.startswith(_TRANSIENT) or part in _NEVER for part in path.split("/"))
+    parts = path.split("/")
+    return any(e.startswith(_TRANSIENT) or e in _NEVER or is_conflict_copy(e) for e in parts)
 
 
 def list_files(
@@ -45,7 +47,7 @@ def list_files(
     skips: Callable[[str], bool] = lambda _: False,
 ) -> Listing:
     """The files with these endings. Links are not followed, as they may lead anywhere."""
-    found = Listing({}, [])
+    found, seen = Listing({}, []), 0
     waiting = [("", list(_rules_above(root)) if heeds_git else [])]
     while waiting:
         prefix, rules = waiting.pop()
@@ -56,6 +58,7 @@ def list_files(
             if not (prefix and isinstance(error, FileNotFoundError)):
                 found.unreadable.append(prefix)
             continue
+        seen += len(entries)
         if heeds_git and ".gitignore" in entries:
             rules = [*_rules_in(root / prefix / ".gitignore", "", prefix), *rules]
         for name, entry in entries.items():
@@ -65,7 +68,7 @@ def list_files(
             path = f"{prefix}{name}/" if is_folder else prefix + name
             if is_passed_over(name) or skips(path) or _is_ignored(path, rules):
                 continue
-            if is_conflict_copy(name) or (is_folder and is_backup_folder(prefix + name)):
+            if is_folder and is_backup_folder(prefix + name):
                 continue
             if not is_folder:
                 with suppress(FileNotFoundError):
@@ -73,7 +76,7 @@ def list_files(
                         found.files[path] = entry.stat()
             elif not _holds_parts_of_a_page(name, entries):
                 waiting.append((path, rules))
-    return found
+    return found._replace(entries=seen)
 
 
 def _holds_parts_of_a_page(folder: str, beside: Container[str]) -> bool:
