@@ -73,7 +73,7 @@ def open_source(path: Path, chosen: Format | None, encoding: str | None = None) 
         sample = [e for _ in range(_SAMPLE_LINES) if (e := file.readline(_LONGEST_SAMPLE_LINE))]
         if start.startswith(_BINARY_STARTS) or "".join(sample)[:4096].count("\0") > 8:
             raise InvalidInputError(
-                f"{path} is not a text file. Unpack it, or save it as CSV, JSON or plain text."
+                f"{path} is not a text file. Unpack it, or save it as CSV, JSON, PDF or text."
             )
         file.seek(0)
         format = chosen or _detect(path.suffix.lower(), sample)

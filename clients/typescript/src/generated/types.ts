@@ -278,6 +278,7 @@ export type Trace = {
     | "commit"
     | "pull_request"
     | "to_dos"
+    | "purge"
     | "rewind";
   name?: string;
   text?: string;
@@ -286,12 +287,12 @@ export type Trace = {
 export type SummaryGiven = {
   id: string;
   text: string;
-  cites: string[];
+  citations: string[];
 };
 export type CandidateGiven = {
   kind: "decision" | "correction" | "preference" | "fact";
   text: string;
-  cites: string[];
+  citations: string[];
 };
 export type LabelsGiven = {
   id: string;
@@ -358,19 +359,22 @@ export type Answer = {
   notices: string[];
   answered: boolean;
   answer: string;
-  sources: Quote[];
+  sources: Source[];
   gaps: string[];
   conflicts: Conflict[];
   level: "local" | "assistant" | "llm";
   stale: string[];
 };
-export type Quote = {
+export type Source = {
   id: string;
   ref: string | null;
   title: string;
   status: "active" | "superseded" | "archived" | "deleted";
   created_at: string;
   text: string;
+  heading: string | null;
+  page: number | null;
+  starts_at: number | null;
 };
 export type Conflict = {
   id: string;
@@ -384,6 +388,14 @@ export type Conflict = {
   detected_at: string;
   settled_at: string | null;
   note: string | null;
+};
+export type Quote = {
+  id: string;
+  ref: string | null;
+  title: string;
+  status: "active" | "superseded" | "archived" | "deleted";
+  created_at: string;
+  text: string;
 };
 export type Appended = {
   notices: string[];
@@ -537,6 +549,7 @@ export type SessionChore = {
   date: string;
   summary_so_far: string | null;
   turns: Said[];
+  later_turns: number;
 };
 export type Said = {
   id: string;
@@ -988,6 +1001,8 @@ export type Hit = {
   valid_until: string | null;
   version: number;
   heading: string | null;
+  page: number | null;
+  starts_at: number | null;
   score: number;
   confidence: number;
   weak: boolean;
@@ -2490,7 +2505,7 @@ export interface DoctorArguments {
    */
   fix?: boolean;
   /**
-   * List only the findings of this rule.
+   * Only this rule's findings. With fix, stored-secret masks them for good.
    */
   rule?: string | null;
   /**
