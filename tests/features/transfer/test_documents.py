@@ -116,7 +116,7 @@ def test_a_web_page_keeps_its_article_and_none_of_its_furniture(plain, folder, d
 
 
 @pytest.mark.parametrize(
-    ("line_end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")]
+    ("line_end", "encoding"), [("\r", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")]
 )
 def test_markdown_gives_the_same_however_it_was_saved(plain, folder, line_end, encoding):
     text = "---\ntitle: Café rota\ndate: 2024-02-01\ntags: [work]\n---\nZoë opens.\n\nAl closes.\n"

@@ -36,7 +36,7 @@ _STARTS = {
     "mail": re.compile(r"(?:Return-Path|Delivered-To|Received|MIME-Version|Message-ID): "),
 }
 _HAS_STRUCTURE = re.compile(
-    r"(?m)\A\s*+---[ \t]*+\r?\n[\s#]*+[\w\"'][^\n:]{0,80}:|^#{1,6} +\S|^\S.*\n(?:={3,}|-{4,})\s*$"
+    r"(?m)\A\s*+---[ \t]*+\n[\s#]*+[\w\"'][^\n:]{0,80}:|^#{1,6} +\S|^\S.*\n(?:={3,}|-{4,})\s*$"
     r"|^(?:```|~~~)|^\|?[ :]*+-{3,}[ :]*+\|"
 )
 _IS_JSON = re.compile(r'\s*+(?:```\w{0,10}\s*+)?(?:\[\s*+[{"]|\{\s*+")')
@@ -65,7 +65,7 @@ def is_document(path: Path) -> bool:
     with path.open("rb") as file:
         kind = kind_of(path.name, file)
         file.seek(0)
-        text = decode(file.read(_HEAD)) if kind == "markdown" else ""
+        text = "\n".join(decode(file.read(_HEAD)).splitlines()) if kind == "markdown" else ""
     if kind == "markdown":
         return bool(_HAS_STRUCTURE.search(text)) and not _IS_JSON.match(text)
     return kind not in (None, "text") or path.suffix.lower() in (".rst", ".adoc")
