@@ -1,4 +1,4 @@
-"""What a sentence announces itself to be, for a store that has no model. English only."""
+"""What a sentence announces itself to be, in English. Without a model, only this counts."""
 
 import re
 

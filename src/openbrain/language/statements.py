@@ -14,7 +14,8 @@ from openbrain.models.sifter import KINDS, Sifted, Sifter
 
 StatementKind = Literal["decision", "correction", "preference", "fact"]
 
-LASTS_FROM = 0.8  # Chosen on the conversations that training leaves out.
+LASTS_FROM = 0.7  # Lower would find more in tidy conversations, and noise in real sessions.
+_ANNOUNCED_FROM = 0.05  # Enough for a sentence that has a cue, such as "from now on".
 _GOES_WITH_IT_FROM = 0.5
 _LEANS_FROM = _ANSWERS_FROM = 0.5
 _LONGEST, _LONGEST_QUESTION = 500, 300
@@ -50,12 +51,12 @@ def statements(message: str, previous: str, sifter: Sifter | None) -> list[State
 
 
 def _sifted(said: list[str], asked: list[str], previous: str, sifter: Sifter) -> list[Statement]:
-    read = zip(said, sifter.sift(asked, said), strict=True)
+    read = [(*e, _chance(*e)) for e in zip(said, sifter.sift(asked, said), strict=True)]
     found = []
-    for lasts, group in groupby(read, lambda each: _chance(each[1]) >= _GOES_WITH_IT_FROM):
-        sentences, readings = zip(*group, strict=True)
-        best, words = max(readings, key=_chance), " ".join(sentences)
-        if not (lasts and _chance(best) >= LASTS_FROM):
+    for lasts, group in groupby(read, lambda each: each[2] >= _GOES_WITH_IT_FROM):
+        sentences, readings, chances = zip(*group, strict=True)
+        best, words = readings[chances.index(max(chances))], " ".join(sentences)
+        if not (lasts and max(chances) >= LASTS_FROM):
             continue
         question = _option_named(words, previous)
         if not question and readings[0].leans >= _LEANS_FROM:
@@ -74,8 +75,10 @@ def _announced(said: list[str], asked: list[str], previous: str) -> list[Stateme
     return [Statement(kind, each) for each in said if (kind := announced_kind(each))]
 
 
-def _chance(sentence: Sifted) -> float:
-    return 1 - sentence.kinds["passing"]
+def _chance(sentence: str, reading: Sifted) -> float:
+    chance = 1 - reading.kinds["passing"]
+    is_announced = chance >= _ANNOUNCED_FROM and announced_kind(sentence)
+    return max(chance, LASTS_FROM) if is_announced else chance
 
 
 def _answered(reply: Sifted, asked: list[str]) -> str:
