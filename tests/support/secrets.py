@@ -118,6 +118,16 @@ WEAK = [
     ("sshpass -p {} ssh x", "swordfish"),
     ("mysql -u root -p{} shop", "swordfish"),
     ("SIM PIN: {}", "4821"),
+    ("My bank PIN is {}", "4821"),
+    *(("The wifi password is {}", each) for each in ("Summer!2024", "48291037", "xK!pQ@zzRt")),
+    *(("Password: {}", each) for each in ("topsecret_1", "Monkey_1", "P@ssw0rd.de", "-Xk29mmq!")),
+    ("API_KEY_PROD={}", "8f4e2a9c1b7d4e6f8a0b55aa66bb77cc"),
+    ("DB_PASSWORD_PROD={}", "hunter2024"),
+    ("DB_PASSWORD={}", "supersecret"),
+    ("Password: {}", "QkLmzPwRtYvBnHs"),
+    ("log in with password `{}`", "hunter2024"),
+    ("machine example.org login sam password {}", "s3cr3tpw99"),
+    ("sshpass -p '{}' ssh x", "blue horse 12"),
 ]
 
 NO_SECRETS = [
@@ -153,5 +163,9 @@ NO_SECRETS = [
     *("docker run -p 8080:80 shop", "docker login x && docker run -p 8080:80 a", "ssh -p 22022 x"),
     *("mkdir -p build2024", "mysql -h db -P3306 -p shop2024", "sshpass -p takes the password"),
     *('sshpass -p "$PASS" ssh x', "use the --password option", "docker login --password-stdin"),
+    *("Zotero key: Smith2020a", "key: 'UserProfile2'", "key: Ctrl+Shift+F12", "password: !vault |"),
+    *("S3_KEY=uploads/2024/a1b2c3.png", "License key: GPL-3.0-only", 'password: "incorrect"'),
+    *("after login run mkdir -p build2024/out", "mysql is slow, use find -print0"),
+    *("docker run --name mysql -p3306:3306 mysql", "tests pass: test_foo2bar"),
     *("monkey: Curious1George", "passwordless: WebAuthn2", "Password: **required**"),
 ]

@@ -2,10 +2,11 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 from typing import Any, Literal
 
 from openbrain.base.errors import ConflictError
@@ -13,7 +14,7 @@ from openbrain.core.secrets import Masked, Secrets
 from openbrain.core.writer import Writer
 from openbrain.domain.documents import DOCUMENT, Document, Origin, is_document, origin_of
 from openbrain.domain.memory import SUPERSEDES, Link, Memory, digest, new_id
-from openbrain.store import erasure, memories
+from openbrain.store import erasure, history, memories
 from openbrain.store.database import Connection
 
 Outcome = Literal["new", "changed", "same", "forgotten", "purged"]
@@ -33,6 +34,7 @@ class Shelf:
     ) -> None:
         """With `follows`, they are of a folder that is kept indexed."""
         self.outcomes: Counter[Outcome] = Counter()
+        self.changed: list[str] = []  # The names of the files that gave a new version.
         self._namespace, self._now, self._secrets = namespace, now, secrets
         self._defaults, self._follows = defaults, follows
         self._seen: set[str] = set()
@@ -49,7 +51,7 @@ class Shelf:
                 self._unlink(writer, before)
         if document.superseded_by and outcome != "purged":
             self._successors[after.id] = document.superseded_by
-        return after.id if before or outcome == "new" else None
+        return None if outcome == "purged" and not before else after.id
 
     def compare(
         self, connection: Connection, document: Document
@@ -57,19 +59,24 @@ class Shelf:
         """What storing it would do: the memory as it is, and as it is to be."""
         draft = self._draft(document)
         before = self._at(connection, document.place)
-        is_a_copy = False
-        if not before:
-            before = self._twin(connection, draft)
-            if not self._follows:
-                is_a_copy = (before or draft).id in self._seen or bool(before and _has_file(before))
+        if not before and self._follows:
+            before = self._taken_over(connection, draft)
+        # A copy changes nothing: the original's file may still be there, and go its own way.
+        twin = None if before or self._follows else next(self._twins(connection, draft), None)
+        is_a_copy = bool(twin) or (draft.id in self._seen and not (before or self._follows))
         if not before and memories.having(connection, (self._namespace,), "id", [draft.id]):
             draft = Masked(replace(draft, id=new_id()))  # Another had these words at first.
         outcome: Outcome = "new"
         after: Memory = draft
         if is_a_copy:
-            outcome, after = "same", before or draft
+            outcome, after = "same", twin or draft
         elif before:
-            outcome, after = _next_version(before, draft, is_dated=bool(document.dated))
+            is_back = before.status == "deleted" and (
+                origin_of(before).had_status is not None or _was_undone(connection, before)
+            )
+            outcome, after = _next_version(before, draft, is_back, is_dated=bool(document.dated))
+            if outcome == "changed" and not is_back:
+                self.changed.append(document.name)
         self._seen.add(after.id)
         if outcome in ("new", "changed") and erasure.purged_texts(
             connection, self._namespace, [draft.text]
@@ -107,19 +114,21 @@ class Shelf:
         )
         return next(iter(found), None)
 
-    def _twin(self, connection: Connection, draft: Memory) -> Memory | None:
-        """The same document from another place: its file has been moved, or copied."""
-        wanted = (draft.project, origin_of(draft).digest)
-        for each in memories.having(
-            connection, (self._namespace,), "text_hash", [digest(draft.text)]
-        ):
-            is_taken = self._follows and _has_file(each)
-            if (each.project, origin_of(each).digest) == wanted and not is_taken:
-                return each
-        return None
+    def _twins(self, connection: Connection, draft: Memory) -> Iterator[Memory]:
+        """The same document from other places."""
+        wanted, texts = (draft.project, origin_of(draft).digest), [digest(draft.text)]
+        found = memories.having(connection, (self._namespace,), "text_hash", texts)
+        return (each for each in found if (each.project, origin_of(each).digest) == wanted)
+
+    def _taken_over(self, connection: Connection, draft: Memory) -> Memory | None:
+        """What a source's new file was before: imported with no project, or under another name."""
+        key = _key_of(None, origin_of(draft).place)
+        imported = memories.having(connection, (self._namespace,), "idempotency_key", [key])
+        renamed = (each for each in self._twins(connection, draft) if origin_of(each).had_status)
+        return next(chain(imported, renamed), None)
 
     def _key(self, place: str) -> str:
-        return digest(f"{DOCUMENT} {self._defaults.get('project')} {place}")
+        return _key_of(self._defaults.get("project"), place)
 
     def _draft(self, document: Document) -> Masked:
         project = self._defaults.get("project")
@@ -157,11 +166,15 @@ class Shelf:
         return self._secrets.mask(draft, ("title", "ref", "tags", "details", "author", "source"))
 
 
+def _key_of(project: str | None, place: str) -> str:
+    return digest(f"{DOCUMENT} {project} {place}")
+
+
 def forget_gone(writer: Writer, namespace: str, ids: Iterable[str]) -> int:
     """Forget the documents whose files have gone, and return how many."""
     found = memories.having(writer.connection, (namespace,), "id", ids)
     steps = [
-        (each, replace(each, status="deleted", details=_with_origin(each, is_gone=True)))
+        (each, replace(each, status="deleted", details=_with_origin(each, had_status=each.status)))
         for each in found
         if each.status != "deleted" and is_document(each)
     ]
@@ -169,17 +182,28 @@ def forget_gone(writer: Writer, namespace: str, ids: Iterable[str]) -> int:
     return len(steps)
 
 
-def _next_version(before: Memory, draft: Memory, *, is_dated: bool) -> tuple[Outcome, Memory]:
+def _was_undone(connection: Connection, memory: Memory) -> bool:
+    _, change = history.of_memories(connection, [memory.number])[memory.number][-1]
+    return change.action == "undo"
+
+
+def _next_version(
+    before: Memory, draft: Memory, is_back: bool, *, is_dated: bool
+) -> tuple[Outcome, Memory]:
     """What its file says replaces what it said. What people have added or decided stays."""
     old, new = origin_of(before), origin_of(draft)
     is_followed = new.is_followed or _has_file(before)
     origin = new.model_copy(update={"is_followed": is_followed}).model_dump(exclude_defaults=True)
     after = replace(before, details=before.details | {DOCUMENT: origin})
     if before.idempotency_key != draft.idempotency_key:
-        moved = {name: getattr(draft, name) for name in ("idempotency_key", "ref", "source")}
+        moved = {
+            name: getattr(draft, name) for name in ("idempotency_key", "ref", "source", "project")
+        }
         after = replace(after, **moved)
     is_restated = (old.superseded_by is None) != (new.superseded_by is None)
-    if old.is_gone or (is_restated and before.status in ("active", "superseded")):
+    if is_back:
+        after = replace(after, status=old.had_status or draft.status)
+    if is_restated and after.status in ("active", "superseded"):
         end = before.valid_until if draft.status == "superseded" else None
         after = replace(after, status=draft.status, valid_until=end)
     if old.digest != new.digest:
@@ -203,7 +227,7 @@ def _next_version(before: Memory, draft: Memory, *, is_dated: bool) -> tuple[Out
 def _has_file(memory: Memory) -> bool:
     """Whether it follows a file that is still there."""
     origin = origin_of(memory)
-    return origin.is_followed and not origin.is_gone
+    return origin.is_followed and not origin.had_status
 
 
 def _with_origin(memory: Memory, **values: object) -> dict[str, Any]:

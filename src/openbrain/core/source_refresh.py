@@ -13,6 +13,7 @@ from openbrain.core.principal import Caller, Principal
 from openbrain.core.runtime import Runtime
 from openbrain.core.sources import Source, sources_in
 from openbrain.core.writer import writing
+from openbrain.domain.fields import storable
 from openbrain.domain.memory import EDITED_OUTSIDE
 from openbrain.domain.progress import Progress, silent
 from openbrain.formats.documents.folders import Listing, list_files
@@ -30,7 +31,7 @@ ACTOR = "source"  # In the history.
 
 _BESIDE_NOTES = tuple(end for end, kind in KINDS.items() if kind not in ("markdown", "text"))
 _CALL_WAITS_SECONDS = 4.0
-_LARGEST_IN_A_CALL = 20_000_000  # Bytes.
+_LARGEST_IN_A_CALL = 2_000_000  # Bytes.
 _WORKER_TURN_SECONDS, _WORKER_LOOKS_EVERY = 1.0, 10.0
 _ALWAYS_LOOKED_AT = 3000  # Entries. A folder with more gets a twentieth of the time.
 _PATIENCE_SECONDS = 5.0
@@ -102,6 +103,7 @@ def refresh(
     try:
         started = time.monotonic()
         listing = _listing_of(runtime, source)
+        real = {storable(name): name for name in listing.files}  # A name need not be text.
         pause = 20 * (time.monotonic() - started) if listing.entries > _ALWAYS_LOOKED_AT else 0
         runtime.source_looks[source.root] = (started, pause)
         with runtime.database.reading() as connection:
@@ -109,13 +111,13 @@ def refresh(
         if problem := _why_unreachable(source, listing, len(known)):
             return Look(problems=() if source.is_vault else (problem,))  # A vault says so itself.
         salt = f"{runtime.settings.mask_secrets and masking.EDITION} {source.project}"
-        stamps = {path: scan.stamp(path, status, salt) for path, status in listing.files.items()}
+        stamps = {e: scan.stamp(e, listing.files[name], salt) for e, name in real.items()}
         gone = [
             path
             for path in known.keys() - stamps.keys()
             if not (path.startswith(tuple(listing.unreadable)) or is_offloaded(source.root, path))
         ]
-        changed = [path for path, stamp in stamps.items() if stamp != known.get(path)]
+        changed = [real[path] for path, stamp in stamps.items() if stamp != known.get(path)]
         if gone:  # First, so that a file that was renamed takes its memory back.
             forget_files(runtime, source, gone)
         if not changed:
@@ -195,7 +197,7 @@ def _read(
                 break
             status = listing.files[path]
             # Before it is read, so that an edit meanwhile is seen next time.
-            stamp = stamps[path] if scan.has_reliable_stamp(status) else scan.READ_AGAIN
+            stamp = stamps[storable(path)] if scan.has_reliable_stamp(status) else scan.READ_AGAIN
             problems += _read_file(context, source, reader, shelf, listing, path, stamp)
             progress("Reading documents", done := done + 1, len(paths))
     if shelf.has_successors_to_link:
@@ -227,15 +229,17 @@ def _read_file(
                 context, EDITED_OUTSIDE, embed=False, patience=_PATIENCE_SECONDS
             ) as writer:
                 ids.add(shelf.store(writer, each))
-    own = (source.namespace, source.place)
+    own, name = (source.namespace, source.place), storable(path)
     with writing(context, EDITED_OUTSIDE, embed=False, patience=_PATIENCE_SECONDS) as writer:
         before = {
-            id for e in followed_files.of(writer.connection, *own, [path]) for id in e.documents
+            id for e in followed_files.of(writer.connection, *own, [name]) for id in e.documents
         }
         if problems and listing.files[path].st_size:
             ids |= before
+        elif None in ids:
+            problems.append(f"{name} was purged, so it stays out until it changes.")
         forget_gone(writer, source.namespace, before - ids)
-        file = FollowedFile(path, stamp, sorted(filter(None, ids)), next(iter(problems), None))
+        file = FollowedFile(name, stamp, sorted(filter(None, ids)), next(iter(problems), None))
         followed_files.put(writer.connection, *own, file)
     return problems
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
 from openbrain.domain.fields import Body, LongText, Name, Tags, Text, Title
-from openbrain.domain.memory import Memory
+from openbrain.domain.memory import Memory, Status
 
 DOCUMENT = "document"  # Its kind at first, and the key of its origin in its details.
 
@@ -41,7 +41,7 @@ class Origin(BaseModel):
     tags: list[str] = []
     superseded_by: str | None = None
     is_followed: bool = False  # Its file is in a folder that is kept indexed.
-    is_gone: bool = False  # It was forgotten because its file went, and comes back with that.
+    had_status: Status | None = None  # If its file went. It is forgotten until that is back.
 
 
 class Page(NamedTuple):

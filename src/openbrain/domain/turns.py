@@ -82,6 +82,14 @@ def with_final_key(masked: Memory) -> Memory:
     return replace(masked, idempotency_key=key)
 
 
+def differ_only_in_masks(one: Memory, other: Memory) -> bool:
+    """Whether they are one turn, masked under different rules, which gives it another key."""
+    starts = [at for each in (one, other) if (at := each.text.find("[masked ")) >= 0]
+    if not starts or (one.author, one.created_at) != (other.author, other.created_at):
+        return False
+    return one.text[: min(starts)] == other.text[: min(starts)]
+
+
 def turn_key(standing: str, author: str | None, place: str | None, text: str) -> str:
     return digest(f"turn {(standing, author, place, text)}")
 

@@ -19,6 +19,7 @@ _DECODER = json.JSONDecoder(strict=False)  # People paste tabs into strings.
 _FIRST_KEY = re.compile(r'\{\s*("[^"]{0,100}")')
 _GAP = re.compile(rf"(?:[\s,:\ufeff\x1a]++|{REMARK})*+")
 _REMARK = re.compile(REMARK)
+_DISCARDED = re.compile(r"(?i)trash|deleted")
 
 Notice = Callable[[str], None]
 
@@ -141,6 +142,7 @@ def keys_with_rows(value: Any) -> list[str]:
     if names_a_text([key for key in value if key not in lists]):
         return []
     of_rows = _lists_of(value, names_a_text) or _lists_of(value, names_a_title)
+    of_rows = [key for key in of_rows if not _DISCARDED.search(key)] or of_rows
     return of_rows or list(lists if len(value) == 1 else ())
 
 

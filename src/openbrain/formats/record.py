@@ -46,13 +46,15 @@ _HINTS = {
         *("task_name", "project_name", "doc_name", "meeting_name", "page", "task"),
         *("titel", "titre", "titulo", "titolo", "nom", "nombre", "nome", "naam", "namn", "navn"),
         *("название", "заголовок", "名前", "タイトル", "名称", "标题", "名稱", "이름", "제목"),
+        *("card_name", "summary", "description"),
     ),
     "created_at": (
         *("created_time", "creation_date", "date_created", "created_date", "created_on"),
+        *("createdtime", "creationdate", "datecreated", "createddate", "createdon"),
         *("erstellt", "erstellungszeit", "creado", "fecha_de_creacion", "date_de_creation"),
         *("criado_em", "作成日時", "创建时间", "생성_일시"),
         *("dates", "datum", "fecha", "data", "дата", "日付", "日期", "날짜"),
-        *("last_edited_time", "last_edited"),
+        *("last_edited_time", "last_edited", "last_activity_date"),
     ),
     "tags": (
         *("categories", "category", "keywords", "multi_select"),
@@ -131,5 +133,5 @@ def names_a_title(names: list[str]) -> bool:
     if "title" not in hints:
         return False
     others = set(recognise(names).values()) - {"ref"} or len(hints) > 1
-    spellings = set(map(spelling_of, names))
+    spellings = {spelling_of(each) for each in names if each != hints["title"]}
     return spelling_of(hints["title"]) == "title" or bool(others or spellings & _OF_NOTES)

@@ -15,7 +15,7 @@ from openbrain.domain.fields import LONGEST_TITLE, Name, Names, Object, Tags, Te
 from openbrain.domain.memory import Memory, digest
 from openbrain.domain.time import RANGE_SIGN, DateOrder, parse_recorded
 from openbrain.domain.validation import describe
-from openbrain.formats.record import hints_in, names_a_title, recognise, whole_number
+from openbrain.formats.record import hints_in, names_a_title, recognise, spelling_of, whole_number
 from openbrain.models.reader import KINDS
 
 _DATES = ("created_at", "valid_from", "valid_until")
@@ -72,7 +72,7 @@ def read_row(
     others = {name: item for name, item in given.items() if name not in fields}
     hinted = {field: given[name] for field, name in hints_in(list(given)).items()}
     title = hinted["title"].strip() if isinstance(hinted.get("title"), str) else None
-    if "text" not in known and title and names_a_title(list(value)) and _is_flat(others):
+    if "text" not in known and title and names_a_title(list(value)) and not _may_wrap(others):
         rest = {name: item for name, item in others.items() if item != hinted["title"]}
         known["text"] = f"{title}\n\n{property_lines(rest)}"
     if "text" not in known:
@@ -133,10 +133,12 @@ def property_lines(properties: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _is_flat(columns: dict[str, Any]) -> bool:
-    """An object with a title and with objects inside may be a wrapper around the real rows."""
+def _may_wrap(columns: dict[str, Any]) -> bool:
+    """An object with only a title and objects inside may be a wrapper around the real rows."""
+    if any(isinstance(columns[e], str) for e in columns if spelling_of(e) == "description"):
+        return False
     cells = (value if isinstance(value, list) else [value] for value in columns.values())
-    return not any(isinstance(each, dict | list) for cell in cells for each in cell)
+    return any(isinstance(each, dict | list) for cell in cells for each in cell)
 
 
 def _hinted_tags(value: Any) -> tuple[str, ...]:
@@ -173,6 +175,8 @@ def _fits_field(field: str, value: Any) -> bool:
 
     Another tool's salience, such as 0.8 or "N/A", is kept as metadata and costs no row.
     """
+    if field == "tags" and isinstance(value, list):  # Such as [{"name": "bug"}].
+        return not any(isinstance(each, dict) for each in value)
     return field != "salience" or whole_number(value) in (1, 2, 3, 4, 5)
 
 

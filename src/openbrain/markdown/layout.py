@@ -32,6 +32,7 @@ KINDS = {
     "inbox": "note",
     "notes": "note",
 }
+_WRITTEN_TO = ("inbox", "daily", "projects", "archive")
 _RULES = 2  # Raise it when the same file is to be read differently; every vault is then read again.
 
 
@@ -92,6 +93,14 @@ class Layout:
         self.folders["templates"] = self.obsidian.templates_folder or "templates"
         self.folders |= self.config.folders
         self._ignored = re.compile("|".join(map(_as_pattern, self.config.ignore)) or "(?!)")
+        # A note that is written here has to be read back, whatever Obsidian excludes.
+        own = (f"{folder}/" for key in _WRITTEN_TO if (folder := self.folders[key]))
+        self._spared = tuple(caseless(each) for each in own if self._exclusions.has_file(each))
+        self.problems = self.obsidian.problems + [
+            f"Obsidian excludes {each}, but Open Brain writes notes there, so it is indexed. To "
+            "keep it out, name another folder for them in brain.config.json."
+            for each in self._spared
+        ]
 
     @cached_property
     def signature(self) -> str:
@@ -100,7 +109,15 @@ class Layout:
         return json.dumps([_RULES, self.folders, dating])
 
     def skips_folder(self, folder: str) -> bool:
-        return self.is_foreign_folder(folder) or self._exclusions.has_folder(folder)
+        if self.is_foreign_folder(folder):
+            return True
+        if not self._exclusions.has_folder(folder):
+            return False
+        own = caseless(f"{folder}/")
+        return not (own.startswith(self._spared) or any(e.startswith(own) for e in self._spared))
+
+    def _is_excluded_in_obsidian(self, path: str) -> bool:
+        return self._exclusions.has_file(path) and not caseless(path).startswith(self._spared)
 
     def is_foreign_folder(self, folder: str) -> bool:
         """Whether it is left alone altogether, which one that Obsidian only excludes is not."""
@@ -128,12 +145,12 @@ class Layout:
             or self.is_foreign_file(path, name)
         ):
             return True
-        return bool(self._exclusions.filters) and self._exclusions.has_file(path)
+        return bool(self._exclusions.filters) and self._is_excluded_in_obsidian(path)
 
     def is_excluded(self, path: str) -> bool:
         """Whether a file of any kind is hidden, ignored, excluded, or by its name a stale copy."""
         *folders, name = path.split("/")
-        if self.is_foreign_file(path, name) or self._exclusions.has_file(path):
+        if self.is_foreign_file(path, name) or self._is_excluded_in_obsidian(path):
             return True
         return any(self.skips_folder("/".join(folders[: n + 1])) for n in range(len(folders)))
 

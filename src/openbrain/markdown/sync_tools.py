@@ -14,13 +14,18 @@ _COPY = r"(?i:cop[iy]|cópia|kopi|exemplaar|копия|コピー|副本|複本|�
 _DAY = r"\d{4}-?\d\d-?\d\d"
 _SURE = (
     r"[._](?:sync-)?conflict-\d{8}-\d{6}"  # Syncthing and ownCloud.
+    r"|\(conflict \d{4}-\d\d-\d\d[-_ ]\d\d[-_.]\d\d[^()]{0,20}\)"
     rf"|\((?=[^()]*{_CONFLICT})(?=[^()]*{_COPY})(?=[^()]*{_DAY})[^()]*\)"
 )
-_DEFAULT_COMPUTER = r"-(?:DESKTOP|LAPTOP)-(?=[A-Z]*\d|[A-Z]{7}\b)[A-Z0-9]{7,8}(?:-\d+)?"
-_COMPUTER = r"-.{0,40}(?:PC|DESKTOP|LAPTOP|NOTEBOOK|SURFACE|MacBook|iMac|Mac[ -](?:mini|Studio)).*"
-_NUMBER = r" (?:[2-9]|\d\d|\(\d\d?\))"
+_DEFAULT_COMPUTER = r"-(?:DESKTOP|LAPTOP|WIN)-(?=[A-Z]*\d|[A-Z]{7}\b)[A-Z0-9]{7,11}(?:-\d+)?"
+_COMPUTER = (
+    r"-.{0,40}(?:PC|DESKTOP|LAPTOP|NOTEBOOK|SURFACE|THINKPAD|MacBook|iMac|iPad|iPhone"
+    r"|Mac[ -](?:mini|Studio)).*"
+)
+_NUMBER = r" (?:[2-9]|\([1-9]\))"
 _UNDATED = r" \([^()]*conflicted copy[^()]*\)"
-_ALIKE, _ALIKE_UNDER_ONE_TITLE = 0.7, 0.4
+_ALIKE = 0.6
+_ALIKE_IN_A_SERIES = 0.95  # Notes from one template share most of their words.
 _WORDS_COMPARED = 400
 
 
@@ -60,8 +65,8 @@ def is_copy_of(root: Path, path: str, body: str, original: str, original_body: s
     if title != original_title or not words:
         return False
     likeness = SequenceMatcher(None, words, _words(original_body), autojunk=False).ratio()
-    is_titled_as_original = title == original[:-3].rpartition("/")[2]
-    return likeness >= (_ALIKE_UNDER_ONE_TITLE if is_titled_as_original else _ALIKE)
+    may_be_a_series = added[0] == " " and title != original[:-3].rpartition("/")[2]
+    return likeness >= (_ALIKE_IN_A_SERIES if may_be_a_series else _ALIKE)
 
 
 def placeholder_of(path: str) -> str:

@@ -19,6 +19,7 @@ SETTINGS = '%% kanban:settings\n```\n{"kanban-plugin":"board"}\n```\n%%'
 ARCHIVE = "***\n\n## Archive\n\n- [x] Old"
 SCENE = f"## Drawing\n```compressed-json\n{DATA[:256]}\n\n{DATA[256:300]}\n```\n%%"
 DRAWING = f"# Excalidraw Data\n\n## Text Elements\nPond ^a1B2c3D4\n\n%%\n{SCENE}"
+STANDUP = "Attendees: Anna, Ben, Carla, Dev\nRoom 4\nAgenda: last week, blockers, next steps\n"
 OFFER = "# Offer\n\nThe price is 900 euros.\n\n- [x] Send the offer\n"
 OLD_OFFER = "# Offer\n\nThe price is 700 euros.\n\n- [ ] Send the offer\n"
 
@@ -140,6 +141,9 @@ def test_a_note_that_only_looks_like_a_copy_stays(notes, vault):
         "Offer 2.md": OLD_OFFER.replace("# Offer", "# Offer 2"),
         "Offer 3.md": f"---\nbrain_index: true\n---\n{OFFER}",
         "Offer-v2.md": OLD_OFFER,
+        "Offer 17.md": OLD_OFFER,
+        "Standup.md": f"{STANDUP}We chose walrus hosting.",
+        "Standup 2.md": f"{STANDUP}We dropped the pelican contract.",
         "Setup-DESKTOP-4F7K2QX.md": "Drivers",
         "Dropbox (what a conflicted copy is).md": "Two versions",
         "Talks (conflict review 2026-03-01).md": "Minutes",
@@ -189,6 +193,26 @@ def test_an_offloaded_note_is_not_committed_as_deleted(vault):
     repository.commit(["a.md"], "First")
     offload(vault, "a.md")
     assert repository.uncommitted() == ["b.md"]
+
+
+def test_an_excluded_folder_that_we_write_to_still_works_and_that_is_said(notes, vault):
+    filters = ["Archive/", "/daily/", "Private/"]
+    vault[".obsidian/app.json"] = json.dumps({"userIgnoreFilters": filters})
+    vault["Plan.md"] = vault["Private/Diary.md"] = "Dig the pond."
+
+    notes.archive("Plan")
+    notes.task_create("Buy milk")
+
+    assert "archive/Plan.md" in vault
+    assert [each.text for each in notes.task_list().tasks] == ["Buy milk"]
+    assert notes.search("pond").results == []
+    assert "Obsidian excludes daily/" in notes.vault_attach(vault.root).notices[0]
+
+
+def test_a_day_to_come_in_a_name_is_no_date_of_writing(notes, vault):
+    vault["Tax deadline 2099-04-15.md"] = "File the return."
+
+    assert notes.search("return").results[0].created_at.year < 2099
 
 
 def test_excluded_files_are_left_out_but_their_links_are_kept(notes, vault):

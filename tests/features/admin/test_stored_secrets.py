@@ -111,3 +111,15 @@ def test_nothing_is_offered_while_masking_is_off(no_models, configure, home):
         id = brain.capture(CLEAR).id
         assert brain.doctor(fix=True, rule=RULE).findings == []
         assert brain.fetch(id).text == CLEAR
+
+
+def test_a_turn_that_was_stored_under_other_rules_is_not_imported_again(
+    no_models, brain, write_rows, monkeypatch
+):
+    said = {"type": "user", "uuid": "u1", "sessionId": "s", "timestamp": "2025-01-02T03:04:05Z"}
+    transcript = write_rows(said | {"message": {"content": "Das Passwort: Sommer2024!"}})
+    with monkeypatch.context() as earlier:
+        earlier.setattr(masking, "find_secrets", lambda _: [])
+        assert brain.import_(transcript).imported == 1
+
+    assert brain.import_(transcript).skipped == 1

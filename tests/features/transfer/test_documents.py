@@ -9,6 +9,7 @@ import pytest
 
 from openbrain import Brain
 from openbrain.base.errors import InvalidInputError
+from openbrain.features.transfer.importing import import_
 from openbrain.formats.documents.content import LARGEST_FILE, LARGEST_MARKUP, LONGEST_DOCUMENT
 from support.documents import HERE, MADE, decision, scanned, with_part, zipped
 from support.folder import Folder
@@ -87,6 +88,26 @@ def test_a_question_is_answered_with_the_right_page(brain, name):
         assert f"page {page})" in reply.answer
         assert reply.sources[0].page == page
     assert not brain.ask("What does a crate of Jonagold cost?").answered
+
+
+@pytest.mark.parametrize("name", ["tables.pdf", "tables-printed.pdf"])
+def test_a_printed_table_keeps_its_columns_with_tight_wrapped_and_empty_cells(plain, name):
+    plain.import_(HERE / name)
+
+    assert stored(plain)[name].text.splitlines()[3:] == [
+        "| Role | Duty | Hours a week |",
+        "| --- | --- | --- |",
+        "| Head of the packing shed | Checks every crate before it leaves, and signs the green "
+        "book at the end of each working day in the season | 12 |",
+        "| Cook |  | 8 |",
+        "Between the tables comes a paragraph of ordinary prose, which is long enough to run "
+        "across all of them.",
+        "| Room | Monday | Tuesday | Price per night |",
+        "| --- | --- | --- | --- |",
+        "| Tournesol | Ana | Chloé | €140 |",
+        "| Cellar |  | Dmitri | €60 |",
+        "Thank you.",
+    ]
 
 
 def test_a_hit_names_its_page_slide_or_heading_and_fetch_reads_on_from_there(plain):
@@ -178,6 +199,7 @@ def test_what_cannot_be_read_is_named_with_its_cause_and_the_rest_goes_in(notes,
         "half.pdf": scanned(before=(MADE / "printed.pdf").read_bytes()),
         "cut.pdf": pdf[: len(pdf) // 2],
         "cut.docx": (MADE / "handbook.docx").read_bytes()[:2000],
+        "blank.html": "<p>&#65279;</p>",
         "empty.pptx": b"",
         "locked.docx": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500),
         "locked.pdf": (MADE / "locked.pdf").read_bytes(),
@@ -194,6 +216,7 @@ def test_what_cannot_be_read_is_named_with_its_cause_and_the_rest_goes_in(notes,
 
     assert stored(notes).keys() == {"good/handbook.pdf", "good/plan.md", "half.pdf"}
     causes = {
+        "blank.html": "has no text",
         "cut.docx": "is damaged",
         "cut.pdf": "is damaged",
         "empty.pptx": "is empty",
@@ -257,6 +280,59 @@ def test_files_of_one_name_stay_apart_and_a_moved_one_is_no_second_memory(plain,
     assert plain.status().memories == 2
 
 
+def test_a_copy_that_is_edited_never_overwrites_its_original(plain, folder):
+    imported(plain, folder, "acme.md", "# Offer\n\nFor Acme.")
+    folder["globex.md"] = folder["acme.md"]
+    assert plain.import_(folder.root / "globex.md").skipped == 1
+
+    imported(plain, folder, "globex.md", "# Offer\n\nFor Globex.")
+
+    assert stored(plain)["acme.md"].text.endswith("For Acme.")
+
+
+def test_uploads_of_one_name_are_one_document_only_with_one_title(plain, folder):
+    uploader = plain.acting_as(is_remote=True)
+    for text in ("# Shop\n\nOrders.", "# Garden\n\nBeans.", "# Shop\n\nRefunds."):
+        folder["README.md"] = text
+        reply = import_.run(plain.runtime, uploader.caller, {"path": folder.root / "README.md"})
+
+    assert reply.notices[0].startswith("A new version was made of README.md.")
+    assert sorted(e.text[-6:] for e in plain.browse().memories) == ["Beans.", "funds."]
+
+
+@pytest.mark.parametrize(
+    "dating",
+    [
+        "**Date:** Tuesday, March 5, 2024 (Room 4)",
+        "* Date: 2024-03-05 <!-- optional -->",
+        "## Date\n\n5 March 2024",
+    ],
+)
+def test_a_date_is_found_as_it_is_written_and_code_gives_no_title(plain, folder, dating):
+    text = f"```sh\n# remove the old build\n```\n\n# Minutes\n\n{dating}\n"
+
+    minutes = imported(plain, folder, "a.md", text)
+
+    assert (minutes.title, minutes.created_at.date()) == ("Minutes", date(2024, 3, 5))
+
+
+def test_a_year_names_no_successor(plain, folder):
+    folder["travel.md"] = "# Travel\n\nStatus: Superseded by the 2024 policy"
+    folder["2024-12-party.md"] = "# Party"
+
+    plain.import_(folder.root)
+
+    assert [(e.title, e.links) for e in stored(plain).values()] == [("Party", [])]
+
+
+def test_ordinary_words_do_not_make_a_file_mail_or_a_section_a_banner(plain, folder):
+    folder["log.txt"] = "Received: parcel from DHL\nPaid the rent\n"
+    section = '<h1>HTTP</h1><section id="cookie-handling"><p>A jar holds them.</p></section>'
+
+    assert plain.import_(folder.root / "log.txt").imported == 2
+    assert imported(plain, folder, "http.html", section).text.endswith("A jar holds them.")
+
+
 def test_a_forgotten_or_purged_document_does_not_come_back(plain, folder):
     one, other = (imported(plain, folder, f"{e}.md", f"# {e}\n\nOf {e}.") for e in ("x", "y"))
     plain.forget(one.id)
@@ -266,12 +342,13 @@ def test_a_forgotten_or_purged_document_does_not_come_back(plain, folder):
     assert plain.status().memories == 0
 
 
-def test_an_import_of_documents_is_undone_and_a_dry_run_stores_nothing(plain):
+def test_an_import_of_documents_can_be_tried_undone_and_repeated(plain):
     assert plain.import_(MADE, dry_run=True).imported == 5
     assert plain.status().memories == 0
     plain.undo(batch=plain.import_(MADE).batch)
 
     assert plain.status().memories == 0
+    assert plain.import_(MADE).imported == plain.status().memories == 5
 
 
 def test_a_secret_in_a_document_is_masked(plain, folder):

@@ -336,3 +336,25 @@ def test_an_offset_after_gmt_is_ahead_of_it(written):
 def test_what_names_no_day_is_refused_in_any_language(written):
     with pytest.raises(InvalidInputError, match="Cannot read"):
         parse_recorded(written)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "title", "words"),
+    [
+        ("jira.csv", "Summary,Status,Description\nFix login,Open,On Safari", "Fix login", "Safari"),
+        ("trello.csv", "Card ID,Card Name,Labels\n1,Plan trip,travel", "Plan trip", "trip"),
+        ("books.csv", "Book,Author,Rating\nDune,Herbert,5", "Dune", "Rating: 5"),
+        ("books.csv", "\ufeffid,Name,Genre\n7,Dune,sf", "Dune", "Genre: sf"),
+        ("a.json", '[{"title": "T", "description": "Slow", "labels": [{"id": 1}]}]', "T", "Slow"),
+        ("a.json", '{"activeNotes": [{"text": "A"}], "trashedNotes": [{"text": "B"}]}', "A", "A"),
+    ],
+)
+def test_a_table_of_any_app_finds_its_titles(
+    no_models, brain, tmp_path, name, content, title, words
+):
+    (tmp_path / name).write_text(content, encoding="utf-8")
+
+    brain.import_(tmp_path / name)
+
+    (memory,) = brain.browse().memories
+    assert (memory.title, words in memory.text) == (title, True)

@@ -1,5 +1,6 @@
 """Folders that are kept indexed, and the documents in a vault."""
 
+import os
 import shutil
 import subprocess
 
@@ -44,6 +45,33 @@ def test_a_source_follows_edits_new_files_renames_and_deletions(plain, docs):
     assert found(plain, "violet") == []
     docs["manual.md"] = text
     assert [each.id for each in plain.search("violet").results] == [id]
+
+
+def test_a_renamed_file_keeps_its_status(plain, docs):
+    plain.sources_add(docs.root)
+    plain.archive(id := plain.search("blue").results[0].id)
+
+    (docs.root / "guide.md").rename(docs.root / "old.md")
+
+    assert (plain.fetch(id).ref, plain.fetch(id).status) == ("old.md", "archived")
+
+
+def test_what_was_imported_from_the_folder_becomes_the_sources(plain, docs):
+    plain.import_(docs.root)
+
+    plain.sources_add(docs.root, project="shop")
+
+    assert [each.project for each in plain.browse(all_projects=True).memories] == ["shop"]
+
+
+def test_an_odd_file_stops_nothing(plain, docs):
+    docs[os.fsdecode(b"caf\xe9.md")] = "# Café\n\nWombat."
+    docs["nothing.txt"] = bytes(4)
+
+    (source,) = plain.sources_add(docs.root).sources
+
+    assert (source.documents, source.problems[0][:23]) == (2, "nothing.txt has no text")
+    assert len(found(plain, "wombat")) == 1
 
 
 def test_a_source_is_never_written(plain, docs):
@@ -158,6 +186,10 @@ def test_documents_in_the_vault_are_found_beside_its_notes_and_a_source(notes, v
     assert notes.vault_adopt().adopted == 0
     shutil.rmtree(vault.root / "files")
     assert notes.status().memories == 2
+    vault["season.pptx"] = (MADE / "season.pptx").read_bytes()
+    assert notes.status().memories == 3
+    notes.vault_detach()
+    assert notes.status().memories == 1
 
 
 def test_another_namespace_sees_no_source(plain, docs):

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes the documents in `made` again, with LibreOffice and Chromium.
+# Makes the documents here and in `made` again, with LibreOffice and Chromium.
 set -euo pipefail
 cd "$(dirname "$0")"
 export HOME=$(mktemp -d)
@@ -18,5 +18,10 @@ lock='{"EncryptFile":{"type":"boolean","value":"true"},"DocumentOpenPassword":{"
 convert season.fodp "pdf:impress_pdf_Export:$lock" "$HOME"
 mv "$HOME/season.pdf" made/locked.pdf
 
-chromium --headless --no-sandbox --disable-background-networking --disable-component-update \
-    --no-pdf-header-footer --print-to-pdf=made/printed.pdf handbook.html
+print() {
+    chromium --headless --no-sandbox --disable-background-networking --disable-component-update \
+        --print-to-pdf="$2" --no-pdf-header-footer "$1"
+}
+print handbook.html made/printed.pdf
+print tables.html tables-printed.pdf
+soffice --headless --infilter="HTML (StarWriter)" --convert-to pdf tables.html

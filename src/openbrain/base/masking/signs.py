@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from openbrain.base.masking.values import (
     ANY,
+    GENERATED,
     LIKELY,
     NO_SECRET,
     OPENING,
@@ -43,7 +44,7 @@ _HARMLESS = _after(
     r"public publishable host cache partition sort foreign row idempotency routing object project "
     r"issue existing pull page continuation design \bper"
 )
-_OTHER_PASS = _after("first second third last final boarding day season bus rail ski")
+_OTHER_PASS = _after("first second third last final boarding day season bus rail ski tests checks")
 _NOT_HARMLESS = f"(?!{_HARMLESS})"
 
 _CLOSING = r"(?:[*_`\"']|\\\"|(?<=[\"'])\]|</[a-z]{1,6}>){0,4}+"
@@ -122,7 +123,7 @@ class Sign:
 @lru_cache(maxsize=1)  # Several signs ask about the same place.
 def _has_word_with_digit(text: str) -> bool:
     long_words = "".join(word for word in text.split() if len(word) > 6)
-    return any(digit in long_words for digit in "0123456789")
+    return any(sign in long_words for sign in "0123456789!@#$%^&")
 
 
 def _match(pattern: str, text: str, at: int) -> re.Match[str] | None:
@@ -147,10 +148,15 @@ def _doubtful_labels(words: tuple[str, ...]) -> list[Sign]:
     ]
 
 
+# After these, a flag is in a sentence about the command, or belongs to another.
+_NO_ARGUMENTS = "is|and|then|use|the|mkdir|find|grep|rsync|ssh|tar|cp"
+
+
 def _flag(commands: str, flag: str, looks: str = POSSIBLE) -> Sign:
     """A flag among the arguments of a command, which may go on over several lines."""
     space = r"(?: {1,8}+(?:\\\r?\n[ \t]{0,20}+)?)"
-    arguments = rf"[a-z_-]{{0,10}}+(?:{space}[^\s|&;]\S{{0,4096}}+(?<!;)){{0,20}}?"
+    argument = rf"(?!(?:{_NO_ARGUMENTS})\s)[^\s|&;]\S{{0,4096}}+(?<![;,])"
+    arguments = rf"[a-z_-]{{0,10}}+(?:{space}{argument}){{0,20}}?"
     return Sign(tuple(commands.split()), f"{arguments}{space}{flag}", looks, "(?<![A-Za-z])")
 
 
@@ -167,6 +173,8 @@ SIGNS = {
         *_doubtful_labels(("token", "secret", "токен", "令牌", "トークン")),
         Sign(("secret",), "=", POSSIBLE, r"(?<![\w.-])"),
         Sign(("password", "passphrase"), "(?<=[A-Z])=", r"(?=\w{6})"),
+        Sign(("password",), rf"(?<=[A-Z])_(?!(?i:{_NOT_ITSELF}))[A-Z]{{1,20}}=", LIKELY),
+        Sign(("password",), r"(?: (?=[`\"'])|[\"'], ?(?=[\"']))", LIKELY, "(?<!--)"),
         Sign(("passphrase",), _EQUALS, r"(?<=[\"'])(?=\w)"),
         Sign(("authorization: token",), " ", LIKELY),
         Sign(("&sig",), "=", RANDOM),
@@ -178,22 +186,25 @@ SIGNS = {
         Sign(("pass",), _EQUALS, PROBABLE, f"{_WORD_START}(?!{_OTHER_PASS})"),
         Sign(("clave",), _EQUALS, RANDOM, _WORD_START),
         # Six digits are as often an Indian postal code.
-        Sign(("pin",), _EQUALS, r"(?=\d{4,8}\b)(?!\d{6}\b)", f"{_WORD_START}(?=PIN)"),
+        Sign(("pin",), f"{_EQUALS}| is ", r"(?=\d{4,8}\b)(?!\d{6}\b)", f"{_WORD_START}(?=PIN)"),
         Sign(("key",), "(?<=KEY)=", POSSIBLE, _SURE),
         Sign(("_key",), "(?<=KEY)=", LIKELY, _NOT_HARMLESS),
-        Sign(("key",), _EQUALS, RANDOM, f"{_WORD_START}{_NOT_HARMLESS}"),
+        Sign(("key",), _EQUALS, GENERATED, f"{_WORD_START}{_NOT_HARMLESS}"),
         Sign(
             ("login", "credentials", "zugangsdaten"),
             rf"{_EQUALS}\*{{0,2}} ?[^\s/]{{1,64}}+ / ",
             LIKELY,
         ),
+        Sign(("login ",), r"\S{1,64}+\s{1,8}+password ", POSSIBLE),  # As in .netrc.
         Sign(("identified by", "password"), " (?=')", POSSIBLE),
         Sign(("--pass", "-storepass", "-keypass"), "(?:word|wd|phrase)? ", POSSIBLE),
         Sign(("--",), "(?:(?:[a-z]{1,10}-)?(?:token|secret|password)|api-key) ", LIKELY),
         Sign(("-pass",), "(?:in|out)? pass:", ANY),
         Sign(("echo ",), rf"(?:-n )?{_PIPED}(?:{_USER})?", ANY),
         Sign(("convertto-securestring",), " (?:-String )?", POSSIBLE),
-        Sign(("sshpass",), r" -p ?(?=\S{1,200}+ (?:ssh|scp|sftp|rsync)\b)", ANY),
+        Sign(
+            ("sshpass",), r" -p ?(?=(?:'[^'\n]{1,200}+'|\S{1,200}+) (?:ssh|scp|sftp|rsync)\b)", ANY
+        ),
         _flag("sshpass login mongo", "-p ?"),
         _flag("mysql mariadb 7z unrar", r"-p(?! |ort\b|assword)", ANY),
         _flag("redis-cli valkey-cli", "-a "),
@@ -207,6 +218,6 @@ SIGNS = {
 
 # The name of a field, or the heading of a column, that holds secrets.
 SECRET_KEY = (
-    rf"(?:(?iu:{'|'.join((*PASSWORDS, *IN_OTHER_LANGUAGES))})|{_WORD_START}(?i:pwd?)|_PASS"
+    rf"(?:(?iu:{'|'.join((*PASSWORDS, *IN_OTHER_LANGUAGES))})s?|{_WORD_START}(?i:pwd?)|_PASS"
     rf"|{_SURE}(?i:key)|{_NOT_HARMLESS}(?:(?i:secret|token)|(?<=_)KEY))$"
 )

@@ -21,7 +21,7 @@ def in_columns(text: str, label_ends: list[int]) -> Iterator[tuple[int, int]]:
     """The span of each secret in the tables that have one of these labels as a heading."""
     done = 0
     for at in label_ends:
-        following = text[at : at + _LONGEST_HEADING].lstrip(_MARKUP)[:1]
+        following = text[at : at + _LONGEST_HEADING].removeprefix("s").lstrip(_MARKUP)[:1]
         if at < done or following not in f"{_DIVIDERS}\n(":
             continue
         start, done = text.rfind("\n", 0, at) + 1, _line_end(text, at)
@@ -82,7 +82,7 @@ def _secret_columns(headings: list[str]) -> dict[int, str]:
     return {
         number: LIKELY if heading.lower() in ("token", "secret") else POSSIBLE
         for number, heading in enumerate(headings)
-        if re.search(SECRET_KEY, heading, re.ASCII)
+        if heading == "Pass" or re.search(SECRET_KEY, heading, re.ASCII)
     }
 
 

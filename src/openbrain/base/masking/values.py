@@ -1,7 +1,7 @@
 """Whether the value after a sign is a secret, and where it ends.
 
 The less sure a sign is, the more its value must look like a secret: from `ANY`, through `POSSIBLE`,
-`PROBABLE` and `LIKELY`, to `RANDOM`. Each is a lookahead at the value's start.
+`PROBABLE`, `LIKELY` and `RANDOM`, to `GENERATED`. Each is a lookahead at the value's start.
 """
 
 _RUN = r"[^\s\"']"
@@ -13,6 +13,8 @@ _END = r"(?:[.,;)\]}`|]|\*\*){1,6}+(?:[^!#-&(-~]|$)|\)\]\(|\[masked |</|<br|\\\"
 
 _NOT_A_NUMBER = rf"{HAS_DIGIT}(?![\d.,:/%+-]{{1,80}}+(?:[\s\"')]|$))"
 _HAS_SYMBOL = r"[\w.-]{0,40}+[!@#$%^&*+]{1,4}+[A-Za-z]|[A-Za-z]{6,40}+[!@#$%]"
+_SYMBOL_INSIDE = r"[A-Za-z]{1,40}+[!@#$%^&*]{1,4}+[A-Za-z]"
+_JUMBLE = r"(?=[A-Za-z]{12})(?:[A-Z]{0,20}+[a-z]{1,3}+[A-Z]){4}"
 _DIGITS = r"\d{6,40}+(?![.,:/-]\d)"
 # A word in quotes, or several run together, unless it reads like the name of a type or a field.
 _WORDS = (
@@ -27,11 +29,17 @@ _NAME = (
 )
 
 ANY = ""
-POSSIBLE = rf"(?={_RUN}{{6}})(?={_NOT_A_NUMBER}|{_HAS_SYMBOL}|{_DIGITS}|{_WORDS})"
-PROBABLE = rf"(?={_RUN}{{6}}\w){_NOT_A_NUMBER}(?=[A-Z][a-z]|(?!{_NAME}))"
+POSSIBLE = rf"(?={_RUN}{{6}})(?={_NOT_A_NUMBER}|{_HAS_SYMBOL}|{_DIGITS}|{_WORDS}|{_JUMBLE})"
+PROBABLE = (
+    rf"(?={_RUN}{{6,12}}?\w)(?={_NOT_A_NUMBER}|{_SYMBOL_INSIDE}|\d{{8,40}}+(?![.,:/-]\d))"
+    rf"(?=[A-Z][a-z]|(?!{_NAME}))"
+)
 LIKELY = rf"(?={_RUN}{{7,80}}?[^\s\"'.,;]){_NOT_A_NUMBER}(?!{_NAME})"
-RANDOM = rf"(?={_RUN}{{0,80}}[a-z])(?={_RUN}{{0,80}}[A-Z])(?!{_RUN}{{0,80}}\.[a-z]){LIKELY}"
-WITH_A_DIGIT = (PROBABLE, LIKELY, RANDOM)
+_BOTH_CASES = rf"(?={_RUN}{{0,80}}[a-z])(?={_RUN}{{0,80}}[A-Z])"
+RANDOM = rf"(?:{_BOTH_CASES}|(?=[0-9a-f]{{20}}))(?!{_RUN}{{0,80}}\.[a-z]){LIKELY}"
+# Not Smith2020a, UserProfile2 or Ctrl+F12.
+GENERATED = rf"(?={_RUN}{{12}})(?={_RUN}{{0,80}}\d[A-Za-z+/_-]{{1,80}}+\d){_BOTH_CASES}{RANDOM}"
+WITH_A_DIGIT = (PROBABLE, LIKELY, RANDOM, GENERATED)
 
 # Where the secret is kept: a path, an address, a variable, or an expression in code.
 _REFERENCE = (
@@ -41,24 +49,30 @@ _REFERENCE = (
     r"|(?:self|this|env|process|os|settings|config|args|var|secrets|req|data|form)\.[A-Za-z_]"
 )
 _NAME_OF_ONE = (
-    r"(?:[A-Z][A-Z0-9]{0,20}_|[A-Za-z]{1,20}+[ _-]){0,5}[A-Za-z]{0,20}?"
-    r"(?i:(?:pass(?:word|wd|phrase)?|secret|token|key)(?:[_-](?:v?\d|here|value))?)"
+    r"(?:[A-Z][A-Z0-9]{0,20}_|[A-Za-z]{1,20}+[ _-]){0,5}(?:[A-Za-z]{1,20}?(?=[A-Z])|api)?"
+    r"(?i:pass(?:word|wd|phrase)?|secret|token|key)(?:(?i:[_-](?:v\d|here|value))|(?<=[A-Z])_\d)?"
     r"|[\w.]{0,60}?PrivateKey[A-Za-z]{0,20}\(?"
 )
 _STAND_IN = (
     r"(?:your|enter|insert)[ _-][\w-]{1,40}|x{4,80}|[\w-]{0,12}+(?:\.\.\.|…)|1password|change_?me"
     r"|required|optional|hidden|redacted|example|placeholder|true|false|none|null"
+    r"|incorrect|invalid|confirm|passwort|kennwort|contraseña|wachtwoord|![a-z]{3,10}"
 )
 _HOW_IT_IS_MADE = (
     r"(?:argon|sha|aes|base|pbkdf|rsa|utf|wpa|oauth|ed)-?\d{1,5}(?:id|-[a-z0-9]{1,12})?"
+    r"|(?:a?l?gpl|mpl|bsd|apache)-\d[\w.-]{0,20}"
     r"|(?:n?(?:var)?char2?|string)\(\d{1,4}\)|\d{1,4}\+?-?(?:char|digit|letter|word|bit|byte|day)[a-z-]{0,20}"
 )
-_EMAIL = r"[\w.+-]{1,64}@[a-z0-9.-]{1,64}\.(?:com|org|net|edu|gov|[a-z]{2})"
-_FILE = r"[\w./-]{1,80}\.(?:pem|key|pub|ppk|p8|p12|env|txt|md|json|ya?ml|kdbx)"
-_PRICE = r"[$€£]?\d{1,9}[.,]\d{1,9}(?:/\w{1,20}|[a-z]{1,3})?"
+_EMAIL = r"[\w.+-]{2,64}@[a-z][a-z0-9.-]{0,64}\.(?:com|org|net|edu|gov|[a-z]{2})"
+_FILE = (
+    r"[\w./-]{1,80}\.(?:pem|key|pub|ppk|p8|p12|env|txt|md|json|ya?ml|kdbx)"
+    r"|(?:[\w.-]{1,40}+/){1,8}[\w-]{1,80}+\.[a-z]{2,4}"
+)
+_PORTS = r"(?:[\d.]{7,15}:)?\d{2,5}:\d{2,5}"
+_PRICE = r"[$€£]?\d{1,9}[.,]\d{1,9}(?:/\w{1,20}|usd|eur|gbp|ms|[kms])?"
 NO_SECRET = (
-    rf"{PLACEHOLDER}|[-•]|{_REFERENCE}"
-    rf"|(?:{_NAME_OF_ONE}|(?i:{_STAND_IN}|{_HOW_IT_IS_MADE}|{_EMAIL}|{_FILE}|{_PRICE}))"
+    rf"{PLACEHOLDER}|•|-(?:[-\s]|[A-Za-z]{{1,12}}+(?![!-~]))|{_REFERENCE}"
+    rf"|(?:{_NAME_OF_ONE}|(?i:{_STAND_IN}|{_HOW_IT_IS_MADE}|{_EMAIL}|{_FILE}|{_PRICE}|{_PORTS}))"
     rf"(?=[\s\"'|]|$|{_END})"
 )
 

@@ -146,17 +146,17 @@ class Site:
             raise NotAllowedError("Importing needs the write right. Ask an admin for it.")
         id = given.get("id") or self._uploads.begin(owner, given.get("name", ""))
         if "offset" in given:
-            if not given["offset"].isdecimal():
-                raise InvalidInputError("The offset is no number. Start again.")
-            await run_sync(
-                self._uploads.add, owner, id, int(given["offset"][:15]), await request.body()
-            )
+            offset, changed_at = given["offset"][:15], given.get("changed_at", "0")[:10]
+            if not (offset.isdecimal() and changed_at.isdecimal()):
+                raise InvalidInputError("The offset or the time is no number. Start again.")
+            piece, path = await request.body(), given.get("path", "")
+            await run_sync(self._uploads.add, owner, id, int(offset), piece, path, int(changed_at))
         elif "start" in given:
             self._uploads.start(
                 owner,
                 id,
                 visit.caller,
-                {name: given.get(name) or None for name in ("keep", "date_order", "format")},
+                {name: given.get(name) or None for name in ("keep", "date_order")},
             )
         return JSONResponse({"id": id} | self._uploads.state(owner, id))
 

@@ -1,6 +1,7 @@
 """An import from the browser: sent in pieces under the body limit, then read in the background."""
 
 import logging
+import os
 import re
 import secrets
 import tempfile
@@ -16,6 +17,7 @@ from openbrain.core.runtime import Runtime
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.features.transfer.importing import import_
 
+_LEAST_COUNTED = 20_000  # Bytes for a piece, so that an upload cannot be endless empty files.
 _LARGEST = 2 << 30
 _MOST_AT_ONCE = 4
 _ABANDONED_AFTER_SECONDS = 600
@@ -27,6 +29,7 @@ class _Upload:
     folder: tempfile.TemporaryDirectory[str]
     file: Path
     touched: float = field(default_factory=time.monotonic)
+    size: int = 0
     is_running: bool = False
     state: dict[str, Any] = field(default_factory=dict)
 
@@ -49,20 +52,34 @@ class Uploads:
                     or time.monotonic() - each.touched > _ABANDONED_AFTER_SECONDS
                 ):
                     self._all.pop(id).folder.cleanup()
-            if sum(each.file.exists() for each in self._all.values()) >= _MOST_AT_ONCE:
+            if sum(each.file.parent.exists() for each in self._all.values()) >= _MOST_AT_ONCE:
                 raise TooManyError("Other imports are under way. Try again when one is done.", 30)
             folder = tempfile.TemporaryDirectory(dir=self._runtime.home, prefix=".upload-")
             upload = _Upload(owner, folder, Path(folder.name) / _as_file_name(name))
-            upload.file.touch()
             self._all[id := secrets.token_hex(16)] = upload
         return id
 
-    def add(self, owner: str, id: str, offset: int, piece: bytes) -> None:
+    def add(
+        self, owner: str, id: str, offset: int, piece: bytes, path: str = "", changed_at: int = 0
+    ) -> None:
+        """Add to the file; or, if the upload is a folder, to the file at that path in it."""
         upload = self._own(owner, id)
-        if upload.state or offset != upload.file.stat().st_size or offset + len(piece) > _LARGEST:
-            raise InvalidInputError("The upload is out of order, or larger than 2 GB. Start again.")
-        with upload.file.open("ab") as file:
-            file.write(piece)
+        file = upload.file.joinpath(*map(_as_file_name, filter(None, path.split("/")[-20:])))
+        try:
+            upload.size += max(len(piece), _LEAST_COUNTED)
+            if upload.state or upload.size > _LARGEST:
+                raise InvalidInputError("The upload has begun, or is over 2 GB. Start again.")
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with file.open("ab") as opened:
+                if opened.tell() != offset:
+                    raise InvalidInputError("The upload is out of order. Start again.")
+                opened.write(piece)
+            if changed_at:
+                os.utime(file, (changed_at, changed_at))
+        except OSError as error:
+            raise InvalidInputError(
+                f"{file.name} cannot be saved here ({error.strerror}). Try a zip."
+            ) from error
 
     def start(self, owner: str, id: str, caller: Caller, options: dict[str, Any]) -> None:
         upload = self._own(owner, id)
@@ -106,5 +123,5 @@ class Uploads:
 
 def _as_file_name(name: str) -> str:
     """A name that leads to no other folder, and that every disk takes."""
-    plain = re.sub(r"[^\w .,()+-]", "_", name[-200:].replace("/", " - "))
+    plain = re.sub(r"[^\w .,()+-]", "_", name[-200:])
     return plain.encode()[-200:].decode(errors="ignore").strip(". ") or "upload"

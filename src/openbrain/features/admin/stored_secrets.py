@@ -25,7 +25,7 @@ from openbrain.store.database import Connection
 
 STORED_SECRET = "stored-secret"
 
-_OFFER = f"`brain doctor --fix --rule {STORED_SECRET}` masks all such, for good."
+_OFFER = f"`brain doctor --fix --rule {STORED_SECRET}` masks them all, for good."
 _BATCH = 500
 _SHORTEST_REPEATED = 6
 _BEYOND_THE_STORE = [
@@ -70,16 +70,17 @@ def check_secrets(context: Context) -> Iterator[Finding]:
     """Name what holds a secret. No finding has a repair, as a mask cannot be taken back."""
     if not context.settings.mask_secrets:
         return
+    offers = iter([f" {_OFFER}"])  # It is made once.
     with context.reading() as connection:
         for clear, masked, values in _exposed(context, connection):
             memory, hide = masked[-1], _Thorough(values).text
             where = "in clear" if memory != clear[-1] else "in its history"
             message = f'{memory.short_id} "{hide(memory.display_title)}" has a secret {where}.'
             path = memory.path and hide(memory.path)
-            yield Finding("warning", STORED_SECRET, f"{message} {_OFFER}", path)
+            yield Finding("warning", STORED_SECRET, message + next(offers, ""), path)
         if rewriting.has_remarks_to_reword(connection, context.namespace, Masker().value):
             message = "A past search, a conflict or a wiki page has a secret in clear."
-            yield Finding("warning", STORED_SECRET, f"{message} {_OFFER}")
+            yield Finding("warning", STORED_SECRET, message + next(offers, ""))
 
 
 def mask_stored(context: Context) -> None:

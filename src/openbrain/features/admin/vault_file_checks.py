@@ -39,7 +39,7 @@ def check_files(context: Context, vault: Vault) -> Iterator[Finding]:
             "indexed. Take what you need, and delete it; or rename it, if it is a note of its own."
         )
         yield Finding("warning", "sync-conflict", message, path)
-    for problem in vault.layout.obsidian.problems:
+    for problem in vault.layout.problems:
         yield Finding("warning", "obsidian-settings", problem)
     for folder in sorted(set(folders) - set(found.unreadable)):
         for entry in sorted((root / folder).glob("*")):

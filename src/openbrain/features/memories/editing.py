@@ -101,7 +101,7 @@ def update(
                 f"{before.short_id} is made from its session's turns, which would overwrite that. "
                 "Correct a turn, or capture a note."
             )
-        if text is not None and origin_of(before).is_followed:
+        if text is not None and _follows_a_file(context, before):
             raise InvalidInputError(
                 f"{before.short_id} follows the file {before.ref}, which is only read. Edit that, "
                 "or capture a note."
@@ -212,6 +212,16 @@ def _inferred_from(context: Context, id: str | int, text: str) -> Inferred | Non
     inferred = infer_at_once(context, draft, None)
     # With a model on its way, the job will do better than the rules.
     return None if inferred.level == BY_RULE and context.embedding.embedder else inferred
+
+
+def _follows_a_file(context: Context, memory: Memory) -> bool:
+    """One that came through an export may have no source here."""
+    if not (origin := origin_of(memory)).is_followed:
+        return False
+    from openbrain.core.source_refresh import followed_by
+
+    sources = followed_by(context.runtime, (memory.namespace,))
+    return any(origin.place.startswith(f"{each.place}/") for each in sources)
 
 
 def _refuse_if_edited_outside(connection: Connection, memory: Memory) -> None:

@@ -13,7 +13,8 @@ from openbrain.core.declaration import HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
-from openbrain.core.source_refresh import refresh_wholly
+from openbrain.core.source_refresh import forget_files, refresh_wholly
+from openbrain.core.sources import Source
 from openbrain.core.vault.filing import Filing
 from openbrain.core.vault_refresh import refresh
 from openbrain.core.writer import writing
@@ -28,7 +29,7 @@ from openbrain.features.notes.vault_git import required_vault, vault_problems
 from openbrain.markdown.daily_names import daily_path
 from openbrain.markdown.layout import CONFIG_FILE
 from openbrain.markdown.starter import starter_files
-from openbrain.markdown.sync_tools import is_offloaded
+from openbrain.markdown.sync_tools import STALE_COPY, is_offloaded
 from openbrain.store import files, memories
 
 _EMBEDDED_AT_ONCE = 1000  # About half a minute.
@@ -158,6 +159,7 @@ def vault_detach(context: Context) -> Detached:
         writer.update_rows([(each, replace(each, status="deleted")) for each in rows])
         files.remove(connection, context.namespace, paths)
         context.runtime.vaults.release(connection, context.namespace)
+    forget_files(context.runtime, Source(context.namespace, root, is_vault=True))
     context.notice(
         "Their history stays, for when you attach it again; `brain purge --status deleted` "
         "erases that."
@@ -212,6 +214,14 @@ def _place(context: Context, filing: Filing, memory: Memory, folder: str | None)
 def _indexed(context: Context) -> VaultStatus:
     refresh(context.runtime, required_vault(context), context.caller.progress)
     refresh_wholly(context)
+    for problem in required_vault(context).layout.problems:
+        context.notice(problem)
+    with context.reading() as connection:
+        if copies := files.with_digest(connection, context.namespace, STALE_COPY):
+            context.notice(
+                f"Left out {count(len(copies), 'file')} taken for a sync tool's copy, such as "
+                f"{copies[0]}. `brain doctor` names them."
+            )
     status = vault.function(context)
     if status.pending_vectors <= _EMBEDDED_AT_ONCE:
         return status.model_copy(update={"pending_vectors": catch_up(context).pending_vectors})

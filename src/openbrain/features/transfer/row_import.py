@@ -1,5 +1,6 @@
 """Importing rows, a committed batch at a time, so that an interrupted import can be repeated."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -8,9 +9,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from openbrain.base.errors import BrainError, ConflictError, InvalidInputError
-from openbrain.base.wording import count
+from openbrain.base.wording import count, shorten
 from openbrain.core.context import Context
 from openbrain.core.documents import Shelf
+from openbrain.core.episodes import said_in
 from openbrain.core.reply import Reply, Value
 from openbrain.core.secrets import Masked, Secrets
 from openbrain.core.writer import Past, Writer, writing
@@ -20,7 +22,7 @@ from openbrain.domain.episodes import Trace, is_episode, sessions_of
 from openbrain.domain.fields import Name, Object
 from openbrain.domain.memory import Memory, check_validity, digest, new_id
 from openbrain.domain.time import DateOrder
-from openbrain.domain.turns import Turn, as_memory, with_final_key
+from openbrain.domain.turns import Turn, as_memory, differ_only_in_masks, with_final_key
 from openbrain.domain.validation import describe
 from openbrain.formats import export
 from openbrain.formats.chats import ChatTurn
@@ -176,8 +178,9 @@ class RowImport:
         self.skipped += documents["same"] + documents["forgotten"] + documents["purged"]
         self._purged += documents["purged"]
         self._status_differs += documents["forgotten"]
-        if changed := documents["changed"]:
-            notice(f"{count(changed, 'document')} had changed. The history has the earlier text.")
+        if changed := self._shelf.changed:
+            named = shorten(", ".join(changed), 200)
+            notice(f"A new version was made of {named}. The history has the earlier text.")
         self.secrets.report()
         if not (self.imported or self.skipped or self.failed or self._kinds):
             notice("The file has no rows.")
@@ -190,7 +193,8 @@ class RowImport:
             notice(
                 f"{count(self._status_differs, 'skipped row')} had another status than the memory "
                 "here (forgotten, archived or superseded on one side), which an import never "
-                "changes. `brain browse --status deleted` and `brain history` show this side."
+                "changes. `brain browse --status deleted` lists the forgotten, and "
+                "`brain undelete` brings one back."
             )
         if self.failed > len(self.errors):
             notice(f"Only the first {len(self.errors)} of {self.failed:,} bad rows are listed.")
@@ -275,6 +279,7 @@ class RowImport:
                 at for at, (ours, its) in enumerate(statuses) if ours not in (None, its)
             }
         self._status_differs += len(status_differs)
+        taken |= _stored_with_other_masks(connection, entries, taken)
         new = []
         for entry in entries:
             marks = {entry.memory.id, entry.memory.idempotency_key or entry.memory.id}
@@ -294,6 +299,23 @@ class RowImport:
         if len(self.errors) < _MOST_ERRORS:
             message = str(error).encode(errors="replace").decode()  # It may quote the row.
             self.errors.append(RowError(line=line, message=message))
+
+
+def _stored_with_other_masks(
+    connection: Connection, entries: list[_Entry], taken: set[str]
+) -> set[str]:
+    """The ids of the turns that an earlier version stored, under its rules for secrets."""
+    turns = [e.memory for e in entries if not (e.revisions or e.memory.idempotency_key in taken)]
+    turns = [each for each in turns if each.standing == "raw" and each.session]
+    by_time = defaultdict(list)
+    for namespace, project, session in {(e.namespace, e.project, e.session) for e in turns}:
+        for each in said_in(connection, namespace, project, session or ""):
+            by_time[each.session, each.created_at].append(each)
+    return {
+        turn.id
+        for turn in turns
+        if any(differ_only_in_masks(turn, e) for e in by_time[turn.session, turn.created_at])
+    }
 
 
 def _versions(entry: _Entry) -> list[Memory]:

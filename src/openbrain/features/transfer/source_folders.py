@@ -5,7 +5,6 @@ from typing import Annotated
 
 from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.base.project import detect_project
-from openbrain.base.wording import count
 from openbrain.core.catching_up import catch_up
 from openbrain.core.context import Context
 from openbrain.core.declaration import HelpGroup
@@ -103,11 +102,6 @@ def sources_remove(
                 raise NotFoundError(f"{root} is no source. `brain sources` lists them.")
             save_sources(runtime.home, [each for each in listed if each not in own])
         forgotten = forget_files(runtime, own[0])
-    if forgotten:
-        context.notice(
-            f"To erase the {count(forgotten, 'document')} for good: "
-            "`brain purge --kind document --status deleted --all-projects`."
-        )
     return SourceRemoved(folder=str(root), forgotten=forgotten)
 
 

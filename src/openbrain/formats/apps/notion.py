@@ -3,7 +3,6 @@
 A row of a database is there twice, as a line of the CSV and as a page, and becomes one memory.
 """
 
-import codecs
 import csv
 import re
 from collections import defaultdict
@@ -60,9 +59,9 @@ def _owns(sample: Sample) -> bool:
 
 
 def _is_nameless_table(sample: Sample) -> bool:
-    """Whether it is a database that has lost its name, as an upload does.
+    """Whether it is a database that has lost its name.
 
-    Its relations tell, or Notion's byte order mark over columns that are all the user's own words.
+    Its relations tell, or a header that has some column that we know, but none for a text or title.
     Any other is read as any CSV is.
     """
     lines = sample.head.split("\n")[:HEADER_WITHIN_LINES]
@@ -71,7 +70,8 @@ def _is_nameless_table(sample: Sample) -> bool:
         return False
     if _RELATION.search(sample.head):
         return "title" in hints_in(header.names[:1]) or not names_a_text(header.names)
-    return sample.start.startswith(codecs.BOM_UTF8) and not find_header(lines)
+    is_a_header = set(recognise(header.names).values()) - {"ref"} or hints_in(header.names)
+    return bool(is_a_header) and not find_header(lines)
 
 
 def _extras(names: list[str]) -> Callable[[str], bool]:
@@ -151,12 +151,22 @@ def _rows_in(file: File, reading: Reading) -> Iterator[_Row | Problem]:
                 yield Problem(f"Line {record.line}: {record.message}")
                 continue
             cells = {name: _plain(cell).strip() for name, cell in record.value.items()}
-            column = "Name" if "Name" in cells else next(iter(cells))  # A view may have moved it.
+            column = _title_column(list(cells), is_named=bool(_FILE.search(file.name)))
             if not number and not _FILE.search(file.name):
-                reading.remarks.append(f"Read as a Notion table, with its titles in {column!r}.")
+                reading.remarks.append(
+                    f"No column is called text or title, so {column!r} gave the titles."
+                )
             title = " ".join(cells.pop(column).split())
             filled = {name: cell for name, cell in cells.items() if cell}
             yield _Row(folder, "" if title == _UNTITLED else title, filled)
+
+
+def _title_column(names: list[str], *, is_named: bool) -> str:
+    """Notion puts it first, unless a view has moved it. Other tables may start with an id."""
+    if "Name" in names or is_named:
+        return "Name" if "Name" in names else names[0]
+    fields = recognise(names)
+    return hints_in(names).get("title") or next((e for e in names if e not in fields), names[0])
 
 
 def _page(file: File, rows: dict[str, list[_Row]], reading: Reading) -> Note:

@@ -72,7 +72,7 @@ class Documents:
 def document_files(path: Path, *, is_local: bool, is_forced: bool) -> list[DocumentFile]:
     """The file, or all that are in the folder or the zip; none unless there is a document.
 
-    An upload has no lasting path, so unless `is_local` its documents are known by name.
+    An upload has no lasting path, so unless `is_local` its documents are known by their names.
     """
     root = path.resolve()
     if path.is_dir():
@@ -81,12 +81,13 @@ def document_files(path: Path, *, is_local: bool, is_forced: bool) -> list[Docum
             raise InvalidInputError(
                 f"Cannot read {path / listing.unreadable[0]}. Mend its permissions, or move it."
             )
-        files = [on_disk(root, *each, root.as_posix()) for each in sorted(listing.files.items())]
+        place = root.as_posix() if is_local else root.name
+        files = [on_disk(root, *each, place) for each in sorted(listing.files.items())]
     elif not path.is_file():
         return []
     elif is_document(path) or (is_forced and not zipfile.is_zipfile(path)):
         own = on_disk(root.parent, root.name, root.stat(), root.parent.as_posix())
-        return [own if is_local else own._replace(place=own.name, changed_at=None)]
+        return [own if is_local else own._replace(place=own.name, is_loose=True)]
     elif path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
         files = _in_zip(path, root.as_posix() if is_local else path.name)
     else:

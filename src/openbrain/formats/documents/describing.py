@@ -16,7 +16,7 @@ from openbrain.domain.details import names_in
 from openbrain.domain.documents import Document
 from openbrain.domain.fields import LONGEST_NAME, storable
 from openbrain.domain.time import DateOrder, parse_recorded
-from openbrain.formats.documents.content import Content
+from openbrain.formats.documents.content import Content, UnreadableError
 from openbrain.markdown import frontmatter
 from openbrain.markdown.document import with_lf
 
@@ -29,7 +29,10 @@ _NO_TITLE = re.compile(
     r"[ \d]*$|microsoft (?:word|powerpoint) - |.*\.(?:docx?|pptx?|pdf|html?|odt|tex|dvi|indd|txt)$"
 )
 _LABEL = r"(?im)^[-*|> ]{{0,6}}(?:{})[*_ ]{{0,3}}[:|][*_ |]{{0,6}}(.{{1,300}})"
-_OWN_DATE = re.compile(_LABEL.format("date|datum|fecha|data"))
+_DATE = "date|datum|fecha|data"
+_OWN_DATE = re.compile(_LABEL.format(_DATE) + rf"|^#{{1,6}} (?:{_DATE})\n{{1,2}}(.{{1,300}})")
+_ASIDE = re.compile(r"<!--.*|\((?!UTC|GMT).*")
+_CODE = re.compile(r"(?m)^(?:```|~~~).*+(?:\n(?!```|~~~).*+)*+(?:\n.*+)?")
 _STATUS = re.compile(
     _LABEL.format("status") + r"|^(?:#{1,6} )?status\n[-=\n]{0,40}((?:.+\n*){1,4})"
 )
@@ -76,11 +79,12 @@ def described(
     neighbours: Callable[[], Iterable[str]],
 ) -> Document:
     """`neighbours` gives the names of the files beside it, of which one may be its successor."""
-    text = _clean(content.text)
-    head, file = text[:_HEAD], PurePosixPath(name)
+    if not (text := _clean(content.text) or _clean(content.title)):
+        raise UnreadableError("has no text. If it has pictures of text, they need OCR.")
+    head, file = _CODE.sub("", text[:_HEAD]), PurePosixPath(name)
     dates = [content.date, *("-".join(each) for each in _DATE_IN_NAME.findall(file.name))]
     if not content.identity:  # In an email, such lines are of a message that it quotes.
-        dates[:0] = [each.strip("*_| ") for each in _OWN_DATE.findall(head)[:1]]
+        dates[:0] = [_ASIDE.sub("", "".join(e)).strip("*_| ") for e in _OWN_DATE.findall(head)[:1]]
     successor = None if content.identity else _successor_in(content.status, head)
     if successor:
         other = _file_named(successor, file.name, neighbours())
@@ -146,8 +150,7 @@ def _file_named(words: str, own: str, neighbours: Iterable[str]) -> str:
     for each in others:
         if linked and linked in (each, PurePosixPath(each).stem):
             return each
-    wanted = _NUMBER.search(words)
-    for each in others:
-        if wanted and (number := _NUMBER.search(each)) and int(number[0]) == int(wanted[0]):
-            return each
-    return ""
+    if not (wanted := _NUMBER.search(words)) or re.fullmatch(r"(?:19|20)\d\d", wanted[0]):
+        return ""  # A year is in many names.
+    numbered = [e for e in others if (n := _NUMBER.search(e)) and int(n[0]) == int(wanted[0])]
+    return numbered[0] if len(numbered) == 1 else ""

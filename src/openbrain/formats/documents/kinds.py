@@ -20,7 +20,7 @@ KINDS = {
     **dict.fromkeys((".txt", ".rst", ".adoc"), "text"),
 }
 # People take these for documents too, so an import names them.
-UNREAD = (".doc", ".ppt", ".odt", ".odp", ".rtf", ".pages", ".key", ".msg", ".mht", ".mhtml")
+UNREAD = (".doc", ".ppt", ".odt", ".odp", ".rtf", ".pages", ".msg", ".mht", ".mhtml")
 
 _HEAD = 1 << 16
 _PARTS = {
@@ -33,7 +33,9 @@ _STARTS = {
         r"(?is)\s*+(?:<\?xml[^>]*+>\s*+|<!--.{0,500}?-->\s*+){0,3}<(?:!doctype html|html|head)\b"
     ),
     "mailbox": re.compile(r"From \S+ +\w{3} \w{3} [ \d]\d \d\d:.*\n[\w-]+: "),
-    "mail": re.compile(r"(?:Return-Path|Delivered-To|Received|MIME-Version|Message-ID): "),
+    "mail": re.compile(
+        r"(?s)(?:Return-Path|Delivered-To|Received|MIME-Version|Message-ID): .*\nFrom: "
+    ),
 }
 _HAS_STRUCTURE = re.compile(
     r"(?m)\A\s*+---[ \t]*+\n[\s#]*+[\w\"'][^\n:]{0,80}:|^#{1,6} +\S|^\S.*\n(?:={3,}|-{4,})\s*$"

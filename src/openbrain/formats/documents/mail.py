@@ -4,12 +4,14 @@ from contextlib import suppress
 from email import message_from_bytes, policy
 from email.message import EmailMessage
 from email.utils import parseaddr, parsedate_to_datetime
+from zlib import crc32
 
 from openbrain.base.encoding import decode, decode_as
 from openbrain.formats.documents.content import Content, Tick, UnreadableError
 from openbrain.formats.documents.web import as_markdown
 
 _SHOWN = ("From", "To", "Cc")
+_STUB = 300  # Characters.
 
 
 def read_mail(data: bytes, tick: Tick, encoding: str | None = None) -> Content:
@@ -35,16 +37,25 @@ def read_mail(data: bytes, tick: Tick, encoding: str | None = None) -> Content:
         title=" ".join(str(message["Subject"] or "").split()),
         date=date,
         author=name or address,
-        identity=str(message["Message-ID"] or f"{address} {date} {message['Subject']}").strip(),
+        identity=str(
+            message["Message-ID"] or f"{address} {date} {crc32(repr(bodies).encode())}"
+        ).strip(),
         remark="has attachments, which were not read. Save and import them." if attached else "",
     )
 
 
 def _body_of(message: EmailMessage, encoding: str | None) -> str:
-    for kind in ("plain", "html"):
-        body = message.get_body((kind,))
-        data = body.get_payload(decode=True) if body else None
-        if body and isinstance(data, bytes) and data.strip():
-            text = decode_as(data, encoding, body.get_content_charset())
-            return as_markdown(text) if kind == "html" else text
+    plain = _part_of(message, "plain", encoding)
+    if len(plain) > _STUB:
+        return plain
+    # The plain part may only say "View this email in your browser".
+    rich = as_markdown(_part_of(message, "html", encoding))
+    return rich if len(rich.split()) > 1.5 * len(plain.split()) else plain
+
+
+def _part_of(message: EmailMessage, kind: str, encoding: str | None) -> str:
+    body = message.get_body((kind,))
+    data = body.get_payload(decode=True) if body else None
+    if body and isinstance(data, bytes):
+        return decode_as(data, encoding, body.get_content_charset()).strip()
     return ""

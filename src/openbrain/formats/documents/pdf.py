@@ -2,19 +2,18 @@
 
 import re
 from contextlib import closing
-from itertools import pairwise
 
 import pypdfium2
 from pypdfium2 import raw
 
 from openbrain.formats.documents.content import Content, Tick, UnreadableError, within_length
+from openbrain.formats.documents.layout import Line, Word, page_of
 
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(?:\d\d)?(Z|[+-]\d\d'?\d\d)?)?")
-_SPLIT_WORD = re.compile("[\x02\ufffe\xad]\n?")  # PDFium's marks for a hyphen at a line's end.
-_OPENS_AN_ITEM = re.compile(r"[•◦▪*|–-] |\d{1,3}[.)] ")
-_FULL_LINE = 0.7  # Of the length of a page's longer lines.
-_CELL_GAP = 0.65  # Of the height of a line.
+_HYPHEN = "[\x02\ufffe\xad]"  # PDFium's marks for one at a line's end.
+_SPLIT_WORD = re.compile(rf"\b(\w++){_HYPHEN}\s?(\w++)")
+_TOUCHING = 0.15  # Of the height of a line.
 _TITLE_WITHIN = 600  # Characters of the first page.
 _MOST_PAGES_NAMED = 10
 
@@ -33,7 +32,7 @@ def read_pdf(data: bytes, tick: Tick) -> Content:
         for number in range(1, len(pdf) + 1):
             with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as letters:
                 within_length(length := length + letters.count_chars())
-                if text := _flowed(_lines_of(letters)):
+                if text := page_of(_lines_of(letters)):
                     pages.append(f"## Page {number}\n\n{text}")
                     largest_words = largest_words or _in_largest_type(letters)
                 elif next(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]), None):
@@ -46,69 +45,60 @@ def read_pdf(data: bytes, tick: Tick) -> Content:
         )
     named = ", ".join(scanned[:_MOST_PAGES_NAMED]) + (" …" if scanned[_MOST_PAGES_NAMED:] else "")
     return Content(
-        "\n\n".join(pages),
+        _with_whole_words("\n\n".join(pages)),
         title=f"{about['Title']}\n{largest_words}",
         date=_as_iso(about["CreationDate"]),
         remark=named and f"has scanned pages, which were left out ({named}). OCR would read them.",
     )
 
 
-def _lines_of(letters: pypdfium2.PdfTextPage) -> list[str]:
-    """The page's lines. Two or more that wide gaps divide are written as the rows of a table."""
-    divided = [_cells(letters, e) for e in re.finditer(r"\S[^\r\n]*", letters.get_text_range())]
-    may_be_rows = [False, *(len(each) > 1 for each in divided), False]
-    lines = []
-    for number, cells in enumerate(divided, 1):
-        is_row = may_be_rows[number] and (may_be_rows[number - 1] or may_be_rows[number + 1])
-        lines.append(f"| {' | '.join(cells)} |" if is_row else " ".join(cells))
-        if is_row and not may_be_rows[number - 1] and not re.search(r"\d", cells[-1]):
-            lines.append("| --- " * len(cells) + "|")  # It names the columns.
-    return [each for each in _SPLIT_WORD.sub("", "\n".join(lines)).split("\n") if each]
+def _lines_of(letters: pypdfium2.PdfTextPage) -> list[Line]:
+    """PDFium also breaks lines inside a row, and even inside a word; those are joined again."""
+    lines: list[Line] = []
+    written = list(re.finditer(r"(\s*+)(\S+)", letters.get_text_range()))
+    typed = [_is_typed(letters, each.start()) for each in written]
+    has_spaces = 3 * sum(typed) > len(typed)  # TeX places every word.
+    for found, follows_a_space in zip(written, typed, strict=True):
+        word = _word_at(letters, *found.span(2), found[2])
+        word = word._replace(is_apart=has_spaces and not follows_a_space)
+        last = lines[-1][-1] if lines else None
+        gap = (word.left - last.right) / last.height if last else 0
+        is_beside = last and abs(word.bottom - last.bottom) < last.height / 4 and gap > -_TOUCHING
+        if not last or ("\n" in found[1] and not is_beside):
+            lines.append([word])
+        elif found[1] == "\r\n" and gap < _TOUCHING:
+            lines[-1][-1] = last._replace(text=last.text + word.text, right=word.right)
+        else:
+            lines[-1].append(word)
+    return lines
 
 
-def _cells(letters: pypdfium2.PdfTextPage, line: re.Match[str]) -> list[str]:
-    words, start = list(re.finditer(r"\S+", line[0])), line.start()
-    gaps = [_gap(letters, start + a.end() - 1, start + b.start()) for a, b in pairwise(words)]
-    are_even = not gaps or max(gaps) < 1.5 * min(gaps)  # Justified text may have them all wide.
-    cells = [[words[0][0]]]
-    for gap, (word, following) in zip(gaps, pairwise(words), strict=True):
-        may_be_wide = are_even or word[0][-1] in ".!?" or _OPENS_AN_ITEM.match(f"{word[0]} ")
-        if gap > (3 * _CELL_GAP if may_be_wide else _CELL_GAP):
-            cells.append([])
-        cells[-1].append(following[0])
-    return [" ".join(each) for each in cells]
+def _is_typed(letters: pypdfium2.PdfTextPage, at: int) -> bool:
+    """Whether the file has this character, which PDFium may have added for a gap."""
+    index = raw.FPDFText_GetCharIndexFromTextIndex(letters, at)
+    return bool(raw.FPDFText_IsGenerated(letters, index) == 0)
 
 
-def _gap(letters: pypdfium2.PdfTextPage, one: int, other: int) -> float:
-    """The space between the characters at these places in the text, in heights of a line."""
-    indexes = [raw.FPDFText_GetCharIndexFromTextIndex(letters, at) for at in (one, other)]
-    if min(indexes) < 0:
-        return 0
-    (_, bottom, end, top), (start, *_) = (letters.get_charbox(e, loose=True) for e in indexes)
-    return float(max(start - end, 0) / max(top - bottom, 1))
+def _word_at(letters: pypdfium2.PdfTextPage, start: int, end: int, text: str) -> Word:
+    indexes = [raw.FPDFText_GetCharIndexFromTextIndex(letters, at) for at in (start, end - 1)]
+    (left, _, first_ends, _), (_, bottom, right, top) = (
+        letters.get_charbox(max(each, 0), loose=True) for each in indexes
+    )
+    # It may go on in the next line, or be written from right to left.
+    return Word(text, left, bottom, max(right, first_ends), max(top - bottom, 1))
 
 
-def _flowed(lines: list[str]) -> str:
-    """The page with a line for each paragraph, so that a sentence can be quoted whole."""
-    if not lines:
-        return ""
-    full = _FULL_LINE * sorted(map(len, lines))[len(lines) * 3 // 4]
-    parts = [lines[0]]
-    for line, following in pairwise(lines):
-        is_open = line[-1] not in ".!?:。|" and not _OPENS_AN_ITEM.match(following)
-        is_wrapped = len(line) >= full and not _is_row(line, following)
-        if not (is_open and (following[0].islower() or is_wrapped)):
-            parts.append("\n")
-        elif not re.search(r"\w-$", line[-2:]):
-            parts.append(" ")
-        parts.append(following)
-    return "".join(parts)
+def _with_whole_words(text: str) -> str:
+    """Join what a line's end has split. Between two of the text's own words, the hyphen stays."""
+    known = set(re.findall(r"\w++", _SPLIT_WORD.sub(" ", text).lower()))
 
+    def joined(split: re.Match[str]) -> str:
+        one, other = split[1].lower(), split[2].lower()
+        are_words = {one, other} <= known and min(len(one), len(other)) > 2
+        has_hyphen = one + other not in known and (are_words or not split[2][:1].islower())
+        return "-".join(split.groups()) if has_hyphen else split[1] + split[2]
 
-def _is_row(line: str, following: str) -> bool:
-    """Whether both may be rows of a table: they end in figures, or have few words."""
-    ends_in_figures = all(re.search(r"\d\W{0,3}$", each[-5:]) for each in (line, following))
-    return ends_in_figures or line.count(" ") < 4
+    return re.sub(_HYPHEN, "", _SPLIT_WORD.sub(joined, text))
 
 
 def _in_largest_type(letters: pypdfium2.PdfTextPage) -> str:

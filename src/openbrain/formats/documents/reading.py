@@ -37,6 +37,7 @@ class DocumentFile(NamedTuple):
     changed_at: float | None
     open: Callable[[], IO[bytes]]
     neighbours: Callable[[], Iterable[str]]
+    is_loose: bool = False  # It came with no folder, so many others may have its name.
 
 
 class Reader:
@@ -75,13 +76,15 @@ class Reader:
     def _one(self, file: DocumentFile, kind: str, data: bytes, called: str) -> Document | str:
         try:
             content = self._content(kind, data, PurePosixPath(file.name).name)
-            if not content.text.strip():
-                raise UnreadableError("has no text. If it has pictures of text, they need OCR.")
+            document = described(content, file.name, file.place, self._order, file.neighbours)
         except UnreadableError as error:
             return f"{called} {error}"
+        except (ValueError, OverflowError, RecursionError) as error:
+            return f"{called} cannot be read ({first_line(error)}). Save it again."
         if content.remark:
             self.remarks.append(f"{called} {content.remark}")
-        document = described(content, file.name, file.place, self._order, file.neighbours)
+        if file.is_loose and not content.identity:
+            document.place += f" {document.title} {document.dated and document.dated.date()}"
         if file.changed_at:
             document.changed_at = datetime.fromtimestamp(max(file.changed_at, 0), UTC)
         return document

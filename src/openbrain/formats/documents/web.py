@@ -18,7 +18,8 @@ _UNSEEN = (
 )
 _FURNITURE = (
     "nav, body > footer, [role=navigation], [role=banner], [role=contentinfo], [role=search], "
-    "[id*=cookie-], [class*=cookie-banner], [class*=cookie-notice], .mw-editsection"
+    "div[id*=cookie-banner], div[id*=cookie-notice], div[id*=cookie-consent], "
+    "[class*=cookie-banner], [class*=cookie-notice], .mw-editsection"
 )
 _DATES = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.created")
 _PUBLISHED = re.compile(r'"datePublished"\s{0,3}:\s{0,3}"([^"]{8,40})"')

@@ -40,13 +40,18 @@ async function upload(values, body) {
   }
 }
 
-const DOCUMENT = /\.(pdf|docx|pptx|epub|eml|mbox|x?html?|md|markdown|mdx|txt|rst|adoc)$/i;
+// Of a folder, only what an import would read or name is sent.
+const READABLE = /\.(pdf|docx?|pptx?|od[tp]|rtf|epub|eml|mbox|msg|x?html?|md|markdown|mdx|txt|rst|adoc|csv|jsonl?|enex)$/i;
+const PASSED_OVER = /\/(\.|~\$|node_modules\/)/;
 
-async function importOne(file, options, report) {
-  const { id } = await upload({ name: file.webkitRelativePath || file.name });
-  for (let offset = 0; offset < file.size; offset += PIECE) {
-    report(`Uploading ${file.name}`, offset, file.size);
-    await upload({ id, offset }, file.slice(offset, offset + PIECE));
+async function importOne(name, files, options, report) {
+  const { id } = await upload({ name });
+  for (const file of files) {
+    const about = { id, path: file.webkitRelativePath.replace(/^[^/]*/, ""), changed_at: Math.max(Math.floor(file.lastModified / 1000), 0) };
+    for (let offset = 0; offset < (file.size || 1); offset += PIECE) {
+      report(`Uploading ${file.name}`, offset, file.size);
+      await upload({ ...about, offset }, file.slice(offset, offset + PIECE));
+    }
   }
   let state = await upload({ id, start: 1, ...options });
   while (state.activity) {
@@ -68,13 +73,13 @@ document.getElementById("import")?.addEventListener("submit", (event) => {
     output.textContent = text;
     Object.assign(bar, { hidden: !total, max: total || 1, value: done || 0 });
   };
-  const inFolder = [...folder.files].filter((each) => DOCUMENT.test(each.name) && !each.webkitRelativePath.includes("/."));
+  const inFolder = [...folder.files].filter((each) => READABLE.test(each.name) && !PASSED_OVER.test(each.webkitRelativePath));
   if (!file.files.length && !inFolder.length) return report("Choose a file, or a folder that has documents.");
   attempt(async () => {
     const options = { keep: keep.checked, date_order: date_order.value };
     const results = [];
-    for (const each of file.files) results.push(await importOne(each, options, report));
-    for (const each of inFolder) results.push(await importOne(each, { ...options, format: "document" }, report));
+    for (const each of file.files) results.push(await importOne(each.name, [each], options, report));
+    if (inFolder.length) results.push(await importOne(inFolder[0].webkitRelativePath.split("/")[0], inFolder, options, report));
     const [imported, skipped, failed] = ["imported", "skipped", "failed"].map((name) => results.reduce((sum, each) => sum + each[name], 0));
     const said = new Set(results.flatMap((each) => each.said));
     report([`Imported ${imported}, skipped ${skipped}, failed ${failed}.`, ...said].join("\n"));
