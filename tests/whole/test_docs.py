@@ -3,6 +3,7 @@ import os
 import re
 import runpy
 import shlex
+import shutil
 import sys
 from itertools import dropwhile
 
@@ -12,6 +13,7 @@ from typer.main import get_command
 import openbrain
 from openbrain.base.errors import BrainError
 from openbrain.doors.cli.app import build, run
+from support.documents import MADE
 from support.places import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *ROOT.glob("[CS]*.md")]
@@ -118,6 +120,9 @@ def test_the_shell_examples_run(page, no_models, home, tmp_path, monkeypatch):
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes.csv").write_text("text\nA row\n")
     (tmp_path / "notes.jsonl").write_text('{"text": "A row"}\n')
+    shutil.copy(MADE / "handbook.pdf", tmp_path)
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "papers").mkdir()
     (tmp_path / "src").mkdir()
     (tmp_path / "src" / "tax.py").touch()
     with openbrain.Brain.open(home) as brain:

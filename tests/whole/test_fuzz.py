@@ -20,6 +20,7 @@ from openbrain.base.errors import BrainError, InvalidInputError
 from openbrain.base.transcripts.lines import read_line
 from openbrain.base.transcripts.transcript import Transcript
 from openbrain.domain.memory import Memory
+from openbrain.domain.progress import silent
 from openbrain.domain.recurrence import next_instance
 from openbrain.domain.task import Task
 from openbrain.domain.time import parse_day_ahead, parse_period, parse_recorded
@@ -280,7 +281,9 @@ def test_stray_quotes_cost_no_row_that_follows(rows):
 def test_any_file_gives_records_in_the_order_of_its_lines(tmp_path, text):
     (path := tmp_path / "file").write_bytes(text.encode())
     with unless_refused(InvalidInputError), ExitStack() as resources:
-        opened = open_input(path, None, Options((), {}, None, False), resources, is_local=False)
+        opened = open_input(
+            path, None, Options((), {}, None, False), resources, is_local=False, progress=silent
+        )
         lines = [record.line for record in opened.records]
         assume(lines)
         assert lines == sorted(lines)

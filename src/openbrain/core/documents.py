@@ -14,7 +14,7 @@ from openbrain.core.secrets import Masked, Secrets
 from openbrain.core.writer import Writer
 from openbrain.domain.documents import DOCUMENT, Document, Origin, is_document, origin_of
 from openbrain.domain.memory import SUPERSEDES, Link, Memory, digest, new_id
-from openbrain.store import erasure, history, memories
+from openbrain.store import erasure, memories
 from openbrain.store.database import Connection
 
 Outcome = Literal["new", "changed", "same", "forgotten", "purged"]
@@ -62,7 +62,8 @@ class Shelf:
         if not before and self._follows:
             before = self._taken_over(connection, draft)
         # A copy changes nothing: the original's file may still be there, and go its own way.
-        twin = None if before or self._follows else next(self._twins(connection, draft), None)
+        twins = () if before or self._follows else self._twins(connection, draft)
+        twin = next((each for each in twins if each.status != "deleted"), None)
         is_a_copy = bool(twin) or (draft.id in self._seen and not (before or self._follows))
         if not before and memories.having(connection, (self._namespace,), "id", [draft.id]):
             draft = Masked(replace(draft, id=new_id()))  # Another had these words at first.
@@ -71,11 +72,8 @@ class Shelf:
         if is_a_copy:
             outcome, after = "same", twin or draft
         elif before:
-            is_back = before.status == "deleted" and (
-                origin_of(before).had_status is not None or _was_undone(connection, before)
-            )
-            outcome, after = _next_version(before, draft, is_back, is_dated=bool(document.dated))
-            if outcome == "changed" and not is_back:
+            outcome, after = _next_version(before, draft, is_dated=bool(document.dated))
+            if outcome == "changed" and before.status != "deleted":
                 self.changed.append(document.name)
         self._seen.add(after.id)
         if outcome in ("new", "changed") and erasure.purged_texts(
@@ -182,14 +180,7 @@ def forget_gone(writer: Writer, namespace: str, ids: Iterable[str]) -> int:
     return len(steps)
 
 
-def _was_undone(connection: Connection, memory: Memory) -> bool:
-    _, change = history.of_memories(connection, [memory.number])[memory.number][-1]
-    return change.action == "undo"
-
-
-def _next_version(
-    before: Memory, draft: Memory, is_back: bool, *, is_dated: bool
-) -> tuple[Outcome, Memory]:
+def _next_version(before: Memory, draft: Memory, *, is_dated: bool) -> tuple[Outcome, Memory]:
     """What its file says replaces what it said. What people have added or decided stays."""
     old, new = origin_of(before), origin_of(draft)
     is_followed = new.is_followed or _has_file(before)
@@ -201,8 +192,8 @@ def _next_version(
         }
         after = replace(after, **moved)
     is_restated = (old.superseded_by is None) != (new.superseded_by is None)
-    if is_back:
-        after = replace(after, status=old.had_status or draft.status)
+    if old.had_status and before.status == "deleted":
+        after = replace(after, status=old.had_status)
     if is_restated and after.status in ("active", "superseded"):
         end = before.valid_until if draft.status == "superseded" else None
         after = replace(after, status=draft.status, valid_until=end)

@@ -61,7 +61,7 @@ def open_source(path: Path, chosen: Format | None, encoding: str | None = None) 
         opened = _opened(path)
     except OSError as error:
         raise InvalidInputError(
-            f"Cannot read {path}: {error.strerror}. Name a JSONL, JSON, CSV or text file."
+            f"Cannot read {path}: {error.strerror}. Name a file, a folder or a zip."
         ) from error
     with opened:
         raw = opened if opened.seekable() else _held(opened)

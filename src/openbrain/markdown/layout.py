@@ -95,11 +95,12 @@ class Layout:
         self._ignored = re.compile("|".join(map(_as_pattern, self.config.ignore)) or "(?!)")
         # A note that is written here has to be read back, whatever Obsidian excludes.
         own = (f"{folder}/" for key in _WRITTEN_TO if (folder := self.folders[key]))
-        self._spared = tuple(caseless(each) for each in own if self._exclusions.has_file(each))
+        spared = [as_on_disk(root, f"{e}x")[:-1] for e in own if self._exclusions.has_file(e)]
+        self._spared = tuple(map(caseless, spared))
         self.problems = self.obsidian.problems + [
             f"Obsidian excludes {each}, but Open Brain writes notes there, so it is indexed. To "
             "keep it out, name another folder for them in brain.config.json."
-            for each in self._spared
+            for each in spared
         ]
 
     @cached_property

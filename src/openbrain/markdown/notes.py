@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from openbrain.base.errors import ConflictError, InvalidInputError
@@ -152,7 +152,8 @@ def read(text: str, layout: Layout, known: Memory) -> Memory:
         CUT: body != parts.body,
     }
     day = layout.day_of(known.path)
-    if day and day > date.today() and not (_DAY.match(stem) or layout.within("daily", known.path)):
+    today = datetime.now(UTC).astimezone().date()
+    if day and day > today and not (_DAY.match(stem) or layout.within("daily", known.path)):
         day = None  # It is a deadline or a plan, and not when the note was written.
     said = (
         _period(values.get("created")) or _period(values.get("date")) or _period(day and str(day))

@@ -205,7 +205,7 @@ def test_an_excluded_folder_that_we_write_to_still_works_and_that_is_said(notes,
 
     assert "archive/Plan.md" in vault
     assert [each.text for each in notes.task_list().tasks] == ["Buy milk"]
-    assert notes.search("pond").results == []
+    assert [each.status for each in notes.search("pond").results] == ["archived"]
     assert "Obsidian excludes daily/" in notes.vault_attach(vault.root).notices[0]
 
 

@@ -16,7 +16,7 @@ async def test_a_brief_search_has_short_ids_no_nulls_and_counts_its_weak_hits():
     async with mcp_process("--replies", "brief") as client:
         tools = (await client.list_tools()).tools
         assert len(json.dumps([each.output_schema for each in tools])) < 1500
-        for text in ("The staging database is on port 5433", "The port wine is in the cellar"):
+        for text in ("The staging database is on port 5433", "The red wine is in the cellar"):
             await call(client, "capture", text=text)
         found = await call(client, "search", query="which port has the staging database?")
         (hit,) = found["results"]

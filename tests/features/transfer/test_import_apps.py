@@ -135,7 +135,7 @@ def test_a_page_that_is_called_yesterday_finds_its_row(local, tmp_path):
 @pytest.mark.parametrize(
     ("table", "text"),
     [
-        ("\ufeffBook,Shelf\nDune,Attic\n", "Dune\n\nShelf: Attic"),
+        ("\ufeffBook,Shelf,Tags\nDune,Attic,\n", "Dune\n\nShelf: Attic"),
         (f"Name,Project\nDune,Club (Club%20{A}.md)\n", "Dune\n\nProject: Club"),
         ("Name,Status\nDune,Read\n", "Dune\n\nStatus: Read"),
         ("Nombre;Etiquetas\nDune;novela\n", "Dune\n\nEtiquetas: novela"),
@@ -344,7 +344,7 @@ def test_what_names_no_day_is_refused_in_any_language(written):
         ("jira.csv", "Summary,Status,Description\nFix login,Open,On Safari", "Fix login", "Safari"),
         ("trello.csv", "Card ID,Card Name,Labels\n1,Plan trip,travel", "Plan trip", "trip"),
         ("books.csv", "Book,Author,Rating\nDune,Herbert,5", "Dune", "Rating: 5"),
-        ("books.csv", "\ufeffid,Name,Genre\n7,Dune,sf", "Dune", "Genre: sf"),
+        ("books.csv", "\ufeffRating,Name,Genre\n7,Dune,sf", "Dune", "Genre: sf"),
         ("a.json", '[{"title": "T", "description": "Slow", "labels": [{"id": 1}]}]', "T", "Slow"),
         ("a.json", '{"activeNotes": [{"text": "A"}], "trashedNotes": [{"text": "B"}]}', "A", "A"),
     ],

@@ -189,7 +189,7 @@ def test_documents_in_the_vault_are_found_beside_its_notes_and_a_source(notes, v
     vault["season.pptx"] = (MADE / "season.pptx").read_bytes()
     assert notes.status().memories == 3
     notes.vault_detach()
-    assert notes.status().memories == 1
+    assert notes.acting_as(vault=None).status().memories == 1
 
 
 def test_another_namespace_sees_no_source(plain, docs):

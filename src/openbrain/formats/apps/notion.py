@@ -61,7 +61,7 @@ def _owns(sample: Sample) -> bool:
 def _is_nameless_table(sample: Sample) -> bool:
     """Whether it is a database that has lost its name.
 
-    Its relations tell, or a header that has some column that we know, but none for a text or title.
+    Its relations tell, or a header of three or more columns, some known, but no text or title.
     Any other is read as any CSV is.
     """
     lines = sample.head.split("\n")[:HEADER_WITHIN_LINES]
@@ -71,7 +71,7 @@ def _is_nameless_table(sample: Sample) -> bool:
     if _RELATION.search(sample.head):
         return "title" in hints_in(header.names[:1]) or not names_a_text(header.names)
     is_a_header = set(recognise(header.names).values()) - {"ref"} or hints_in(header.names)
-    return bool(is_a_header) and not find_header(lines)
+    return bool(is_a_header and header.names[2:]) and not find_header(lines)
 
 
 def _extras(names: list[str]) -> Callable[[str], bool]:
