@@ -63,7 +63,8 @@ def _sifted(said: list[str], asked: list[str], previous: str, sifter: Sifter) ->
             question = _answered(readings[0], asked)
             if not question:
                 continue  # Nobody would understand it.
-        found.append(Statement(max(KINDS[1:], key=best.kinds.__getitem__), words, question))
+        kind = announced_kind(words) or max(KINDS[1:], key=best.kinds.__getitem__)
+        found.append(Statement(kind, words, question))
     return found
 
 

@@ -98,8 +98,8 @@ class Layout:
         spared = [as_on_disk(root, f"{e}x")[:-1] for e in own if self._exclusions.has_file(e)]
         self._spared = tuple(map(caseless, spared))
         self.problems = self.obsidian.problems + [
-            f"Obsidian excludes {each}, but Open Brain writes notes there, so it is indexed. To "
-            "keep it out, name another folder for them in brain.config.json."
+            f"{each} is indexed all the same, though Obsidian excludes it, as notes are written "
+            "there. To keep it out, name another folder for them in brain.config.json."
             for each in spared
         ]
 

@@ -206,7 +206,7 @@ def test_an_excluded_folder_that_we_write_to_still_works_and_that_is_said(notes,
     assert "archive/Plan.md" in vault
     assert [each.text for each in notes.task_list().tasks] == ["Buy milk"]
     assert [each.status for each in notes.search("pond").results] == ["archived"]
-    assert "Obsidian excludes daily/" in notes.vault_attach(vault.root).notices[0]
+    assert notes.vault_attach(vault.root).notices[1].startswith("daily/ is indexed all the same")
 
 
 def test_a_day_to_come_in_a_name_is_no_date_of_writing(notes, vault):

@@ -12,27 +12,29 @@ from support.helpers import call, mcp_process, on_sqlite
 pytestmark = pytest.mark.anyio
 
 
-async def test_a_brief_search_has_short_ids_no_nulls_and_counts_its_weak_hits():
+async def test_a_brief_search_has_short_ids_no_nulls_and_counts_its_weak_hits(no_models):
     async with mcp_process("--replies", "brief") as client:
         tools = (await client.list_tools()).tools
         assert len(json.dumps([each.output_schema for each in tools])) < 1500
-        for text in ("The staging database is on port 5433", "The red wine is in the cellar"):
+        crates = (f"Buy port wine, crate {number}" for number in range(12))
+        for text in ("The shop's staging database listens on port 5433", *crates):
             await call(client, "capture", text=text)
-        found = await call(client, "search", query="which port has the staging database?")
+        asked = "which port does the shop's staging database listen on?"
+        found = await call(client, "search", query=asked)
         (hit,) = found["results"]
-        assert (len(hit["id"]), found["weak_left_out"]) == (8, 1)
+        assert (len(hit["id"]), found["weak_left_out"]) == (8, 9)
         assert (hit["url"], hit["title"]) == (
             f"openbrain://memory/{hit['id']}",
             hit["text"],
         )
         assert ("null" in json.dumps(found), len(json.dumps(found)) < 400) == (False, True)
-        rest = await call(client, "search", query="which port has the staging database?", offset=1)
+        rest = await call(client, "search", query=asked, offset=1)
         assert "wine" in rest["results"][0]["text"]
         fetched = await call(client, "fetch", id=hit["url"])
         assert {"id", "title", "text", "url"} <= fetched.keys()
         assert (await call(client, "context")).keys() == {"text"}
-        asked = await call(client, "ask", question="which port has the staging database?")
-        assert json.dumps(asked).count("on port 5433") == 1
+        answer = await call(client, "ask", question=asked)
+        assert json.dumps(answer).count("on port 5433") == 1
         assert (await call(client, "task_list"))["tasks"] == []
 
 

@@ -96,11 +96,10 @@ def vault_attach(context: Context, folder: Folder = None) -> VaultStatus:
     """Use a folder as this namespace's vault. Nothing is written into it."""
     runtime = context.runtime
     runtime.vaults.attach(context.namespace, folder or nearest_vault(), runtime.database)
-    obsidian = required_vault(context).layout.obsidian
-    for problem in obsidian.problems:
-        context.notice(problem)
-    if filters := obsidian.exclusions.filters:
-        context.notice(f"Left out, as Obsidian excludes them: {shorten(', '.join(filters), 200)}")
+    if filters := required_vault(context).layout.obsidian.exclusions.filters:
+        context.notice(
+            f"Obsidian's excluded files are left out: {shorten(', '.join(filters), 200)}"
+        )
     return _indexed(context)
 
 
