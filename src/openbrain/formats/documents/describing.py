@@ -25,8 +25,8 @@ _MOST_TAGS = 15
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _HEADING = re.compile(r"(?m)^#{1,2} +(?!(?:Page|Slide) \d)(\S.*)|^(\S.*)\n={3,} *$")
 _NO_TITLE = re.compile(
-    r"(?i)(?:untitled|document|presentation|slide|word document|powerpoint[ -]\w+|about:blank)"
-    r"[ \d]*$|microsoft (?:word|powerpoint) - |.*\.(?:docx?|pptx?|pdf|html?|odt|tex|dvi|indd|txt)$"
+    r"(?i)(?:untitled|document|presentation|slide|word document|powerpoint[ -][a-z]++|about:blank)"
+    r"[ \d]*+$|microsoft (?:word|powerpoint) - |.*\.(?:docx?|pptx?|pdf|html?|odt|tex|dvi|indd|txt)$"
 )
 _LABEL = r"(?im)^[-*|> ]{{0,6}}(?:{})[*_ ]{{0,3}}[:|][*_ |]{{0,6}}(.{{1,300}})"
 _DATE = "date|datum|fecha|data"
@@ -41,7 +41,7 @@ _SUPERSEDED = re.compile(
     r"super[sc]eded(?:[*: _-]{1,4}by\b(.*)|\W*$)"
 )
 _SUPERSEDED_BY = re.compile(r"(?im)^[^\w\n{]{0,6}super[sc]eded[ _-]by\b(.*)")
-_LINK = re.compile(r"\]\(<?([^)>#]+)|\[\[([^\]|#]+)|([\w.-]+\.(?:md|rst|adoc|html|pdf|docx))")
+_LINK = re.compile(r"\]\(<?([^)>#]+)|\[\[([^\]|#]+)|([\w.-]{1,200}\.(?:md|rst|adoc|html|pdf|docx))")
 _NUMBER = re.compile(r"\d{1,9}")
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?([01]\d)[-_.]?([0-3]\d)(?!\d)")
 
@@ -138,7 +138,7 @@ def _successor_in(status: str, head: str) -> str | None:
 
 
 def _is_filled_in(words: str) -> bool:
-    return not re.fullmatch(r"(?i)\W*(?:none|n/?a|nothing|tbd|adr\W?[nx]+)?\W*", words[:40])
+    return not re.fullmatch(r"(?i)\W*+(?:none|n/?a|nothing|tbd|adr\W?[nx]+)?\W*", words[:40])
 
 
 def _file_named(words: str, own: str, neighbours: Iterable[str]) -> str:

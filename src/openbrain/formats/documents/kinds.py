@@ -30,11 +30,11 @@ _PARTS = {
 }
 _STARTS = {
     "page": re.compile(
-        r"(?is)\s*+(?:<\?xml[^>]*+>\s*+|<!--.{0,500}?-->\s*+){0,3}<(?:!doctype html|html|head)\b"
+        r"(?is)\A\s*+(?><\?xml[^>]*+>\s*+|<!--.{0,500}?-->\s*+){0,3}<(?:!doctype html|html|head)\b"
     ),
-    "mailbox": re.compile(r"From \S+ +\w{3} \w{3} [ \d]\d \d\d:.*\n[\w-]+: "),
+    "mailbox": re.compile(r"\AFrom \S+ +\w{3} \w{3} [ \d]\d \d\d:.*\n[\w-]+: "),
     "mail": re.compile(
-        r"(?s)(?:Return-Path|Delivered-To|Received|MIME-Version|Message-ID): .*\nFrom: "
+        r"(?s)\A(?:Return-Path|Delivered-To|Received|MIME-Version|Message-ID): .*\nFrom: "
     ),
 }
 _HAS_STRUCTURE = re.compile(

@@ -55,7 +55,7 @@ def read_pdf(data: bytes, tick: Tick) -> Content:
 def _lines_of(letters: pypdfium2.PdfTextPage) -> list[Line]:
     """PDFium also breaks lines inside a row, and even inside a word; those are joined again."""
     lines: list[Line] = []
-    written = list(re.finditer(r"(\s*+)(\S+)", letters.get_text_range()))
+    written = list(re.finditer(r"(?<!\s)(\s*+)(\S+)", letters.get_text_range()))
     typed = [_is_typed(letters, each.start()) for each in written]
     has_spaces = 3 * sum(typed) > len(typed)  # TeX places every word.
     for found, follows_a_space in zip(written, typed, strict=True):
