@@ -1,4 +1,4 @@
-"""Score the shipped code on the writers who were left out of training, and print that as JSON."""
+"""Score the shipped code on the writers and conversations that training leaves out."""
 
 import argparse
 import json
@@ -12,8 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from diaries import Note, split_writers
+from talks import split_talks
 
 from openbrain import Brain
+from openbrain.language.statements import statements
+from openbrain.models.sifter import Sifter
 
 
 class Score:
@@ -71,6 +74,15 @@ def live_through(diary: list[Note], brain: Brain, scores: dict[str, Score]) -> N
             scores[field].add(found, {named[role]} if role in named else set())
 
 
+def score_of_sifting() -> Score:
+    """By message: whether something in it is kept, and whether something should be."""
+    score, sifter = Score(), Sifter()
+    for message in (each for talk in split_talks()[1] for each in talk):
+        found = statements(message.text, message.previous, sifter)
+        score.add({"lasts"} if found else set(), {"lasts"} if message.marks else set())
+    return score
+
+
 def rows_of(diary: list[Note]) -> list[dict[str, Any]]:
     return [
         {"text": note.text, "ref": str(place), "created_at": f"{note.day}T09:00"}
@@ -88,6 +100,7 @@ def main() -> None:
     for diary in split_writers()[1].values():
         with tempfile.TemporaryDirectory() as home, opened_with(diary, Path(home)) as brain:
             live_through(diary, brain, scores)
+    scores["statements"] = score_of_sifting()
     print(json.dumps({name: score.figures() for name, score in scores.items()}))
 
 

@@ -34,7 +34,7 @@ async def test_a_brief_search_has_short_ids_no_nulls_and_counts_its_weak_hits(no
         assert {"id", "title", "text", "url"} <= fetched.keys()
         assert (await call(client, "context")).keys() == {"text"}
         answer = await call(client, "ask", question=asked)
-        assert answer["answered"] and "text" not in answer["sources"][0]
+        assert json.dumps(answer).count("on port 5433") == 1
         assert (await call(client, "task_list"))["tasks"] == []
 
 

@@ -51,7 +51,10 @@ def briefly(tool: str, reply: dict[str, Any], items: str | None) -> dict[str, An
         reply = _likely_hits(reply)
     elif tool in _QUOTED_IN:
         quoting = reply[_QUOTED_IN[tool]] or ""
-        sources = [e | {"text": ""} if e["text"] in quoting else e for e in reply["sources"]]
+        sources = [
+            each | {name: "" for name in ("text", "title") if (each.get(name) or "") in quoting}
+            for each in reply["sources"]
+        ]
         reply = reply | {"sources": sources}
     elif tool in ("context", "recall"):  # Its text has all the rest.
         reply = {name: reply[name] for name in ("text", "notices")}
