@@ -40,7 +40,10 @@ OF_FORMAT_0002 = (
     *("TABLE oauth_clients", "TABLE sign_ins"),
     *("INDEX memories_by_path", "INDEX history_by_time", "INDEX memories_by_kind"),
 )
-COLUMNS_OF_FORMAT_0003 = ("older_at", "newer_at")
+UNDOING_FORMAT_0003 = (
+    *(f"ALTER TABLE judgements DROP COLUMN {each}" for each in ("older_at", "newer_at")),
+    *("ALTER TABLE pages DROP COLUMN receipt", "DROP TABLE followed_files"),
+)
 
 
 def statements(total: int) -> list[str]:
@@ -50,7 +53,7 @@ def statements(total: int) -> list[str]:
 def stored(brain: Brain) -> list[str]:
     with brain.runtime.database.reading() as connection:
         rows = connection.execute(metadata.tables["memories"].select().order_by("number"))
-        return [row.text for row in rows]
+        return [row.text for row in rows if row.kind != "episode"]
 
 
 def is_found(brain: Brain, text: str, mode: str = "keyword") -> bool:
@@ -181,8 +184,8 @@ class Migration(Scenario):
             with brain.runtime.database.writing() as connection:
                 for each in OF_FORMAT_0002:
                     connection.exec_driver_sql(f"DROP {each}")
-                for each in COLUMNS_OF_FORMAT_0003:
-                    connection.exec_driver_sql(f"ALTER TABLE judgements DROP COLUMN {each}")
+                for each in UNDOING_FORMAT_0003:
+                    connection.exec_driver_sql(each)
                 connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0001'")
 
     def work(self, acknowledge: Acknowledge) -> None:

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -181,11 +182,16 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "timeline --limit 1": "hello",
         "graph entities": "Ana",
         "map": "Never guess",
+        "sources add papers": "1 document",
+        "sources": "1 document",
+        "sources remove papers": "forgotten",
         "models": "e5-small-v2",
         "models fetch": "e5-small-v2",
         "models import .": "e5-small-v2",
         "models use e5-small-v2": "e5-small-v2",
     }
+    Path("papers").mkdir()
+    Path("papers/plan.md").write_text("# Plan")
     for line, expected in lines.items():
         if "FIRST" in line:
             line = line.replace("FIRST", cli("conflicts")["conflicts"][0]["id"][:8])

@@ -86,7 +86,8 @@ def test_a_no_is_remembered_and_flags_decide_without_a_terminal(user, home, cli,
     edited.write_text("Mock only the clock.")
     cli("setup", "--past")
     status = cli("status")
-    assert (is_recorded(user), status["conversation_turns"], status["memories"]) == (True, 1, 1)
+    assert (is_recorded(user), status["conversation_turns"]) == (True, 1)
+    assert status["by_status"] == {"active": 1, "superseded": 1}
 
 
 @pytest.mark.slow

@@ -390,7 +390,7 @@ def test_documents_from_one_template_are_no_conflict(brain, folder):
 
 
 @pytest.mark.slow
-def test_a_book_goes_to_a_server_and_through_an_export(server, folder, tmp_path):
+def test_a_book_goes_to_a_server_and_through_an_export(server, folder, tmp_path, monkeypatch):
     folder["book.md"] = "# Book\n\n" + "".join(f"Line {n} of the book.\n" for n in range(45_000))
     shutil.copy(MADE / "printed.pdf", folder.root)
 
@@ -399,6 +399,7 @@ def test_a_book_goes_to_a_server_and_through_an_export(server, folder, tmp_path)
         assert remote.search("pallets").results[0].page == 4
         remote.export(tmp_path / "all.jsonl")
 
+    monkeypatch.delenv("OPENBRAIN_DB_URL", raising=False)
     with Brain.open(tmp_path / "second") as second:
         assert second.import_(tmp_path / "all.jsonl").imported == 2
         assert "Line 44999 " in second.search("44999").results[0].text

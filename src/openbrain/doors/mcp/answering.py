@@ -110,7 +110,7 @@ class Answerer(ABC):
             instructions=self._foreign.instructions if self._foreign else INSTRUCTIONS,
             on_list_tools=threaded(self._list_tools),
             on_call_tool=threaded(self._call_tool),
-            on_list_prompts=threaded(lambda *_: types.ListPromptsResult(prompts=prompts.listed())),
+            on_list_prompts=threaded(lambda *_: prompts.listed(is_foreign=bool(self._foreign))),
             on_get_prompt=threaded(
                 lambda request, asked: prompts.filled(asked.name, partial(self.call, request))
             ),

@@ -50,10 +50,12 @@ _PROMPTS = {
 }
 
 
-def listed() -> list[types.Prompt]:
-    return [
-        types.Prompt(name=name, description=each.description) for name, each in _PROMPTS.items()
-    ]
+def listed(*, is_foreign: bool) -> types.ListPromptsResult:
+    """Another system's toolset has no tool that takes the answers to `tidy`."""
+    names = [name for name in _PROMPTS if not (is_foreign and name == "tidy")]
+    return types.ListPromptsResult(
+        prompts=[types.Prompt(name=name, description=_PROMPTS[name].description) for name in names]
+    )
 
 
 def filled(name: str, run: Callable[[str, dict[str, Any]], "Reply"]) -> types.GetPromptResult:
