@@ -199,9 +199,9 @@ def _codes(*roots: type[BrainError]) -> list[str]:
 
 
 def _secrets() -> Iterator[str]:
-    yield f"export const SECRET_KEY = /{Dialect(masking._SECRET_KEY).source}/u;"
+    yield f"export const SECRET_KEY = /{Dialect(masking.SECRET_KEY).source}/u;"
     yield "export const PATTERNS: Record<string, RegExp> = {"
-    for label in masking._TRIGGERS:  # Of two matches that start together, the first one names both.
+    for label in masking._PATTERNS:  # Of two matches that start together, the first one names both.
         yield f"  {json.dumps(label)}: /{Dialect(masking._PATTERNS[label]).source}/dgu,"
     yield "};"
 

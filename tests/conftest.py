@@ -114,6 +114,12 @@ def no_models(monkeypatch):
 
 
 @pytest.fixture
+def plain(no_models, brain):
+    """A brain with no model."""
+    return brain
+
+
+@pytest.fixture
 def notes(no_models, store, home, vault, clock):
     """A brain with a vault."""
     with Brain.open(home, vault=vault.root, clock=clock) as opened:

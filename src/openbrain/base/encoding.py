@@ -41,11 +41,18 @@ def decode(data: bytes) -> str:
 
 def decode_as(data: bytes, named: str | None, declared: str | None) -> str:
     """Decode by the user's word; else by the file's own, unless it is plainly Unicode."""
-    is_unicode = detect_encoding(io.BytesIO(data)) != FALLBACK and b"\x1b$" not in data  # JIS.
-    if declared and not (named or is_unicode):
+    if named:
+        return data.decode(named_encoding(named, data[:_HEAD]), "replace")
+    # JIS has only seven bits, so it passes for UTF-8.
+    if declared and (b"\x1b$" in data or detect_encoding(io.BytesIO(data)) == FALLBACK):
         with suppress(LookupError, ValueError):
             return data.decode(declared)
-    return data.decode(named_encoding(named, data[:_HEAD]), "replace") if named else decode(data)
+    return decode(data)
+
+
+def is_binary(text: str) -> bool:
+    """Whether what was decoded was never text."""
+    return text[:4096].count("\0") > 8
 
 
 def errors_for(encoding: str) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from itertools import chain
 from typing import Any, Literal
 
 from openbrain.base.errors import ConflictError
@@ -37,6 +36,7 @@ class Shelf:
         self.changed: list[str] = []  # The names of the files that gave a new version.
         self._namespace, self._now, self._secrets = namespace, now, secrets
         self._defaults, self._follows = defaults, follows
+        self._project: str | None = defaults.get("project")
         self._seen: set[str] = set()
         self._successors: dict[str, str] = {}  # By the id of each that names one, its place.
 
@@ -58,7 +58,7 @@ class Shelf:
     ) -> tuple[Outcome, Memory | None, Masked]:
         """What storing it would do: the memory as it is, and as it is to be."""
         draft = self._draft(document)
-        before = self._at(connection, document.place)
+        before = self._at(connection, self._project, document.place)
         if not before and self._follows:
             before = self._taken_over(connection, draft)
         # A copy changes nothing: the original's file may still be there, and go its own way.
@@ -91,7 +91,7 @@ class Shelf:
         """Call it once all are stored, as a successor may come after what it supersedes."""
         for id, place in self._successors.items():
             (older,) = memories.having(writer.connection, (self._namespace,), "id", [id])
-            newer = self._at(writer.connection, place)
+            newer = self._at(writer.connection, self._project, place)
             if not newer or newer.id == id or id in newer.targets(SUPERSEDES):
                 continue
             with suppress(ConflictError):  # Each says that the other supersedes it.
@@ -102,14 +102,13 @@ class Shelf:
 
     def _unlink(self, writer: Writer, older: Memory) -> None:
         place = origin_of(older).superseded_by
-        if place and (newer := self._at(writer.connection, place)):
+        if place and (newer := self._at(writer.connection, self._project, place)):
             others = tuple(each for each in newer.links if each != Link(SUPERSEDES, older.id))
             writer.update(newer, replace(newer, links=others))
 
-    def _at(self, connection: Connection, place: str) -> Memory | None:
-        found = memories.having(
-            connection, (self._namespace,), "idempotency_key", [self._key(place)]
-        )
+    def _at(self, connection: Connection, project: str | None, place: str) -> Memory | None:
+        keys = [_key_of(project, place)]
+        found = memories.having(connection, (self._namespace,), "idempotency_key", keys)
         return next(iter(found), None)
 
     def _twins(self, connection: Connection, draft: Memory) -> Iterator[Memory]:
@@ -120,16 +119,12 @@ class Shelf:
 
     def _taken_over(self, connection: Connection, draft: Memory) -> Memory | None:
         """What a source's new file was before: imported with no project, or under another name."""
-        key = _key_of(None, origin_of(draft).place)
-        imported = memories.having(connection, (self._namespace,), "idempotency_key", [key])
-        renamed = (each for each in self._twins(connection, draft) if origin_of(each).had_status)
-        return next(chain(imported, renamed), None)
-
-    def _key(self, place: str) -> str:
-        return _key_of(self._defaults.get("project"), place)
+        if imported := self._at(connection, None, origin_of(draft).place):
+            return imported
+        return next((e for e in self._twins(connection, draft) if origin_of(e).had_status), None)
 
     def _draft(self, document: Document) -> Masked:
-        project = self._defaults.get("project")
+        project = self._project
         # Of the masked text, as a hash would let a short secret be guessed.
         text = self._secrets.mask_text(document.text)
         own = document.model_dump_json(include={"title", "dated", "author", "tags"})
@@ -156,7 +151,7 @@ class Shelf:
             author=document.author,
             source=self._defaults.get("source", document.name),
             status="active" if document.superseded_by is None else "superseded",
-            idempotency_key=self._key(document.place),
+            idempotency_key=_key_of(project, document.place),
             created_at=date,
             valid_from=date,
             updated_at=self._now,

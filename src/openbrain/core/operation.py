@@ -37,7 +37,6 @@ from openbrain.core.replay import replay_briefly
 from openbrain.core.reply import Reply
 from openbrain.core.routines import record_spend
 from openbrain.core.runtime import Runtime
-from openbrain.core.sources import SOURCES_FILE
 from openbrain.domain.validation import describe
 
 Arguments = ParamSpec("Arguments")
@@ -209,7 +208,7 @@ def _refresh_vaults(context: Context) -> None:
         from openbrain.core.vault_refresh import refresh_for_call
 
         refresh_for_call(context, vault)
-    if vaults.all() or (context.runtime.home / SOURCES_FILE).exists():
+    if context.runtime.may_follow_documents:
         from openbrain.core import source_refresh
 
         source_refresh.refresh_for_call(context)

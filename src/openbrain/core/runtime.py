@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from openbrain.base.paths import make_home
 from openbrain.core.embedding import Embedding
 from openbrain.core.joiners import Joiners
+from openbrain.core.sources import SOURCES_FILE
 from openbrain.core.usage import UsageBuffer
 from openbrain.core.vault.attachments import Vaults
 from openbrain.domain.settings import CONFIG_FILE, Settings, load_settings
@@ -72,6 +73,11 @@ class Runtime:
     @cached_property
     def joiners(self) -> Joiners:
         return Joiners(self.database, self.embedding.embedder, self.settings.search, self.clock)
+
+    @property
+    def may_follow_documents(self) -> bool:
+        """Without a vault or a source, the code that follows them need not be loaded."""
+        return bool(self.vaults.all()) or (self.home / SOURCES_FILE).exists()
 
     def refresh(self) -> None:
         """Follow edits to config.toml, so that a running server changes model with the CLI.

@@ -11,7 +11,6 @@ from openbrain.base.memory_use import release_freed_memory
 from openbrain.core.replay import replay
 from openbrain.core.routines import run_due_routine, run_follow_ups
 from openbrain.core.runtime import Runtime
-from openbrain.core.sources import SOURCES_FILE
 
 _TICK_SECONDS = 1.0
 _QUIET_SECONDS = 2.0
@@ -67,7 +66,7 @@ class Worker:
         return any(are_behind)
 
     def _refresh_sources(self) -> bool:
-        if not (self._runtime.vaults.all() or (self._runtime.home / SOURCES_FILE).exists()):
+        if not self._runtime.may_follow_documents:
             return False
         from openbrain.core.source_refresh import refresh_in_background
 

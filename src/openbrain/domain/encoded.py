@@ -22,15 +22,14 @@ _NARROWEST_LINE = 40
 
 def without_encoded(text: str) -> str:
     """The text without its encoded data. Of a pasted image, the description stays."""
-    labelled, _ = set_aside(text, find_encoded(text))
-    return re.sub(_LABELLED, lambda match: match["words"] or "", labelled)
+    return _without(text, find_encoded(text))
 
 
 def readable(text: str) -> str:
     """The same for a text that is stored with its data. If that is all of it, its start stays."""
-    if not find_encoded(text):
+    if not (spans := find_encoded(text)):
         return text
-    return without_encoded(text).strip() or text[:_NARROWEST_LINE]
+    return _without(text, spans).strip() or text[:_NARROWEST_LINE]
 
 
 def find_encoded(text: str) -> list[Span]:
@@ -55,6 +54,11 @@ def set_aside(text: str, spans: Iterable[Span]) -> tuple[str, dict[str, str]]:
         pieces += [text[position:start], label]
         position = end
     return "".join([*pieces, text[position:]]), data
+
+
+def _without(text: str, spans: list[Span]) -> str:
+    labelled, _ = set_aside(text, spans)
+    return re.sub(_LABELLED, lambda match: match["words"] or "", labelled)
 
 
 def _outer(span: Span) -> Span:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Literal
 
-from openbrain.base.encoding import OR_UNFIT, detect_encoding, errors_for, named_encoding
+from openbrain.base.encoding import OR_UNFIT, detect_encoding, errors_for, is_binary, named_encoding
 from openbrain.base.errors import InvalidInputError
 from openbrain.formats.csv_rows import find_header, read_csv
 from openbrain.formats.json_rows import (
@@ -71,7 +71,7 @@ def open_source(path: Path, chosen: Format | None, encoding: str | None = None) 
         raw.seek(0)
         file = as_text(raw, encoding)
         sample = [e for _ in range(_SAMPLE_LINES) if (e := file.readline(_LONGEST_SAMPLE_LINE))]
-        if start.startswith(_BINARY_STARTS) or "".join(sample)[:4096].count("\0") > 8:
+        if start.startswith(_BINARY_STARTS) or is_binary("".join(sample)):
             raise InvalidInputError(
                 f"{path} is not a text file. Unpack it, or save it as CSV, JSON, PDF or text."
             )

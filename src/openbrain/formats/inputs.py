@@ -45,12 +45,15 @@ def open_input(
             raise InvalidInputError("A database knows its own encoding. Leave out --encoding.")
         return Translation(tables_in_database(str(named), resources), options)
     path = Path(named).expanduser()
+
+    def documents(files: list[DocumentFile]) -> Documents:
+        opened = Documents(files, encoding, options.date_order, progress)
+        return resources.enter_context(closing(opened))
+
     if format in ("document", "markdown"):
         if not (files := document_files(path, is_local=is_local, is_forced=True)):
             raise InvalidInputError(f"No document was found at {path}. Name a file, folder or zip.")
-        return resources.enter_context(
-            closing(Documents(files, encoding, options.date_order, progress))
-        )
+        return documents(files)
     is_folder = path.is_dir() and format != "chats"
     if is_folder:
         found = tables_in_folder(path, resources, encoding)
@@ -60,9 +63,7 @@ def open_input(
     if format is None and (export := AppExport.at(path, encoding, options.date_order)):
         opened = export
     elif format is None and (files := _documents_at(path, encoding, is_local)):
-        opened = resources.enter_context(
-            closing(Documents(files, encoding, options.date_order, progress))
-        )
+        opened = documents(files)
     elif format == "chats" or (format is None and holds_chats(path, encoding)):
         opened = Chats(path, encoding, options.defaults.get("project"), is_local=is_local)
     else:

@@ -41,9 +41,9 @@ def reranked(query: Query, found: list[Found], reranker: Reranker) -> list[Found
 
 def read_for_answers(query: Query, found: list[Found], answerer: Answerer) -> list[Found]:
     best = readable(query, found)[:_ANSWERS_READ]
-    shown = {each: spelled_out(each.passage, each.memory.text) for each in best}
     spent = accumulate(len(each.passage) for each in best)
     chosen = [each for each, total in zip(best, spent, strict=True) if total <= _ANSWERS_BUDGET]
+    shown = {each: spelled_out(each.passage, each.memory.text) for each in chosen}
     read = answerer.read(query.text[:_LONGEST_QUERY], [_lead_in(e) + shown[e].text for e in chosen])
     for each, reading in zip(chosen, read, strict=True):
         start = len(_lead_in(each))

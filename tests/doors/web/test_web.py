@@ -341,7 +341,7 @@ def test_every_page_is_accessible_fits_a_phone_and_keeps_scripts_inert(page, sit
     brain.task_create(SCRIPT, due="yesterday", assignee=SCRIPT)
     brain.token_create("laptop")
     brain.acting_as(agent="codex", is_person=False).capture(f"Never {SCRIPT}", kind="rule")
-    converse(brain, "We decided to keep orders for ten years. <img src=x onerror=alert(5)>")
+    converse(brain, "We decided to keep orders for ten years. <img src=x onerror=alert(5)>", SCRIPT)
     brain.audit(all_=True)
     brain.wiki_refresh("kiln")
     asked = quote(f"free shipping {SCRIPT}")

@@ -26,11 +26,6 @@ minutes.</p><img src="data:image/png;base64,AAAA" alt="Six ramekins"></main>
 
 
 @pytest.fixture
-def plain(no_models, brain):
-    return brain
-
-
-@pytest.fixture
 def folder(tmp_path):
     return Folder(tmp_path / "papers")
 

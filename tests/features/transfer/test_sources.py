@@ -13,11 +13,6 @@ from support.folder import Folder
 
 
 @pytest.fixture
-def plain(no_models, brain):
-    return brain
-
-
-@pytest.fixture
 def docs(tmp_path):
     folder = Folder(tmp_path / "docs")
     folder["guide.md"] = "# Guide\n\nDeploy with the blue script.\n"

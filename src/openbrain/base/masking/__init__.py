@@ -27,8 +27,6 @@ _PATTERNS = shapes.PATTERNS | {
     label: f"(?=(?:{'|'.join(each.pattern for each in signs)})(?!{NO_SECRET}){VALUE})"
     for label, signs in SIGNS.items()
 }
-_TRIGGERS = dict.fromkeys(_PATTERNS)
-_SECRET_KEY = SECRET_KEY
 # It changes with the rules, so that what was masked under others can be read again.
 EDITION = zlib.crc32("".join(_PATTERNS.values()).encode())
 

@@ -7,13 +7,13 @@ from openbrain.base.masking.values import (
     ANY,
     GENERATED,
     LIKELY,
+    NEVER_ONLY_LETTERS,
     NO_SECRET,
     OPENING,
     POSSIBLE,
     PROBABLE,
     RANDOM,
     VALUE,
-    WITH_A_DIGIT,
 )
 
 PASSWORDS = ("password", "passwd", "passphrase", "passcode")
@@ -117,11 +117,11 @@ class Sign:
     def _is_worth_a_look(self, following: str) -> bool:
         if not following.lstrip(_PASSED).startswith(_STARTS.get(self._link, "")):
             return False
-        return self._looks not in WITH_A_DIGIT or _has_word_with_digit(following)
+        return self._looks not in NEVER_ONLY_LETTERS or _has_more_than_letters(following)
 
 
 @lru_cache(maxsize=1)  # Several signs ask about the same place.
-def _has_word_with_digit(text: str) -> bool:
+def _has_more_than_letters(text: str) -> bool:
     long_words = "".join(word for word in text.split() if len(word) > 6)
     return any(sign in long_words for sign in "0123456789!@#$%^&")
 

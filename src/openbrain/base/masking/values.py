@@ -39,7 +39,7 @@ _BOTH_CASES = rf"(?={_RUN}{{0,80}}[a-z])(?={_RUN}{{0,80}}[A-Z])"
 RANDOM = rf"(?:{_BOTH_CASES}|(?=[0-9a-f]{{20}}))(?!{_RUN}{{0,80}}\.[a-z]){LIKELY}"
 # Not Smith2020a, UserProfile2 or Ctrl+F12.
 GENERATED = rf"(?={_RUN}{{12}})(?={_RUN}{{0,80}}\d[A-Za-z+/_-]{{1,80}}+\d){_BOTH_CASES}{RANDOM}"
-WITH_A_DIGIT = (PROBABLE, LIKELY, RANDOM, GENERATED)
+NEVER_ONLY_LETTERS = (PROBABLE, LIKELY, RANDOM, GENERATED)
 
 # Where the secret is kept: a path, an address, a variable, or an expression in code.
 _REFERENCE = (

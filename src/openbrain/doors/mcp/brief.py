@@ -17,16 +17,8 @@ _USUAL = {"status": "active", "standing": "kept", "offset": 0, "uses": 0, "pendi
 _SAID_EVEN_IF_FALSE = ("answered", "done", "stale", "ok", "healthy")
 _OF_A_HIT = (
     *("id", "title", "url", "text", "partial", "kind", "created_at", "author", "project", "ref"),
-    *(
-        "path",
-        "heading",
-        "starts_at",
-        "status",
-        "standing",
-        "valid_from",
-        "valid_until",
-        "confidence",
-    ),
+    *("path", "heading", "starts_at", "status", "standing", "valid_from", "valid_until"),
+    "confidence",
     *("superseded_by", "conflicts", "signals"),
 )
 _NOT_OF_A_SEARCH = ("mode", "reranked", "elsewhere")  # Its notices tell of these where it matters.

@@ -70,17 +70,18 @@ def check_secrets(context: Context) -> Iterator[Finding]:
     """Name what holds a secret. No finding has a repair, as a mask cannot be taken back."""
     if not context.settings.mask_secrets:
         return
-    offers = iter([f" {_OFFER}"])  # It is made once.
+    offer = f" {_OFFER}"
     with context.reading() as connection:
         for clear, masked, values in _exposed(context, connection):
             memory, hide = masked[-1], _Thorough(values).text
             where = "in clear" if memory != clear[-1] else "in its history"
             message = f'{memory.short_id} "{hide(memory.display_title)}" has a secret {where}.'
             path = memory.path and hide(memory.path)
-            yield Finding("warning", STORED_SECRET, message + next(offers, ""), path)
+            yield Finding("warning", STORED_SECRET, message + offer, path)
+            offer = ""  # Once is enough.
         if rewriting.has_remarks_to_reword(connection, context.namespace, Masker().value):
             message = "A past search, a conflict or a wiki page has a secret in clear."
-            yield Finding("warning", STORED_SECRET, message + next(offers, ""))
+            yield Finding("warning", STORED_SECRET, message + offer)
 
 
 def mask_stored(context: Context) -> None:

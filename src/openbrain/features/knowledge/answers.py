@@ -131,13 +131,8 @@ def ask(
     successors = [each.successor.memory for each in hits if each.successor]
     by_id = {memory.id: memory for memory in (*known, *successors)}
     used = [by_id[id] for id in dict.fromkeys(id for each in paragraphs for id in each.citations)]
-    reply = _reply(
-        paragraphs, used, conflicts, _gaps(question, used, passages), level, answered=answered
-    )
-    found_in = {each.memory.id: each for each in hits if is_document(each.memory)}
-    reply.sources = [
-        _at_its_passage(found_in[e.id]) if e.id in found_in else e for e in reply.sources
-    ]
+    gaps = _gaps(question, used, passages)
+    reply = _reply(paragraphs, used, conflicts, gaps, level, answered=answered, hits=hits)
     if max_age_days:
         reply.stale = [e.id for e in used if (context.now - e.created_at).days >= max_age_days]
     return reply
@@ -262,10 +257,11 @@ def _nearest(hits: list[Found], question: str) -> list[prose.Paragraph]:
     return [opening, *_as_list(quotes)]
 
 
-def _at_its_passage(hit: Found) -> Source:
-    words = words_of(hit.memory, hit.passage)
-    place = place_of(hit.memory, hit.passage, [])
-    return Source(**dict(quote(hit.memory, _LONGEST_SOURCE, text=words)), **dict(place))
+def _source(memory: Memory, hit: Found | None) -> Source:
+    if not (hit and is_document(memory)):
+        return Source(**dict(quote(memory, _LONGEST_SOURCE)))
+    quoted = quote(memory, _LONGEST_SOURCE, text=words_of(memory, hit.passage))
+    return Source(**dict(quoted), **dict(place_of(memory, hit.passage, [])))
 
 
 def _as_list(paragraphs: list[prose.Paragraph]) -> list[prose.Paragraph]:
@@ -277,10 +273,9 @@ def _gaps(question: str, sources: Sequence[Memory], passages: Sequence[str] = ()
     said = " ".join(
         f"{m.author or ''} {m.title or ''} {' '.join(m.tags)} {m.text[:20_000]}" for m in sources
     )
-    far_in = [e for e in passages if any(e in each.text[20_000:] for each in sources)]
-    covered = content_terms(" ".join((said, *far_in))) | content_terms(
-        " ".join((*MONTHS, *WEEKDAYS))
-    )
+    far_in = [e for e in passages if any(each.text.find(e, 20_000) >= 0 for each in sources)]
+    covered = content_terms(" ".join((said, *far_in)))
+    covered |= content_terms(" ".join((*MONTHS, *WEEKDAYS)))
     marks_names = not question.istitle() and may_be_english(question)  # German has more capitals.
     names = _NAME.findall(question) if marks_names else []
     missing = [name for name in dict.fromkeys(names) if content_terms(name) - covered]
@@ -295,11 +290,13 @@ def _reply(
     level: Level,
     *,
     answered: bool,
+    hits: Sequence[Found] = (),
 ) -> Answer:
+    found_in = {each.memory.id: each for each in hits}
     return Answer(
         answered=answered,
         answer=prose.as_markdown(paragraphs),
-        sources=[Source(**dict(quote(memory, _LONGEST_SOURCE))) for memory in sources],
+        sources=[_source(memory, found_in.get(memory.id)) for memory in sources],
         gaps=gaps,
         conflicts=conflicts,
         level=level,

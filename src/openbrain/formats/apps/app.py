@@ -55,14 +55,11 @@ class Sample:
         self.name, self.is_alone = file.name, is_alone
 
     @cached_property
-    def start(self) -> bytes:
-        with suppress(*READ_ERRORS), self._file.open() as raw:
-            return raw.read(_HEAD)
-        return b""
-
-    @cached_property
     def head(self) -> str:
-        return as_text(io.BytesIO(self.start), self._encoding).read()
+        start = b""
+        with suppress(*READ_ERRORS), self._file.open() as raw:
+            start = raw.read(_HEAD)
+        return as_text(io.BytesIO(start), self._encoding).read()
 
     @cached_property
     def value(self) -> Any:

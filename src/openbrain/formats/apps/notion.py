@@ -144,15 +144,15 @@ def _header(lines: list[str]) -> Header | None:
 
 
 def _rows_in(file: File, reading: Reading) -> Iterator[_Row | Problem]:
-    folder = _without_ids(file.name)
+    folder, is_named = _without_ids(file.name), bool(_FILE.search(file.name))
     with reading.open(file) as text:
         for number, record in enumerate(read_csv(text, _header)):
             if isinstance(record, BadRecord):
                 yield Problem(f"Line {record.line}: {record.message}")
                 continue
             cells = {name: _plain(cell).strip() for name, cell in record.value.items()}
-            column = _title_column(list(cells), is_named=bool(_FILE.search(file.name)))
-            if not number and not _FILE.search(file.name):
+            column = _title_column(list(cells), is_named=is_named)
+            if not (number or is_named):
                 reading.remarks.append(
                     f"No column is called text or title, so {column!r} gave the titles."
                 )
@@ -163,8 +163,10 @@ def _rows_in(file: File, reading: Reading) -> Iterator[_Row | Problem]:
 
 def _title_column(names: list[str], *, is_named: bool) -> str:
     """Notion puts it first, unless a view has moved it. Other tables may start with an id."""
-    if "Name" in names or is_named:
-        return "Name" if "Name" in names else names[0]
+    if "Name" in names:
+        return "Name"
+    if is_named:
+        return names[0]
     fields = recognise(names)
     return hints_in(names).get("title") or next((e for e in names if e not in fields), names[0])
 

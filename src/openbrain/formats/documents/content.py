@@ -29,6 +29,11 @@ class Content(NamedTuple):
     remark: str = ""  # What was left out of it.
 
 
+def table_lines(rows: list[list[str]], *, has_head: bool) -> list[str]:
+    rule = [["---"] * len(rows[0])] if has_head else []
+    return [f"| {' | '.join(row)} |" for row in (rows[0], *rule, *rows[1:])]
+
+
 def too_large(what: str, most: int, unit: str = "bytes") -> UnreadableError:
     return UnreadableError(f"{what} more than {most:,} {unit}. Split it, and import the parts.")
 

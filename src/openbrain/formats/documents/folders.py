@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from openbrain.base.encoding import decode
 from openbrain.markdown.sync_tools import is_backup_folder, is_conflict_copy
@@ -68,13 +68,11 @@ def list_files(
             path = f"{prefix}{name}/" if is_folder else prefix + name
             if is_passed_over(name) or skips(path) or _is_ignored(path, rules):
                 continue
-            if is_folder and is_backup_folder(prefix + name):
-                continue
             if not is_folder:
                 with suppress(FileNotFoundError):
                     if entry.is_file(follow_symlinks=False):
                         found.files[path] = entry.stat()
-            elif not _holds_parts_of_a_page(name, entries):
+            elif not (is_backup_folder(prefix + name) or _holds_parts_of_a_page(name, entries)):
                 waiting.append((path, rules))
     return found._replace(entries=seen)
 
@@ -110,15 +108,8 @@ def _rules_in(file: Path, above: str, below: str) -> list[_Rules]:
         return []
     from pathspec import GitIgnoreSpec
 
-    return [_Rules(GitIgnoreSpec.from_lines(filter(_is_pattern, lines)), above, below)]
-
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over a line that is none; the library would refuse the whole file."""
-    from pathspec import GitIgnoreSpec
-
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
-        return False
-    return True
+    patterns: list[Any] = []
+    for line in lines:  # Git passes over a line that is none; the library would refuse them all.
+        with suppress(ValueError, re.error):
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+    return [_Rules(GitIgnoreSpec(patterns), above, below)]

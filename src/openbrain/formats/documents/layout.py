@@ -9,6 +9,8 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+from openbrain.formats.documents.content import table_lines
+
 _OPENS_AN_ITEM = re.compile(r"[•◦▪*|–-] |\d{1,3}[.)] ")
 _FIGURE = re.compile(r"\W{0,3}(?!(?:19|20)\d\d$)\d")
 _FULL_LINE = 0.7  # Of the length of a page's longer lines.
@@ -66,18 +68,16 @@ def _table_at(lines: list[Line], start: int) -> tuple[list[str], int]:
         return [], 1
     if any(len(cell) > _LONGEST_CELL for row in rows for cell in row):  # Only an indented text.
         return [], 1
-    if _is_a_head(rows[0]):
-        rows.insert(1, ["---"] * len(rows[0]))
-    return [f"| {' | '.join(row)} |" for row in rows], len(table)
+    return table_lines(rows, has_head=_is_a_head(rows[0])), len(table)
 
 
 def _runs_on(line: Line, gutters: list[Span]) -> bool:
     """Whether it is prose, whose spaces only happen to fall between the columns."""
+    if any(each.is_apart for each in line[1:]):
+        return False
     gaps = [(one.right, other.left) for one, other in pairwise(line)]
     across = [right - left for left, right in gaps if _overlaps((left, right), gutters)]
     spaces = [right - left for left, right in gaps if not _overlaps((left, right), gutters)]
-    if any(each.is_apart for each in line[1:]):
-        return False
     return bool(across) and len(spaces) > 2 and max(across) < 1.3 * median(spaces)
 
 

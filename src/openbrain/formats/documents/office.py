@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from openbrain.formats.documents.content import Content, Tick
+from openbrain.formats.documents.content import Content, Tick, table_lines
 from openbrain.formats.documents.packages import open_package, property_of, xml_in
 from openbrain.formats.documents.web import as_markdown
 
@@ -51,8 +51,7 @@ def _texts_in(shapes: Any) -> Iterator[str]:
             yield from _texts_in(shape.shapes)
         elif getattr(shape, "has_table", False):
             rows = [[" ".join(e.text.split()) for e in row.cells] for row in shape.table.rows]
-            rows.insert(1, ["---"] * len(rows[0]))
-            yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+            yield "\n".join(table_lines(rows, has_head=True))
         elif shape.has_text_frame and shape.text.strip():
             yield shape.text.strip()
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, NamedTuple
 
-from openbrain.base.encoding import decode_as
+from openbrain.base.encoding import decode_as, is_binary
 from openbrain.base.errors import first_line
 from openbrain.domain.documents import Document
 from openbrain.domain.encoded import without_encoded
@@ -98,7 +98,7 @@ class Reader:
             tick = partial(self._progress, f"Reading {name}")
             return self._converter.convert(kind, data, self._encoding, tick)
         text = decode_as(data, self._encoding, None)
-        if text[:4096].count("\0") > 8:
+        if is_binary(text):
             raise UnreadableError("is not text. Give it the ending of its real format.")
         within_length(len(text := without_encoded(text)))
         return read_markdown(text) if kind == "markdown" else Content(text)
