@@ -43,6 +43,7 @@ OF_FORMAT_0002 = (
 UNDOING_FORMAT_0003 = (
     *(f"ALTER TABLE judgements DROP COLUMN {each}" for each in ("older_at", "newer_at")),
     *("ALTER TABLE pages DROP COLUMN receipt", "DROP TABLE followed_files"),
+    "ALTER TABLE history DROP COLUMN text_edits",
 )
 
 

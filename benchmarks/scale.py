@@ -47,7 +47,7 @@ def generate_vectors(brain: Brain, real: list[dict[str, str]], seed: int) -> Non
     vectors = embedder.embed([embedder.recipe.passage_prefix + row["text"] for row in sample])
     chance = np.random.default_rng(seed)
 
-    def blend(texts: Sequence[str]) -> NDArray[np.float32]:
+    def blend(texts: Sequence[str], *, is_awaited: bool = False) -> NDArray[np.float32]:
         return vectors[chance.integers(len(vectors), size=(3, len(texts)))].mean(axis=0)
 
     embedder.embed = blend  # type: ignore[method-assign]

@@ -17,6 +17,7 @@ BrainError
     StoreError              the database cannot be opened, read or written
         ServerAwayError     a server does not answer
         StoreBusyError      another writer held the lock for too long
+        DamagedError        the database does not hold what was written
     SpooledError            a write waits for its server, and a door has to give a result
     VaultError              the vault cannot be found, read or written
     ModelUnavailableError   a model cannot be fetched, loaded or reached
@@ -93,6 +94,10 @@ class StoreError(BrainError):
 
 class StoreBusyError(StoreError):
     code = "busy"
+
+
+class DamagedError(StoreError):
+    pass
 
 
 class ServerAwayError(StoreError):

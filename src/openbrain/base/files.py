@@ -19,13 +19,15 @@ _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 @contextmanager
-def replacing(path: Path, mode: int = PRIVATE, *, is_locked: bool = False) -> Iterator[IO[bytes]]:
+def replacing(
+    path: Path, mode: int = PRIVATE, *, is_locked: bool = False, draft: Path | None = None
+) -> Iterator[IO[bytes]]:
     """Write beside `path`, and take its place on success. The umask applies to `mode`.
 
     A writer that holds a lock always uses the same draft, so a killed one leaves no litter.
     """
     path = path.resolve()  # A symlink stays a symlink.
-    draft = clear_draft(path) if is_locked else new_draft(path)
+    draft = draft or (clear_draft(path) if is_locked else new_draft(path))
     descriptor = os.open(draft, _NEW_FILE, mode)
     try:
         with os.fdopen(descriptor, "wb") as file:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 FOLDER = "spool"
 SLACK = "slack"  # The door that has a spool of its own.
+CAPTURES = "captures"  # The spool of those that found the store busy.
 _REFUSED = ".refused"
 _DRAFT = ".tmp"
 

@@ -122,6 +122,10 @@ class Context:
     def reading(self) -> AbstractContextManager[Connection]:
         return self.runtime.database.reading()
 
+    def writing(self, *, durable: bool = True) -> AbstractContextManager[Connection]:
+        """A transaction for what is no memory. Memories go through `core.writer`."""
+        return self.runtime.database.writing([self.namespace], durable=durable)
+
     def require(self, right: Right, purpose: str) -> None:
         if not self.principal.has(right):
             raise NotAllowedError(

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from openbrain.base.errors import ConflictError
+from openbrain.core.outline import Outline, outline_of
 from openbrain.core.secrets import Masked, Secrets
 from openbrain.core.writer import Writer
 from openbrain.domain.documents import DOCUMENT, Document, Origin, is_document, origin_of
@@ -17,6 +18,12 @@ from openbrain.store import erasure, memories
 from openbrain.store.database import Connection
 
 Outcome = Literal["new", "changed", "same", "forgotten", "purged"]
+
+
+class Prepared(NamedTuple):
+    document: Document
+    draft: Masked
+    outline: Outline
 
 
 class Shelf:
@@ -40,11 +47,17 @@ class Shelf:
         self._seen: set[str] = set()
         self._successors: dict[str, str] = {}  # By the id of each that names one, its place.
 
-    def store(self, writer: Writer, document: Document) -> str | None:
+    def prepare(self, document: Document) -> Prepared:
+        """Mask and outline it, which takes too long to be done inside a transaction."""
+        draft = self._draft(document)
+        return Prepared(document, draft, outline_of([draft]))
+
+    def store(self, writer: Writer, prepared: Prepared) -> str | None:
         """Store it, and return its memory's id."""
-        outcome, before, after = self.compare(writer.connection, document)
+        document = prepared.document
+        outcome, before, after = self.compare(writer.connection, prepared)
         if outcome == "new":
-            writer.add_rows([after])
+            writer.add_rows([after], [prepared.outline])
         elif before and outcome != "purged":
             writer.update(before, after)
             if origin_of(before).superseded_by != origin_of(after).superseded_by:
@@ -54,10 +67,10 @@ class Shelf:
         return None if outcome == "purged" and not before else after.id
 
     def compare(
-        self, connection: Connection, document: Document
+        self, connection: Connection, prepared: Prepared
     ) -> tuple[Outcome, Memory | None, Masked]:
         """What storing it would do: the memory as it is, and as it is to be."""
-        draft = self._draft(document)
+        document, draft, _ = prepared
         before = self._at(connection, self._project, document.place)
         if not before and self._follows:
             before = self._taken_over(connection, draft)

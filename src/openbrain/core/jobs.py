@@ -27,15 +27,15 @@ class Queue:
         now = self.clock()
         due_by = None if even_if_not_due else now
         with self.database.reading() as connection:
-            if not jobs.waiting(connection, self.kind, 1, due_by=due_by):
+            if not jobs.is_any_waiting(connection, self.kind, due_by):
                 return 0
-        with self.database.writing(durable=False) as connection:
-            subjects = jobs.waiting(connection, self.kind, size, due_by=due_by)
-            jobs.lease(connection, self.kind, subjects, now + _LEASE)
+        with self.database.writing((), durable=False) as connection:
+            subjects = jobs.claim(connection, self.kind, size, due_by, now + _LEASE)
+            namespaces = jobs.namespaces_of(connection, self.kind, subjects)
         try:
             self.work(subjects)
         except ModelUnavailableError as error:
-            with self.database.writing(durable=False) as connection:
+            with self.database.writing(namespaces, durable=False) as connection:
                 jobs.fail(
                     connection, self.kind, subjects, str(error), self.clock() + self.retry_after
                 )

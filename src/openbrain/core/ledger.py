@@ -11,6 +11,7 @@ from functools import cached_property
 from openbrain.base.errors import ConflictError, NotAllowedError
 from openbrain.core.embedding import Embedding
 from openbrain.core.indexing import Indexer
+from openbrain.core.outline import Outline, outline_of
 from openbrain.domain.details import awaits_reading, current_text, inferred_of
 from openbrain.domain.memory import (
     SUPERSEDES,
@@ -47,7 +48,9 @@ class Ledger:
     def first_revision(self, draft: Memory) -> Revision:
         return Revision(replace(draft, version=1, updated_at=self.now), self.change)
 
-    def add(self, lives: Sequence[Sequence[Revision]]) -> list[Memory]:
+    def add(
+        self, lives: Sequence[Sequence[Revision]], outlines: Sequence[Outline] | None = None
+    ) -> list[Memory]:
         """Store new memories with their pasts. Each keeps its number if that is still unused."""
         if not lives:
             return []
@@ -61,10 +64,11 @@ class Ledger:
         latest = [life[-1].memory for life in lives]
         memories.add(self.connection, latest)
         self.touched += [memory.id for memory in latest]
-        history.append(self.connection, [revision for life in lives for revision in life])
+        history.add(self.connection, lives)
         for memory in latest:
             self.check(None, memory)
-        self._queue_vectors(self._indexer.replay([memory for memory, _ in life] for life in lives))
+        outlines = outlines or [outline_of(memory for memory, _ in life) for life in lives]
+        self._queue_vectors(self._indexer.add(latest, outlines))
         self._enqueue((jobs.NAMES,), latest, are_new=True)
         self._enqueue(
             (jobs.READ,), [memory for memory in latest if awaits_reading(memory)], are_new=True
@@ -84,7 +88,8 @@ class Ledger:
                 self.touched.append(after.id)
             results.append(after)
         if changed:
-            history.append(self.connection, [Revision(after, self.change) for _, after in changed])
+            revisions = [(before, Revision(after, self.change)) for before, after in changed]
+            history.append(self.connection, revisions)
             self._queue_vectors(self._indexer.advance(changed))
             if reworded := [after for before, after in changed if before.text != after.text]:
                 judgements.forget(self.connection, [memory.number for memory in reworded])

@@ -139,6 +139,11 @@ class Operation(Declaration, Generic[Arguments, Result]):
             # Where the server keeps its files is not every caller's business.
             place = error.filename if error.filename and not caller.is_remote else "the disk"
             raise StoreError(f"Cannot use {place}: {cause_and_cure(error)}") from error
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
+            # A damaged page can hand over any value at all. If there is none, it is a bug of ours.
+            if damage := runtime.database.damage():
+                raise runtime.database.damaged(damage[0][:200]) from error
+            raise
         finally:
             context.assistance.close()
             record_spend(context, self.name)

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from openbrain.base.errors import StoreError
-from openbrain.base.spool import Spool
+from openbrain.base.spool import CAPTURES, Spool
 from openbrain.core.context import Context
 from openbrain.core.principal import Caller, Principal
 from openbrain.core.runtime import Runtime
@@ -75,10 +75,14 @@ def replay_briefly(context: Context) -> None:
 
 
 def replay(runtime: Runtime, seconds: float | None) -> bool:
-    """Store the spooled recordings, and return whether it stopped early.
+    """Store the spooled captures and recordings, and return whether it stopped early.
 
     With `seconds`, it stops after that long and does not wait for another writer.
     """
+    if Spool(str(runtime.home), door=CAPTURES).waiting():
+        from openbrain.core.waiting_captures import store_waiting
+
+        store_waiting(runtime, PATIENCE_SECONDS if seconds is None else 0)
     spool = Spool(str(runtime.home))
     deadline = None if seconds is None else time.monotonic() + seconds
     for batch in _batches(spool):

@@ -14,6 +14,7 @@ from openbrain.core.principal import Caller, Principal
 from openbrain.core.runtime import Runtime
 from openbrain.domain.memory import Memory
 from openbrain.store import jobs, memories, runs
+from openbrain.store.database import SCHEDULES
 
 UPKEEP = "upkeep"
 
@@ -28,6 +29,8 @@ FollowUp = Callable[[Context, Sequence[Memory]], None]
 class Routine:
     every: timedelta
     run: Callable[[Context], str]  # Returns what it did.
+    # With this, it is not for each namespace but for the whole store, if this says so.
+    for_store_if: Callable[[Runtime], bool] | None = None
 
 
 FOLLOW_UPS: dict[str, FollowUp] = {}
@@ -39,8 +42,15 @@ def follow_up(kind: str) -> Callable[[FollowUp], FollowUp]:
     return partial(FOLLOW_UPS.setdefault, kind)
 
 
-def routine(name: str, every: timedelta) -> Callable[[Callable[[Context], str]], Routine]:
-    return lambda run: ROUTINES.setdefault(name, Routine(every, run))
+def routine(
+    name: str, every: timedelta, for_store_if: Callable[[Runtime], bool] | None = None
+) -> Callable[[Callable[[Context], str]], Routine]:
+    return lambda run: ROUTINES.setdefault(name, Routine(every, run, for_store_if))
+
+
+def scheduled_in(runtime: Runtime, name: str, namespace: str) -> str:
+    """The namespace that has a routine's schedule and runs: the home's own, for the store's."""
+    return runtime.settings.namespace if ROUTINES[name].for_store_if else namespace
 
 
 def run_follow_ups(runtime: Runtime, *, even_if_not_due: bool = False) -> int:
@@ -60,17 +70,24 @@ def run_follow_ups(runtime: Runtime, *, even_if_not_due: bool = False) -> int:
 
 def run_due_routine(runtime: Runtime) -> runs.Run | None:
     """Run one routine whose time has come, however long ago. One process gets each."""
-    now, intervals = runtime.clock(), {name: each.every for name, each in ROUTINES.items()}
+    now = runtime.clock()
     with runtime.database.reading() as connection:
+        intervals = {
+            (name, scheduled_in(runtime, name, namespace)): each.every
+            for namespace in runs.namespaces(connection)
+            for name, each in ROUTINES.items()
+            if not each.for_store_if or each.for_store_if(runtime)
+        }
         if not runs.needs_attention(connection, intervals, now):
             return None
-    with runtime.database.writing(durable=False) as connection:
+    with runtime.database.writing(SCHEDULES, durable=False) as connection:
         claimed = runs.claim(connection, intervals, now, now + _LEASE)
     return run_routine(runtime, *claimed) if claimed else None
 
 
 def run_routine(runtime: Runtime, name: str, namespace: str) -> runs.Run:
     started, outcome, error = runtime.clock(), "", None
+    namespace = scheduled_in(runtime, name, namespace)
     with _as_upkeep(runtime, namespace) as context:
         try:
             outcome = ROUTINES[name].run(context)
@@ -80,7 +97,7 @@ def run_routine(runtime: Runtime, name: str, namespace: str) -> runs.Run:
             logging.getLogger(__name__).exception("%s failed", name)
             error = f"Internal error ({type(failure).__name__}); please report it."
     run = _run_of(context, name, outcome, error)._replace(at=started)
-    with runtime.database.writing(durable=False) as connection:
+    with runtime.database.writing(SCHEDULES, durable=False) as connection:
         runs.record(connection, run)
         runs.schedule(
             connection, name, namespace, started + (_LEASE if error else ROUTINES[name].every)
@@ -94,7 +111,7 @@ def record_spend(context: Context, name: str) -> None:
         run = _run_of(context, name, "", None)
         with (
             suppress(StoreError),
-            context.runtime.database.writing(patience=1, durable=False) as connection,
+            context.runtime.database.writing(SCHEDULES, patience=1, durable=False) as connection,
         ):
             runs.record(connection, run)
 
@@ -113,7 +130,7 @@ def _run_follow_up(runtime: Runtime, kind: str, numbers: Sequence[int]) -> None:
             except ModelUnavailableError as error:
                 failure = error
         run = _run_of(context, kind, f"{len(active)} done", str(failure) if failure else None)
-        with runtime.database.writing(durable=False) as connection:
+        with runtime.database.writing([namespace], durable=False) as connection:
             if run.calls or run.error:  # Routine local work is not worth a line.
                 runs.record(connection, run)
             if not failure:

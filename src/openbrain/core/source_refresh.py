@@ -34,7 +34,7 @@ _CALL_WAITS_SECONDS = 4.0
 _LARGEST_IN_A_CALL = 2_000_000  # Bytes.
 _WORKER_TURN_SECONDS, _WORKER_LOOKS_EVERY = 1.0, 10.0
 _ALWAYS_LOOKED_AT = 3000  # Entries. A folder with more gets a twentieth of the time.
-_PATIENCE_SECONDS = 5.0
+_PATIENCE_SECONDS = 1.0  # For the write lock, as every call waits for this, even a read.
 
 
 class Look(NamedTuple):
@@ -225,10 +225,11 @@ def _read_file(
         if isinstance(each, str):
             problems.append(each)
         else:
+            prepared = shelf.prepare(each)
             with writing(
                 context, EDITED_OUTSIDE, embed=False, patience=_PATIENCE_SECONDS
             ) as writer:
-                ids.add(shelf.store(writer, each))
+                ids.add(shelf.store(writer, prepared))
     own, name = (source.namespace, source.place), storable(path)
     with writing(context, EDITED_OUTSIDE, embed=False, patience=_PATIENCE_SECONDS) as writer:
         before = {

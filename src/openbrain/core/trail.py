@@ -51,9 +51,10 @@ def log(
 def log_separately(context: Context, outcome: str) -> None:
     """Append the entry in a transaction of its own: the call failed, or changed no memory."""
     if context.trail_entry.is_due and outcome not in ("store", "busy"):
+        database = context.runtime.database
         with (
             suppress(StoreError),
-            context.runtime.database.writing(patience=2, durable=False) as connection,
+            database.writing([context.namespace], patience=2, durable=False) as connection,
         ):
             log(context, connection, outcome, is_receipt=False)
 

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from openbrain.base.errors import StoreError
 from openbrain.store import usage
-from openbrain.store.database import Database
+from openbrain.store.database import USAGE, Database
 
 _FLUSH_AT = 200
 _MOST_HELD = 10_000
@@ -39,7 +39,7 @@ class UsageBuffer:
             return
         with (
             suppress(StoreError),
-            self._database.writing(patience=patience, durable=False) as connection,
+            self._database.writing(USAGE, patience=patience, durable=False) as connection,
         ):
             with self._lock:
                 uses, searches = self._uses, list(self._searches)

@@ -3,6 +3,8 @@
 import logging
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from openbrain.base.errors import StoreBusyError, StoreError, VaultError
 from openbrain.base.wording import count
@@ -11,7 +13,7 @@ from openbrain.core.principal import Caller, Principal
 from openbrain.core.runtime import Runtime
 from openbrain.core.vault.attachments import kept_elsewhere
 from openbrain.core.vault.folder import Vault
-from openbrain.core.writer import writing
+from openbrain.core.writer import Writer, writing
 from openbrain.domain.memory import EDITED_OUTSIDE
 from openbrain.domain.progress import Progress, silent
 from openbrain.store import files
@@ -21,8 +23,8 @@ ACTOR = "vault"  # In the history, of what was changed outside.
 _ASSISTANT_WAITS_SECONDS = 8.0
 _WORKER_TURN_SECONDS = 1.0
 _WORTH_A_NOTICE = 100
-_BATCH = 200
-_PATIENCE_SECONDS = 5.0
+_BATCH, _BATCH_BYTES = 100, 200_000  # Other writers wait for a batch.
+_PATIENCE_SECONDS = 0.5  # For the write lock, as every call waits for this, even a read.
 _FEW = 20  # More new notes than this are like an import, and are not checked for conflicts.
 
 
@@ -128,12 +130,9 @@ def _read_in_batches(
     masks = context.settings.mask_secrets
     intake = Intake(vault, gone_files, context.now, masks=masks, is_first=is_first)
     waiting = deque(sorted(changed, key=intake.reading_order))
-    patience = _PATIENCE_SECONDS
-    if deadline:
-        patience = min(patience, max(deadline - time.monotonic(), 0))
     while True:
-        with writing(context, EDITED_OUTSIDE, embed=False, patience=patience) as writer:
-            batch = [waiting.popleft() for _ in range(min(_BATCH, len(waiting)))]
+        with _writing_briefly(context, vault) as writer:
+            batch = _next_batch(vault, waiting)
             created = intake.take(writer.filing.rows, batch)
             if len(changed) <= _FEW:
                 writer.follow_up(created)
@@ -144,3 +143,26 @@ def _read_in_batches(
             context.caller.progress("Reading the vault", done, len(changed))
         if not waiting or (deadline and time.monotonic() > deadline):
             return done
+
+
+@contextmanager
+def _writing_briefly(context: Context, vault: Vault) -> Iterator[Writer]:
+    """The calls that queue behind one that found the store busy do not each wait anew."""
+    was_busy = time.monotonic() - vault.found_busy_at < _PATIENCE_SECONDS
+    patience = 0 if was_busy else _PATIENCE_SECONDS
+    try:
+        with writing(context, EDITED_OUTSIDE, embed=False, patience=patience) as writer:
+            yield writer
+    except StoreBusyError:
+        vault.found_busy_at = vault.found_busy_at if was_busy else time.monotonic()
+        raise
+
+
+def _next_batch(vault: Vault, waiting: deque[str]) -> list[str]:
+    batch: list[str] = []
+    size = 0
+    while waiting and len(batch) < _BATCH and size < _BATCH_BYTES:
+        batch.append(waiting.popleft())
+        with suppress(OSError):  # The reader of the batch meets that too.
+            size += (vault.root / batch[-1]).stat().st_size
+    return batch

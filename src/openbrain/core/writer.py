@@ -9,6 +9,7 @@ from openbrain.base.errors import ModelUnavailableError, StoreError
 from openbrain.core import trail
 from openbrain.core.context import Context
 from openbrain.core.ledger import Ledger
+from openbrain.core.outline import Outline
 from openbrain.core.secrets import Masked, Secrets
 from openbrain.domain.details import approved, is_approved
 from openbrain.domain.episodes import Trace, sessions_of
@@ -71,7 +72,9 @@ class Writer:
         self._ledger.follow_up(created, are_new=True)
         return created
 
-    def add_rows(self, rows: Sequence[Masked | Past]) -> list[Memory]:
+    def add_rows(
+        self, rows: Sequence[Masked | Past], outlines: Sequence[Outline] | None = None
+    ) -> list[Memory]:
         """Store rows just as they are given: drafts, or from an export, all their versions.
 
         They get no background jobs, as an import could keep a laptop busy for hours.
@@ -82,7 +85,7 @@ class Writer:
             else [Revision(*version) for version in row]
             for row in rows
         ]
-        return self._ledger.add(lives)
+        return self._ledger.add(lives, outlines)
 
     def update(self, before: Memory, after: Memory) -> Memory:
         return self.update_all([(before, after)])[0]
@@ -143,8 +146,9 @@ class Writer:
 
     def attach_vector(self, vector: bytes) -> None:
         """Store the first new passage's vector, if it was made beforehand: it saves a commit."""
-        if waiting := self._ledger.new_chunks:
-            self._context.embedding.store(self.connection, {waiting.pop(0).id: vector})
+        waiting = self._ledger.new_chunks
+        if waiting and self._context.embedding.store(self.connection, {waiting[0].id: vector}):
+            del waiting[0]
 
     def _masked_and_checked(self, steps: Sequence[Step]) -> list[Step]:
         """The steps, masked and checked."""
@@ -183,14 +187,20 @@ def writing(
     *,
     batch: str | None = None,
     embed: bool = True,
+    also: Sequence[str] = (),
+    alone: bool = False,
     patience: float = PATIENCE_SECONDS,
 ) -> Iterator[Writer]:
     """Open a transaction. Once the block ends, the write is durable and found by meaning.
 
     No model runs inside it. Without `embed`, none runs at all: the vectors are left to the jobs.
+    It locks the caller's namespace and `also` others or, if it has to be `alone`, the whole store.
     """
+    context.embedding.register_once(patience)
+    within = None if alone else [context.namespace, *also]
+    transaction = context.runtime.database.writing(within, patience=patience)
     # The files are written last, and put back if the commit then fails.
-    with ExitStack() as files, context.runtime.database.writing(patience=patience) as connection:
+    with ExitStack() as files, transaction as connection:
         trail.refuse_repeat(context, connection)
         ledger = Ledger(
             connection=connection,
@@ -229,7 +239,9 @@ def _embed(context: Context, ledger: Ledger) -> list[bytes]:
         return []
     passages = ledger.new_chunks[:_MOST_EMBEDDED_AT_ONCE]
     try:
-        return context.embedding.embed_now(passages, context.caller.download_patience)
+        return context.embedding.embed_now(
+            passages, context.namespace, context.caller.download_patience
+        )
     except (ModelUnavailableError, StoreError) as error:
         context.notice(f"Saved, but found by keyword only until its vector is made. {error}")
         return []

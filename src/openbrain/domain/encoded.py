@@ -13,7 +13,8 @@ _DATA_ADDRESS = (
     r"\bdata:[\w.+-]{1,40}/[\w.+-]{1,100}(?:;(?!base64,)[\w=.+-]{1,100}){0,5}"
     r"(?:;base64,(?P<base64>[\w+/%=-]{20,}+)|,[^\s\"<>()]{200,}+)"
 )
-_RUN = r"(?<![\w+/-])[\w+/-]{60,}+={0,2}"
+_SHORTEST_RUN = 60
+_RUN = rf"(?<![\w+/-])[\w+/-]{{{_SHORTEST_RUN},}}+={{0,2}}"
 _NEXT_LINE = r"(?:\r?\n){1,2}[ \t]*+(?P<run>[\w+/-]++={0,2})(?=[\r\n)\"'>]|\Z)"
 _FENCED = r"(?m)^`{3,}+(?P<kind>[^`\r\n]*+)\r?\n(?P<data>(?:(?!```).*+\n)*+)`*"
 _SHORTEST_BARE = 1000  # A public key or a signed address is shorter, and people look those up.
@@ -87,6 +88,8 @@ def _addresses(text: str) -> Iterator[Span]:
 
 def _bare_runs(text: str) -> Iterator[Span]:
     """Base64 that nothing announces. A list of hashes or a gene lacks its mix of characters."""
+    if max(map(len, text.split()), default=0) < _SHORTEST_RUN:  # Far quicker than the pattern.
+        return
     runs, position = re.compile(_RUN, re.ASCII), 0
     while match := runs.search(text, position):
         position = _end_of_lines(text, match.end(), len(match[0]))

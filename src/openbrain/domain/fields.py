@@ -14,6 +14,7 @@ from pydantic_core import core_schema
 from openbrain.base.folding import fold
 
 LONGEST_TEXT = 1_000_000
+LONGEST_STORED = 10 * LONGEST_TEXT  # A note or a document, with its masks.
 LONGEST_QUERY = 4_000
 LONGEST_NAME = 200
 LONGEST_TITLE = 500
@@ -89,7 +90,7 @@ def _without_hashes(tags: list[str]) -> list[str]:
     return _distinct([tag.removeprefix("#") for tag in tags])
 
 
-def _as_object(value: Any) -> Any:
+def _as_object(value: Any, largest: int = LARGEST_OBJECT) -> Any:
     try:
         if isinstance(value, str):
             value = json.loads(value) if value.strip() else {}
@@ -97,7 +98,7 @@ def _as_object(value: Any) -> Any:
         encoded = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"must be a JSON object ({error})") from None
-    return json.loads(_checked(encoded, LARGEST_OBJECT))
+    return json.loads(_checked(encoded, largest))
 
 
 def _check_depth(value: Any, levels: int) -> None:
@@ -137,7 +138,8 @@ def _as_colour(text: str) -> str:
 
 
 Text = Annotated[str, _text_of(LONGEST_TEXT, required=True)]
-LongText = Annotated[str, _text_of(10 * LONGEST_TEXT, required=True)]  # A document, with masks.
+LongText = Annotated[str, _text_of(LONGEST_STORED, required=True)]
+Stored = Annotated[str, _text_of(LONGEST_STORED, exact=True)]
 Body = Annotated[str, _text_of(LONGEST_TEXT)]
 Passage = Annotated[str, _text_of(LONGEST_TEXT, exact=True)]  # Its spaces count.
 Query = Annotated[str, _text_of(LONGEST_QUERY, required=True), BeforeValidator(storable)]
@@ -154,5 +156,8 @@ Colour = Annotated[str, AfterValidator(_as_colour)]
 Names = Annotated[list[Name], BeforeValidator(as_list), AfterValidator(_distinct)]
 Tags = Annotated[list[Name], BeforeValidator(as_list), AfterValidator(_without_hashes)]
 Object = Annotated[dict[str, Any], BeforeValidator(_as_object)]
+StoredObject = Annotated[
+    dict[str, Any], BeforeValidator(lambda value: _as_object(value, LONGEST_STORED))
+]
 Scope = Annotated[str, BeforeValidator(_as_scope)]
 When = Annotated[str | datetime, BeforeValidator(_as_date), WithJsonSchema({"type": "string"})]

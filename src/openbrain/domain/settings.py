@@ -102,6 +102,12 @@ class EmbeddingSettings(Section):
     api_key_variable: str | None = Field(
         default=None, description="The environment variable that holds the endpoint's key."
     )
+    timeout: float = Field(
+        default=4,
+        gt=0,
+        description="Seconds that a search or a capture waits for the endpoint, before it goes on "
+        "by keyword.",
+    )
     onnx_file: str | None = Field(
         default=None, description="A ready-made ONNX file inside the repository or folder."
     )
@@ -176,6 +182,20 @@ class UpkeepSettings(Section):
     )
     keep_searches_for: int = Field(
         default=0, ge=0, le=36500, description="Days until searches are erased; 0 is never."
+    )
+
+
+class BackupSettings(Section):
+    enabled: bool | Literal["auto"] = Field(
+        default="auto", description="Back up daily. `auto` does so for SQLite, not for PostgreSQL."
+    )
+    folder: str | None = Field(
+        default=None, description="Where to, if not `backups` in the home. Another disk is safest."
+    )
+    days: int = Field(default=5, ge=1, description="Keep the last one of so many days,")
+    weeks: int = Field(default=4, ge=0, description="and of so many weeks,")
+    max_mb: float = Field(
+        default=2000, gt=0, description="as far as they fit in this. The newest always stays."
     )
 
 
@@ -304,6 +324,7 @@ class Settings(Section):
     embedding: EmbeddingSettings = EmbeddingSettings()
     llm: LlmSettings = LlmSettings()
     upkeep: UpkeepSettings = UpkeepSettings()
+    backup: BackupSettings = BackupSettings()
     search: SearchSettings = SearchSettings()
     mcp: McpSettings = McpSettings()
     server: ServerSettings = ServerSettings()

@@ -1,5 +1,6 @@
 """A turn of a conversation, from a hook or from an export."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -17,6 +18,8 @@ from openbrain.domain.time import parse_recorded
 
 # For turns whose key is a UUID, which names them in whichever session they turn up.
 ANY_THREAD = "uuid"
+
+_MASK = re.compile(r"\[masked [^\]\n]{1,60}\]")
 
 
 def _recordable(value: object) -> object:
@@ -84,10 +87,20 @@ def with_final_key(masked: Memory) -> Memory:
 
 def differ_only_in_masks(one: Memory, other: Memory) -> bool:
     """Whether they are one turn, masked under different rules, which gives it another key."""
-    starts = [at for each in (one, other) if (at := each.text.find("[masked ")) >= 0]
-    if not starts or (one.author, one.created_at) != (other.author, other.created_at):
+    if (one.author, one.created_at) != (other.author, other.created_at):
         return False
-    return one.text[: min(starts)] == other.text[: min(starts)]
+    lines = [each.details.get("line") for each in (one, other)]
+    if None not in lines and lines[0] != lines[1]:
+        return False
+    parts, other_parts = (_MASK.split(each.text) for each in (one, other))
+    if len(parts) == len(other_parts) == 1:
+        return False
+    # Either may mask what the other shows, so only the text around all their masks is compared.
+    head, other_head = sorted((parts[0], other_parts[0]), key=len)
+    tail, other_tail = sorted((parts[-1], other_parts[-1]), key=len)
+    if not (head or tail):  # A mask that is the whole turn stands for a word, not for a sentence.
+        return " " not in _MASK.sub("", one.text + other.text) or len(parts) == len(other_parts)
+    return other_head.startswith(head) and other_tail.endswith(tail)
 
 
 def turn_key(standing: str, author: str | None, place: str | None, text: str) -> str:

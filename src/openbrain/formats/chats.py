@@ -238,9 +238,10 @@ def _transcript(
 ) -> tuple[Transcript, list[str]]:
     """The whole transcript, as its last line may take back its first; and what was wrong in it."""
     transcript, problems = Transcript(of_helper=of_helper), []
+    too_long: list[BadRecord] = []
     with _text(file, encoding) as text:
         try:
-            for number, line in enumerate(lines_of(text, LONGEST_JSON_LINE), 1):
+            for number, line in enumerate(lines_of(text, too_long, LONGEST_JSON_LINE), 1):
                 if UNFIT in line:
                     problems.append(_not_in(encoding, f"Line {number}"))
                 read_line(transcript, b"\n" if UNFIT in line else line.encode(errors="replace"))
@@ -248,6 +249,7 @@ def _transcript(
             if not transcript.turns:
                 raise
             problems.append(f"{first_line(error)}.")
+    problems += [each.message for each in too_long]
     if transcript.damaged_lines:
         problems.append(
             f"Left out {count(transcript.damaged_lines, 'line')} of JSON that is not valid."

@@ -52,9 +52,11 @@ def read_csv(
     file: IO[str], find_header: Callable[[list[str]], Header | None] = find_header
 ) -> Iterator[Record | BadRecord]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_TEXT))
-    remaining = lines_of(file)
+    too_long: list[BadRecord] = []
+    remaining = lines_of(file, too_long)
     opening = list(islice(remaining, HEADER_WITHIN_LINES))
     if len(opening) < HEADER_WITHIN_LINES and not any(map(str.strip, opening)):
+        yield from too_long
         return
     found = find_header(opening)
     if not found:
@@ -82,6 +84,7 @@ def read_csv(
             )
         else:
             yield Record(line, dict(zip(names, cells, strict=False)))
+    yield from too_long
 
 
 def _unique(header: list[str]) -> list[str]:

@@ -21,7 +21,6 @@ from openbrain.formats.json_rows import (
     read_json,
     read_json_lines,
 )
-from openbrain.formats.lines import LongLineError
 from openbrain.formats.plain_text import read_plain_text
 from openbrain.formats.record import (
     BadRecord,
@@ -117,10 +116,7 @@ def _records(format: Format, file: IO[str], notice: Notice) -> Iterator[Record |
         "csv": read_csv,
         "text": read_plain_text,
     }
-    try:
-        yield from readers[format](file)
-    except LongLineError as error:
-        yield BadRecord(error.line, str(error))
+    yield from readers[format](file)
 
 
 def _detect(suffix: str, sample: list[str]) -> Format:

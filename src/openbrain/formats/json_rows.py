@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.wording import shorten
-from openbrain.formats.export import is_exported
+from openbrain.formats.export import is_exported, starts_a_memory
 from openbrain.formats.lines import LONGEST_JSON_LINE, lines_of
 from openbrain.formats.record import REMARK, BadRecord, Record, names_a_text, names_a_title
 
@@ -38,7 +38,9 @@ def read_json_lines(file: IO[str], notice: Notice = _unheard) -> Iterator[Record
 
 
 def _lines(file: IO[str]) -> Iterator[Record | BadRecord]:
-    for number, line in enumerate(lines_of(file, LONGEST_JSON_LINE), start=1):
+    too_long: list[BadRecord] = []
+    lines = lines_of(file, too_long, LONGEST_JSON_LINE, may_be_longer=starts_a_memory)
+    for number, line in enumerate(lines, start=1):
         # Files that were joined end to end have a byte order mark in the middle.
         row = line.lstrip("\ufeff").strip().rstrip(",\x1a")
         if row and not _REMARK.fullmatch(row):
@@ -46,6 +48,7 @@ def _lines(file: IO[str]) -> Iterator[Record | BadRecord]:
                 yield Record(number, _DECODER.decode(row))
             except (ValueError, RecursionError) as error:
                 yield BadRecord(number, f"Not valid JSON ({_cause(error)}). Correct the line.")
+    yield from too_long
 
 
 def read_json(file: IO[str], notice: Notice = _unheard) -> Iterator[Record | BadRecord]:

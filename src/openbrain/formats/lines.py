@@ -1,26 +1,30 @@
-"""Reading lines, without letting one of them fill the memory."""
+"""Reading lines, without letting one of them fill the memory or cost the others."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO
 
-from openbrain.base.errors import InvalidInputError
+from openbrain.formats.record import BadRecord
 
 LONGEST_LINE = 10_000_000
-LONGEST_JSON_LINE = 100_000_000  # A line of an export holds every version of its memory.
+LONGEST_JSON_LINE = 100_000_000
 
 
-class LongLineError(InvalidInputError):
-    def __init__(self, line: int, longest: int) -> None:
-        super().__init__(
-            f"A line has more than {longest:,} characters, so the rest of the file was not read. "
-            "Split or remove it."
-        )
-        self.line = line
-
-
-def lines_of(file: IO[str], longest: int = LONGEST_LINE) -> Iterator[str]:
-    for number, line in enumerate(iter(partial(file.readline, longest + 1), ""), start=1):
-        if len(line) > longest and not line.endswith("\n"):
-            raise LongLineError(number, longest)
-        yield line
+def lines_of(
+    file: IO[str],
+    too_long: list[BadRecord],
+    longest: int = LONGEST_LINE,
+    may_be_longer: Callable[[str], bool] = lambda start: False,
+) -> Iterator[str]:
+    """The lines. One that is too long is added to `too_long`, and read as a blank one."""
+    pieces = iter(partial(file.readline, longest + 1), "")
+    for number, line in enumerate(pieces, start=1):
+        if len(line) <= longest or line.endswith("\n"):
+            yield line
+        elif may_be_longer(line):
+            yield line + file.readline()
+        else:
+            next((piece for piece in pieces if piece.endswith("\n")), None)  # Passes its rest.
+            cause = f"Line {number} has more than {longest:,} characters, and was left out."
+            too_long.append(BadRecord(number, f"{cause} Split it."))
+            yield "\n"

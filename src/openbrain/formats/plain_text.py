@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from openbrain.formats.lines import lines_of
-from openbrain.formats.record import Record
+from openbrain.formats.record import BadRecord, Record
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -21,10 +21,12 @@ _LEADING_DATE = re.compile(
 )
 
 
-def read_plain_text(file: IO[str]) -> Iterator[Record]:
-    for number, line in enumerate(lines_of(file), start=1):
+def read_plain_text(file: IO[str]) -> Iterator[Record | BadRecord]:
+    too_long: list[BadRecord] = []
+    for number, line in enumerate(lines_of(file, too_long), start=1):
         if text := line.strip().strip("\ufeff\x1a"):
             if dated := _LEADING_DATE.match(text):
                 yield Record(number, {"created_at": dated["date"], "text": text[dated.end() :]})
             else:
                 yield Record(number, {"text": text})
+    yield from too_long

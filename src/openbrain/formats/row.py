@@ -23,7 +23,7 @@ _TAGS: TypeAdapter[list[str]] = TypeAdapter(Tags, config=ConfigDict(defer_build=
 
 
 class Content(BaseModel):
-    """The fields that a row and a version in an export have in common."""
+    """The fields of a row, whichever file or system it is from."""
 
     model_config = ConfigDict(defer_build=True)
 

@@ -65,7 +65,7 @@ class _Field(NamedTuple):
 
 
 def checkboxes_in(body: str) -> list[Checkbox]:
-    if "] " not in body and "]\t" not in body and "]\xa0" not in body:
+    if not re.search(r"\[.\]\s", body):
         return []
     pairs = enumerate(zip(body.split("\n"), structure(body).prose.split("\n"), strict=True))
     found = (Checkbox(n, line, read(line)) for n, (line, prose) in pairs if _BOX.match(prose))

@@ -126,6 +126,9 @@ class Document:
         parts = _ENDING.split(_GAP.join([*pieces, real[position:]]))
         remaining, lines = iter(hidden), []
         for line, ending in zip(parts[::2], [*parts[1::2], ""], strict=True):
+            if _GAP not in line:
+                lines.append(_Line(line, line, ending, []))
+                continue
             first, *rest = line.split(_GAP)
             own = [next(remaining) for _ in rest]
             shown, whole = (

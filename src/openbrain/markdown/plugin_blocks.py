@@ -28,7 +28,7 @@ def joined(own: str, closing: str) -> str:
 
 
 def is_board(body: str) -> bool:
-    return bool(_outside_code(_KANBAN, body))
+    return "kanban" in body and bool(_outside_code(_KANBAN, body))
 
 
 def _start_of_block(body: str, heading: str | None) -> int | None:

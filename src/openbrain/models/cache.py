@@ -8,10 +8,8 @@ import logging
 import os
 import re
 import shutil
-import time
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,6 +19,7 @@ from openbrain.base.files import cause_and_cure
 from openbrain.base.paths import models_folder
 from openbrain.domain.memory import digest
 from openbrain.models import integrity
+from openbrain.models.failures import RememberedFailure
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
@@ -54,14 +53,13 @@ class CachedModel:
         name = source.adapter.stem if source.adapter else Path(source.location).name
         readable = re.sub(r"[^\w.-]+", "-", name)
         self.folder = models_folder() / f"{readable}-{digest(f'{source} {_GRAPH_FORMAT}')[:8]}"
-        self._failure = self._sibling_path("failed")
 
     def is_ready(self) -> bool:
         return integrity.looks_intact(self.folder)
 
     def is_damaged(self) -> bool:
         """Whether the model is there but fails its checksums. It reads every byte."""
-        return self.folder.exists() and not integrity.is_intact(self.folder)
+        return self.folder.exists() and integrity.is_proven_damaged(self.folder)
 
     def prepare(self, *, retry: bool = False) -> None:
         def fetch(draft: Path) -> None:
@@ -89,16 +87,12 @@ class CachedModel:
 
     def recent_failure(self) -> str | None:
         """Why the last try failed, unless it is old or went by another route to the hub."""
-        try:
-            age = time.time() - self._failure.stat().st_mtime
-            route, _, reason = self._failure.read_text(encoding="utf-8").partition("\n")
-        except OSError:
-            return None
-        return (
-            reason
-            if abs(age) < _REMEMBER_FAILURE_SECONDS and route == _hub_settings_digest()
-            else None
-        )
+        return self._failure.recent()
+
+    @property
+    def _failure(self) -> RememberedFailure:
+        file = self._sibling_path("failed")
+        return RememberedFailure(file, _REMEMBER_FAILURE_SECONDS, _hub_settings_digest())
 
     def _obtain(self) -> Path:
         local = Path(self.source.location).expanduser()
@@ -132,7 +126,7 @@ class CachedModel:
                     draft.rename(self.folder)
                 finally:
                     shutil.rmtree(draft, ignore_errors=True)
-                self._failure.unlink(missing_ok=True)
+                self._failure.clear()
         except OSError as error:
             why = cause_and_cure(error, "Set OPENBRAIN_MODELS to a folder that you can write to.")
             raise ModelUnavailableError(
@@ -163,8 +157,7 @@ class CachedModel:
                 ) from error
 
     def _record_failure(self, reason: str) -> ModelUnavailableError:
-        with suppress(OSError):
-            self._failure.write_text(f"{_hub_settings_digest()}\n{reason}", encoding="utf-8")
+        self._failure.record(reason)
         return ModelUnavailableError(reason)
 
     def _sibling_path(self, suffix: str) -> Path:

@@ -46,5 +46,8 @@ class Embedder(Downloadable, Protocol):
     @property
     def recipe(self) -> Recipe: ...
 
-    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
-        """The vectors, a row per text. The caller adds the recipe's prefixes."""
+    def embed(self, texts: Sequence[str], *, is_awaited: bool = False) -> "NDArray[np.float32]":
+        """The vectors, a row per text. The caller adds the recipe's prefixes.
+
+        If a caller waits for them, a slow endpoint is given up on soon.
+        """

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from openbrain.base.errors import ModelUnavailableError
+from openbrain.base.paths import models_folder
+from openbrain.domain.memory import digest
 from openbrain.domain.settings import OPENAI_URL, EmbeddingSettings, api_key
 from openbrain.models.embedder import Recipe
+from openbrain.models.failures import RememberedFailure
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,7 +20,9 @@ if TYPE_CHECKING:
 _USUAL_URL = {"openai": OPENAI_URL, "ollama": "http://127.0.0.1:11434"}
 _BATCH = 32
 _SHORTEST_SPLIT = 64
-_REMEMBER_FAILURE_SECONDS = 30
+_REMEMBER_FAILURE_SECONDS, _REMEMBER_SILENCE_SECONDS = 30, 120
+_SECONDS_PER_TEXT = 0.1
+_BACKGROUND_TIMEOUT_SECONDS = 40
 
 
 class EndpointEmbedder:
@@ -31,6 +36,9 @@ class EndpointEmbedder:
         self._settings = settings
         self._connected: Endpoint | None = None
         self._failure: tuple[float, str] | None = None
+        # On disk, or each command would wait for a hung endpoint anew.
+        file = models_folder() / f"endpoint-{digest(self.identity)[:8]}.failed"
+        self._silence = RememberedFailure(file, _REMEMBER_SILENCE_SECONDS, str(settings.timeout))
 
     def is_prepared(self) -> bool:
         return True
@@ -44,19 +52,30 @@ class EndpointEmbedder:
         if endpoint:
             endpoint.close()
 
-    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
-        import numpy as np
-
+    def embed(self, texts: Sequence[str], *, is_awaited: bool = False) -> "NDArray[np.float32]":
         if self._failure and time.monotonic() < self._failure[0]:
             raise ModelUnavailableError(self._failure[1])
+        if is_awaited and (reason := self._silence.recent()):
+            raise ModelUnavailableError(reason)
+        import numpy as np
+
+        from openbrain.models.http import NoAnswerError
+
+        batches = [texts[at : at + _BATCH] for at in range(0, len(texts), _BATCH)]
+        timeout = self._settings.timeout + _SECONDS_PER_TEXT * (len(batches[0]) - 1)
+        timeout = timeout if is_awaited else max(timeout, _BACKGROUND_TIMEOUT_SECONDS)
         try:
-            batches = (texts[at : at + _BATCH] for at in range(0, len(texts), _BATCH))
-            return np.concatenate([self._embed_fitting(batch) for batch in batches])
+            made = np.concatenate([self._embed_fitting(each, timeout) for each in batches])
+        except NoAnswerError as error:
+            self._silence.record(str(error))  # The background still tries, and waits for longer.
+            raise
         except ModelUnavailableError as error:
             self._failure = (time.monotonic() + _REMEMBER_FAILURE_SECONDS, str(error))
             raise
+        self._silence.clear()
+        return made
 
-    def _embed_fitting(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+    def _embed_fitting(self, texts: Sequence[str], timeout: float) -> "NDArray[np.float32]":
         """Embed the texts.
 
         One that is too long for the endpoint gets the mean of its halves' vectors.
@@ -66,17 +85,17 @@ class EndpointEmbedder:
         from openbrain.models.http import InputTooLongError
 
         try:
-            return self._request(texts)
+            return self._request(texts, timeout)
         except InputTooLongError:
             if len(texts) > 1:
-                return np.concatenate([self._embed_fitting([text]) for text in texts])
+                return np.concatenate([self._embed_fitting([text], timeout) for text in texts])
             (text,) = texts
             if len(text) < _SHORTEST_SPLIT:
                 raise
-            halves = self._embed_fitting([text[: len(text) // 2], text[len(text) // 2 :]])
+            halves = self._embed_fitting([text[: len(text) // 2], text[len(text) // 2 :]], timeout)
             return np.asarray(halves.mean(axis=0, keepdims=True))
 
-    def _request(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+    def _request(self, texts: Sequence[str], timeout: float) -> "NDArray[np.float32]":
         import numpy as np
 
         endpoint = self._endpoint()
@@ -84,7 +103,7 @@ class EndpointEmbedder:
         is_ollama = self._settings.provider == "ollama"
         # Ollama cuts long input silently unless it is told not to.
         reply = endpoint.post(
-            body | ({"truncate": False} if is_ollama else {"encoding_format": "float"})
+            body | ({"truncate": False} if is_ollama else {"encoding_format": "float"}), timeout
         )
         try:
             if is_ollama:

@@ -29,16 +29,22 @@ class InputTooLongError(ModelUnavailableError):
     """
 
 
+class NoAnswerError(ModelUnavailableError):
+    """The endpoint took too long. Asking again would cost the same wait."""
+
+
 class Endpoint:
     def __init__(self, url: str, key: str | None, timeout: float = 40) -> None:
         self._url = url
         self._key = key
         self._shown_url = Masker().text(url)
-        self._client = httpx.Client(timeout=httpx.Timeout(timeout, connect=5))
+        self._timeout = timeout
+        self._client = httpx.Client()
 
-    def post(self, body: dict[str, Any]) -> Any:
-        attempt = 1
-        while not (response := self._send(body)).is_success:
+    def post(self, body: dict[str, Any], timeout: float | None = None) -> Any:
+        attempt, timeout = 1, timeout or self._timeout
+        pauses_left = min(timeout, 2 * _LONGEST_PAUSE_SECONDS)
+        while not (response := self._send(body, timeout)).is_success:
             said = response.text.replace(self._key, "[key]") if self._key else response.text
             status = response.status_code
             message = f"{self._shown_url} answered {status}: {shorten(said, 200)}"
@@ -46,11 +52,13 @@ class Endpoint:
                 raise InputTooLongError(f"{message} Give the endpoint a larger context.")
             is_temporary = status in (408, 409, 429) or status >= 500
             pause = _pause(response.headers, attempt)
-            is_futile = "insufficient_quota" in said or pause > _LONGEST_PAUSE_SECONDS
+            is_futile = "insufficient_quota" in said or pause > min(
+                pauses_left, _LONGEST_PAUSE_SECONDS
+            )
             if not is_temporary or is_futile or attempt == _ATTEMPTS:
                 raise ModelUnavailableError(f"{message} {_ADVICE.get(status, 'Check its log.')}")
             time.sleep(pause)
-            attempt += 1
+            attempt, pauses_left = attempt + 1, pauses_left - pause
         try:
             return response.json()
         except ValueError as error:
@@ -64,10 +72,16 @@ class Endpoint:
     def close(self) -> None:
         self._client.close()
 
-    def _send(self, body: dict[str, Any]) -> httpx.Response:
+    def _send(self, body: dict[str, Any], timeout: float) -> httpx.Response:
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         try:
-            return self._client.post(self._url, json=body, headers=headers)
+            limit = httpx.Timeout(timeout, connect=min(timeout, 5))
+            return self._client.post(self._url, json=body, headers=headers, timeout=limit)
+        except httpx.TimeoutException as error:
+            raise NoAnswerError(
+                f"Cannot reach {self._shown_url}: it timed out after {timeout:g} seconds. Check "
+                "that the endpoint is running; if it is only slow, raise its `timeout` setting."
+            ) from error
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             cause = first_line(error).replace(self._key or "\0", "[key]")
             raise ModelUnavailableError(

@@ -34,7 +34,22 @@ def is_intact(folder: Path) -> bool:
     return _passes(folder, reads_all=True)
 
 
+def is_proven_damaged(folder: Path) -> bool:
+    """Whether a file is missing or wrong. One that cannot be read just now may well be sound."""
+    try:
+        return not _matches(folder, reads_all=True)
+    except (OSError, MemoryError):
+        return False
+
+
 def _passes(folder: Path, *, reads_all: bool) -> bool:
+    try:
+        return _matches(folder, reads_all=reads_all)
+    except OSError:
+        return False
+
+
+def _matches(folder: Path, *, reads_all: bool) -> bool:
     checksums = folder / _CHECKSUMS
     try:
         sizes = json.loads((folder / _SIZES).read_bytes())
@@ -49,7 +64,7 @@ def _passes(folder: Path, *, reads_all: bool) -> bool:
             return True
         if json.loads(checksums.read_bytes()) != {name: _checksum(folder / name) for name in sizes}:
             return False
-    except (OSError, ValueError, TypeError, AttributeError):
+    except (FileNotFoundError, ValueError, TypeError, AttributeError):
         return False
     if is_touched:
         with suppress(OSError):

@@ -63,7 +63,7 @@ class LocalEmbedder(LocalModel):
         self.recipe = recipe
         self.identity = f"local {source} {recipe.pooling} {recipe.passage_prefix!r}"
 
-    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+    def embed(self, texts: Sequence[str], *, is_awaited: bool = False) -> "NDArray[np.float32]":
         import numpy as np
 
         def pooled(output: "NDArray[np.float32]") -> "NDArray[np.float32]":

@@ -93,10 +93,12 @@ class Network:
         try:
             yield
         except Exception as error:  # Neither library has a root error.
-            self._model.discard()
+            cure = "Its files are sound. Free some memory and try again, or choose another model."
+            if self._model.is_damaged():  # Otherwise this may be an offline machine's only copy.
+                self._model.discard()
+                cure = "Run `brain models fetch` to prepare it again."
             raise ModelUnavailableError(
-                f"Cannot load {self._model.source.location}: {first_line(error)}. "
-                "Run `brain models fetch` to prepare it again."
+                f"Cannot load {self._model.source.location}: {first_line(error)}. {cure}"
             ) from error
 
 

@@ -9,11 +9,11 @@ import json
 import time
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -35,14 +35,16 @@ from sqlalchemy.types import NullType
 from openbrain.base.errors import ConflictError, InvalidInputError, StoreError, first_line
 from openbrain.base.files import cause_and_cure, drafts_in, replacing
 from openbrain.domain.progress import Progress, silent
-from openbrain.store.schema import REVISION, memories, metadata
+from openbrain.store import counters, vectors
+from openbrain.store.schema import REVISION, history, memories, metadata
 
 MANIFEST = "manifest.json"
 FORMAT = 1
+FOLDER = "backups"  # In the home.
 
-_AUTOMATIC = "backups"
 _OF_THIS_MACHINE = ("alembic_version", "vault_keepers", "sign_ins")
 _WHAT_PEOPLE_STORE = ("memories", "users", "credentials", "kinds")
+_SMALL = ("users", "credentials", "kinds", "pages", "purged", "judgements")
 _BATCH = 1000
 _LARGEST_MANIFEST = 1_000_000
 
@@ -65,7 +67,8 @@ def write(
             )
             checksum, total = hashlib.sha256(), 0
             with archive.open(f"{name}.jsonl", "w", force_zip64=True) as member:
-                for some in rows.partitions():
+                extra = counters.in_sequences(connection).items() if name == "counters" else ()
+                for some in chain(rows.partitions(), [list(extra)]):
                     lines = "".join(
                         json.dumps(tuple(row), default=_encoded) + "\n" for row in some
                     ).encode()
@@ -80,6 +83,7 @@ def write(
             "revision": revision,
             "store": connection.dialect.name,
             "created_at": datetime.now(UTC).isoformat(),
+            "fingerprint": fingerprint(connection) if revision == REVISION else None,
             "tables": tables,
         }
         archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
@@ -87,7 +91,7 @@ def write(
 
 
 def write_before_migrating(connection: Connection, revision: str, home: Path) -> Path:
-    path = home / _AUTOMATIC / f"format-{revision}-{time.strftime('%Y%m%d-%H%M%S')}.zip"
+    path = home / FOLDER / f"format-{revision}-{time.strftime('%Y%m%d-%H%M%S')}.zip"
     try:
         path.parent.mkdir(mode=0o700, exist_ok=True)
         for draft in drafts_in(path.parent):  # Of an upgrade that was killed.
@@ -102,8 +106,43 @@ def write_before_migrating(connection: Connection, revision: str, home: Path) ->
     return path
 
 
-def automatic_backups(home: Path) -> list[Path]:
-    return sorted((home / _AUTOMATIC).glob("format-*.zip")) + drafts_in(home / _AUTOMATIC)
+def of_upgrades(home: Path) -> list[Path]:
+    return sorted((home / FOLDER).glob("format-*.zip"))
+
+
+def fingerprint(connection: Connection) -> str:
+    """It changes with what people store, but not with searches, jobs or the index."""
+    versions = select(func.count(), func.max(history.c.sequence))
+    checksum = hashlib.sha256(repr(connection.execute(versions).all()).encode())
+    for each in (metadata.tables[name] for name in _SMALL):
+        for row in connection.execute(select(each).order_by(*each.primary_key)):
+            checksum.update(repr(tuple(row)).encode())
+    return checksum.hexdigest()
+
+
+def recorded_fingerprint(path: Path) -> str | None:
+    with suppress(InvalidInputError, StoreError), _opened(path) as (_, manifest):
+        return str(manifest["fingerprint"])
+    return None
+
+
+def rows_of(path: Path | None, name: str) -> Iterator[dict[str, Any]]:
+    """A table's rows as they were stored; none if there is no backup, or it lacks the table."""
+    if not path:
+        return
+    with _opened(path) as (archive, manifest):
+        if name in manifest["tables"]:
+            with archive.open(f"{name}.jsonl") as member:
+                yield from (_row(manifest["tables"][name]["columns"], line) for line in member)
+
+
+def may_hold(path: Path, signs: Collection[str]) -> bool:
+    """Whether it has a memory with one of these ids or a search for one, or cannot be read."""
+    try:
+        rows = chain(rows_of(path, "memories"), rows_of(path, "searches"))
+        return any(row.get("query", row["id"]) in signs for row in rows)
+    except (InvalidInputError, StoreError):
+        return True
 
 
 def verify(path: Path) -> Manifest:
@@ -154,22 +193,15 @@ def restore(connection: Connection, path: Path, progress: Progress = silent) -> 
             connection.execute(delete(stored))
             with archive.open(f"{name}.jsonl") as member:
                 while lines := list(islice(member, _BATCH)):
-                    rows = [
-                        dict(
-                            zip(
-                                described["columns"],
-                                json.loads(e, object_hook=_decoded),
-                                strict=True,
-                            )
-                        )
-                        for e in lines
-                    ]
+                    rows = [_row(described["columns"], line) for line in lines]
                     connection.execute(insert(stored), rows)
             if _count(connection, name) != described["rows"]:
                 raise ValueError(f"{name} has another number of rows than its manifest")
             progress("Restoring", position, len(manifest["tables"]))
     if manifest["revision"] != REVISION:
         migrations.upgrade(connection)
+    vectors.note_last_sequences(connection)
+    counters.move_into_sequences(connection)
     return manifest
 
 
@@ -224,6 +256,10 @@ def _as_stored(name: str, columns: list[str]) -> TableClause:
     known = {e.name: e.type for e in metadata.tables[name].c} if name in metadata.tables else {}
     typed = {key: kind for key, kind in known.items() if isinstance(kind, LargeBinary | Boolean)}
     return table(name, *(column(each, typed.get(each, NullType())) for each in columns))
+
+
+def _row(columns: list[str], line: bytes) -> dict[str, Any]:
+    return dict(zip(columns, json.loads(line, object_hook=_decoded), strict=True))
 
 
 def _count(connection: Connection, name: str) -> int:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select
+from sqlalchemy import Connection, Select, bindparam, delete, func, insert, select
 
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
@@ -39,6 +40,7 @@ _NAMES = [each.name for each in fields(Chunk)]
 _ALL = select(*(chunks.c[name] for name in _NAMES)).order_by(chunks.c.id)
 _BY_ID = _ALL.where(among(chunks.c.id, "ids"))
 _BY_MEMORY = _ALL.where(among(chunks.c.memory, "numbers"))
+_CURRENT_BY_MEMORY = _BY_MEMORY.where(chunks.c.until_version.is_(None))
 _INSERT = insert(chunks)
 _OWNED = select(chunks.c.id, corpora.c.namespace).join(corpora, corpora.c.id == chunks.c.corpus)
 _KEPT = _OWNED.where(corpora.c.standing == "kept", chunks.c.until_version.is_(None))
@@ -77,6 +79,11 @@ def of_memories(connection: Connection, numbers: Iterable[int]) -> list[Chunk]:
     return [Chunk(*row) for row in connection.execute(_BY_MEMORY, {"numbers": list(numbers)})]
 
 
+def current_of(connection: Connection, numbers: Iterable[int]) -> list[Chunk]:
+    rows = connection.execute(_CURRENT_BY_MEMORY, {"numbers": list(numbers)})
+    return [Chunk(*row) for row in rows]
+
+
 def selected(
     connection: Connection, selection: Selection, ids: Iterable[int] | None = None
 ) -> list[int]:
@@ -105,8 +112,13 @@ def count_unindexed(connection: Connection, namespace: str) -> int:
     return connection.scalar(lacking) or 0
 
 
-def namespaces_by_id(connection: Connection, *, only_notes: bool = False) -> dict[int, str]:
-    return dict(connection.execute(_NOTES if only_notes else _OWNED).all())
+def with_namespaces(*, only_notes: bool) -> Select[Any]:
+    """A query for the id and the namespace of every chunk."""
+    return _NOTES if only_notes else _OWNED
+
+
+def namespaces_of(connection: Connection, ids: Iterable[int]) -> set[str]:
+    return {each for _, each in connection.execute(_OWNED.where(among(chunks.c.id, ids)))}
 
 
 def notes_among(connection: Connection, ids: Iterable[int]) -> dict[int, str]:

@@ -1,11 +1,11 @@
 """A database, and its two kinds of transaction.
 
-Both databases have one writer at a time, and readers that see a snapshot and never wait. So a
-rule that reads and then writes is safe as it stands, and is written once for both.
+On both databases a namespace has one writer at a time, and readers see a snapshot and never wait.
+So a rule that reads and then writes is safe as it stands, and is written once for both.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from openbrain.base.errors import BrainError, StoreBusyError, StoreError
+from openbrain.base.errors import BrainError, DamagedError, StoreBusyError
 from openbrain.store.schema import REVISION
 from openbrain.store.types import GarbledValueError
 
@@ -23,6 +23,20 @@ if TYPE_CHECKING:
     from openbrain.store.vectors import VectorIndex
 
 PATIENCE_SECONDS = 50.0  # MCP clients give up on a call after sixty.
+
+# What belongs to no namespace is locked under a name that none can have.
+ACCESS, SCHEDULES, USAGE = ("all access",), ("all schedules",), ("all usage",)
+
+ANNOUNCE = "announce"  # In a connection's `info`, if it can read ahead.
+
+
+def ahead(connection: Connection, *reads: Callable[[], object]) -> None:
+    """Announce reads that will follow, so that a distant database answers them in one round trip.
+
+    Only the first statement of each counts. No result depends on this.
+    """
+    if announce := connection.info.get(ANNOUNCE):
+        announce(reads)
 
 
 class Database(ABC):
@@ -40,16 +54,21 @@ class Database(ABC):
 
     @contextmanager
     def writing(
-        self, *, patience: float = PATIENCE_SECONDS, durable: bool = True
+        self,
+        within: Collection[str] | None = None,
+        *,
+        patience: float = PATIENCE_SECONDS,
+        durable: bool = True,
     ) -> Iterator[Connection]:
-        """A transaction that holds the write lock, and commits on success.
+        """A transaction that locks these namespaces, or else everything, and commits on success.
 
+        Keep it to a fraction of a second: SQLite has only the one lock.
         Derived data, which is made again if a power cut loses it, need not be `durable`.
         """
         with self._connection() as connection:
-            self._begin_writing(connection, patience, durable)
+            self._begin_writing(connection, within, patience, durable)
             yield connection
-            connection.commit()
+            self._commit(connection)
 
     def migrate(self, home: Path) -> None:
         with self.reading() as connection:
@@ -65,8 +84,10 @@ class Database(ABC):
                 # Or else each command would leave one more on a disk that is nearly full.
                 on_failure.callback(backup.unlink, missing_ok=True)
             migrations.upgrade(connection)
-            connection.commit()
+            self._commit(connection)
             on_failure.pop_all()
+        if current:
+            self._after_upgrade()
 
     def close(self) -> None:
         self._engine.dispose()
@@ -83,12 +104,16 @@ class Database(ABC):
         """Erase what deleted rows left on disk, and name what is out of reach."""
 
     @abstractmethod
+    def is_scrub_owed(self) -> bool:
+        """Whether the last scrub was left undone."""
+
+    @abstractmethod
     def damage(self) -> list[str]:
         """What the database's own check of its files finds."""
 
     @abstractmethod
-    def abandon_damaged_index(self, connection: Connection) -> None:
-        """If there is damage, start all that is derived anew, without reading it."""
+    def abandon_index(self, connection: Connection) -> None:
+        """Empty all that is derived, without reading it."""
 
     @abstractmethod
     def discard(self) -> None:
@@ -102,7 +127,15 @@ class Database(ABC):
     def _begin_reading(self, connection: Connection) -> None: ...
 
     @abstractmethod
-    def _begin_writing(self, connection: Connection, patience: float, durable: bool) -> None: ...
+    def _begin_writing(
+        self, connection: Connection, within: Collection[str] | None, patience: float, durable: bool
+    ) -> None: ...
+
+    @abstractmethod
+    def _commit(self, connection: Connection) -> None: ...
+
+    @abstractmethod
+    def _after_upgrade(self) -> None: ...
 
     @abstractmethod
     def _revision(self, connection: Connection) -> str | None: ...
@@ -114,8 +147,8 @@ class Database(ABC):
     def _explain(self, error: BaseException) -> BrainError | None:
         """Our error for a driver's, or None if it shows a bug of ours."""
 
-    def _damaged(self, finding: str) -> StoreError:
-        return StoreError(f"{self.location} is damaged: {finding}. {self.cure_for_damage}")
+    def damaged(self, finding: str) -> DamagedError:
+        return DamagedError(f"{self.location} is damaged: {finding}. {self.cure_for_damage}")
 
     def _busy(self) -> StoreBusyError:
         return StoreBusyError(
@@ -135,4 +168,4 @@ class Database(ABC):
                 raise explained from error
             raise
         except GarbledValueError as error:
-            raise self._damaged(str(error)) from error
+            raise self.damaged(str(error)) from error

@@ -29,13 +29,15 @@ def erase(
         connection.execute(delete(table).where(among(table.c.number, numbers)))
 
 
-def unindex(connection: Connection, numbers: Sequence[int]) -> None:
+def unindex(connection: Connection, numbers: Sequence[int], *, is_for_good: bool = True) -> None:
     """Delete all that an indexer and the embedders derived from any version of these memories."""
     passages = chunks.of_memories(connection, numbers)
     ids = [chunk.id for chunk in passages]
     postings.apply(connection, removed=passages, added=[])
     chunks.remove(connection, passages)
     vectors.remove(connection, ids)
+    if is_for_good:
+        vectors.start_generation(connection)
     for model in vectors.all_models(connection):
         jobs.finish(connection, jobs.embedding_kind(model.id), ids)
     for table in (schema.labels, schema.links):
@@ -50,11 +52,6 @@ def purged_texts(connection: Connection, namespace: str, texts: Iterable[str]) -
 def allow_again(connection: Connection, namespace: str, text: str) -> None:
     is_its_hash = (purged.c.namespace == namespace) & (purged.c.text_hash == digest(text))
     connection.execute(delete(purged).where(is_its_hash))
-
-
-def clear_index(connection: Connection) -> None:
-    for table in (schema.labels, schema.links, schema.chunks, schema.postings, schema.corpora):
-        connection.execute(delete(table))
 
 
 _PURGED_HASHES = select(purged.c.text_hash).where(

@@ -1,14 +1,15 @@
 """Every version of every memory, and the changes that made them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import datetime
+from itertools import groupby, zip_longest
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, bindparam, delete, func, insert, select, update
 
-from openbrain.domain.memory import DERIVING, FIELDS, INFERRING, Change, Memory, Revision
-from openbrain.store import counters
+from openbrain.domain.memory import DERIVING, FIELDS, INFERRING, Change, Memory, Revision, digest
+from openbrain.store import counters, past_texts
 from openbrain.store.memories import from_row, select_from, to_row
 from openbrain.store.schema import history
 from openbrain.store.selection import one_of
@@ -17,10 +18,16 @@ from openbrain.store.types import among, starts_with
 _CHANGE_FIELDS = [each.name for each in fields(Change)]
 _IS_DELIBERATE = (history.c.change_action != INFERRING) | (history.c.version == 1)
 _ALL = select_from(history).add_columns(*(history.c[f"change_{name}"] for name in _CHANGE_FIELDS))
+_BACKWARDS = (
+    _ALL.add_columns(history.c.text_edits)
+    .where(among(history.c.number, "numbers"))
+    .order_by(history.c.number, history.c.version.desc())
+)
 _INSERT = insert(history)
 _CLOSE = update(history).where(
     history.c.number == bindparam("memory"), history.c.version == bindparam("closed")
 )
+_SHRINK = _CLOSE.where(history.c.text_hash == bindparam("hash"))
 
 
 class Tally(NamedTuple):
@@ -34,29 +41,53 @@ class Tally(NamedTuple):
     last: int
 
 
-def append(connection: Connection, revisions: Sequence[Revision]) -> None:
-    sequences = counters.take(connection, "history", len(revisions))
-    rows = [
-        to_row(memory)
-        | {f"change_{name}": getattr(change, name) for name in _CHANGE_FIELDS}
-        | {"sequence": sequence}
-        for sequence, (memory, change) in zip(sequences, revisions, strict=True)
-    ]
+def add(
+    connection: Connection, lives: Sequence[Sequence[Revision]], sequences: Sequence[int] = ()
+) -> None:
+    """Store the revisions of new memories, each memory's oldest first."""
+    rows = [_row(*pair) for life in lives for pair in zip_longest(life, life[1:])]
+    _insert(connection, rows, sequences)
+
+
+def append(connection: Connection, steps: Sequence[tuple[Memory, Revision]]) -> None:
+    """Store next revisions, each with the version that it replaces."""
+    _insert(connection, [_row(revision, None) for _, revision in steps])
+    closed, shrunk = [], []
+    for before, revision in steps:
+        own = {"memory": before.number, "closed": before.version}
+        closed.append(own | {"replaced_at": revision.memory.updated_at})
+        stored = past_texts.as_stored(before.text, _text_to_build_on(revision))
+        if stored["text_edits"]:
+            shrunk.append(own | stored | {"hash": digest(before.text)})
+    if shrunk:
+        connection.execute(_SHRINK, shrunk)
+    connection.execute(_CLOSE, closed)
+
+
+def overwrite(connection: Connection, versions: Sequence[Memory]) -> None:
+    """Replace the contents of every version of one memory, given oldest first."""
+    (life,) = of_memories(connection, [versions[0].number]).values()
+    anew = [Revision(memory, old.change) for memory, old in zip(versions, life, strict=True)]
+    for revision, following in zip_longest(anew, anew[1:]):
+        own = {"memory": revision.memory.number, "closed": revision.memory.version}
+        connection.execute(_CLOSE, own | _row(revision, following))
+
+
+def _insert(
+    connection: Connection, rows: list[dict[str, Any]], sequences: Sequence[int] = ()
+) -> None:
+    sequences = sequences or counters.take(connection, "history", len(rows))
+    for row, sequence in zip(rows, sequences, strict=True):
+        row["sequence"] = sequence
     connection.execute(_INSERT, rows)
-    closed = [
-        {"memory": memory.number, "closed": memory.version - 1, "replaced_at": memory.updated_at}
-        for memory, _ in revisions
-        if memory.version > 1
-    ]
-    if closed:
-        connection.execute(_CLOSE, closed)
 
 
 def drop_if_derived(connection: Connection, memory: Memory) -> bool:
     """Remove this version, unless it is the first or somebody made it."""
     is_it = (history.c.number == memory.number) & (history.c.version == memory.version)
     is_derived = (history.c.change_action == DERIVING) & (history.c.version > 1)
-    return bool(connection.execute(delete(history).where(is_it, is_derived)).rowcount)
+    dropped = delete(history).where(is_it, is_derived).returning(history.c.version)
+    return connection.scalar(dropped) is not None
 
 
 def of_memories(connection: Connection, numbers: Iterable[int]) -> dict[int, list[Revision]]:
@@ -64,10 +95,23 @@ def of_memories(connection: Connection, numbers: Iterable[int]) -> dict[int, lis
 
     The numbers are of memories that the caller has already been allowed.
     """
-    found: dict[int, list[Revision]] = {}
-    statement = _ALL.where(among(history.c.number, numbers))
-    for revision in _read(connection, statement.order_by(history.c.number, history.c.version)):
-        found.setdefault(revision.memory.number, []).append(revision)
+    lives = groupby(backwards(connection, numbers), lambda each: each.memory.number)
+    return {number: list(own)[::-1] for number, own in lives}
+
+
+def backwards(connection: Connection, numbers: Iterable[int]) -> Iterator[Revision]:
+    """Each memory's revisions, newest first. It holds one whole text at a time."""
+    text = ""
+    for *row, text_edits in connection.execute(_BACKWARDS, {"numbers": list(numbers)}).all():
+        memory, change = _revision(row)
+        text = past_texts.text_of(memory.text, text_edits, text)
+        yield Revision(replace(memory, text=text) if text_edits else memory, change)
+
+
+def begun_at(connection: Connection) -> datetime | None:
+    """When the first of the versions was stored, in any namespace."""
+    first = select(history.c.updated_at).order_by(history.c.sequence).limit(1)
+    found: datetime | None = connection.scalar(first)
     return found
 
 
@@ -209,5 +253,25 @@ def _times_undone() -> Any:
 
 
 def _read(connection: Connection, statement: Select[Any]) -> list[Revision]:
-    rows = connection.execute(statement)
-    return [Revision(from_row(row), Change(*row[len(FIELDS) :])) for row in rows]
+    found = [_revision(row) for row in connection.execute(statement)]
+    whole = past_texts.filled_in(connection, [each.memory for each in found])
+    return [Revision(memory, each.change) for memory, each in zip(whole, found, strict=True)]
+
+
+def _revision(row: Sequence[Any]) -> Revision:
+    return Revision(from_row(row), Change(*row[len(FIELDS) :]))
+
+
+def _row(revision: Revision, following: Revision | None) -> dict[str, Any]:
+    memory, change = revision
+    return (
+        to_row(memory)
+        | {f"change_{name}": getattr(change, name) for name in _CHANGE_FIELDS}
+        | past_texts.as_stored(memory.text, following and _text_to_build_on(following))
+        | {"replaced_at": following and following.memory.updated_at}
+    )
+
+
+def _text_to_build_on(revision: Revision) -> str | None:
+    """None for a derived version, as that may be dropped again."""
+    return None if revision.change.action == DERIVING else revision.memory.text

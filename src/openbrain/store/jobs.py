@@ -6,9 +6,9 @@ due again.
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, func, insert, literal, select, update
 
 from openbrain.store.schema import jobs
 from openbrain.store.types import among
@@ -54,12 +54,34 @@ def enqueue_anew(
     enqueue(connection, kind, subjects, now)
 
 
-def waiting(connection: Connection, kind: str, limit: int, due_by: datetime | None) -> list[int]:
+def enqueue_selected(connection: Connection, kind: str, owned: Select[Any], now: datetime) -> None:
+    """Add a job for each subject and namespace that a query gives, which may be a million."""
+    rest = (literal(kind), literal(now, jobs.c.due_at.type), literal(0))
+    columns = ("subject", "namespace", "kind", "due_at", "attempts")
+    connection.execute(insert(jobs).from_select(columns, owned.add_columns(*rest)))
+
+
+def is_any_waiting(connection: Connection, kind: str, due_by: datetime | None) -> bool:
+    return connection.scalar(_due(due_by), {"of_kind": kind, "most": 1}) is not None
+
+
+def claim(
+    connection: Connection, kind: str, limit: int, due_by: datetime | None, until: datetime
+) -> list[int]:
+    """Lease some jobs. It needs no namespace's lock, as it passes over what others are changing."""
+    free = _due(due_by).with_for_update(skip_locked=True)
+    subjects = list(connection.scalars(free, {"of_kind": kind, "most": limit}))
+    taken = _POSTPONE.values(due_at=until, attempts=jobs.c.attempts + 1)
+    connection.execute(taken, {"of_kind": kind, "subjects": subjects})
+    return subjects
+
+
+def _due(due_by: datetime | None) -> Select[Any]:
     statement = _NEWEST
     if due_by:  # One that nobody has tried is due whatever the clock says.
         is_put_off = (jobs.c.due_at > due_by) & (jobs.c.due_at <= due_by + _LONGEST_DELAY)
         statement = statement.where((jobs.c.attempts == 0) | ~is_put_off)
-    return list(connection.scalars(statement, {"of_kind": kind, "most": limit}))
+    return statement
 
 
 def waiting_in(
@@ -67,11 +89,6 @@ def waiting_in(
 ) -> list[int]:
     parameters = {"of_kind": kind, "namespaces": list(namespaces), "most": limit}
     return list(connection.scalars(_NEWEST_IN, parameters))
-
-
-def lease(connection: Connection, kind: str, subjects: Iterable[int], until: datetime) -> None:
-    taken = _POSTPONE.values(due_at=until, attempts=jobs.c.attempts + 1)
-    connection.execute(taken, {"of_kind": kind, "subjects": list(subjects)})
 
 
 def fail(

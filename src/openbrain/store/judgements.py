@@ -89,6 +89,12 @@ def of_newer(connection: Connection, number: int) -> list[Judgement]:
     return [Judgement(*row) for row in rows]
 
 
+def in_namespace(connection: Connection, namespace: str) -> list[Judgement]:
+    columns = (judgements.c[each.name] for each in fields(Judgement))
+    own = select(*columns).where(judgements.c.namespace == namespace)
+    return [Judgement(*row) for row in connection.execute(own.order_by("newer", "older"))]
+
+
 def remove(connection: Connection, newer: int, olders: Iterable[int]) -> None:
     those = (judgements.c.newer == newer) & among(judgements.c.older, list(olders))
     connection.execute(delete(judgements).where(those))

@@ -1,7 +1,8 @@
 """Tags, people, authors and entities, folded for filtering and counting."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
+from itertools import zip_longest
 from typing import NamedTuple
 
 from sqlalchemy import Connection, and_, bindparam, delete, func, insert, select, update
@@ -67,6 +68,19 @@ class LabelCount(NamedTuple):
     name: str
     memories: int
     last_at: datetime
+
+
+def add(connection: Connection, pasts: Mapping[int, Mapping[int, Labels]]) -> None:
+    """Store new memories' labels: for each number, those that hold from each version on."""
+    rows = [
+        {"memory": number, "since_version": since, "until_version": until}
+        | {"facet": facet, "key": key, "label": label}
+        for number, past in pasts.items()
+        for since, until in zip_longest(past, list(past)[1:])
+        for (facet, key), label in past[since].items()
+    ]
+    if rows:
+        connection.execute(_INSERT, rows)
 
 
 def record(connection: Connection, steps: Iterable[tuple[Labels, Labels, Memory]]) -> None:

@@ -21,6 +21,7 @@ from sqlalchemy import (
 from openbrain.base.folding import fold
 from openbrain.domain.memory import FIELDS, Link, Memory, digest
 from openbrain.domain.selection import Selection
+from openbrain.store import past_texts
 from openbrain.store.schema import labels, memories
 from openbrain.store.selection import conditions, one_of, versions_of
 from openbrain.store.types import among, starts_with
@@ -104,7 +105,11 @@ def with_text(connection: Connection, namespace: str, text: str) -> list[Memory]
 
 def selected(connection: Connection, selection: Selection, numbers: Iterable[int]) -> list[Memory]:
     rows = connection.execute(_selected(selection), {"numbers": list(numbers)})
-    return [from_row(row) for row in rows]
+    return _whole(connection, selection, [from_row(row) for row in rows])
+
+
+def _whole(connection: Connection, selection: Selection, found: list[Memory]) -> list[Memory]:
+    return past_texts.filled_in(connection, found) if selection.known_at else found
 
 
 @lru_cache(maxsize=64)
@@ -145,7 +150,7 @@ def page(
     chosen = conditions(selection, of_few=few is not None)
     chosen += [] if few is None else [table.c.number.in_(few)]
     statement = select_from(table).where(*chosen).order_by(*order)
-    return _read(connection, statement.offset(offset).limit(limit))
+    return _whole(connection, selection, _read(connection, statement.offset(offset).limit(limit)))
 
 
 def _if_few_are_labelled(connection: Connection, selection: Selection) -> list[int] | None:

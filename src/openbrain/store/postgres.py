@@ -1,6 +1,7 @@
 """What is special to PostgreSQL."""
 
 import zlib
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
@@ -8,6 +9,7 @@ from sqlalchemy import (
     Float,
     cast,
     create_engine,
+    delete,
     func,
     literal_column,
     make_url,
@@ -18,7 +20,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from openbrain.base.errors import BrainError, SettingsError, StoreError, first_line
 from openbrain.base.extras import require_extra
 from openbrain.domain.selection import Selection
-from openbrain.store import schema
+from openbrain.store import postings, schema
 from openbrain.store.database import Connection, Database
 from openbrain.store.selection import selected_chunks
 from openbrain.store.types import Vector
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 
 _MOST_INDEXED_DIMENSIONS = 4000  # pgvector's limit for HNSW; wider vectors are scanned.
 _LARGEST_EXACT_SCAN = 20_000  # Below this an exact scan takes a few tens of milliseconds.
+_CONNECTIONS = 26  # For a server's readers, its writers and its jobs. They open when needed.
 _LOCK_NOT_AVAILABLE = "55P03"
 _INSUFFICIENT_PRIVILEGE = "42501"
 _READ_ONLY = "25006"
@@ -54,17 +57,21 @@ class PostgresDatabase(Database):
         self._lock = zlib.crc32(f"openbrain {schema_name}".encode())
         self.location = parsed.set(query={}).render_as_string(hide_password=True)
         require_extra("postgres")
+        from openbrain.store import pipeline
+
+        self._pipeline_of = pipeline.pipeline_of
         patience = {} if "connect_timeout" in parsed.query else {"connect_timeout": 10}
         self._engine = create_engine(
             parsed.set(drivername="postgresql+psycopg"),
             # A pooler gives each transaction any connection, which knows no prepared statement.
             connect_args=patience | {"prepare_threshold": None},
-            # Transactions are begun by hand, together with their settings, in one round trip.
+            # Transactions are begun by hand, together with their settings and locks.
             isolation_level="AUTOCOMMIT",
-            pool_pre_ping=True,
+            pool_size=_CONNECTIONS,
             pool_use_lifo=True,
             hide_parameters=True,
         )
+        pipeline.install(self._engine)
 
     def vector_index(self) -> "VectorIndex":
         return _IndexedVectors()
@@ -85,12 +92,16 @@ class PostgresDatabase(Database):
             connection.exec_driver_sql(f"VACUUM (ANALYZE) {tables}")
         return ["PostgreSQL's write-ahead log, replicas, and free space until it is reused"]
 
+    def is_scrub_owed(self) -> bool:
+        return False
+
     def damage(self) -> list[str]:
         """Report none: the server checks its pages as it reads them."""
         return []
 
-    def abandon_damaged_index(self, connection: Connection) -> None:
-        """Do nothing: the server's files are its administrator's to mend."""
+    def abandon_index(self, connection: Connection) -> None:
+        for name in schema.DERIVED:
+            connection.execute(delete(schema.metadata.tables[name]))
 
     def discard(self) -> None:
         with self._connection() as connection:
@@ -102,29 +113,43 @@ class PostgresDatabase(Database):
     def _begin_reading(self, connection: Connection) -> None:
         self._begin(connection, "ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
-    def _begin_writing(self, connection: Connection, patience: float, durable: bool) -> None:
+    def _begin_writing(
+        self, connection: Connection, within: Collection[str] | None, patience: float, durable: bool
+    ) -> None:
         self._begin(
             connection,
             "ISOLATION LEVEL READ COMMITTED",
             *(() if durable else ("SET LOCAL synchronous_commit = off",)),
             f"SET LOCAL lock_timeout = {max(1, round(patience * 1000))}",
-            f"SELECT pg_advisory_xact_lock({self._lock})",
         )
+        if within is None:
+            locks = [f"pg_advisory_xact_lock({self._lock})"]
+        else:
+            # In one order, so that two writers never wait for each other.
+            keys = sorted(zlib.crc32(name.encode()) >> 1 for name in within)
+            locks = [f"pg_advisory_xact_lock_shared({self._lock})"]
+            locks += [f"pg_advisory_xact_lock({self._lock >> 1}, {key})" for key in keys]
+        self._pipeline_of(connection).hold(*(f"SELECT {each}" for each in locks[:-1]))
+        connection.exec_driver_sql(f"SELECT {locks[-1]}")
 
     def _begin(self, connection: Connection, mode: str, *statements: str) -> None:
         # Settings last for one transaction, so that a pooler may share the connection.
         # The search path keeps its tail, where hosts such as Supabase put pgvector.
         search_path = f"""'"{self._schema}",' || current_setting('search_path')"""
-        connection.exec_driver_sql(
-            "; ".join(
-                (
-                    f"BEGIN {mode}",
-                    f"SELECT set_config('search_path', {search_path}, true)",
-                    "SET LOCAL jit = off",
-                    *statements,
-                )
-            )
+        self._pipeline_of(connection).hold(
+            f"BEGIN {mode}",
+            f"SELECT set_config('search_path', {search_path}, true)",
+            "SET LOCAL jit = off",
+            *statements,
         )
+
+    def _commit(self, connection: Connection) -> None:
+        if connection.in_transaction():
+            connection.exec_driver_sql("COMMIT")  # As a statement, it takes along what is held.
+            connection.commit()
+
+    def _after_upgrade(self) -> None:
+        """Do nothing: the server reuses the room by itself."""
 
     def _revision(self, connection: Connection) -> str | None:
         table = f'"{self._schema}".alembic_version'
@@ -153,7 +178,7 @@ class PostgresDatabase(Database):
         if state == _LOCK_NOT_AVAILABLE:
             return self._busy()
         if state in _CORRUPTED:
-            return self._damaged(first_line(error))
+            return self.damaged(first_line(error))
         if state == _DISK_FULL:
             advice = "Free some disk space on the server, and try again."
         elif state in (_INSUFFICIENT_PRIVILEGE, _READ_ONLY):
@@ -169,13 +194,16 @@ class _IndexedVectors:
     def nearest(
         self, connection: Connection, model: "Model", query: bytes, selection: Selection, limit: int
     ) -> dict[int, float]:
-        if model.sequence > _LARGEST_EXACT_SCAN:
+        size = sum(each.chunks for each in postings.corpora_of(connection, selection))
+        if size > _LARGEST_EXACT_SCAN:
             eligible = selected_chunks(selection).limit(_LARGEST_EXACT_SCAN).subquery()
             if connection.scalar(select(func.count()).select_from(eligible)) == _LARGEST_EXACT_SCAN:
                 # The index is searched on until enough rows have passed the filter.
-                connection.exec_driver_sql(
-                    "SET LOCAL hnsw.iterative_scan = relaxed_order; "
-                    f"SET LOCAL hnsw.ef_search = {min(2 * limit, 1000)}"
+                from openbrain.store.pipeline import pipeline_of
+
+                pipeline_of(connection).hold(
+                    "SET LOCAL hnsw.iterative_scan = relaxed_order",
+                    f"SET LOCAL hnsw.ef_search = {min(2 * limit, 1000)}",
                 )
                 found = self._ranked(connection, model, query, selection, limit, indexed=True)
                 if len(found) == limit:

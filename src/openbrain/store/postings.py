@@ -15,14 +15,14 @@ from openbrain.domain.selection import Selection
 from openbrain.store import counters
 from openbrain.store.chunks import Chunk
 from openbrain.store.schema import corpora, postings
-from openbrain.store.types import among, starts_with
+from openbrain.store.types import GarbledValueError, among, starts_with
 
 Era = Literal["current", "past"]
 
 ENTRY_FIELDS = [("chunk", "<u4"), ("count", "<u2"), ("length", "<u2")]
 _ENTRY = struct.Struct("<IHH")
 _LARGEST_FIELD = 0xFFFF
-_BLOCK = 1024  # Chunk ids per block: a capture rewrites at most 8 kB for its commonest term.
+BLOCK = 1024  # Chunk ids per block: a capture rewrites at most 8 kB for its commonest term.
 
 _IN_BLOCK = (postings.c.corpus == bindparam("of"), postings.c.block == bindparam("at"))
 _IS_ROW = (*_IN_BLOCK, postings.c.term == bindparam("word"))
@@ -57,7 +57,7 @@ class Corpus(NamedTuple):
 
 
 def corpus_id(connection: Connection, namespace: str, standing: str, era: Era) -> int:
-    for corpus in _corpora(connection, (namespace,)):
+    for corpus in corpora_in(connection, (namespace,)):
         if (corpus.standing, corpus.era) == (standing, era):
             return corpus.id
     new = Corpus(counters.take(connection, "corpus")[0], namespace, standing, era, 0, 0)
@@ -66,7 +66,7 @@ def corpus_id(connection: Connection, namespace: str, standing: str, era: Era) -
 
 
 def corpora_of(connection: Connection, selection: Selection) -> list[Corpus]:
-    found = _corpora(connection, selection.namespaces)
+    found = corpora_in(connection, selection.namespaces)
     if selection.known_at:  # A memory may have had another standing then.
         return found
     return [c for c in found if c.standing in selection.standings and c.era == "current"]
@@ -102,13 +102,15 @@ def apply(connection: Connection, removed: Sequence[Chunk], added: Sequence[Chun
     blocks: dict[tuple[int, int], tuple[list[Chunk], list[Chunk]]] = defaultdict(lambda: ([], []))
     for side, chunks in enumerate((removed, added)):
         for chunk in chunks:
-            blocks[chunk.corpus, chunk.id // _BLOCK][side].append(chunk)
+            blocks[chunk.corpus, chunk.id // BLOCK][side].append(chunk)
     for (corpus, block), (going, coming) in blocks.items():
         _rewrite_block(connection, {"of": corpus, "at": block}, going, coming)
         longer = sum(chunk.length for chunk in coming) - sum(chunk.length for chunk in going)
-        connection.execute(
-            _RESIZE, {"of": corpus, "more": len(coming) - len(going), "longer": longer}
-        )
+        resize(connection, corpus, len(coming) - len(going), longer)
+
+
+def resize(connection: Connection, corpus: int, more: int, longer: int) -> None:
+    connection.execute(_RESIZE, {"of": corpus, "more": more, "longer": longer})
 
 
 def _rewrite_block(
@@ -128,8 +130,7 @@ def _rewrite_block(
     for term in terms:
         entries = stored.get(term, b"")
         if term in thinned:
-            kept = (entry for entry in _ENTRY.iter_unpack(entries) if entry[0] not in gone)
-            entries = b"".join(_ENTRY.pack(*entry) for entry in kept)
+            entries = _without(entries, gone)
         entries += additions.get(term, b"")
         row: dict[str, object] = {**block, "word": term}
         if entries:
@@ -140,5 +141,14 @@ def _rewrite_block(
         connection.execute(statement, parameters)
 
 
-def _corpora(connection: Connection, namespaces: tuple[str, ...]) -> list[Corpus]:
+def _without(entries: bytes, chunks: set[int]) -> bytes:
+    total, excess = divmod(len(entries), _ENTRY.size)
+    if excess:
+        raise GarbledValueError("the keyword index cannot be read")
+    # Each entry as one number, whose lower half is its chunk: several times quicker than by field.
+    kept = [e for e in struct.unpack(f"<{total}Q", entries) if e & 0xFFFFFFFF not in chunks]
+    return struct.pack(f"<{len(kept)}Q", *kept)
+
+
+def corpora_in(connection: Connection, namespaces: tuple[str, ...]) -> list[Corpus]:
     return [Corpus(*row) for row in connection.execute(_CORPORA, {"namespaces": list(namespaces)})]

@@ -6,8 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Update, select, update
 
 from openbrain.domain.memory import Memory
-from openbrain.store import memories, schema
-from openbrain.store.schema import history
+from openbrain.store import history, memories, schema
 
 # What people and models have written about memories.
 _REMARKS = {
@@ -25,9 +24,7 @@ def numbers_in(connection: Connection, namespace: str) -> list[int]:
 
 def overwrite(connection: Connection, versions: Sequence[Memory]) -> None:
     """Replace every version of one memory, given oldest first. Its index is the caller's task."""
-    for each in versions:
-        is_it = (history.c.number == each.number) & (history.c.version == each.version)
-        connection.execute(update(history).where(is_it), memories.to_row(each))
+    history.overwrite(connection, versions)
     memories.replace(connection, versions[-1])
 
 

@@ -11,6 +11,8 @@ from openbrain.store.schema import corpora, runs, schedules
 
 _KEPT = timedelta(days=90)
 
+Intervals = Mapping[tuple[str, str], timedelta]  # By a routine's name and namespace.
+
 
 class Run(NamedTuple):
     namespace: str
@@ -22,18 +24,20 @@ class Run(NamedTuple):
     tokens: int
 
 
+def namespaces(connection: Connection) -> list[str]:
+    return sorted(connection.scalars(select(corpora.c.namespace).distinct()))
+
+
 def due_times(connection: Connection) -> dict[tuple[str, str], datetime]:
     return {(row.name, row.namespace): row.due_at for row in connection.execute(select(schedules))}
 
 
-def needs_attention(
-    connection: Connection, intervals: Mapping[str, timedelta], now: datetime
-) -> bool:
+def needs_attention(connection: Connection, intervals: Intervals, now: datetime) -> bool:
     return any(_states(connection, intervals, now))
 
 
 def claim(
-    connection: Connection, intervals: Mapping[str, timedelta], now: datetime, until: datetime
+    connection: Connection, intervals: Intervals, now: datetime, until: datetime
 ) -> tuple[str, str] | None:
     """Take a routine that is due, and return its name and namespace.
 
@@ -41,7 +45,7 @@ def claim(
     """
     unscheduled, due = _states(connection, intervals, now)
     for name, namespace in unscheduled:
-        schedule(connection, name, namespace, now + intervals[name])
+        schedule(connection, name, namespace, now + intervals[name, namespace])
     if due:
         schedule(connection, *due[0], until)
     return due[0] if due else None
@@ -55,7 +59,9 @@ def schedule(connection: Connection, name: str, namespace: str, due_at: datetime
 
 
 def record(connection: Connection, run: Run) -> None:
-    connection.execute(delete(runs).where(runs.c.at < run.at - _KEPT))
+    connection.execute(
+        delete(runs).where(runs.c.namespace == run.namespace, runs.c.at < run.at - _KEPT)
+    )
     connection.execute(insert(runs), {"id": counters.take(connection, "run")[0], **run._asdict()})
 
 
@@ -66,11 +72,9 @@ def recent(connection: Connection, namespace: str) -> list[Run]:
 
 
 def _states(
-    connection: Connection, intervals: Mapping[str, timedelta], now: datetime
+    connection: Connection, intervals: Intervals, now: datetime
 ) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
     times = due_times(connection)
-    namespaces = sorted(connection.scalars(select(corpora.c.namespace).distinct()))
-    wanted = [(name, namespace) for namespace in namespaces for name in intervals]
     # A time further off than two intervals was set by a clock that was wrong.
-    due = [k for k in wanted if k in times and not now < times[k] <= now + 2 * intervals[k[0]]]
-    return [key for key in wanted if key not in times], due
+    due = [k for k in intervals if k in times and not now < times[k] <= now + 2 * intervals[k]]
+    return [key for key in intervals if key not in times], due

@@ -105,6 +105,7 @@ history = Table(
     Column("change_batch", Key),
     Column("change_undoes", Key),
     *_version_columns(),
+    Column("text_edits", Text),  # If set, it takes the text's place; see past_texts.py.
     Index("history_by_memory", "number", "version", unique=True),
     Index("history_by_change", "change_id"),
     _partial("history_by_session", "change_session"),
@@ -311,6 +312,8 @@ vault_keepers = Table("vault_keepers", metadata, _key("namespace", Key), _requir
 
 # Derived: `brain reindex` rebuilds all of these. Labels and chunks belong to a range of a
 # memory's versions, so that a search of the past finds the words and tags of the past.
+
+DERIVED = ("labels", "links", "corpora", "chunks", "postings", "models", "vectors", "jobs")
 
 labels = Table(
     "labels",

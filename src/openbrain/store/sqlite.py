@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,23 +14,25 @@ from sqlalchemy import QueuePool, create_engine, event
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.pool import ConnectionPoolEntry
 
-from openbrain.base.errors import BrainError, StoreError
+from openbrain.base.errors import BrainError, DamagedError, StoreError
 from openbrain.base.files import MAKE_ROOM, PRIVATE, cause_and_cure, new_draft
 from openbrain.store.database import PATIENCE_SECONDS, Connection, Database
+from openbrain.store.schema import DERIVED
 
 if TYPE_CHECKING:
     from openbrain.store.vectors import VectorIndex
 
 DATABASE_FILE = "brain.db"
+RESCUE_FOLDER = "rescue"  # It is there from the start of a rescue to its end.
+DAMAGED_PREFIX = "damaged-"  # What that folder is then renamed to.
 
 # SQLite's own waiting backs off to 100 ms, and so starves behind a busy writer.
 _POLL_SECONDS = 0.002
+_LONG_WRITE_SECONDS, _GIVE_WAY_SECONDS = 0.03, 0.01
+_LARGEST_LOG = 4 << 20
 _SMALLEST_PAGE = 512
 _MAKE_WRITABLE = "Make the folder and its files writable."
-_START_OVER = (
-    "Close your assistants and servers, move every brain.db* file aside, then `brain restore` "
-    "your latest backup."
-)
+_RESCUE = "Run `brain rescue`, which builds a new store from all that can still be read."
 _CANNOT_WRITE = {
     sqlite3.SQLITE_FULL: MAKE_ROOM,
     sqlite3.SQLITE_IOERR: f"The disk is full or failing. {MAKE_ROOM}",
@@ -43,7 +45,6 @@ _SIGNS_OF_DAMAGE = (
     *("Could not decode to UTF-8", "unsupported file format"),
     *("no such table", "no such column", "no column named"),
 )
-_DERIVED = ("labels", "links", "corpora", "chunks", "postings", "models", "vectors", "jobs")
 
 
 class _ReadOnlyConnection(sqlite3.Connection):
@@ -55,16 +56,16 @@ class _ReadOnlyConnection(sqlite3.Connection):
 class SqliteDatabase(Database):
     kind = "sqlite"
     is_shared = False
-    cure_for_damage = (
-        f"Run `brain reindex`, which mends all but the memories. If that fails too: {_START_OVER}"
-    )
+    cure_for_damage = f"{_RESCUE} If only the index is damaged, `brain reindex` is enough."
 
     def __init__(self, home: Path) -> None:
         self._home = home
         self._vector_folder = home / "vectors"
         self._file, self._log = home / DATABASE_FILE, home / f"{DATABASE_FILE}-wal"
         self.location = str(self._file)
+        self._scrub_mark = home / "scrub-owed"
         self._opened: os.stat_result | None = None
+        self._locked_at = self._gives_way_until = 0.0
         self._engine = create_engine(
             "sqlite://",
             creator=self._connect,
@@ -83,37 +84,45 @@ class SqliteDatabase(Database):
 
     def scrub(self) -> list[str]:
         shutil.rmtree(self._vector_folder, ignore_errors=True)
-        out_of_reach = []
+        with suppress(OSError):
+            self._scrub_mark.touch()
         with self._connection() as connection:
             try:
                 connection.exec_driver_sql("VACUUM")
                 blocked = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
             except OperationalError:  # Busy, or no room for the copy that VACUUM makes.
                 blocked = True
+        set_aside = [
+            f"the damaged files that a rescue set aside in {each}"
+            for each in sorted(self._home.glob(f"{DAMAGED_PREFIX}*"))
+        ]
         if blocked:
-            out_of_reach.append(
-                "the database's log, which was busy or out of space (run `brain reindex` later)"
-            )
-        return out_of_reach
+            return [
+                *set_aside,
+                "the database's log, which was busy or out of space (run `brain reindex` later)",
+            ]
+        self._scrub_mark.unlink(missing_ok=True)
+        return set_aside
+
+    def is_scrub_owed(self) -> bool:
+        return self._scrub_mark.exists()
 
     def damage(self) -> list[str]:
         with self.reading() as connection:
             try:
                 findings = _driver_of(connection).execute("PRAGMA integrity_check(5)").fetchall()
-            except sqlite3.DatabaseError as error:
+            except (sqlite3.DatabaseError, UnicodeError) as error:
                 findings = [(str(error),)]
         return [" ".join(each.split()) for (each,) in findings if each != "ok"]
 
-    def abandon_damaged_index(self, connection: Connection) -> None:
-        """If there is damage, make the derived tables and the indexes anew.
+    def abandon_index(self, connection: Connection) -> None:
+        """Make the derived tables and the indexes anew.
 
         DROP would walk the damaged pages, so they are struck from the catalogue, and go with
         `scrub`.
         """
-        if not self.damage():
-            return
         ask = connection.exec_driver_sql
-        are_derived = f"tbl_name IN {_DERIVED} OR (type = 'index' AND sql IS NOT NULL)"
+        are_derived = f"tbl_name IN {DERIVED} OR (type = 'index' AND sql IS NOT NULL)"
         listed = ask(f"SELECT sql FROM sqlite_master WHERE {are_derived} ORDER BY type DESC")
         definitions = list(filter(None, listed.scalars()))
         version = ask("PRAGMA schema_version").scalar_one()
@@ -139,6 +148,7 @@ class SqliteDatabase(Database):
         return ScannedVectors(self._vector_folder)
 
     def _connect(self) -> sqlite3.Connection:
+        self._refuse_during_rescue()
         try:
             self._ensure_file()
             self._opened = self._opened or self._file.stat()
@@ -170,7 +180,8 @@ class SqliteDatabase(Database):
             _retry_while_busy(lambda: driver.execute("PRAGMA journal_mode = WAL"), PATIENCE_SECONDS)
             driver.executescript(
                 "PRAGMA secure_delete = ON; PRAGMA fullfsync = ON; PRAGMA cache_size = -8000;"
-                "PRAGMA journal_size_limit = 33554432; PRAGMA schema_version"  # This opens the log.
+                f"PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {_LARGEST_LOG};"
+                "PRAGMA schema_version"  # This opens the log.
             )
         except sqlite3.Error:
             driver.close()
@@ -185,7 +196,7 @@ class SqliteDatabase(Database):
         has_log = _size(self._log)  # First, as another process may be creating both.
         if self._file.exists():
             if _size(self._file) < _SMALLEST_PAGE:
-                raise StoreError(f"{self.location} has lost its contents. {_START_OVER}")
+                raise DamagedError(f"{self.location} has lost its contents. {_RESCUE}")
         elif has_log:
             raise StoreError(
                 f"{self._log} holds the latest changes to a {DATABASE_FILE} that is gone. Put that "
@@ -209,6 +220,13 @@ class SqliteDatabase(Database):
         finally:
             draft.unlink()
 
+    def _refuse_during_rescue(self) -> None:
+        if (self._home / RESCUE_FOLDER).exists():
+            raise StoreError(
+                f"A rescue of {self.location} has begun. Wait for it, or if it was interrupted, "
+                "run `brain rescue --yes` again."
+            )
+
     def _refuse_if_replaced(self) -> None:
         """Fail if the file was moved or replaced since it was opened.
 
@@ -225,8 +243,13 @@ class SqliteDatabase(Database):
     def _begin_reading(self, connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN")
 
-    def _begin_writing(self, connection: Connection, patience: float, durable: bool) -> None:
+    def _begin_writing(
+        self, connection: Connection, within: Collection[str] | None, patience: float, durable: bool
+    ) -> None:
+        self._refuse_during_rescue()
         self._refuse_if_replaced()
+        # SQLite has no queue, so one batch after another would never let a waiting writer in.
+        time.sleep(max(self._gives_way_until - time.monotonic(), 0))
         driver = _driver_of(connection)
         try:
             if isinstance(driver, _ReadOnlyConnection):
@@ -240,7 +263,35 @@ class SqliteDatabase(Database):
                 driver.execute(f"PRAGMA busy_timeout = {PATIENCE_SECONDS * 1000:.0f}")
         except sqlite3.Error as error:
             raise self._explain(error) or error from error
+        self._locked_at = time.monotonic()
         connection.begin()
+
+    def _commit(self, connection: Connection) -> None:
+        locked_at = self._locked_at
+        connection.commit()
+        if _size(self._log) > _LARGEST_LOG:
+            with suppress(sqlite3.Error, StoreError):  # The next writer tries again.
+                self._checkpoint(_driver_of(connection))
+        if (now := time.monotonic()) - locked_at > _LONG_WRITE_SECONDS:
+            self._gives_way_until = now + _GIVE_WAY_SECONDS
+
+    def _checkpoint(self, driver: sqlite3.Connection) -> None:
+        """Copy the log into the file, while another connection holds the write lock.
+
+        SQLite's own checkpoint runs after the lock is released. Before 3.51.3, a commit at that
+        instant can make it skip pages (sqlite.org/wal.html, "The WAL-Reset Bug").
+        """
+        with closing(sqlite3.connect(self.location, timeout=0, isolation_level=None)) as guard:
+            _retry_while_busy(lambda: guard.execute("BEGIN IMMEDIATE"), _GIVE_WAY_SECONDS)
+            driver.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+    def _after_upgrade(self) -> None:
+        """Give the room back, if the new format needs far less."""
+        with self._connection() as connection:
+            ask = connection.exec_driver_sql
+            free, total = (ask(f"PRAGMA {e}_count").scalar_one() for e in ("freelist", "page"))
+        if free > total / 2:
+            self.scrub()
 
     def _revision(self, connection: Connection) -> str | None:
         ask = connection.exec_driver_sql
@@ -256,10 +307,12 @@ class SqliteDatabase(Database):
             return self._busy()
         code = _primary_code(error)
         if code == sqlite3.SQLITE_CORRUPT:
-            return self._damaged(str(error))
+            return self.damaged(str(error))
         if sign := next((each for each in _SIGNS_OF_DAMAGE if each in str(error)), None):
-            return self._damaged(sign.lower())  # The rest may quote a memory.
-        if advice := _START_OVER if code == sqlite3.SQLITE_NOTADB else _CANNOT_WRITE.get(code):
+            return self.damaged(sign.lower())  # The rest may quote a memory.
+        if code == sqlite3.SQLITE_NOTADB:
+            return DamagedError(f"Cannot use {self.location}: {error}. {_RESCUE}")
+        if advice := _CANNOT_WRITE.get(code):
             return StoreError(f"Cannot use {self.location}: {error}. {advice}")
         return None
 

@@ -85,6 +85,5 @@ def remove_searches(connection: Connection, ids: Iterable[int]) -> None:
 
 def clear_searches(connection: Connection, namespace: str, before: datetime | None = None) -> int:
     statement = delete(searches).where(searches.c.namespace == namespace)
-    return connection.execute(
-        statement.where(searches.c.at < before) if before else statement
-    ).rowcount
+    statement = statement.where(searches.c.at < before) if before else statement
+    return len(connection.execute(statement.returning(searches.c.id)).all())

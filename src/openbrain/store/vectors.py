@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Protocol
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from openbrain.domain.selection import Selection
 from openbrain.store import counters
@@ -18,7 +18,7 @@ class Model(NamedTuple):
     name: str
     dimensions: int | None  # Unknown until its first vector.
     generation: str  # Changes when vectors are removed; within one, they are only appended.
-    sequence: int  # That of its latest vector.
+    sequence: int  # That of its latest vector, where that is needed: on SQLite.
 
 
 class VectorIndex(Protocol):
@@ -63,17 +63,35 @@ def of_chunks(connection: Connection, model: Model, chunks: Iterable[int]) -> di
 
 def add(connection: Connection, model: Model, new: Mapping[int, bytes]) -> None:
     """Append vectors, by chunk. `model` must have been read in this transaction."""
+    if counters.are_sequences(connection):  # The model's row would be a lock for all namespaces.
+        sequences = counters.take(connection, "vector", len(new))
+    else:
+        sequences = range(model.sequence + 1, model.sequence + len(new) + 1)
+        connection.execute(_UPDATE_MODEL, {"model": model.id, "sequence": sequences[-1]})
     rows = [
         {"model": model.id, "sequence": sequence, "chunk": chunk, "embedding": vector}
-        for sequence, (chunk, vector) in enumerate(new.items(), start=model.sequence + 1)
+        for sequence, (chunk, vector) in zip(sequences, new.items(), strict=True)
     ]
     connection.execute(_INSERT, rows)
-    grown = {"sequence": model.sequence + len(new), "dimensions": len(next(iter(new.values())))}
-    connection.execute(_UPDATE_MODEL, {"model": model.id, **grown})
+
+
+def set_dimensions(connection: Connection, model: Model, dimensions: int) -> None:
+    connection.execute(_UPDATE_MODEL, {"model": model.id, "dimensions": dimensions})
+
+
+def note_last_sequences(connection: Connection) -> None:
+    """After a restore, as the backup may be of PostgreSQL."""
+    last = select(func.max(vectors.c.sequence)).where(vectors.c.model == models.c.id)
+    is_behind = models.c.sequence < last.scalar_subquery()
+    connection.execute(update(models).where(is_behind).values(sequence=last.scalar_subquery()))
 
 
 def remove(connection: Connection, chunks: Iterable[int]) -> None:
     connection.execute(delete(vectors).where(among(vectors.c.chunk, chunks)))
+
+
+def start_generation(connection: Connection) -> None:
+    """Have every cache of vectors made anew, without those that were removed."""
     for model in all_models(connection):
         connection.execute(_UPDATE_MODEL, {"model": model.id, "generation": _generation()})
 

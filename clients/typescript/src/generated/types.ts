@@ -498,6 +498,7 @@ export type Captured = {
   masked: string[];
   pending_vectors: number;
   change: string | null;
+  spooled: boolean;
 };
 export type Twin = {
   id: string;
@@ -1587,6 +1588,8 @@ export type StoreStatus = {
   open_conflicts: number;
   vault: string | null;
   vault_problems: string[];
+  last_backup_at: string | null;
+  backup_age_hours: number | null;
 };
 export type Suggestion = {
   notices: string[];

@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections import Counter
+from functools import lru_cache
 
 from openbrain.base.masking import shapes
 from openbrain.base.masking.signs import IN_OTHER_LANGUAGES, PASSWORDS, SECRET_KEY, SIGNS, Sign
@@ -36,6 +37,9 @@ _TRIGGER_AND_LABEL = [
 _WORDS = {word for signs in SIGNS.values() for sign in signs for word in sign.words}
 _HEADINGS = {*PASSWORDS, *IN_OTHER_LANGUAGES, "pwd", "pw", "pass", "key", "token", "secret"}
 _SHORTEST_SECRET = 8
+_CUES = {*_WORDS, *(trigger for trigger, _ in _TRIGGER_AND_LABEL)}
+_LONGEST_CUE = max(map(len, _CUES))
+_BLOCK = 2048
 
 
 class Secret:
@@ -49,12 +53,13 @@ def find_secrets(text: str) -> list[Secret]:
     if len(text) < _SHORTEST_SECRET:
         return []
     lower = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
+    cues = _cues_in(lower)
     matches = [
         Secret(*match.span("secret" if "secret" in match.re.groupindex else 0), label)
-        for label in {label: None for trigger, label in _TRIGGER_AND_LABEL if trigger in lower}
+        for label in {label: None for trigger, label in _TRIGGER_AND_LABEL if trigger in cues}
         for match in re.finditer(shapes.PATTERNS[label], text, re.ASCII)
     ]
-    if places := {word: list(_places(lower, word)) for word in _WORDS if word in lower}:
+    if places := {word: cues[word] for word in _WORDS.intersection(cues)}:
         for label, signs in SIGNS.items():
             matches += [Secret(*span, label) for span in _announced(text, places, signs)]
         ends = sorted(at + len(word) for word in places.keys() & _HEADINGS for at in places[word])
@@ -66,6 +71,23 @@ def find_secrets(text: str) -> list[Secret]:
         else:
             found.append(each)
     return found
+
+
+def _cues_in(lower: str) -> dict[str, list[int]]:
+    """Where each word that may announce a secret stands."""
+    if len(lower) <= _BLOCK:
+        return _cues_in_block.__wrapped__(lower)
+    found: dict[str, list[int]] = {}
+    for start in range(0, len(lower), _BLOCK):
+        for cue, places in _cues_in_block(lower[start : start + _BLOCK + _LONGEST_CUE]).items():
+            found.setdefault(cue, []).extend(start + at for at in places)
+    return found
+
+
+@lru_cache(maxsize=1024)  # A long note is masked at each edit, and most of it stays as it was.
+def _cues_in_block(block: str) -> dict[str, list[int]]:
+    places = {cue: [e for e in _places(block, cue) if e < _BLOCK] for cue in _CUES if cue in block}
+    return {cue: own for cue, own in places.items() if own}
 
 
 def _places(text: str, word: str) -> Iterator[int]:

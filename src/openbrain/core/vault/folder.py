@@ -24,6 +24,7 @@ class Vault:
         self.namespace = namespace
         self.root = Path(folder)
         self.keeper = keeper
+        self.found_busy_at = float("-inf")  # When a refresh last gave up on the write lock.
         self.scan_lock = threading.Lock()
         self.is_behind = True
         self._home = home

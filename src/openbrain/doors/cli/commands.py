@@ -123,6 +123,8 @@ def command_for(
         with opened(namespace, vault) as (target, caller):
             if reply := dialogue(Invocation(operation, target, caller, arguments, json)):
                 show(reply, json)
+            if reply and operation.may_spool:  # An everyday write.
+                _back_up_if_overdue(target)
         if reply and (failure := reply.failure()):
             sys.exit(f"brain: {failure}")
 
@@ -140,6 +142,14 @@ def command_for(
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}
     return command
+
+
+def _back_up_if_overdue(target: "Target") -> None:
+    from openbrain.core.automatic_backups import make_up_for_the_routine
+    from openbrain.core.runtime import Runtime
+
+    if isinstance(target, Runtime):
+        make_up_for_the_routine(target)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import typer
 
 from openbrain.core.declaration import HelpGroup
-from openbrain.doors.cli import servers, service, setup, spool
+from openbrain.doors.cli import rescue, servers, service, setup, spool
 from openbrain.doors.cli.commands import JsonFlag
 
 
@@ -53,6 +53,7 @@ OWN_COMMANDS = {
         HelpGroup.SERVER,
         verbs=(service.install, service.uninstall, service.status),
     ),
+    "rescue": Command(rescue.rescue, HelpGroup.DATA),
     "spool": Command(spool.spool, HelpGroup.SERVER),
     "slack": Command(servers.slack, HelpGroup.SERVER),
     "nats": Command(servers.nats, HelpGroup.SERVER),

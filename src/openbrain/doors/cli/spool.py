@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from openbrain.base.paths import find_home
-from openbrain.base.spool import FOLDER, SLACK, Spool
+from openbrain.base.spool import CAPTURES, FOLDER, SLACK, Spool
 from openbrain.core.reply import Reply
 from openbrain.domain.settings import load_settings
 from openbrain.doors.cli.commands import JsonFlag, show
@@ -28,14 +28,14 @@ def spool(
     """Count the writes that wait on this machine. The next command sends them."""
     settings = load_settings(home := find_home())
     own = Spool(str(home), settings.url, settings.token)
-    both = own, Spool(str(home), door=SLACK)
-    for each in both if retry else ():
+    every = own, Spool(str(home), door=SLACK), Spool(str(home), door=CAPTURES)
+    for each in every if retry else ():
         each.retry_refused()
     if adopt:
         own.adopt()
     found = Waiting(
-        waiting=sum(len(each.waiting()) for each in both),
-        refused=sum(len(each.refused()) for each in both),
+        waiting=sum(len(each.waiting()) for each in every),
+        refused=sum(len(each.refused()) for each in every),
         of_other_tokens=len(own.of_other_tokens()),
         folder=str(home / FOLDER),
     )

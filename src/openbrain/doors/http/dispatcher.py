@@ -1,5 +1,6 @@
 """From a request that has passed the gate to a call of an operation, and its metrics."""
 
+import threading
 import time
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -42,7 +43,8 @@ REMOTE = {name: each for name, each in OPERATIONS.items() if not each.local_only
 
 # How the clients of rodaddy/open-brain name a namespace, on any route.
 _ACT_AS, _ACT_AS_SHARED = "x-namespace", "shared-kb"
-_THREADS = 8  # More would only queue for the cores and the write lock.
+# Calls at once. Writers have their own, so that those who wait for a lock never stop a read.
+_READERS, _WRITERS = 8, 16
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 
 Answer = TypeVar("Answer")
@@ -51,7 +53,8 @@ Answer = TypeVar("Answer")
 class Dispatcher:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
-        self._threads = anyio.CapacityLimiter(_THREADS)
+        self._threads = anyio.CapacityLimiter(runtime.settings.server.capacity + _READERS)
+        self._readers, self._writers = map(threading.Semaphore, (_READERS, _WRITERS))
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._calls = Counter(
@@ -112,7 +115,8 @@ class Dispatcher:
             )
         started, outcome = time.perf_counter(), "internal"
         try:
-            reply: Reply = REMOTE[name].run(self.runtime, caller, arguments)
+            with self._readers if REMOTE[name].read_only else self._writers:
+                reply: Reply = REMOTE[name].run(self.runtime, caller, arguments)
             outcome = "ok"
         except BrainError as error:
             outcome = error.code

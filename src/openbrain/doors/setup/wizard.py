@@ -156,7 +156,7 @@ class Setup:
             named_vault(folder) or (attached.root if attached else Path.home() / "brain")
         ).resolve()
         vaults.check_attachable(namespace, root)
-        if attached or not _has_files(root):
+        if attached or self._is_new(root):
             return root
         layout = Layout(root)
         is_marked = adopt or any((root / name).exists() for name in (CONFIG_FILE, ".obsidian"))
@@ -173,6 +173,9 @@ class Setup:
                 "add --adopt."
             )
         return root
+
+    def _is_new(self, root: Path) -> bool:
+        return str(root) in self._owed("vault") or not _has_files(root)
 
     def _program(self) -> list[str]:
         if not program.is_throwaway():
@@ -194,7 +197,7 @@ class Setup:
         return {"OPENBRAIN_HOME": str(self.home)} | pinned
 
     def _prepare(self, root: Path | None) -> None:
-        is_new = root is not None and not _has_files(root)
+        is_new = root is not None and self._is_new(root)
         if self.dry_run:
             self._note(
                 "vault",
@@ -213,13 +216,13 @@ class Setup:
             brain = opened.acting_as(progress=self.progress, vault=None)
             if root:
                 was_attached = brain.vault().folder is not None
-                if is_new and not was_attached:
+                if is_new and (self._owed("vault") or not was_attached):
+                    self._owe("vault", [str(root)])
                     root.mkdir(parents=True, exist_ok=True)
-                status = (
-                    brain.vault_init(root)
-                    if is_new and not was_attached
-                    else brain.vault_attach(root)
-                )
+                    status = brain.vault_init(root)
+                    self._owe("vault", None)
+                else:
+                    status = brain.vault_attach(root)
                 self._note(
                     "vault",
                     "kept" if was_attached else "done",
@@ -269,6 +272,7 @@ class Setup:
                     "written": fingerprint(bytes_of(path)),
                 }
             write_private(str(self.home / JOURNAL), journal)
+        self._owe(client.name, None)
         self._note(client.name, self._outcome(bool(paths)), "; ".join(parts))
 
     def _set_hooks(
@@ -284,10 +288,14 @@ class Setup:
             return []
         before, answers = connecting.installed_choices(changes, client), self._answers()
         offered = answers.get("offered", _HAD_HOOKS_FIRST)
-        if not (was_connected and client.name in offered):
+        if is_first := not (was_connected and client.name in offered):
             before |= {"hooks", "record"} if answers.get("record") else {"hooks"}
-            self._remember(offered=sorted({*offered, client.name}))
+        before |= set(self._owed(client.name))
         chosen = {e for e in CHOICES if (e in before if choices.get(e) is None else choices[e])}
+        if chosen != connecting.installed_choices(changes, client):
+            self._owe(client.name, sorted(chosen))
+        if is_first:
+            self._remember(offered=sorted({*offered, client.name}))
         is_changed = connecting.set_hooks(changes, client, launch, chosen)
         notices = self.report.notices
         if is_changed and chosen and client.name == "codex":
@@ -319,6 +327,8 @@ class Setup:
             f"one knows what happened? They {where}, "
             "with secrets masked and <private>…</private> left out."
         )
+        for each in able if answer else ():
+            self._owe(each.name, [*self._owed(each.name), "record"])
         self._remember(record=answer)
         return answer or None  # A no is about these alone: others may record already.
 
@@ -356,6 +366,18 @@ class Setup:
     def _remember(self, **answers: Any) -> None:
         if not self.dry_run:
             write_private(str(self.home / _ANSWERS), self._answers() | answers)
+
+    def _owed(self, step: str) -> list[str]:
+        return list(self._answers().get("owed", {}).get(step, ()))
+
+    def _owe(self, step: str, parts: list[str] | None) -> None:
+        """Note what a step is about to do, or with None that it is done.
+
+        Otherwise a set-up that was killed would look like one that the user has since trimmed.
+        """
+        owed = {name: own for name, own in self._answers().get("owed", {}).items() if name != step}
+        if parts or self._owed(step):
+            self._remember(owed=owed | {step: parts} if parts else owed)
 
     def _journal(self) -> dict[str, Any]:
         """By file: its backup, what we last wrote, and whether only we have changed it since."""

@@ -17,7 +17,7 @@ from openbrain.store import credentials
 from openbrain.store.credentials import Credential as Credential
 from openbrain.store.credentials import Kind as Kind
 from openbrain.store.credentials import User
-from openbrain.store.database import Connection
+from openbrain.store.database import ACCESS, Connection
 
 if TYPE_CHECKING:
     from argon2 import PasswordHasher
@@ -93,7 +93,7 @@ def check_password(runtime: Runtime, name: str, password: str) -> User:
     from argon2.exceptions import Argon2Error, InvalidHashError
 
     now, name = runtime.clock(), "".join(filter(str.isprintable, name))[:200]
-    with runtime.database.writing(durable=False) as connection:
+    with runtime.database.writing(ACCESS, durable=False) as connection:
         user = credentials.user_called(connection, name)
         account = digest_of(user.name if user else name.strip().casefold())
         failed, last = credentials.failures(connection, account) or (0, now)
@@ -113,7 +113,7 @@ def check_password(runtime: Runtime, name: str, password: str) -> User:
             )
             and user
         ):
-            with runtime.database.writing(durable=False) as connection:
+            with runtime.database.writing(ACCESS, durable=False) as connection:
                 reset_failed_attempts(connection, user, now)
             return user
     raise NotSignedInError("The name or the password is wrong. An admin can set a new one.")

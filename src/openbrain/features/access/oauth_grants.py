@@ -10,6 +10,7 @@ from openbrain.core.runtime import Runtime
 from openbrain.features.access.authentication import digest_of, issue
 from openbrain.store import credentials, trail
 from openbrain.store.credentials import Credential
+from openbrain.store.database import ACCESS
 
 _CODE_LASTS = timedelta(minutes=5)
 _ACCESS_LASTS = timedelta(hours=1)
@@ -28,7 +29,7 @@ def register(runtime: Runtime, id: str, registration: dict[str, Any]) -> None:
 
     Its secret is kept as it is: anyone can get one, and it opens nothing without a consent.
     """
-    with runtime.database.writing() as connection:
+    with runtime.database.writing(ACCESS) as connection:
         credentials.add_client(connection, id, registration, runtime.clock(), _MOST_UNUSED_CLIENTS)
 
 
@@ -54,7 +55,7 @@ def consent(
         "details": details,
         "expires_at": now + _CODE_LASTS,
     }
-    with runtime.database.writing() as connection:
+    with runtime.database.writing(ACCESS) as connection:
         credentials.mark_client_used(connection, request["client_id"])
         code, made = issue(connection, "code", now, **who | own)
         trail.append(
@@ -79,7 +80,7 @@ def exchange(runtime: Runtime, secret: str) -> Pair | None:
     Each works once. A second use is theft, and ends the whole grant.
     """
     now = runtime.clock()
-    with runtime.database.writing() as connection:
+    with runtime.database.writing(ACCESS) as connection:
         old = credentials.with_digest(connection, digest_of(secret))
         if not (old and old.is_live(now)):
             if old:
@@ -105,6 +106,6 @@ def exchange(runtime: Runtime, secret: str) -> Pair | None:
 
 
 def revoke(runtime: Runtime, secret: str) -> None:
-    with runtime.database.writing() as connection:
+    with runtime.database.writing(ACCESS) as connection:
         if found := credentials.with_digest(connection, digest_of(secret)):
             credentials.end(connection, found.id, runtime.clock())

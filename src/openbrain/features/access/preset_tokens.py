@@ -13,6 +13,7 @@ from openbrain.domain.settings import NAMESPACE_PATTERN
 from openbrain.features.access.authentication import digest_of
 from openbrain.store import credentials
 from openbrain.store.credentials import Credential
+from openbrain.store.database import ACCESS
 
 _SHORTEST = 16
 _VARIABLE, _HOLDERS = "variable", "held_by"  # In a credential's details.
@@ -46,7 +47,7 @@ def adopt_presets(runtime: Runtime, command: str = "serve") -> None:
         raise SettingsError(
             f"An AUTH_TOKEN_ variable is named after {shared!r}, which everyone reads. Rename it."
         )
-    with runtime.database.writing() as connection:
+    with runtime.database.writing(ACCESS) as connection:
         for old in credentials.of_kinds(connection, "token"):
             if command in _holders(old) and old.digest not in wanted:
                 others = sorted(_holders(old) - {command})

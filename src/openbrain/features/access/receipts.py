@@ -12,6 +12,6 @@ def claim_once(runtime: Runtime, caller: Caller, action: str) -> None:
     So of several processes that hear the same request, only one acts on it.
     """
     context = Context.of(runtime, caller, logged_as=action)
-    with runtime.database.writing() as connection:
+    with context.writing() as connection:
         trail.refuse_repeat(context, connection)
         trail.log(context, connection, "ok")

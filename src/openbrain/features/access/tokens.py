@@ -19,7 +19,7 @@ from openbrain.features.access.authentication import issue, parent_id
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.store import credentials
 from openbrain.store.credentials import Credential
-from openbrain.store.database import Connection
+from openbrain.store.database import ACCESS, Connection
 
 Label = Annotated[str, Field(pattern=NAMESPACE_PATTERN)]
 _SHORTEST_ID = 8
@@ -81,7 +81,7 @@ def token_create(
         raise InvalidInputError(
             f"{expires!r} is in the past. Write it as 'in 90 days' or as a date."
         )
-    with context.runtime.database.writing() as connection:
+    with context.runtime.database.writing(ACCESS) as connection:
         if any(
             e.name == name and e.is_live(context.now)
             for e in credentials.of_kinds(connection, "token")
@@ -130,7 +130,7 @@ def token_list(context: Context, *, limit: Limit = 100, offset: Offset = 0) -> T
 def token_revoke(context: Context, token: Annotated[Id, "Its name or id."]) -> Revoked:
     """End a token, with the apps that it has connected; or end one app."""
     wanted = str(token)
-    with context.runtime.database.writing() as connection:
+    with context.runtime.database.writing(ACCESS) as connection:
         live = [each for each in _visible(context, connection) if each.is_live(context.now)]
         fitting = [
             e
@@ -163,7 +163,7 @@ def whoami(context: Context) -> Identity:
 
 def first_token(runtime: Runtime) -> str | None:
     """Make an admin's token if nobody else can get in. Servers starting together make one."""
-    with runtime.database.writing() as connection:
+    with runtime.database.writing(ACCESS) as connection:
         if credentials.of_kinds(connection, "token") or credentials.all_users(connection):
             return None
         space = runtime.settings.namespace

@@ -22,7 +22,7 @@ from openbrain.features.access.tokens import Label, check_role_in_namespace
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.store import credentials, memories
 from openbrain.store.credentials import User
-from openbrain.store.database import Connection
+from openbrain.store.database import ACCESS, Connection
 
 _SHORTEST_PASSWORD, _LONGEST_PASSWORD = 10, 1000
 
@@ -66,7 +66,7 @@ def user_create(
         created_at=context.now,
     )
     check_role_in_namespace(context, role, user.namespace)
-    with context.runtime.database.writing() as connection:
+    with context.runtime.database.writing(ACCESS) as connection:
         for taken in filter(None, (user.name, user.email)):
             if credentials.user_called(connection, taken):
                 raise ConflictError(f"{taken!r} is a user already. Choose another.")
@@ -109,7 +109,7 @@ def user_password(
     if not context.principal.has(Right.ADMIN):
         check_password(context.runtime, name, current or "")
     hashed = hash_password(password)
-    with context.runtime.database.writing() as connection:
+    with context.runtime.database.writing(ACCESS) as connection:
         old = _user(connection, name)
         credentials.put_user(connection, user := replace(old, password_hash=hashed))
         if old.password_hash:
@@ -121,7 +121,7 @@ def user_password(
 @operation(Right.ADMIN, destructive=True, commands=("user remove",))
 def user_remove(context: Context, name: Who) -> UserChanged:
     """Remove a user, and end their sessions, apps and tokens. Their memories stay."""
-    with context.runtime.database.writing() as connection:
+    with context.runtime.database.writing(ACCESS) as connection:
         user = _user(connection, name)
         credentials.remove_user(connection, user.name)
         credentials.end(connection, parent_id(user.name), context.now)

@@ -7,6 +7,7 @@ from openbrain.core.context import OWNER
 from openbrain.core.runtime import Runtime
 from openbrain.features.access.authentication import Credential, authenticate, inherited, issue
 from openbrain.store import credentials
+from openbrain.store.database import ACCESS
 
 SESSION_LASTS = timedelta(days=30)
 _LINK_LASTS = timedelta(minutes=10)
@@ -20,7 +21,7 @@ def sign_in_link(runtime: Runtime) -> str:
         "namespace": runtime.settings.namespace,
         "is_person": True,
     }
-    with runtime.database.writing() as connection:
+    with runtime.database.writing(ACCESS) as connection:
         return issue(connection, "link", now, **own, expires_at=now + _LINK_LASTS)[0]
 
 
@@ -36,10 +37,10 @@ def session_for_key(runtime: Runtime, key: str) -> str:
 def start_session(runtime: Runtime, who: dict[str, Any]) -> str:
     now = runtime.clock()
     until = min(filter(None, (who.get("expires_at"), now + SESSION_LASTS)))
-    with runtime.database.writing() as connection:
+    with runtime.database.writing(ACCESS) as connection:
         return issue(connection, "session", now, **who | {"expires_at": until})[0]
 
 
 def end_session(runtime: Runtime, session: Credential) -> None:
-    with runtime.database.writing() as connection:
+    with runtime.database.writing(ACCESS) as connection:
         credentials.end(connection, session.id, runtime.clock())

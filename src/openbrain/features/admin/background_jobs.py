@@ -57,6 +57,10 @@ class WorkDone(JobsRun):
     followed_up: int
     runs: list[RunView]
 
+    def failure(self) -> str | None:
+        """A script that relies on a backup must hear that there is none."""
+        return next((each.error for each in self.runs if each.name == "backup"), None)
+
 
 def is_reachable(runtime: Runtime) -> bool:
     try:
@@ -93,7 +97,9 @@ def jobs(context: Context) -> Jobs:
             Scheduled(
                 name=name,
                 every_days=round(each.every / timedelta(days=1), 2),
-                next_at=due.get((name, context.namespace)),
+                next_at=due.get(
+                    (name, routines.scheduled_in(context.runtime, name, context.namespace))
+                ),
             )
             for name, each in routines.ROUTINES.items()
         ],
@@ -130,5 +136,5 @@ def jobs_run(
         ran = [routines.run_routine(runtime, name, context.namespace)]
     else:
         ran = list(iter(lambda: routines.run_due_routine(runtime), None))
-    own = [RunView(**each._asdict()) for each in ran if each.namespace in context.readable]
+    own = [RunView(**each._asdict()) for each in ran if name or each.namespace in context.readable]
     return WorkDone(**dict(embedded), followed_up=followed, runs=own)

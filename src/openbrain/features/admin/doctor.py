@@ -6,12 +6,13 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import timedelta
 from typing import Annotated
 
 from openbrain.base.errors import BrainError, StoreBusyError, StoreError, VaultError
-from openbrain.base.spool import SLACK, Spool
+from openbrain.base.spool import CAPTURES, SLACK, Spool
 from openbrain.base.wording import count
-from openbrain.core import routines
+from openbrain.core import automatic_backups, routines
 from openbrain.core.catching_up import catch_up
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
@@ -77,8 +78,8 @@ def doctor(
             repairs.append(lambda: mask_stored(context))  # It has no undo, so only by name.
         for repair in repairs:
             _try(context, repair)
-        before, found = len(found), _findings(context) if repairs else found
-        fixed = max(before - len(found), 0)
+        before, found = len(_problems(found)), _findings(context) if repairs else found
+        fixed = max(before - len(_problems(found)), 0)
     return _health(found, rule, fixed, offset, limit)
 
 
@@ -89,6 +90,10 @@ def vault_check(context: Context, *, limit: Limit = 50, offset: Offset = 0) -> H
     if not context.vault:
         context.notice("No vault is attached, so there is nothing to check.")
     return _health(found, None, 0, offset, limit)
+
+
+def _problems(found: list[Finding]) -> list[Finding]:
+    return [each for each in found if (each.rule, each.severity) != ("backup", "info")]
 
 
 def _health(found: list[Finding], rule: str | None, fixed: int, offset: int, limit: int) -> Health:
@@ -116,7 +121,12 @@ def _findings(context: Context) -> list[Finding]:
     if damage := database.damage():  # The other checks would stumble over it.
         message = f"The database is damaged: {damage[0][:200]}. {database.cure_for_damage}"
         return [Finding("error", "database", message, repair=lambda: reindex.function(context))]
-    found = [*_check_disk(context), *_check_store(context), *_check_models(context)]
+    found = [
+        *_check_disk(context),
+        *_check_store(context),
+        *_check_backups(context),
+        *_check_models(context),
+    ]
     if vault := context.vault:
         try:
             refresh(context.runtime, vault)
@@ -138,7 +148,7 @@ def _check_disk(context: Context) -> Iterator[Finding]:
     """Report a full or read-only disk. Reading still works there, so no other check sees it."""
     runtime = context.runtime
     try:
-        with suppress(StoreBusyError), runtime.database.writing(patience=0):
+        with suppress(StoreBusyError), runtime.database.writing((), patience=0):
             pass
     except StoreError as error:
         yield Finding("error", "disk", f"Nothing can be saved. {error}")
@@ -161,13 +171,29 @@ def _check_store(context: Context) -> Iterator[Finding]:
         if error:
             yield Finding("warning", "jobs", f"The last {name} job failed: {error}")
     home = str(runtime.home)
-    if refused := Spool(home).refused() + Spool(home, door=SLACK).refused():
+    spools = Spool(home), Spool(home, door=SLACK), Spool(home, door=CAPTURES)
+    if refused := [file for each in spools for file in each.refused()]:
         message = f"{count(len(refused), 'spooled write')} had to be set aside; see `brain spool`."
         yield Finding("warning", "spool", message)
     with suppress(OSError):
         if sys.platform != "win32" and runtime.home.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
             message = f"Other users can look into {runtime.home}. Give it the mode 700."
             yield Finding("warning", "home-mode", message, repair=lambda: runtime.home.chmod(0o700))
+
+
+def _check_backups(context: Context) -> Iterator[Finding]:
+    runtime, age = context.runtime, "There is no automatic backup yet."
+    if made := automatic_backups.listed(runtime.home, context.settings):
+        hours = max((context.now - made[0].at) // timedelta(hours=1), 0)
+        old = count(hours // 24, "day") if hours >= 48 else count(hours, "hour")
+        age = f"The last backup is {old} old: {made[0].path}."
+    if automatic_backups.is_overdue(runtime, 2 * automatic_backups.EVERY):
+        message = f"{age} Run `brain jobs run backup`."
+        yield Finding(
+            "warning", "backup", message, repair=lambda: automatic_backups.back_up(runtime)
+        )
+    elif made:
+        yield Finding("info", "backup", age)
 
 
 def _check_models(context: Context) -> Iterator[Finding]:
@@ -181,7 +207,7 @@ def _check_models(context: Context) -> Iterator[Finding]:
         yield Finding("warning", "models", message, repair=lambda: models_fetch.function(context))
     elif embedder:
         try:
-            context.embedding.query_vector("Is it working?", None)
+            context.embedding.query_vector("Is it working?", None, is_awaited=False)
         except BrainError as error:
             yield Finding("error", "models", str(error))
     with context.reading() as connection:

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.base.wording import count
+from openbrain.core import automatic_backups
 from openbrain.core.context import Context
 from openbrain.core.routines import routine
 from openbrain.core.writer import writing
@@ -21,9 +22,15 @@ from openbrain.store import memories, pages, usage
 from openbrain.store.database import Connection
 
 _DAY, _WEEK = timedelta(days=1), timedelta(days=7)
-_BATCH = 500
+_BATCH = 200
 _VITAL = 5
 _COLD_KINDS = ("note", "reference", "question")
+
+
+@routine("backup", automatic_backups.EVERY, for_store_if=automatic_backups.is_on)
+def _back_up(context: Context) -> str:
+    made = automatic_backups.back_up(context.runtime)
+    return f"wrote {made.name}" if made else "nothing has changed since the last backup"
 
 
 @routine("audit", _DAY)
@@ -94,24 +101,26 @@ def _archive_what_has_gone_cold(context: Context) -> str:
 @routine("retention", _DAY)
 def _erase_what_has_expired(context: Context) -> str:
     settings = context.settings.upkeep
-    turns: list[Memory] = []
-    searches = 0
-    with writing(context, "expire", embed=False) as writer:
-        connection = writer.connection
-        if days := settings.keep_turns_for:
-            raw = replace(
-                everything((context.namespace,)),
-                standings=("raw",),
-                episodes=False,
-                untouched_since=context.now - timedelta(days=days),
-            )
-            if turns := memories.selected(connection, raw, memories.numbers(connection, raw)):
-                erase_with_episodes(writer, context.namespace, turns, remember=False)
-        if days := settings.keep_searches_for:
-            searches = usage.clear_searches(
-                connection, context.namespace, context.now - timedelta(days=days)
-            )
-    return f"erased {count(len(turns), 'turn')} and {count(searches, 'search')}"
+    turns = searches = 0
+    if days := settings.keep_turns_for:
+        raw = replace(
+            everything((context.namespace,)),
+            standings=("raw",),
+            episodes=False,
+            untouched_since=context.now - timedelta(days=days),
+        )
+        with context.reading() as connection:
+            numbers = memories.numbers(connection, raw)
+        for start in range(0, len(numbers), _BATCH):
+            with writing(context, "expire", embed=False, alone=True) as writer:
+                going = memories.selected(writer.connection, raw, numbers[start : start + _BATCH])
+                erase_with_episodes(writer, context.namespace, going, remember=False)
+                turns += len(going)
+    if days := settings.keep_searches_for:
+        with context.writing() as connection:
+            before = context.now - timedelta(days=days)
+            searches = usage.clear_searches(connection, context.namespace, before)
+    return f"erased {count(turns, 'turn')} and {count(searches, 'search')}"
 
 
 def _has_lost_a_source(connection: Connection, page: pages.WikiPage) -> bool:

@@ -1,8 +1,9 @@
 """How much a store holds, and whether it is well."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from openbrain.core import automatic_backups
 from openbrain.core.catching_up import still_waiting
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
@@ -16,6 +17,7 @@ from openbrain.features.notes.vault_git import vault_problems
 from openbrain.store import judgements, memories
 
 _MOST_LISTED = 25
+_HOUR = timedelta(hours=1)
 
 
 class StoreStatus(Reply):
@@ -38,6 +40,8 @@ class StoreStatus(Reply):
     open_conflicts: int
     vault: str | None
     vault_problems: list[str]
+    last_backup_at: datetime | None  # Of the automatic ones.
+    backup_age_hours: float | None
 
 
 @operation(
@@ -76,6 +80,8 @@ def status(context: Context) -> StoreStatus:
             context.notice(f"by_{field} lists the {_MOST_LISTED} largest of {len(counts):,}.")
     if backlog.waiting:
         context.notice(still_waiting(backlog.waiting, backlog.error or "Run `brain jobs run`."))
+    made = automatic_backups.listed(context.runtime.home, context.settings)
+    age = context.now - made[0].at if made else None
     return StoreStatus(
         memories=sum(by_status.get(each, 0) for each in undeleted.statuses),
         by_status=by_status,
@@ -96,4 +102,6 @@ def status(context: Context) -> StoreStatus:
         open_conflicts=len(conflicts),
         vault=vault,
         vault_problems=vault_problems(context),
+        last_backup_at=made[0].at if made else None,
+        backup_age_hours=None if age is None else round(max(age / _HOUR, 0), 1),
     )

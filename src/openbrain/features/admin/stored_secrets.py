@@ -14,6 +14,7 @@ from openbrain.base.wording import count
 from openbrain.core.catching_up import catch_up
 from openbrain.core.context import Context
 from openbrain.core.indexing import Indexer
+from openbrain.core.outline import outline_of
 from openbrain.core.secrets import masked_by
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.details import IN_DATABASE_ONLY, approved, is_approved
@@ -89,7 +90,7 @@ def mask_stored(context: Context) -> None:
     store_what_waits(context)
     with context.reading() as connection:  # Other writers need not wait while all is read.
         numbers = [each.clear[-1].number for each in _exposed(context, connection)]
-    with writing(context, "mask") as writer:
+    with writing(context, "mask", alone=True) as writer:
         connection = writer.connection
         exposed = list(_exposed(context, connection, numbers))
         masker = _Thorough({value for each in exposed for value in each.values})
@@ -161,7 +162,7 @@ def _overwrite(context: Context, writer: Writer, lives: list[list[Memory]]) -> N
     for life in lives:
         rewriting.overwrite(connection, life)
         # One indexer would take these for neighbours in their conversation.
-        added = Indexer(connection).replay([life])
+        added = Indexer(connection).add([life[-1]], [outline_of(life)])
         owners = {chunk.id: context.namespace for chunk in added}
         context.embedding.enqueue(connection, owners, writer.now)
     latest = [life[-1] for life in lives]

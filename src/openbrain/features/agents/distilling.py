@@ -7,6 +7,7 @@ promotes what a rule in the settings allows; the rest waits for a person.
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -20,6 +21,7 @@ from openbrain.core.principal import Right
 from openbrain.core.replay import replay
 from openbrain.core.reply import Reply
 from openbrain.core.routines import routine
+from openbrain.core.secrets import Masked, Secrets
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.memory import CITES, Link, Memory, digest, new_id
 from openbrain.domain.selection import Selection
@@ -33,7 +35,8 @@ from openbrain.features.agents.extraction import Extracted, extract
 from openbrain.features.agents.promoting import promote_by_rule
 from openbrain.features.common.neighbours import alike
 from openbrain.language.restating import restates
-from openbrain.store import counters, erasure, memories
+from openbrain.store import distilled, erasure, memories
+from openbrain.store.database import Connection
 
 _BATCH = 200
 _MOST_CITED = 20
@@ -80,13 +83,11 @@ def _waiting(context: Context) -> Selection:
 
 
 def _distil_batch(context: Context, tally: Counter[str]) -> int:
-    """Distil the next turns, and return how many. What was said under a scope is left out."""
-    mark = f"distilled {context.namespace}"
-    raw = Selection(namespaces=(context.namespace,), standings=("raw",), kinds=("turn", "event"))
+    """Distil the next turns, and return how many."""
     sessions = defaultdict(list)
     with context.reading() as connection:
-        start = counters.read(connection, mark)
-        turns = memories.following(connection, raw, start, _BATCH)
+        start = distilled.mark(connection, context.namespace)
+        turns = memories.following(connection, distilled.readable(context.namespace), start, _BATCH)
         for turn in turns:
             sessions[turn.project, turn.session].append(turn)
         openings = [(memories.around(connection, own[0], 1)[0], own) for own in sessions.values()]
@@ -97,23 +98,49 @@ def _distil_batch(context: Context, tally: Counter[str]) -> int:
         for earlier, own in openings
         for each in extract(context, own, None if earlier == own[0] else earlier)
     ]
+    statements = Statements(context, found)
     with writing(context, "distil", embed=False) as writer:
-        if counters.read(writer.connection, mark) == start:  # Else another process was quicker.
-            counters.take(writer.connection, mark, turns[-1].number - start)
-            for each in found:
-                writer.start_change()
-                tally[store_statement(context, writer, each)] += 1
+        if distilled.mark(writer.connection, context.namespace) == start:  # Or another was quicker.
+            distilled.advance(writer.connection, context.namespace, turns[-1].number)
+            tally.update(statements.store(writer, as_one_change=False))
     return len(turns)
 
 
-def store_statement(context: Context, writer: Writer, found: Extracted) -> str:
-    """Make it a candidate, or count it towards one; returns the field of `Distilled` for that."""
-    draft = writer.secrets.mask(_candidate(context, found))
+class Statements:
+    """Statements on their way to be candidates.
+
+    What each restates is searched for beforehand, so that other writers need not wait for that.
+    """
+
+    def __init__(self, context: Context, found: Sequence[Extracted]) -> None:
+        self._context, secrets = context, Secrets(context)
+        drafts = [secrets.mask(_candidate(context, each)) for each in found]
+        with context.reading() as connection:
+            self._drafts = [(each, _restated(context, connection, each)) for each in drafts]
+        secrets.report()
+
+    def store(self, writer: Writer, *, as_one_change: bool) -> Counter[str]:
+        """Make each a candidate, or count it towards one; tallies by the fields of `Distilled`."""
+        tally: Counter[str] = Counter()
+        made: list[Memory] = []  # No search has seen these.
+        for draft, known in self._drafts:
+            if not as_one_change:
+                writer.start_change()
+            fresh = (e for e in made if e.project == draft.project and restates(draft.text, e.text))
+            outcome = _store(self._context, writer, draft, known or next(fresh, None))
+            tally[outcome] += 1
+            if outcome == "candidates":
+                made.append(draft)
+        return tally
+
+
+def _store(context: Context, writer: Writer, draft: Masked, restated: Memory | None) -> str:
     connection, namespaces = writer.connection, (context.namespace,)
     if erasure.purged_texts(connection, context.namespace, [draft.text]):
         return "known"
     same = memories.having(connection, namespaces, "idempotency_key", [draft.idempotency_key])
-    existing = next(iter(same), None) or _find_paraphrase(context, writer, draft)
+    like = memories.having(connection, namespaces, "id", [restated.id]) if restated else []
+    existing = next(iter(same + like), None)
     if existing and existing.status == "superseded":  # What was given up has been decided again.
         writer.update(existing, replace(existing, idempotency_key=None))
         existing = None
@@ -138,7 +165,7 @@ def store_statement(context: Context, writer: Writer, found: Extracted) -> str:
     return "repeated" if same else "merged"
 
 
-def _find_paraphrase(context: Context, writer: Writer, draft: Memory) -> Memory | None:
+def _restated(context: Context, connection: Connection, draft: Memory) -> Memory | None:
     """A memory or a candidate that the draft restates.
 
     It compares words and not vectors, to which "use Postgres" and "use SQLite" are nearly the same.
@@ -150,7 +177,7 @@ def _find_paraphrase(context: Context, writer: Writer, draft: Memory) -> Memory 
         namespaces=(context.namespace,), project=draft.project, strict=not draft.project
     )
     for among in (kept, candidates):
-        for each in alike(context, writer.connection, draft, None, among, _NEIGHBOURS):
+        for each in alike(context, connection, draft, None, among, _NEIGHBOURS):
             if restates(draft.text, each.memory.text):
                 return each.memory
     return None

@@ -1,6 +1,5 @@
 """Taking an assistant's answers to a batch of upkeep: all of them, or none."""
 
-from collections import Counter
 from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 
@@ -17,7 +16,7 @@ from openbrain.core.writer import Writer, writing
 from openbrain.domain.episodes import SUMMARY, feeds_an_episode
 from openbrain.domain.fields import Id, Name, Names, Tags, Text, Title, Word, as_list
 from openbrain.domain.memory import CITES, Link, Memory, new_id
-from openbrain.features.agents.distilling import store_statement
+from openbrain.features.agents.distilling import Statements
 from openbrain.features.agents.extraction import Extracted
 from openbrain.features.common.lookup import find, find_to_change
 from openbrain.features.knowledge import prose
@@ -27,6 +26,7 @@ from openbrain.features.knowledge.wiki_sources import Subject
 from openbrain.features.memories.inferring import corrected, open_fields_of
 from openbrain.language.statements import StatementKind
 from openbrain.models.reader import KINDS
+from openbrain.store.database import Connection
 
 _LONGEST_SUMMARY = 1500
 
@@ -93,10 +93,15 @@ def tidy_apply(
     context = context.reading_only(context.namespace)
     settlement = Settlement(context, conflicts or [])
     drafts = [drafted_page(context, _subject(context, e.id), e.draft) for e in pages or ()]
+    with context.reading() as connection:
+        proposed = [_proposed(context, connection, each) for each in candidates or ()]
+    statements = Statements(context, proposed)
     with writing(context, "tidy") as writer:
         for summary in summaries or ():
             _sum_up(context, writer, summary)
-        outcomes = Counter(_propose(context, writer, each) for each in candidates or ())
+        for candidate in candidates or ():  # One of its turns may have gone meanwhile.
+            _turns(context, writer.connection, candidate.citations)
+        outcomes = statements.store(writer, as_one_change=True)
         for each in labels or ():
             _label(context, writer, each)
         settled = settlement.apply(writer)
@@ -120,7 +125,7 @@ def tidy_apply(
 
 
 def _sum_up(context: Context, writer: Writer, given: SummaryGiven) -> None:
-    last, *cited = _turns(context, writer, [str(given.id), *given.citations])
+    last, *cited = _turns(context, writer.connection, [str(given.id), *given.citations])
     if len(given.text) > _LONGEST_SUMMARY:
         raise InvalidInputError(
             f"The summary of {given.id} has more than {_LONGEST_SUMMARY:,} characters. Shorten it."
@@ -136,14 +141,14 @@ def _sum_up(context: Context, writer: Writer, given: SummaryGiven) -> None:
     writer.renew_episode(last.project, last.session or "")
 
 
-def _propose(context: Context, writer: Writer, given: CandidateGiven) -> str:
-    turns = sorted(_turns(context, writer, given.citations), key=lambda each: each.author != "user")
-    return store_statement(context, writer, Extracted(given.kind, given.text, turns, "assistant"))
+def _proposed(context: Context, connection: Connection, given: CandidateGiven) -> Extracted:
+    turns = sorted(_turns(context, connection, given.citations), key=lambda e: e.author != "user")
+    return Extracted(given.kind, given.text, turns, "assistant")
 
 
-def _turns(context: Context, writer: Writer, ids: list[str]) -> list[Memory]:
+def _turns(context: Context, connection: Connection, ids: list[str]) -> list[Memory]:
     """The turns with these ids, which have to be of one session."""
-    turns = [find(context, writer.connection, id) for id in ids]
+    turns = [find(context, connection, id) for id in ids]
     for each in turns:
         if not (each.kind == "turn" and each.status == "active" and feeds_an_episode(each)):
             raise InvalidInputError(

@@ -151,7 +151,7 @@ def _store(
 ) -> list[Judgement]:
     """Store those that still apply: meanwhile, a side may have been judged, edited or purged."""
     numbers = {newer.number, *(each.older for _, each in made)}
-    with context.runtime.database.writing(durable=False) as connection:
+    with context.writing(durable=False) as connection:
         found = memories.having(connection, (context.namespace,), "number", numbers)
         texts = {memory.number: memory.text for memory in found}
         if texts.get(newer.number) != newer.text:

@@ -177,7 +177,7 @@ def audit(
 def _finish_checks(context: Context, checked: list[Memory]) -> None:
     """Take their jobs off the queue, but for any that has been edited meanwhile."""
     texts = {memory.number: memory.text for memory in checked}
-    with context.runtime.database.writing(durable=False) as connection:
+    with context.writing(durable=False) as connection:
         found = memories.having(connection, (context.namespace,), "number", texts)
         jobs.finish(connection, jobs.CHECK, [m.number for m in found if m.text == texts[m.number]])
 

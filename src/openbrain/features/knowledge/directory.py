@@ -89,7 +89,7 @@ def kinds_define(
     description: Annotated[Title | None, "What belongs in it."] = None,
 ) -> DefinedKind:
     """Give a kind a colour or a description. Capture takes any kind, defined or not."""
-    with context.runtime.database.writing() as connection:
+    with context.writing() as connection:
         old = kind_store.defined(connection, context.namespace).get(name) or default_style(name)
         text = old.description if description is None else description or None
         style = kind_store.KindStyle(name, colour or old.colour, text)

@@ -200,7 +200,7 @@ def wiki_reject(
     """Mark a page as wrong, with a reason that its next compile heeds."""
     if not reason:
         raise InvalidInputError("The reason is empty. Say what is wrong with the page.")
-    with context.runtime.database.writing() as connection:
+    with context.writing() as connection:
         page = _stored(connection, subject := _subject(context, topic, project), None)
         reasons = filter(None, (page.rejection, Secrets(context).mask_text(reason)))
         pages.reject(connection, page, "; ".join(reasons))
@@ -239,7 +239,7 @@ def compile_page(
         context.notice(
             "An extract heeds only the short ids in a rejection; an LLM or a draft can do more."
         )
-    with context.runtime.database.writing() as connection:
+    with context.writing() as connection:
         status, version = save_page(context, connection, written)
     return reply.model_copy(update={"status": status, "version": version, "level": written.level})
 

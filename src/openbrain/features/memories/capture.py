@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from openbrain.base.errors import ConflictError, InvalidInputError
+from openbrain.base.errors import ConflictError, InvalidInputError, StoreBusyError
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
@@ -46,9 +46,10 @@ from openbrain.features.memories.superseding import (
 )
 from openbrain.language.deadlines import deadline_in
 from openbrain.search.query import Found
-from openbrain.store import erasure, memories
-from openbrain.store.database import Connection
+from openbrain.store import erasure, memories, postings, vectors
+from openbrain.store.database import PATIENCE_SECONDS, Connection, ahead
 
+_SPOOLED_AFTER_SECONDS = 3
 _DUPLICATE_WITHIN = timedelta(days=1)
 _DESCRIPTIVE_FIELDS = (
     *("text", "title", "ref", "tags", "people", "author"),
@@ -75,6 +76,7 @@ class Captured(Summary, Reply):
     masked: list[str]
     pending_vectors: int
     change: str | None
+    spooled: bool = False  # The store was busy. It is safe on disk, and the next call stores it.
 
 
 @operation(
@@ -176,22 +178,26 @@ def save(
             older = find_to_change(context, connection, supersedes)
         chances = judge_sentences(context, as_given, older)
 
-    with writing(context, "capture") as writer:
-        same_text = memories.with_text(writer.connection, context.namespace, as_given.text)
-        duplicate = _duplicate_of(writer, as_given, same_text)
-        if duplicate:
-            memory = duplicate
-            if context.principal.has(Right.READ):
-                _explain_duplicate(context, duplicate, as_given)
-        else:
-            _respect_purge(writer.connection, as_given)
-            path = writer.filing.inbox_path(filled_in) if context.vault else None
-            (memory,) = writer.create([Masked(replace(filled_in, path=path))])
-            if vector and (memory.title, memory.text) == (filled_in.title, filled_in.text):
-                writer.attach_vector(vector)
-        if supersedes:
-            older = find_to_change(context, writer.connection, supersedes)
-            memory, older = supersede_claim_or_all(context, writer, memory, older, chances)
+    # A server's own disk may not outlast it, and a caller with a key for its request repeats it.
+    is_fleet = context.caller.is_remote and context.runtime.database.is_shared
+    may_spool = not (supersedes or is_fleet or context.caller.request)
+    patience = _SPOOLED_AFTER_SECONDS if may_spool or context.caller.request else PATIENCE_SECONDS
+    spooled, change, late_vector = False, None, None
+    try:
+        with writing(context, "capture", patience=patience) as writer:
+            same_text, duplicate = _twins(writer.connection, as_given)
+            memory = duplicate or _create(context, writer, filled_in, vector)
+            if supersedes:
+                older = find_to_change(context, writer.connection, supersedes)
+                memory, older = supersede_claim_or_all(context, writer, memory, older, chances)
+        change, late_vector = writer.change.id, next(iter(writer.vectors), None)
+    except StoreBusyError:
+        if not may_spool:
+            raise
+        memory, same_text, duplicate = _spool(context, Masked(filled_in))
+        spooled = not memory.number
+    if duplicate and context.principal.has(Right.READ):
+        _explain_duplicate(context, duplicate, as_given)
     secrets.report()
     if supersedes:
         read_what_is_left(context, older)
@@ -200,9 +206,8 @@ def save(
             "It enters every context once the user approves it with `brain rules approve`."
         )
 
-    if awaits_reading(memory) and not duplicate:
+    if awaits_reading(memory) and not (duplicate or spooled):
         memory = read_after_saving(context, memory)
-    late_vector = next(iter(writer.vectors), None)
     with context.embedding.caught_up(context.readable, vector or late_vector) as (
         connection,
         state,
@@ -227,7 +232,8 @@ def save(
         may_end=may_end(context, memory, similar, inferred.reading),
         masked=list(secrets.found),
         pending_vectors=state.waiting if may_read else 0,
-        change=writer.change.id if is_changed else None,
+        change=change if is_changed else None,
+        spooled=spooled,
     )
 
 
@@ -237,12 +243,53 @@ def chosen_project(project: str | None, is_global: bool, otherwise: str | None) 
     return None if is_global else project or otherwise
 
 
-def _duplicate_of(writer: Writer, draft: Memory, same_text: list[Memory]) -> Memory | None:
-    if key := draft.idempotency_key:
-        keyed = memories.having(writer.connection, (draft.namespace,), "idempotency_key", [key])
-        if keyed:
-            return keyed[0]
-    for memory in same_text:
+def _create(context: Context, writer: Writer, draft: Memory, vector: bytes | None) -> Memory:
+    if _was_purged(writer.connection, draft):
+        erasure.allow_again(writer.connection, draft.namespace, draft.text)
+    path = writer.filing.inbox_path(draft) if context.vault else None
+    (memory,) = writer.create([Masked(replace(draft, path=path))])
+    if vector and (memory.title, memory.text) == (draft.title, draft.text):
+        writer.attach_vector(vector)
+    return memory
+
+
+def _spool(context: Context, draft: Masked) -> tuple[Memory, list[Memory], Memory | None]:
+    """Keep a draft for later unless it is a duplicate. Returns the memory, and as `_twins` does."""
+    from openbrain.core.waiting_captures import put_aside, waiting_memories
+
+    with context.reading() as connection:
+        same_text, duplicate = _twins(connection, draft)
+        if not duplicate:
+            _was_purged(connection, draft)
+    duplicate = duplicate or _duplicate_among(waiting_memories(context), draft)
+    if not duplicate:
+        put_aside(context, draft)
+        context.notice(
+            "Another process keeps the store busy, so this waits in the spool. It is safe there, "
+            "and is stored and found once the store is free."
+        )
+    return duplicate or draft, same_text, duplicate
+
+
+def _twins(connection: Connection, draft: Memory) -> tuple[list[Memory], Memory | None]:
+    """The memories with the draft's text, and the one that it is a duplicate of."""
+    ahead(
+        connection,
+        lambda: erasure.purged_texts(connection, draft.namespace, [draft.text]),
+        lambda: postings.corpora_in(connection, (draft.namespace,)),
+        lambda: vectors.all_models(connection),
+    )
+    same_text = memories.with_text(connection, draft.namespace, draft.text)
+    keys = [draft.idempotency_key] if draft.idempotency_key else []
+    keyed = memories.having(connection, (draft.namespace,), "idempotency_key", keys) if keys else []
+    return same_text, _duplicate_among([*keyed, *same_text], draft)
+
+
+def _duplicate_among(others: list[Memory], draft: Memory) -> Memory | None:
+    for memory in others:
+        if draft.idempotency_key and memory.idempotency_key == draft.idempotency_key:
+            return memory
+    for memory in (each for each in others if each.text == draft.text):
         # Both times are now, unless the caller gave one: a diary may repeat itself.
         is_recent = abs(draft.created_at - memory.created_at) <= _DUPLICATE_WITHIN
         if is_recent and (memory.project, memory.standing) == (draft.project, draft.standing):
@@ -265,19 +312,19 @@ def _explain_duplicate(context: Context, stored: Memory, draft: Memory) -> None:
         )
 
 
-def _respect_purge(connection: Connection, draft: Memory) -> None:
-    """Refuse a keyed capture of a purged text, as it may be a replay.
+def _was_purged(connection: Connection, draft: Memory) -> bool:
+    """Whether its text was purged. With a key it is refused, as it may be a replay.
 
-    One without a key is someone saying it again, so the text is allowed once more.
+    One without a key is someone saying it again, so the text may come back.
     """
     if not erasure.purged_texts(connection, draft.namespace, [draft.text]):
-        return
+        return False
     if draft.idempotency_key:
         raise ConflictError(
             "This text was purged, so a replay does not bring it back. "
             "To save it again, capture it without an idempotency_key."
         )
-    erasure.allow_again(connection, draft.namespace, draft.text)
+    return True
 
 
 def _near_duplicate(

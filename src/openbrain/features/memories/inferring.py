@@ -153,11 +153,14 @@ def _values(
 
 def _when_said(connection: Connection, memory: Memory, sentence: str) -> datetime:
     """When the memory was said or, if an edit added this sentence, when that was."""
-    life = history.of_memories(connection, [memory.number])[memory.number] if memory.number else []
     # What is left of a sentence that has partly ended is in no version.
-    if not life or sentence in life[0].memory.text or sentence not in memory.text:
+    if not memory.number or sentence not in memory.text:
         return memory.created_at
-    return next((e.updated_at for e, _ in life if sentence in e.text), memory.updated_at)
+    said = memory.updated_at
+    for version, _ in history.backwards(connection, [memory.number]):
+        if sentence in version.text:
+            said = memory.created_at if version.version == 1 else version.updated_at
+    return said
 
 
 def known_people(connection: Connection, namespace: str, text: str) -> dict[str, str]:
@@ -195,10 +198,9 @@ def open_fields_of(connection: Connection, memory: Memory) -> set[str]:
     """The fields that may be inferred again: not one that a note's edit has set, nor any in a file
     that its owner has written in."""
     fields = set(inferred_of(memory)) & set(INFERABLE)
-    life = history.of_memories(connection, [memory.number])[memory.number]
-    if memory.path and any(change.action in (FIRST_READ, EDITED_OUTSIDE) for _, change in life):
+    if memory.path and history.has_action(connection, memory.number, (FIRST_READ, EDITED_OUTSIDE)):
         return fields & {ACTION_ITEMS, ENTITIES}
-    for (before, _), (after, change) in pairwise(life):
+    for (after, change), (before, _) in pairwise(history.backwards(connection, [memory.number])):
         if change.action not in _KEEP_THEIR_OWN_MARKS:
             fields -= set(before.differences(after))
     return fields

@@ -49,7 +49,7 @@ def named_in(context: Context, memory: Memory) -> list[Entity]:
 @follow_up(jobs.NAMES)
 def _label(context: Context, batch: Sequence[Memory]) -> None:
     found = {m.number: (m.text, named_in(context, m)) for m in batch if context.embedding.embedder}
-    with context.runtime.database.writing(durable=False) as connection:
+    with context.writing(durable=False) as connection:
         for memory in memories.having(connection, (context.namespace,), "number", found):
             text, entities = found[memory.number]
             if memory.text == text:

@@ -1,12 +1,14 @@
 """Erasing memories for good."""
 
+from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Annotated, Unpack
 
 from openbrain.base import spool
-from openbrain.base.errors import ConflictError, InvalidInputError, NotAllowedError
+from openbrain.base.errors import ConflictError, InvalidInputError, NotAllowedError, StoreError
 from openbrain.base.wording import count
+from openbrain.core.automatic_backups import folder_of, has_made_any, replace_those_holding
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
@@ -25,7 +27,6 @@ from openbrain.features.common.views import Mention, mention
 from openbrain.search.analyse import query_terms
 from openbrain.search.spelling import typo_candidates
 from openbrain.store import chunks, links, memories, postings, usage
-from openbrain.store.backups import automatic_backups
 from openbrain.store.database import Connection
 
 _MOST_PREVIEWED = 20
@@ -85,7 +86,9 @@ def purge(
     if confirm:
         store_what_waits(context)
     with ExitStack() as transaction:
-        writer = transaction.enter_context(writing(context, "purge")) if confirm else None
+        writer = (
+            transaction.enter_context(writing(context, "purge", alone=True)) if confirm else None
+        )
         connection = writer.connection if writer else transaction.enter_context(context.reading())
         numbers = (
             [_number_to_purge(context, connection, id)]
@@ -106,7 +109,7 @@ def purge(
             context.notice("A note's file is erased with it, and does not go to the trash.")
         if writer and numbers:
             context.trail_entry.targets.extend(memory.id for memory in sample)
-            _erase(context, writer, numbers)
+            signs = _erase(context, writer, numbers)
     if not (confirm and numbers):
         if numbers:
             context.notice("Nothing was erased yet. Repeat with confirm (--yes) to erase for good.")
@@ -114,7 +117,7 @@ def purge(
         return Purged(
             matched=len(numbers), purged=0, preview=preview, out_of_reach=_BEYOND_ANY_STORE
         )
-    out_of_reach = erase_copies(context) + _BEYOND_ANY_STORE
+    out_of_reach = erase_copies(context, signs) + _BEYOND_ANY_STORE
     return Purged(matched=len(numbers), purged=len(numbers), preview=[], out_of_reach=out_of_reach)
 
 
@@ -124,12 +127,25 @@ def store_what_waits(context: Context) -> None:
     replay(context.runtime, None)
 
 
-def erase_copies(context: Context) -> list[str]:
-    """Erase the automatic backups and the database's free pages; returns what is out of reach."""
-    for file in automatic_backups(context.runtime.home):
-        file.unlink(missing_ok=True)
-        context.notice(f"The automatic backup {file.name} held it too, and was erased.")
-    return context.runtime.database.scrub()
+def erase_copies(context: Context, signs: Collection[str] | None = None) -> list[str]:
+    """Erase the database's free pages, and the automatic backups that hold any of these ids or
+    queries, or else all of them. Returns what is out of reach."""
+    runtime = context.runtime
+    out_of_reach = runtime.database.scrub()
+    folder = folder_of(runtime.home, runtime.settings)
+    if runtime.settings.backup.folder and not folder.is_dir() and has_made_any(runtime.home):
+        out_of_reach.append(f"any automatic backups in {folder}, which is not there now")
+    try:
+        if erased := replace_those_holding(runtime, signs):
+            context.notice(
+                f"{count(len(erased), 'automatic backup')} held it too, and gave way to a new one."
+            )
+    except (StoreError, OSError) as error:
+        context.notice(f"The automatic backups were kept, as no new one could be made. {error}")
+        out_of_reach.append(
+            f"the automatic backups in {folder} (delete them once you have another)"
+        )
+    return out_of_reach
 
 
 def _number_to_purge(context: Context, connection: Connection, id: str | int) -> int:
@@ -149,7 +165,8 @@ def _number_to_purge(context: Context, connection: Connection, id: str | int) ->
     return memory.number
 
 
-def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
+def _erase(context: Context, writer: Writer, numbers: list[int]) -> set[str]:
+    """Erase them, and return the ids and the queries of all that went."""
     namespace, connection = context.namespace, writer.connection
     erased = memories.having(connection, (namespace,), "number", numbers)
     notes = [memory for memory in erased if memory.path]
@@ -175,7 +192,7 @@ def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
     spool.erase(str(context.runtime.home), {memory.text for memory in erased})
     if kept := [e.memory.short_id for e in parts if e.type == CITES and e.memory.id not in ids]:
         context.notice(f"These cite what was erased, and may repeat it: {', '.join(kept[:10])}.")
-    erase_searches(connection, namespace, ids, terms)
+    queries = erase_searches(connection, namespace, ids, terms)
     replaced = sorted(
         {older for memory in erased if not memory.path for older in memory.targets(SUPERSEDES)}
         - ids
@@ -185,10 +202,16 @@ def _erase(context: Context, writer: Writer, numbers: list[int]) -> None:
             f"What they replaced stays superseded ({', '.join(map(short_id, replaced[:10]))}). "
             "`brain undelete ID` makes such a memory current again."
         )
+    return ids | queries
 
 
-def erase_searches(connection: Connection, namespace: str, ids: set[str], terms: set[str]) -> None:
-    """Erase searches that returned a purged memory, or name (or misspell) a word only it held."""
+def erase_searches(
+    connection: Connection, namespace: str, ids: set[str], terms: set[str]
+) -> set[str]:
+    """Erase searches that returned a purged memory, or name (or misspell) a word only it held.
+
+    Returns the queries of the latter.
+    """
     searches = usage.all_searches(connection)
     with_purged_result = {
         key for key, search in searches.items() if not ids.isdisjoint(search.results)
@@ -208,6 +231,6 @@ def erase_searches(connection: Connection, namespace: str, ids: set[str], terms:
         if term.text not in surviving
         and not gone.isdisjoint((term.text, *typo_candidates(term.word)))
     }
-    usage.remove_searches(
-        connection, with_purged_result | {k for k in asked if revealing.intersection(asked[k])}
-    )
+    telling = {key for key in asked if revealing.intersection(asked[key])}
+    usage.remove_searches(connection, with_purged_result | telling)
+    return {searches[key].query for key in telling}

@@ -111,7 +111,8 @@ def fetch(
                 raise InvalidInputError(
                     f"{memory.short_id} has versions 1 to {memory.version}. Ask for one of those."
                 )
-            memory = history.of_memories(connection, [memory.number])[memory.number][version - 1][0]
+            past = (each.memory for each in history.backwards(connection, [memory.number]))
+            memory = next(each for each in past if each.version == version)
         linked = neighbours(context, connection, memory)
         use = usage.uses_of(connection, [memory.number]).get(memory.number)
         turns = _conversation(connection, memory)

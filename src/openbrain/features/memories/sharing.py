@@ -56,7 +56,8 @@ def share(
             f"Memories are shared into {shared.namespace!r}, not {to!r}. Name that, or change "
             "the shared_namespace setting."
         )
-    with writing(shared, "share") as writer:
+    # Both are locked, so that the original cannot change or be purged while it is copied.
+    with writing(shared, "share", also=[context.namespace]) as writer:
         original = find_to_change(context, writer.connection, id)
         if objection := _objection_to_sharing(shared, original):
             raise InvalidInputError(

@@ -44,5 +44,5 @@ def search_history(context: Context, *, limit: Limit = 20, offset: Offset = 0) -
 def clear_search_history(context: Context) -> Cleared:
     """Erase the list of past searches."""
     context.runtime.usage.flush(patience=0.5)
-    with context.runtime.database.writing() as connection:
+    with context.writing() as connection:
         return Cleared(removed=usage.clear_searches(connection, context.namespace))

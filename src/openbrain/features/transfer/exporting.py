@@ -1,7 +1,7 @@
 """Writing a namespace to a file that imports back whole."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,8 +16,9 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.features.common.filters import everything
-from openbrain.formats.export import kind_line, memories_in, memory_line
-from openbrain.store import history, kinds, memories, usage
+from openbrain.features.transfer.companions import companion_lines
+from openbrain.formats.export import memories_in, memory_line
+from openbrain.store import history, memories, usage
 from openbrain.store.database import Connection
 
 _BATCH = 500
@@ -67,7 +68,10 @@ def export(
     context.runtime.usage.flush(patience=5)
     with context.reading() as connection:
         numbers = memories.numbers(connection, everything((context.namespace,)))
-        lines = chain(_memory_lines(context, connection, numbers), _kind_lines(context, connection))
+        lines = chain(
+            _memory_lines(context, connection, numbers),
+            companion_lines(connection, context.namespace),
+        )
         return _write_export(path, lines, len(numbers), overwrite=overwrite)
 
 
@@ -86,7 +90,7 @@ def export_rows(
         lines = list(
             _memory_lines(context, connection, numbers)
             if numbers
-            else _kind_lines(context, connection)
+            else companion_lines(connection, context.namespace)
         )
         total = 0 if after else memories.count(connection, selection)
     return ExportedRows(
@@ -110,10 +114,6 @@ def _write_export(path: Path, lines: Iterable[bytes], total: int, *, overwrite: 
     return Exported(path=str(path), exported=total)
 
 
-def _kind_lines(context: Context, connection: Connection) -> Iterator[bytes]:
-    return map(kind_line, kinds.defined(connection, context.namespace).values())
-
-
 def _refuse_lossy_overwrite(path: Path, exporting: int) -> None:
     """Raise if the file exists, unless it is an export that holds no more than this one."""
     if not path.is_file():
@@ -132,6 +132,7 @@ def _memory_lines(context: Context, connection: Connection, numbers: list[int]) 
     for start in range(0, len(numbers), _BATCH):
         batch = numbers[start : start + _BATCH]
         uses = usage.uses_of(connection, batch)
-        for number, revisions in history.of_memories(connection, batch).items():
-            yield memory_line(revisions, uses.get(number))
+        revisions = history.backwards(connection, batch)
+        for number, own in groupby(revisions, lambda each: each.memory.number):
+            yield memory_line(own, uses.get(number))
         context.caller.progress("Exporting", start + len(batch), len(numbers))

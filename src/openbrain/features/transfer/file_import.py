@@ -1,6 +1,7 @@
 """Reading a file for an import, and the form in which its records go to a server."""
 
 import base64
+import json
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -12,6 +13,7 @@ from openbrain.base.errors import InvalidInputError
 from openbrain.domain.documents import Document
 from openbrain.domain.progress import Progress
 from openbrain.features.transfer.row_import import Imported
+from openbrain.formats import export
 from openbrain.formats.chats import ChatTurn
 from openbrain.formats.inputs import Chosen, is_url, open_input
 from openbrain.formats.record import BadRecord, Record
@@ -19,6 +21,7 @@ from openbrain.formats.row import unread_date
 from openbrain.formats.systems.translation import Options
 
 _ROWS_PER_REPORT = 500
+_SENT_PLAIN_UP_TO = 900_000
 _MOST_UNPACKED = 20_000_000
 
 
@@ -72,9 +75,9 @@ def to_wire(record: Record | BadRecord) -> dict[str, Any]:
     if isinstance(record, BadRecord):
         return {"line": record.line, "error": record.message}
     if isinstance(record.value, Document):
-        # Packed, so that a book fits one request.
-        packed = zlib.compress(record.value.model_dump_json().encode(), 9)
-        return {"line": record.line, "document": base64.b64encode(packed).decode()}
+        return {"line": record.line, "document": _packed(record.value.model_dump_json())}
+    if export.is_exported(record.value) and len(json.dumps(record.value)) > _SENT_PLAIN_UP_TO:
+        return {"line": record.line, "packed": _packed(json.dumps(export.compacted(record.value)))}
     is_turn = isinstance(record.value, ChatTurn)
     return {"line": record.line} | (record.value._asdict() if is_turn else {"value": record.value})
 
@@ -83,14 +86,23 @@ def from_wire(row: dict[str, Any], number: int) -> Record | BadRecord:
     line = row["line"] if isinstance(row.get("line"), int) else number
     if "error" in row:
         return BadRecord(line, str(row["error"]).encode(errors="replace").decode())
-    if "document" in row:
-        try:
-            data = zlib.decompressobj().decompress(
-                base64.b64decode(row["document"]), _MOST_UNPACKED
-            )
-            return Record(line, Document.model_validate_json(data))
-        except (ValueError, TypeError, zlib.error):
-            return BadRecord(line, "This is no document as `brain import` sends one. Use that.")
+    try:
+        if "document" in row:
+            return Record(line, Document.model_validate_json(_unpacked(row["document"])))
+        if "packed" in row:
+            return Record(line, json.loads(_unpacked(row["packed"])))
+    except (ValueError, TypeError, RecursionError, zlib.error):
+        what = "document" if "document" in row else "row"
+        return BadRecord(line, f"This is no {what} as `brain import` sends one. Use that.")
     return Record(
         line, ChatTurn(row["turn"], row.get("fields", {})) if "turn" in row else row.get("value")
     )
+
+
+def _packed(text: str) -> str:
+    """So that a book fits one request."""
+    return base64.b64encode(zlib.compress(text.encode(), 9)).decode()
+
+
+def _unpacked(packed: str) -> bytes:
+    return zlib.decompressobj().decompress(base64.b64decode(packed), _MOST_UNPACKED)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -13,6 +13,7 @@ from openbrain.base.wording import count, shorten
 from openbrain.core.context import Context
 from openbrain.core.documents import Shelf
 from openbrain.core.episodes import said_in
+from openbrain.core.outline import Outline, outline_of
 from openbrain.core.reply import Reply, Value
 from openbrain.core.secrets import Masked, Secrets
 from openbrain.core.writer import Past, Writer, writing
@@ -24,15 +25,17 @@ from openbrain.domain.memory import Memory, check_validity, digest, new_id
 from openbrain.domain.time import DateOrder
 from openbrain.domain.turns import Turn, as_memory, differ_only_in_masks, with_final_key
 from openbrain.domain.validation import describe
+from openbrain.features.transfer.companions import store_companions
 from openbrain.formats import export
 from openbrain.formats.chats import ChatTurn
+from openbrain.formats.export_companions import Companion
 from openbrain.formats.record import BadRecord, Record
 from openbrain.formats.row import read_row
-from openbrain.store import erasure, history, kinds, memories, usage
+from openbrain.store import erasure, history, memories, usage
 from openbrain.store.database import Connection
 
 _BATCH_ROWS = 500  # Holds the write lock for about a tenth of a second.
-_BATCH_CHARACTERS = 100_000  # Of documents.
+_BATCH_CHARACTERS = 200_000
 _MOST_ERRORS = 100
 
 
@@ -72,6 +75,10 @@ class _Entry:
     use: usage.Use | None = None
     work: list[Trace] | None = None  # Only a turn of a chat has this, even if it is empty.
 
+    @cached_property
+    def outline(self) -> Outline:
+        return outline_of(_versions(self))
+
 
 class RowImport:
     def __init__(
@@ -93,17 +100,19 @@ class RowImport:
         self._defaults = {name: value for name, value in defaults.items() if value}
         self._date_order = date_order
         self._dry_run = dry_run
-        self._purged = self._kinds = self._status_differs = 0
+        self._purged = self._status_differs = 0
+        self._companions: list[Companion] = []
         self._seen: set[str] = set()
         self._shelf = Shelf(context.namespace, context.now, self.secrets, self._defaults)
         self._documents: list[Document] = []
         self._partly_purged: set[tuple[str | None, str]] = set()
 
     def run(self, records: Iterator[Record | BadRecord]) -> Imported:
-        entries = self._read(records)
-        while batch := list(islice(entries, _BATCH_ROWS)):
+        for batch in _batches(self._read(records)):
             self._save(batch)
         self._save_documents(are_last=True)
+        if not self._dry_run:
+            store_companions(self._context, self.secrets, self._companions)
         self._report()
         return Imported(
             imported=self.imported,
@@ -122,7 +131,7 @@ class RowImport:
                     raise InvalidInputError(record.message)
                 if isinstance(record.value, Document):
                     self._documents.append(record.value)
-                    if sum(len(each.text) + 2000 for each in self._documents) > _BATCH_CHARACTERS:
+                    if sum(len(each.text) + 4000 for each in self._documents) > _BATCH_CHARACTERS:
                         self._save_documents()
                 elif entry := self._entry(record):
                     check_validity(entry.memory)
@@ -136,8 +145,13 @@ class RowImport:
                 self.imported += len(self._new(connection, entries))
             return
         before = (self.skipped, self._purged)
+        self._outline_the_new(entries)
+        # An export's rows keep their numbers where they can, and those are the whole store's.
+        alone = any(entry.memory.number for entry in entries)
         try:
-            with writing(self._context, "import", batch=self.batch, embed=False) as writer:
+            with writing(
+                self._context, "import", batch=self.batch, embed=False, alone=alone
+            ) as writer:
                 self._seen.clear()  # The store answers for earlier batches.
                 self.imported += _store(writer, self._new(writer.connection, entries))
                 self._renew_episodes(writer, entries)
@@ -149,8 +163,22 @@ class RowImport:
                 for entry in entries:
                     self._save([entry])
 
+    def _outline_the_new(self, entries: list[_Entry]) -> None:
+        """Do most of the work of indexing now, while other writers need not wait."""
+        inside, known = (self._context.namespace,), set()
+        with self._context.reading() as connection:
+            for name in ("id", "idempotency_key"):
+                values = filter(None, (getattr(entry.memory, name) for entry in entries))
+                known |= {
+                    getattr(e, name) for e in memories.having(connection, inside, name, values)
+                }
+        for entry in entries:
+            if known.isdisjoint((entry.memory.id, entry.memory.idempotency_key)):
+                _ = entry.outline
+
     def _save_documents(self, *, are_last: bool = False) -> None:
-        documents, self._documents, shelf = self._documents, [], self._shelf
+        shelf = self._shelf
+        documents, self._documents = list(map(shelf.prepare, self._documents)), []
         if self._dry_run:
             with self._context.reading() as connection:
                 for each in documents:
@@ -182,7 +210,7 @@ class RowImport:
             named = shorten(", ".join(changed), 200)
             notice(f"A new version was made of {named}. The history has the earlier text.")
         self.secrets.report()
-        if not (self.imported or self.skipped or self.failed or self._kinds):
+        if not (self.imported or self.skipped or self.failed or self._companions):
             notice("The file has no rows.")
         if self._purged:
             notice(
@@ -224,9 +252,14 @@ class RowImport:
             )
             return _Entry(record.line, self._without_false_approval(mask(row)))
         read = export.read_line(record.value, context.namespace, self.batch)
-        if isinstance(read, kinds.KindStyle):
-            self._define(read)
+        if not isinstance(read, export.Exported):
+            self._companions.append(read)
             return None
+        if read.left_out:
+            context.notice(
+                f"Line {record.line} came without its {count(read.left_out, 'oldest version')}, as "
+                "its history is too large for an import. A backup moves it whole."
+            )
         revisions = [
             (self._without_false_approval(mask(memory)), change)
             for memory, change in read.revisions
@@ -255,18 +288,11 @@ class RowImport:
         memory = as_memory(turn, self._context.now, id=new_id(), namespace=namespace, **fields)
         return memory, turn.work
 
-    def _define(self, style: kinds.KindStyle) -> None:
-        self._kinds += 1
-        if not self._dry_run:
-            with self._context.runtime.database.writing() as connection:
-                if style.name not in kinds.defined(connection, self._context.namespace):
-                    kinds.define(connection, self._context.namespace, style)
-
     def _new(self, connection: Connection, entries: list[_Entry]) -> list[_Entry]:
         namespace = self._context.namespace
         texts = {memory.text for entry in entries for memory in _versions(entry)}
         purged = erasure.purged_texts(connection, namespace, texts)
-        entries = [_with_new_id_if_taken(connection, e) for e in entries if e.memory.text]
+        entries = [_with_new_id_if_taken(connection, e) for e in entries if not _is_blank(e)]
         taken = self._seen
         status_differs: set[int] = set()
         for name in ("id", "idempotency_key"):
@@ -318,6 +344,23 @@ def _stored_with_other_masks(
     }
 
 
+def _batches(entries: Iterator[_Entry]) -> Iterator[list[_Entry]]:
+    batch, size = [], 0
+    for entry in entries:
+        batch.append(entry)
+        size += len(entry.memory.text) + 1000 * len(entry.revisions[1:])
+        if len(batch) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _is_blank(entry: _Entry) -> bool:
+    """A turn that only carries work is. An empty note from an export still has its name."""
+    return not (entry.memory.text or entry.revisions)
+
+
 def _versions(entry: _Entry) -> list[Memory]:
     return [memory for memory, _ in entry.revisions] or [entry.memory]
 
@@ -344,7 +387,8 @@ def _with_new_id_if_taken(connection: Connection, entry: _Entry) -> _Entry:
 
 
 def _store(writer: Writer, entries: list[_Entry]) -> int:
-    stored = writer.add_rows([entry.revisions or entry.memory for entry in entries])
+    rows = [entry.revisions or entry.memory for entry in entries]
+    stored = writer.add_rows(rows, [entry.outline for entry in entries])
     used = {m.number: entry.use for m, entry in zip(stored, entries, strict=True) if entry.use}
     if used:
         usage.add_uses(writer.connection, used)

@@ -1,9 +1,12 @@
 """Judgements name their claims, pages their receipts, and followed folders their files. What the
-old rules inferred is queued to be read again."""
+old rules inferred is queued to be read again. Past versions of long texts become edits, and
+PostgreSQL's counters become sequences."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Integer, Text
+from sqlalchemy import BigInteger, Column, Integer, Text, text
 
+from openbrain.store.counters import move_into_sequences
+from openbrain.store.past_texts import as_stored
 from openbrain.store.types import Key
 
 revision = "0003"
@@ -39,3 +42,26 @@ def upgrade() -> None:
     }
     for kind, condition in conditions.items():
         op.execute(_QUEUE.format(kind=kind, condition=condition))
+    op.add_column("history", Column("text_edits", Text))
+    _store_past_texts_as_edits()
+    move_into_sequences(op.get_bind())
+
+
+def _store_past_texts_as_edits() -> None:
+    """One version at a time, as a history may be far larger than the memory."""
+    connection = op.get_bind()
+    read = text("SELECT text FROM history WHERE number = :number AND version = :version")
+    write = text(
+        "UPDATE history SET text = :text, text_edits = :text_edits "
+        "WHERE number = :number AND version = :version"
+    )
+    for number, last in connection.execute(
+        text("SELECT number, version FROM memories WHERE version > 1")
+    ).all():
+        following = None
+        for version in range(last, 0, -1):
+            row = {"number": number, "version": version}
+            whole = connection.scalar(read, row)
+            if whole and (stored := as_stored(whole, following))["text_edits"]:
+                connection.execute(write, row | stored)
+            following = whole
