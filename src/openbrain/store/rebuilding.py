@@ -10,8 +10,6 @@ from openbrain.domain.memory import Memory, digest
 from openbrain.store import backups, counters, history, memories, remains, salvage, schema
 from openbrain.store.remains import Remnant, Row, Version
 
-# Of these, the rows that are lost cost nobody anything.
-_BOOKKEEPING = ("counters", "schedules", "runs", "jobs", "files", "followed_files", "sign_ins")
 _COUNTED = {
     "memory": schema.memories.c.number,
     "history": schema.history.c.sequence,
@@ -68,10 +66,11 @@ class Rebuilding:
             self._damaged, table.name, table.primary_key.columns.keys()
         )
         rows = _sound(table, found)
-        if not is_whole or len(rows) < len(found):
+        # A store with memories has counters, and an emptied file has neither.
+        is_emptied = table is schema.counters and not found
+        if not is_whole or len(rows) < len(found) or is_emptied:
             rows += _sound(table, list(backups.rows_of(self._backup, table.name)))
-            if table.name not in _BOOKKEEPING:
-                self._account.damaged_tables.append(table.name)
+            self._account.damaged_tables.append(table.name)
         if rows:
             self._connection.execute(insert(table).prefix_with("OR IGNORE"), rows)
 
@@ -146,10 +145,9 @@ class Rebuilding:
 
     def _count_unaccounted(self, handed_out: int, seen: set[int]) -> int | None:
         """Those that the backup lacks were purged before it; any later one may be lost."""
-        whole = ("memories", "history")
-        if any(salvage.is_whole(self._damaged, each) for each in whole):
+        if salvage.count_by_sql(self._damaged, "memories") == self._account.from_store > 0:
             return 0
-        if not salvage.is_whole(self._damaged, "counters"):
+        if "counters" in self._account.damaged_tables:
             return None
         in_backup = {e["name"]: e["value"] for e in backups.rows_of(self._backup, "counters")}
         start = in_backup.get("memory", 0)

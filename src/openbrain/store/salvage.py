@@ -56,12 +56,12 @@ def rows_in_leaves(path: Path) -> Iterator[list[Any]]:
                     yield _row(file, page, offset)
 
 
-def is_whole(path: Path, table: str) -> bool:
-    """Whether SQLite can walk through all of a table."""
+def count_by_sql(path: Path, table: str) -> int | None:
+    """How many rows a table has, or None if SQLite cannot walk through all of it."""
     with suppress(sqlite3.Error, UnicodeError, MemoryError), _opened(path) as driver:
-        driver.execute(f'SELECT count(*) FROM "{table}" NOT INDEXED WHERE +rowid > 0').fetchall()
-        return True
-    return False
+        (total,) = driver.execute(f'SELECT count(+rowid) FROM "{table}" NOT INDEXED').fetchone()
+        return int(total)
+    return None
 
 
 def rows_by_sql(path: Path, table: str, key: Sequence[str]) -> tuple[list[dict[str, Any]], bool]:

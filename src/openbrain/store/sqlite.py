@@ -157,6 +157,8 @@ class SqliteDatabase(Database):
             raise StoreError(f"Cannot use {self.location}: {why}") from error
         try:
             return self._connect_with_log()
+        except UnicodeError as error:  # SQLite's complaint quotes the garbled part.
+            raise self.damaged("its list of tables cannot be read") from error
         except sqlite3.Error as error:
             # A read-only connection ignores the log, and would show less than was saved.
             if _primary_code(error) not in _CANNOT_WRITE or _size(self._log):
@@ -183,7 +185,7 @@ class SqliteDatabase(Database):
                 f"PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {_LARGEST_LOG};"
                 "PRAGMA schema_version"  # This opens the log.
             )
-        except sqlite3.Error:
+        except (sqlite3.Error, UnicodeError):
             driver.close()
             raise
         return driver
