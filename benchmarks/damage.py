@@ -102,7 +102,8 @@ def use(home: Path) -> bool:
             with Brain.open(home) as brain:
                 command(brain)
         except BrainError as error:
-            assert "`brain rescue`" in str(error), str(error)
+            if "`brain rescue`" not in str(error):
+                raise
             has_met = True
     return has_met
 

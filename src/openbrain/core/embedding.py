@@ -20,7 +20,7 @@ from openbrain.models.embedder import Embedder
 from openbrain.models.local import LocalEmbedder
 from openbrain.search.passages import context_of, split
 from openbrain.store import chunks, jobs, vectors
-from openbrain.store.database import PATIENCE_SECONDS, Connection, Database
+from openbrain.store.database import PATIENCE_SECONDS, Connection, Database, ahead
 
 _BATCH = 128
 _BRIEF_PATIENCE_SECONDS = 2
@@ -32,6 +32,11 @@ class State(NamedTuple):
     waiting: int
     error: str | None
 
+    def is_behind(self, vector: bytes) -> bool:
+        """Whether the model that has just made this vector has work to do."""
+        is_stale = self.model and self.model.dimensions not in (None, len(vector))
+        return bool(self.waiting or is_stale)
+
 
 class Embedding:
     def __init__(self, database: Database, embedder: Embedder | None, clock: Clock) -> None:
@@ -39,15 +44,20 @@ class Embedding:
         self._database = database
         self._clock = clock
         self._is_registered = False
+        self._last_seen_id = 1  # Of its model in the store.
 
     def stored_model(self, connection: Connection) -> vectors.Model | None:
         return vectors.find_model(connection, self.embedder.identity) if self.embedder else None
 
     def state(self, connection: Connection, namespaces: tuple[str, ...]) -> State:
+        def backlog(model: int) -> jobs.Backlog:
+            return jobs.backlog(connection, jobs.embedding_kind(model), namespaces)
+
+        if self.embedder:
+            ahead(connection, lambda: backlog(self._last_seen_id))
         if model := self.stored_model(connection):
-            return State(
-                model, *jobs.backlog(connection, jobs.embedding_kind(model.id), namespaces)
-            )
+            self._last_seen_id = model.id
+            return State(model, *backlog(model.id))
         return State(None, chunks.count(connection, namespaces) if self.embedder else 0, None)
 
     @contextmanager
@@ -57,11 +67,10 @@ class Embedding:
         """A read transaction. If the model has just made `vector`, a few jobs are done first."""
         with self._database.reading() as connection:
             state = self.state(connection, namespaces)
-            is_stale = state.model and state.model.dimensions not in (None, len(vector or b""))
-            if not (vector and (state.waiting or is_stale)):
+            if not (vector and state.is_behind(vector)):
                 yield connection, state
                 return
-        self.catch_up_briefly(namespaces, len(vector), _QUICK_BATCH)
+        self.catch_up_briefly(namespaces, len(vector))
         with self._database.reading() as connection:
             yield connection, self.state(connection, namespaces)
 
@@ -113,7 +122,9 @@ class Embedding:
             vectors.add(connection, model, {chunk: made[chunk] for chunk in wanted})
         return True
 
-    def catch_up_briefly(self, namespaces: tuple[str, ...], dimensions: int, most: int) -> None:
+    def catch_up_briefly(
+        self, namespaces: tuple[str, ...], dimensions: int, most: int = _QUICK_BATCH
+    ) -> None:
         """Do a few waiting jobs, if the write lock is free at once."""
         with suppress(StoreError, ModelUnavailableError):
             with self._database.reading() as connection:

@@ -12,7 +12,7 @@ from openbrain.models.catalogue import FOR_NOTES, MULTILINGUAL, joining_embedder
 from openbrain.models.embedder import Embedder
 from openbrain.search.language import is_foreign
 from openbrain.store import chunks, counters, vectors
-from openbrain.store.database import Database
+from openbrain.store.database import Connection, Database
 
 Notice = Callable[[str], None]
 
@@ -38,6 +38,7 @@ class Joiners:
             for each in joining_embedders(configured, settings)
         )
         self._sampled_at = -1
+        self._last_seen: list[Embedding] | None = None
 
     @property
     def allowed(self) -> list[Embedding]:
@@ -47,14 +48,15 @@ class Joiners:
         if not self.allowed:
             return []
         with self._database.reading() as connection:
-            names = {each.name: each.identity for each in vectors.all_models(connection)}
-        return [
-            each
-            for each in self.allowed
-            if each.embedder
-            and each.embedder.name in names
-            and each.embedder.identity == names[each.embedder.name]
-        ]
+            return self.joined_in(connection)
+
+    def joined_in(self, connection: Connection) -> list[Embedding]:
+        self._last_seen = [each for each in self.allowed if each.stored_model(connection)]
+        return self._last_seen
+
+    def last_seen(self) -> list[Embedding]:
+        """Those that had joined when we last looked. It spares a search a transaction."""
+        return self.joined() if self._last_seen is None else self._last_seen
 
     def update(self, notice: Notice) -> None:
         """Let those join that are needed, and drop the vectors of those that no longer may."""

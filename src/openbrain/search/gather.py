@@ -1,9 +1,10 @@
 """Collecting candidates by keyword, by vector and by what the question names, with context."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -16,8 +17,8 @@ from openbrain.search.pool import NEIGHBOURS, Pool
 from openbrain.search.query import Query
 from openbrain.search.traits import Trait
 from openbrain.store import candidates, chunks, vectors
-from openbrain.store.best import best_selected
-from openbrain.store.database import Connection
+from openbrain.store.best import Scored, best_selected, top_of
+from openbrain.store.database import Connection, ahead
 
 _NAMED_DEPTH = 25
 _TURNS_WITH_NEIGHBOURS = 15
@@ -42,6 +43,7 @@ class Gathering:
         self._nearness: dict[int, Nearness] = {}
 
         depth = max(query.depth, wanted)
+        ahead(connection, lambda: self._read("id", self._best_if_all_admitted(depth)))
         while True:
             ids, nearest = self._best(selection, depth)
             rows = self._read("id", ids)
@@ -60,6 +62,7 @@ class Gathering:
 
         if len(ids) >= depth:  # Otherwise everything is in the pool already.
             narrower = _narrowed_selections(query, selection, self.pool)
+            ahead(connection, *(partial(self._best, each, _NAMED_DEPTH) for each in narrower))
             self.add("id", {id for e in narrower for id in self._best(e, _NAMED_DEPTH)[0]} - ids)
         if query.in_context:
             self.add("place", _places_around_the_best(self.pool))
@@ -71,29 +74,44 @@ class Gathering:
 
     def _best(self, selection: Selection, depth: int) -> tuple[set[int], list[dict[int, float]]]:
         connection, matches = self._connection, self._matches
-        by_keyword = best_selected(connection, selection, matches.chunks, matches.scores, depth)
-        nearest = [
-            each.index.nearest(connection, each.model, each.vector, selection, depth)
-            for each in self._query.meanings
+        by_meaning = [
+            partial(e.nearest, connection, selection, depth) for e in self._query.meanings
         ]
+        ahead(connection, *by_meaning)
+        by_keyword = best_selected(
+            connection, selection, Scored(matches.chunks, matches.scores), depth
+        )
+        nearest = [read() for read in by_meaning]
         return set(by_keyword).union(*nearest), nearest
 
+    def _best_if_all_admitted(self, depth: int) -> set[int]:
+        matches, meanings = self._matches, self._query.meanings
+        nearest = (each.nearest(self._connection, self._selection, depth) for each in meanings)
+        return set(top_of(Scored(matches.chunks, matches.scores), depth)).union(*nearest)
+
     def _read(
-        self, by: Literal["id", "place", "memory"], values: Iterable[int]
+        self, by: Literal["id", "place", "memory"], values: set[int]
     ) -> list[candidates.Candidate]:
         selection, meanings = self._selection, self._query.meanings
         model = meanings[0].model.id if meanings else None
-        rows = candidates.read(self._connection, selection, model, by, values)
+        if by == "id":
+            ahead(self._connection, *self._other_vectors(values))
+        rows = candidates.read(self._connection, selection, model, by, sorted(values))
         if "superseded" in selection.statuses or selection.as_of:
             return rows
         return [row for row in rows if not row.traits & Trait.HAS_ENDED.value]
 
     def _take(self, rows: list[candidates.Candidate]) -> None:
-        ids, meanings = [row.chunk for row in rows], self._query.meanings
-        others = [vectors.of_chunks(self._connection, each.model, ids) for each in meanings[1:]]
+        ids = [row.chunk for row in rows]
+        others = [read() for read in self._other_vectors(ids)]
         stored = [[row.vector for row in rows], *(list(map(each.get, ids)) for each in others)]
         self._rows |= zip(ids, rows, strict=True)
         self._nearness |= zip(ids, self._gauge.measure(stored, self._foreign(ids)), strict=True)
+
+    def _other_vectors(self, ids: Iterable[int]) -> list[Callable[[], dict[int, bytes]]]:
+        """A read for each model that has joined the configured one."""
+        models = [each.model for each in self._query.meanings[1:]]
+        return [partial(vectors.of_chunks, self._connection, each, sorted(ids)) for each in models]
 
     def _foreign(self, ids: list[int]) -> list[bool]:
         """Whether each passage, or else the query, is not English; if that makes a difference."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from openbrain.domain.selection import Selection
 from openbrain.search.analyse import Term
 from openbrain.search.spelling import typo_candidates
 from openbrain.store import postings
-from openbrain.store.database import Connection
+from openbrain.store.database import Connection, ahead
 
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.75
@@ -49,7 +50,9 @@ def match(connection: Connection, selection: Selection, terms: Sequence[Term]) -
     absent = [term for term in terms if term.text not in packed]
     corrections: dict[str, str] = {}
     guessed = 0
-    for word in [term.word for term in absent if term.word][:_MOST_GUESSES]:
+    unknown = [term.word for term in absent if term.word][:_MOST_GUESSES]
+    ahead(connection, *(partial(_guess, connection, corpora, word) for word in unknown))
+    for word in unknown:
         if guess := _guess(connection, corpora, word):
             term, meant, packed[term] = guess
             weights.setdefault(term, _GUESS_WEIGHT)
@@ -84,9 +87,12 @@ def _guess(
 ) -> tuple[str, str | None, bytes] | None:
     """The commonest term that the word is a typo for, or else is the beginning of."""
     meant = typo_candidates(word)
+    completions = partial(postings.completions, connection, corpora, word, most=8)
+    if may_be_a_beginning := len(word) >= _SHORTEST_BEGINNING:
+        ahead(connection, completions)
     found = postings.lists(connection, corpora, meant) if meant else {}
-    if not found and len(word) >= _SHORTEST_BEGINNING:
-        longer = postings.completions(connection, corpora, word, most=8)
+    if not found and may_be_a_beginning:
+        longer = completions()
         found = postings.lists(connection, corpora, longer) if longer else {}
     if not found:
         return None
@@ -119,6 +125,6 @@ def _summed(
     first = min(ids[0] for ids, _ in lists)
     sums = np.zeros(max(ids[-1] for ids, _ in lists) - first + 1, np.float32)
     for ids, scores in lists:
-        sums[ids - first] += scores
+        np.add.at(sums, ids - first, scores)  # Several times quicker than `+=` on an index.
     matched = np.flatnonzero(sums > 0)
     return matched + first, sums[matched]

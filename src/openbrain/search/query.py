@@ -5,11 +5,13 @@ from datetime import datetime
 from functools import cached_property
 
 from openbrain.domain.memory import Memory
+from openbrain.domain.selection import Selection
 from openbrain.domain.signals import Weights
 from openbrain.models.embedder import Recipe
 from openbrain.search.analyse import Term
 from openbrain.search.language import may_be_english
 from openbrain.search.question import Question
+from openbrain.store.database import Connection
 from openbrain.store.vectors import Model, VectorIndex
 
 
@@ -21,6 +23,9 @@ class Meaning:
     model: Model
     recipe: Recipe
     index: VectorIndex
+
+    def nearest(self, connection: Connection, selection: Selection, limit: int) -> dict[int, float]:
+        return self.index.nearest(connection, self.model, self.vector, selection, limit)
 
 
 @dataclass(frozen=True, kw_only=True)

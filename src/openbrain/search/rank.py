@@ -1,7 +1,8 @@
 """The stages that read the store: match, gather and score. Reranking follows, outside it."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 
 from openbrain.domain.selection import Selection
 from openbrain.domain.signals import Weights
@@ -11,7 +12,7 @@ from openbrain.search.query import Found, Query
 from openbrain.search.score import Scores
 from openbrain.search.traits import Trait, last_questions
 from openbrain.store import chunks, memories
-from openbrain.store.database import Connection
+from openbrain.store.database import Connection, ahead
 
 _EXACT_FROM_COVERAGE = 0.5
 _LARGE_POOL = 2001  # The largest offset and limit, and one to tell whether there are more.
@@ -23,9 +24,23 @@ class Ranker:
     Scores depend a little on the pool, so pools have fixed sizes and pages never overlap.
     """
 
-    def __init__(self, connection: Connection, query: Query, selection: Selection) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        query: Query,
+        selection: Selection,
+        announce: Callable[[list[int]], object] = lambda numbers: None,
+    ) -> None:
+        """`announce` names the reads that will follow for the memories that are found."""
+        self._announce = announce
         self._connection, self._query, self._selection = connection, query, selection
         self._small_pool = query.depth * 5 // 6
+        for each in query.meanings:
+            each.index.begin(connection, each.model, each.vector)
+        depth = max(query.depth, self._small_pool)
+        ahead(
+            connection, *(partial(e.nearest, connection, selection, depth) for e in query.meanings)
+        )
         self.matches = keyword.match(connection, selection, query.terms)
         self._gathering = self._gathered(self._small_pool)
 
@@ -57,9 +72,11 @@ class Ranker:
         askers = {at: rows[previous[at]] for at in places if previous[at] >= 0}
         prompts = {at: row.chunk for at, row in askers.items() if row.traits & Trait.HAS_QUESTION}
         own = [rows[at].chunk for at in places]
+        numbers = [rows[at].memory for at in places]
+        read = partial(memories.selected, connection, self._selection, numbers)
+        ahead(connection, read, lambda: self._announce(numbers))
         passages = {e.id: e for e in chunks.with_ids(connection, [*own, *prompts.values()])}
-        read = memories.selected(connection, self._selection, [rows[at].memory for at in places])
-        by_number = {memory.number: memory for memory in read}
+        by_number = {memory.number: memory for memory in read()}
         is_exact = (pool.coverage >= _EXACT_FROM_COVERAGE) | pool.has_identifier
         return [
             Found(

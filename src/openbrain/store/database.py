@@ -33,7 +33,8 @@ ANNOUNCE = "announce"  # In a connection's `info`, if it can read ahead.
 def ahead(connection: Connection, *reads: Callable[[], object]) -> None:
     """Announce reads that will follow, so that a distant database answers them in one round trip.
 
-    Only the first statement of each counts. No result depends on this.
+    Each is run as far as its first statement that has not been read yet, and its result is
+    dropped. So no result depends on this.
     """
     if announce := connection.info.get(ANNOUNCE):
         announce(reads)

@@ -119,7 +119,7 @@ def open_touching(connection: Connection, numbers: Iterable[int]) -> list[Judgem
 
     The numbers are of memories that the caller may read; a conflict never spans namespaces.
     """
-    rows = connection.execute(_OPEN_TOUCHING, {"numbers": list(numbers)})
+    rows = connection.execute(_OPEN_TOUCHING, {"numbers": sorted(set(numbers))})
     return [Judgement(*row[:-1]) for row in rows]
 
 
@@ -127,7 +127,7 @@ def unsettled_touching(
     connection: Connection, numbers: Iterable[int], least: float
 ) -> list[Judgement]:
     """As `open_touching`, with those too doubtful to be conflicts, down to that chance."""
-    rows = connection.execute(_UNSETTLED_TOUCHING, {"numbers": list(numbers), "least": least})
+    rows = connection.execute(_UNSETTLED_TOUCHING, {"numbers": sorted(numbers), "least": least})
     return [Judgement(*row[:-1]) for row in rows]
 
 

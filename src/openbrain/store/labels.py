@@ -9,7 +9,7 @@ from sqlalchemy import Connection, and_, bindparam, delete, func, insert, select
 
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
-from openbrain.store.memories import having
+from openbrain.store.memories import from_row, having, select_from
 from openbrain.store.schema import labels, memories
 from openbrain.store.selection import conditions, held_by, one_of, versions_of
 from openbrain.store.types import among, starts_with
@@ -172,8 +172,9 @@ def some_holders(
     """The first few active memories that have this label, however many there are."""
     statement = _HOLDERS.where(*_IS_ACTIVE_INSIDE, labels.c.memory == memories.c.number)
     parameters = {"of_facet": facet, "keys": [key], "namespaces": list(namespaces)}
-    numbers = connection.scalars(statement.order_by(labels.c.memory).limit(most), parameters).all()
-    return having(connection, namespaces, "number", numbers) if numbers else []
+    first = statement.with_only_columns(*select_from(memories).selected_columns)
+    rows = connection.execute(first.order_by(labels.c.memory).limit(most), parameters)
+    return [from_row(row) for row in rows]
 
 
 def holders(

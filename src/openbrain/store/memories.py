@@ -53,10 +53,12 @@ _ANY = (
     .limit(1)
 )
 # Two ranges of an index, where "!=" would read all of it.
-_OTHER_PROJECT = [
-    select(memories.c.number).where(among(memories.c.namespace, "namespaces"), side).limit(1)
-    for side in (memories.c.project < bindparam("own"), memories.c.project > bindparam("own"))
-]
+_OTHER_PROJECT = select(
+    *(
+        select(memories.c.number).where(among(memories.c.namespace, "namespaces"), side).exists()
+        for side in (memories.c.project < bindparam("own"), memories.c.project > bindparam("own"))
+    )
+)
 
 
 def from_row(row: Sequence[Any]) -> Memory:
@@ -125,7 +127,7 @@ def has_archived(connection: Connection, namespaces: tuple[str, ...]) -> bool:
 
 def has_other_project(connection: Connection, namespaces: tuple[str, ...], project: str) -> bool:
     parameters = {"namespaces": list(namespaces), "own": project}
-    return any(connection.scalar(statement, parameters) for statement in _OTHER_PROJECT)
+    return any(connection.execute(_OTHER_PROJECT, parameters).one())
 
 
 def page(
@@ -262,6 +264,19 @@ def count(connection: Connection, selection: Selection) -> int:
 def count_up_to(connection: Connection, selection: Selection, most: int) -> int:
     some = select(versions_of(selection).c.number).where(*conditions(selection)).limit(most)
     return connection.scalar(select(func.count()).select_from(some.subquery())) or 0
+
+
+def are_fewer(connection: Connection, selection: Selection, most: int) -> bool:
+    """Whether an index alone shows that the selection has fewer memories than this."""
+    columns = memories.c
+    some = select(columns.number).where(
+        one_of(columns.namespace, selection.namespaces),
+        one_of(columns.standing, selection.standings),
+        *([one_of(columns.kind, selection.kinds)] if selection.kinds else []),
+        *([columns.created_at >= selection.since] if selection.since else []),
+        *([columns.created_at <= selection.until] if selection.until else []),
+    )
+    return connection.scalar(some.offset(most - 1).limit(1)) is None
 
 
 def count_by(connection: Connection, selection: Selection, field: str) -> dict[str, int]:

@@ -46,13 +46,13 @@ class Pipeline:
         self._held += [(each, [None]) for each in statements]
 
     def announce(self, reads: Iterable[Callable[[], object]]) -> None:
-        self._is_announcing = True
+        was_announcing, self._is_announcing = self._is_announcing, True
         try:
             for read in reads:
                 with suppress(_OnlyAnnouncedError):
                     read()
         finally:
-            self._is_announcing = False
+            self._is_announcing = was_announcing
 
     def execute(self, cursor: Any, statement: str, rows: list[Any], context: Any) -> bool:
         """Deal with a statement. Returns False if that is left to the driver."""

@@ -191,6 +191,9 @@ class PostgresDatabase(Database):
 
 
 class _IndexedVectors:
+    def begin(self, connection: Connection, model: "Model", query: bytes) -> None:
+        """Do nothing: the server does the work."""
+
     def nearest(
         self, connection: Connection, model: "Model", query: bytes, selection: Selection, limit: int
     ) -> dict[int, float]:

@@ -9,13 +9,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select, update
 
 from openbrain.domain.selection import Selection
 from openbrain.store import counters
 from openbrain.store.chunks import Chunk
 from openbrain.store.schema import corpora, postings
-from openbrain.store.types import GarbledValueError, among, starts_with
+from openbrain.store.types import GarbledValueError, Joined, among, starts_with
 
 Era = Literal["current", "past"]
 
@@ -37,6 +37,10 @@ _DELETE = delete(postings).where(*_IS_ROW)
 _LISTS = select(postings.c.term, postings.c.entries).where(
     among(postings.c.corpus, "corpora"), among(postings.c.term, "terms")
 )
+# At a million chunks a term has a thousand rows, which take longer to fetch than to score.
+_WHOLE_LISTS = _LISTS.with_only_columns(
+    postings.c.term, Joined(postings.c.entries), func.sum(func.length(postings.c.entries))
+).group_by(postings.c.corpus, postings.c.term)
 _CORPORA = select(corpora).where(among(corpora.c.namespace, "namespaces"))
 _RESIZE = (
     update(corpora)
@@ -78,7 +82,10 @@ def lists(
     """The packed entries of each term that occurs."""
     blocks = defaultdict(list)
     parameters = {"corpora": [corpus.id for corpus in within], "terms": list(terms)}
-    for term, entries in connection.execute(_LISTS, parameters):
+    rows = connection.execute(_WHOLE_LISTS, parameters).all()
+    if any(len(entries or b"") != size for _, entries, size in rows):
+        rows = connection.execute(_LISTS, parameters).all()  # An old SQLite stops at a zero byte.
+    for term, entries, *_ in rows:
         blocks[term].append(entries)
     return {term: b"".join(parts) for term, parts in blocks.items()}
 

@@ -140,3 +140,20 @@ def _among_on_sqlite(element: _Among, compiler: SQLCompiler, **options: Any) -> 
 def _among_on_postgres(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
     column, values = (compiler.process(clause, **options) for clause in element.clauses)
     return f"{column} = ANY({values})"
+
+
+class Joined(FunctionElement[bytes]):
+    """An aggregate: the bytes of a column, end to end."""
+
+    type = LargeBinary()
+    inherit_cache = True
+
+
+@compiles(Joined, "sqlite")
+def _joined_on_sqlite(element: Joined, compiler: SQLCompiler, **options: Any) -> str:
+    return f"CAST(group_concat({compiler.process(element.clauses, **options)}, '') AS BLOB)"
+
+
+@compiles(Joined)
+def _joined_on_postgres(element: Joined, compiler: SQLCompiler, **options: Any) -> str:
+    return f"string_agg({compiler.process(element.clauses, **options)}, '')"

@@ -22,6 +22,9 @@ class Model(NamedTuple):
 
 
 class VectorIndex(Protocol):
+    def begin(self, connection: Connection, model: Model, query: bytes) -> object:
+        """Start on a query, as far as that can be done on another thread."""
+
     def nearest(
         self, connection: Connection, model: Model, query: bytes, selection: Selection, limit: int
     ) -> dict[int, float]:

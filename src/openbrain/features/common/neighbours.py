@@ -9,8 +9,8 @@ from openbrain.domain.signals import Weights
 from openbrain.search.analyse import query_terms
 from openbrain.search.passages import split
 from openbrain.search.query import Found, Meaning, Query
-from openbrain.store import chunks, vectors
-from openbrain.store.database import Connection
+from openbrain.store import chunks, postings, vectors
+from openbrain.store.database import Connection, ahead
 
 _MOST_TERMS = 60
 _ONLY_THE_TEXT = {"keywords": Weights.alike(1.0), "meaning": Weights.alike(0.65)}
@@ -46,6 +46,7 @@ def alike(
     from openbrain.search.rank import Ranker
 
     opening, embedding = split(memory.text)[0], context.embedding
+    ahead(connection, lambda: postings.corpora_of(connection, among))
     query = Query(
         text=opening,
         now=context.now,

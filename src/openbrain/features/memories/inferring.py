@@ -47,7 +47,7 @@ from openbrain.models.download import wait_until_prepared
 from openbrain.models.reader import Reading
 from openbrain.search.query import Found
 from openbrain.store import history, jobs, labels, memories
-from openbrain.store.database import Connection
+from openbrain.store.database import Connection, ahead
 
 NEIGHBOURS = 5
 _READ_AT_MOST = 10_000  # Characters.
@@ -127,6 +127,7 @@ def _values(
 ) -> dict[str, Any]:
     """A value for each field that can be inferred. Without a reading, only what is spelled out."""
     text, said = text_to_read(memory), partial(_when_said, connection, memory)
+    ahead(connection, lambda: topics_of(connection, memory, similar))
     known = known_people(connection, memory.namespace, text)
     if reading:
         people = people_in(text, reading.words, known)
@@ -166,11 +167,11 @@ def _when_said(connection: Connection, memory: Memory, sentence: str) -> datetim
 def known_people(connection: Connection, namespace: str, text: str) -> dict[str, str]:
     """The store's spelling of each person whose name the text may hold, by that name folded."""
     keys = [fold(text[start:end]) for start, end in phrases(text)]
-    return {
-        key: name
-        for facet in ("person", CONTACT)
-        for key, name in labels.existing(connection, (namespace,), facet, keys).items()
-    }
+    reads = [
+        partial(labels.existing, connection, (namespace,), e, keys) for e in ("person", CONTACT)
+    ]
+    ahead(connection, *reads)
+    return {key: name for read in reads for key, name in read().items()}
 
 
 def with_inferred(

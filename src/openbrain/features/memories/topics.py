@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 from openbrain.base.folding import fold, slug
@@ -14,7 +15,7 @@ from openbrain.language.things import possible_keys
 from openbrain.search.analyse import STOP_WORDS, stem
 from openbrain.search.query import Found
 from openbrain.store import labels
-from openbrain.store.database import Connection
+from openbrain.store.database import Connection, ahead
 
 MOST_TAGS = 4
 
@@ -30,6 +31,7 @@ def topics_of(connection: Connection, memory: Memory, similar: Sequence[Found]) 
     """The tags in use that it spells or that its neighbours share; or else, what recurs."""
     words = re.findall(r"\w[\w+#]*", fold(memory.text))[:_MOST_WORDS]
     words = [word for word in words if word not in STOP_WORDS]
+    ahead(connection, lambda: _recurring(connection, memory))
     used = [*_spelled(connection, memory, words), *_lent(similar, words)]
     by_form = {tag_form(tag): tag for tag in reversed(used)}
     return list(reversed(by_form.values()))[:MOST_TAGS] or _recurring(connection, memory)
@@ -50,15 +52,13 @@ def _spelled(connection: Connection, memory: Memory, words: list[str]) -> list[s
     spellings += [form for word in words for form in (word.removesuffix("s"), f"{word}s")]
     spellings += [joint.join(pair) for pair in pairwise(words) for joint in ("-", " ", "")]
     inside = (memory.namespace,)
-    return [
-        tag
-        for key, tag in labels.existing(connection, inside, "tag", spellings).items()
-        if any(
-            map(
-                _has_chosen_tags, labels.some_holders(connection, inside, "tag", key, _HOLDERS_READ)
-            )
-        )
-    ]
+    tags = labels.existing(connection, inside, "tag", spellings)
+    holders = {
+        tag: partial(labels.some_holders, connection, inside, "tag", key, _HOLDERS_READ)
+        for key, tag in tags.items()
+    }
+    ahead(connection, *holders.values())
+    return [tag for tag, read in holders.items() if any(map(_has_chosen_tags, read()))]
 
 
 def _lent(similar: Sequence[Found], words: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from openbrain.base.errors import ModelUnavailableError
@@ -10,8 +11,9 @@ from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.domain.signals import weights_with
 from openbrain.features.common.lookup import successors
+from openbrain.features.retrieval import surroundings
 from openbrain.features.retrieval.meanings import QueryVectors
-from openbrain.features.retrieval.ties import TieReader
+from openbrain.features.retrieval.ties import Announcer, TieReader
 from openbrain.models.download import wait_until_prepared
 from openbrain.models.local import LocalModel
 from openbrain.search import confidence, rerank, showing
@@ -76,14 +78,17 @@ class Finder:
         if mode != "keyword" and any(self._weights["meaning"]):
             self.vectors.make(is_required=mode == "semantic", for_notes=effort != "fast")
         self.degraded = self.vectors.degraded
+        self.surroundings = surroundings.Surroundings(False, False, False, [])  # Set by `find`.
 
     def find(self, selection: Selection, wanted: int) -> Outcome:
         from openbrain.search.rank import Ranker  # It needs numpy, which most commands do not.
 
         context = self._context
-        with self.vectors.reading() as (connection, meanings):
+        announce = partial(surroundings.announce, selection=selection, namespace=context.namespace)
+        with self.vectors.reading(announce) as (connection, meanings):
+            self.surroundings = surroundings.read(connection, selection, context.namespace)
             query, wide = self._query(meanings), _with_superseded(selection)
-            ranker = Ranker(connection, query, wide)
+            ranker = Ranker(connection, query, wide, Announcer(connection, query))
             found = _enough(connection, ranker.best, selection, max(wanted, rerank.DEPTH))
             reader = TieReader(connection, query, wide, ranker, found)
             ties = reader.read(with_guesses=not self._as_ranked)
@@ -119,9 +124,8 @@ class Finder:
 
     def find_in_archive(self, selection: Selection, wanted: int) -> Outcome | None:
         """Search the archive. None unless something there is likely."""
-        with self._context.reading() as connection:
-            if not memories.has_archived(connection, selection.namespaces):
-                return None
+        if not self.surroundings.has_archived:
+            return None
         outcome = self.find(replace(selection, statuses=("archived",)), wanted)
         return outcome if outcome.likely else None
 
@@ -129,9 +133,8 @@ class Finder:
         """The raw turns and episodes that are likelier than anything that was found."""
         if "raw" in selection.standings or kept.confidence >= showing.CERTAIN_FROM:
             return []
-        with self._context.reading() as connection:
-            if not memories.has_any(connection, selection.namespaces, "raw"):
-                return []
+        if not self.surroundings.has_conversations:
+            return []
         raw = replace(selection, standings=("raw",), episodes=True)
         likely = self.find(raw, _ELSEWHERE_DEPTH).likely
         return [each.memory for each in likely if each.confidence > kept.confidence]
@@ -140,16 +143,8 @@ class Finder:
         """How many good matches in all projects the selection's project filter hides."""
         from openbrain.search.rank import Ranker
 
-        if not (selection.project or selection.strict):
+        if not (selection.strict or self.surroundings.has_other_project):
             return 0
-        with self._context.reading() as connection:
-            if not (
-                selection.strict
-                or memories.has_other_project(
-                    connection, selection.namespaces, selection.project or ""
-                )
-            ):
-                return 0
         with self.vectors.reading() as (connection, meanings):
             query, everywhere = (
                 self._query(meanings),

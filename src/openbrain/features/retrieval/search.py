@@ -28,7 +28,7 @@ from openbrain.search.analyse import content_terms
 from openbrain.search.highlight import matched_words
 from openbrain.search.query import Found
 from openbrain.search.showing import is_likely, is_paired
-from openbrain.store import memories, pages, usage
+from openbrain.store import memories, usage
 
 _MOST_EXPANDED = 10
 _MOST_PAGES = _MOST_EPISODES = 3
@@ -129,7 +129,7 @@ def search(
     return Results(
         results=[_hit(each, outcome, explain) for each in found],
         expanded=expanded,
-        pages=[] if offset else _pages_on(context, query, selection),
+        pages=[] if offset else _pages_on(context, query, selection, finder.surroundings.pages),
         episodes=[] if offset else _episodes_of(context, said),
         mode=mode if finder.vectors.own else "keyword",
         reranked=outcome.reranked,
@@ -203,7 +203,9 @@ def _hit(found: Found, outcome: Outcome, explain: bool) -> Hit:
     )
 
 
-def _pages_on(context: Context, query: str, selection: Selection) -> list[PageName]:
+def _pages_on(
+    context: Context, query: str, selection: Selection, names: list[tuple[str, str]]
+) -> list[PageName]:
     """The pages whose topic the query has in full, or that have all of the query in theirs."""
     is_of_today = "kept" in selection.standings and not (selection.as_of or selection.known_at)
     if not (
@@ -212,8 +214,6 @@ def _pages_on(context: Context, query: str, selection: Selection) -> list[PageNa
         and context.namespace in selection.namespaces
     ):
         return []
-    with context.reading() as connection:
-        names = pages.names(connection, context.namespace)
     return [
         PageName(topic=slug or project, project=project or None)
         for project, slug in names

@@ -2,19 +2,20 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from openbrain.domain.details import ended_claims_of
 from openbrain.domain.memory import SUPERSEDES, Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.common.lookup import successors
-from openbrain.features.retrieval.pointing import pointed_to
+from openbrain.features.retrieval.pointing import names_of, pointed_to
 from openbrain.search.following import Ending, Pointer, Ties, shares
 from openbrain.search.passages import ended_sentence
 from openbrain.search.query import Found, Query
 from openbrain.search.rerank import DEPTH
 from openbrain.store import judgements, memories
-from openbrain.store.database import Connection
+from openbrain.store.database import Connection, ahead
 
 if TYPE_CHECKING:
     from openbrain.search.rank import Ranker
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _LEAST_CHANCE = 0.001
 _ROUNDS = 3  # Of following one change to the next.
 _POINTS_FROM_SHARE = 0.1
+_MOST_POINTING = round(1 / _POINTS_FROM_SHARE)
 _MOST_CHANGES = 20
 
 
@@ -32,6 +34,25 @@ class _Step(NamedTuple):
     older_at: int | None = None
     newer_at: int | None = None
     is_of_ended_claim: bool = False
+
+
+class Announcer:
+    """Announces the first reads of ties for the memories that a ranker finds."""
+
+    def __init__(self, connection: Connection, query: Query) -> None:
+        self._connection, self._query = connection, query
+        self._found: set[int] = set()
+
+    def __call__(self, best: list[int]) -> None:
+        connection, is_first = self._connection, not self._found
+        self._found.update(best)
+        ahead(connection, lambda: judgements.open_touching(connection, self._found))
+        ahead(
+            connection,
+            lambda: judgements.unsettled_touching(connection, best[:DEPTH], _LEAST_CHANCE),
+        )
+        if is_first and self._query.question.may_point:
+            ahead(connection, *(partial(names_of, connection, e) for e in best[:_MOST_POINTING]))
 
 
 class TieReader:
@@ -98,15 +119,21 @@ class TieReader:
                 yield _Step(older.number, memory.number, 1)
 
     def _pointers(self, best: list[Found]) -> list[Pointer]:
-        pointers = []
-        for source, share in shares(best).items():
-            if share >= _POINTS_FROM_SHARE and not source.is_turn:
-                strengths = pointed_to(self._connection, self._query, source.memory)
-                targets = self.having(strengths)
-                pointers += [
-                    Pointer(source, each, strengths[each.memory.number]) for each in targets
-                ]
-        return pointers
+        sources = [
+            each
+            for each, share in shares(best).items()
+            if share >= _POINTS_FROM_SHARE and not each.is_turn
+        ]
+        reads = [partial(pointed_to, self._connection, self._query, e.memory) for e in sources]
+        ahead(self._connection, *reads)
+        pointed = [read() for read in reads]
+        targets = self.having({number for strengths in pointed for number in strengths})
+        return [
+            Pointer(source, each, strengths[each.memory.number])
+            for source, strengths in zip(sources, pointed, strict=True)
+            for each in targets
+            if each.memory.number in strengths
+        ]
 
     def _mark_changes(self) -> None:
         selection = self._selection
