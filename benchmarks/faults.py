@@ -16,6 +16,7 @@ import os
 import pkgutil
 import random
 import select
+import shutil
 import signal
 import sys
 import tempfile
@@ -24,12 +25,13 @@ import traceback
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from openbrain import Brain
+from openbrain import Brain, StoreError
 from openbrain.base.spool import Spool
+from openbrain.features.admin.rescuing import rescue
 from openbrain.store.schema import REVISION, metadata
 
 Acknowledge = Callable[[str], None]
@@ -69,6 +71,7 @@ class Scenario:
     """
 
     model = "none"
+    is_for_postgres = True
     texts: tuple[str, ...] = ()
 
     def __init__(self, folder: Path) -> None:
@@ -203,6 +206,91 @@ class Migration(Scenario):
         assert {each.memories for each in automatic} == {len(self.texts)}, "no whole backup"
 
 
+class HistoryMigration(Scenario):
+    """An upgrade from format 0002, which has every version of a note whole."""
+
+    texts = tuple(statements(60))
+
+    def prepare(self) -> None:
+        with self.open() as brain:
+            id = brain.capture(self.texts[0]).id
+            for text in self.texts[1:]:
+                brain.note_append(id, text)
+            with brain.runtime.database.writing() as connection:
+                history = metadata.tables["history"]
+                for version in range(1, len(self.texts)):
+                    whole = history.update().values(text=self.version(version))
+                    connection.execute(whole.where(history.c.version == version))
+                for each in UNDOING_FORMAT_0003:
+                    connection.exec_driver_sql(each)
+                connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0002'")
+
+    def version(self, number: int) -> str:
+        return "\n\n".join(self.texts[:number])
+
+    def work(self, acknowledge: Acknowledge) -> None:
+        self.brain = self.open()
+
+    def check_remains(self, acknowledged: list[str]) -> None:
+        self.brain = self.open()
+
+    def check_result(self) -> None:
+        for number in range(1, len(self.texts) + 1):
+            assert self.brain.fetch(1, version=number).text == self.version(number), "a wrong past"
+        assert self.brain.capture("After the upgrade").number == 2
+
+
+class Backup(Scenario):
+    """The routine, and then a purge that has to replace what it wrote."""
+
+    texts = tuple(statements(300))
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.brain.import_(self.rows_file())
+        self.brain.jobs_run("backup")
+        self.brain.capture("To be purged", tags="doomed")
+
+    def work(self, acknowledge: Acknowledge) -> None:
+        self.brain.jobs_run("backup")
+        self.brain.purge(tags="doomed", confirm=True)
+
+    def check_remains(self, acknowledged: list[str]) -> None:
+        self.brain = self.open()
+        made = [self.brain.verify(each) for each in (self.home / "backups").glob("*.zip")]
+        assert any(each.memories >= len(self.texts) for each in made), "no whole backup"
+
+    def check_result(self) -> None:
+        super().check_result()
+        left = [self.brain.verify(each) for each in (self.home / "backups").iterdir()]
+        assert {each.memories for each in left} == {len(self.texts)}, "a draft, or the purged text"
+
+
+class Rescue(Scenario):
+    """The file has lost its header, and the latest memories are only in its log."""
+
+    is_for_postgres = False
+    texts = tuple(statements(150))
+
+    def prepare(self) -> None:
+        with Brain.open(self.folder / "origin") as origin:
+            origin.import_(self.rows_file())
+            shutil.copytree(self.folder / "origin", self.home)
+        with (self.home / "brain.db").open("r+b") as file:
+            file.write(bytes(100))
+
+    def work(self, acknowledge: Acknowledge) -> None:
+        rescue(self.home, confirm=True, backup=None)
+
+    def check_remains(self, acknowledged: list[str]) -> None:
+        with suppress(StoreError), self.open() as brain:  # It is whole, or refuses to open.
+            assert stored(brain) == list(self.texts), "half a rescue"
+
+    def check_result(self) -> None:
+        self.brain = self.open()
+        super().check_result()
+
+
 class Restore(Scenario):
     texts = tuple(statements(150))
 
@@ -282,7 +370,10 @@ class VaultEdit(Scenario):
         assert not list(self.vault.glob(".*")), "a draft is left"
 
 
-SCENARIOS = (Capture, Import, VaultEdit, Replay, Reembedding, Migration, Restore)
+SCENARIOS = (
+    *(Capture, Import, VaultEdit, Replay, Reembedding),
+    *(Migration, Restore, Backup, Rescue, HistoryMigration),
+)
 
 
 def forked(action: Callable[[], None]) -> int:
@@ -356,7 +447,10 @@ def measure(rounds: int, seed: int, db_url: str | None) -> dict[str, Counter[str
     figures: dict[str, Counter[str]] = defaultdict(Counter)
     for number in range(rounds):
         turn, place = divmod(number, len(SCENARIOS))
-        kind, url = SCENARIOS[place], db_url if turn % 2 else None
+        kind, url = (
+            SCENARIOS[place],
+            db_url if turn % 2 and SCENARIOS[place].is_for_postgres else None,
+        )
         if (kind, url) not in durations:
             with fresh_store(kind.model, url) as folder:
                 durations[kind, url] = run_victim(kind(folder), None)[1]

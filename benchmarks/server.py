@@ -29,6 +29,7 @@ class Server:
         self._process = subprocess.Popen(
             [program, "mcp"], stdin=pipe, stdout=pipe, env=environment(home)
         )
+        self.pid = self._process.pid
         assert self._process.stdin
         assert self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout

@@ -20,6 +20,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, median
@@ -37,7 +38,7 @@ from openbrain.domain.selection import Selection
 from openbrain.models.catalogue import FOR_NOTES
 from openbrain.store import chunks, schema, vectors
 
-CLIENTS = 32
+CLIENTS, NAMESPACES = 32, 8
 WORDS = [
     "kiln",
     "glaze",
@@ -74,9 +75,13 @@ class Server:
 
 @dataclass
 class Tally:
-    acknowledged: list[str] = field(default_factory=list)
+    acknowledged: list[tuple[str, str]] = field(default_factory=list)  # Namespaces and texts.
     successes: list[float] = field(default_factory=list)  # When.
     errors: Counter[str] = field(default_factory=Counter)
+
+
+def namespace_of(client: int) -> str:
+    return f"team-{client % NAMESPACES}"
 
 
 def client(number: int, urls: list[str], token: str, until: float, tally: Tally) -> None:
@@ -84,7 +89,7 @@ def client(number: int, urls: list[str], token: str, until: float, tally: Tally)
 
     One that fails is sent again under its key, to the next server, until it is answered.
     """
-    chance, turn = random.Random(number), number
+    chance, turn, unshared = random.Random(number), number, list[tuple[str, str]]()
     with httpx.Client(headers={"authorization": f"Bearer {token}"}, timeout=60) as http:
         while time.monotonic() < until:
             key, words = f"{number}-{chance.getrandbits(48)}", " ".join(chance.sample(WORDS, 3))
@@ -97,6 +102,10 @@ def client(number: int, urls: list[str], token: str, until: float, tally: Tally)
                     ("browse", {"limit": 5}),
                 ]
             )
+            text = arguments.get("text")
+            if unshared and chance.random() < 0.2:
+                id, text = unshared.pop()
+                operation, arguments = "share", {"id": id}
             while True:
                 try:
                     reply = http.post(
@@ -114,7 +123,11 @@ def client(number: int, urls: list[str], token: str, until: float, tally: Tally)
                 turn += 1
                 time.sleep(0.2)
             tally.successes.append(time.monotonic())
-            tally.acknowledged += [arguments["text"]] if "text" in arguments else []
+            if text:
+                namespace = "shared" if operation == "share" else namespace_of(number)
+                tally.acknowledged.append((namespace, text))
+            if (operation, outcome) == ("capture", "ok"):
+                unshared.append((reply.json()["id"], text))
 
 
 def flood(server: Server, token: str) -> dict[str, object]:
@@ -138,7 +151,10 @@ def flood(server: Server, token: str) -> dict[str, object]:
 
 def load(brain: Brain, folder: Path, options: argparse.Namespace) -> dict[str, object]:
     brain.models_fetch()
-    tokens = [brain.token_create(f"client-{n}").token for n in range(CLIENTS)]
+    tokens = [
+        brain.token_create(f"client-{n}", role="promoter", namespace=namespace_of(n)).token
+        for n in range(CLIENTS)
+    ]
     doomed, survivor = Server(folder / "a"), Server(folder / "b")
     tally, until = Tally(), time.monotonic() + options.seconds
     try:
@@ -159,7 +175,8 @@ def load(brain: Brain, folder: Path, options: argparse.Namespace) -> dict[str, o
             server.process.terminate()
             server.process.wait()
     with brain.runtime.database.reading() as connection:
-        stored = Counter(connection.scalars(select(schema.memories.c.text)))
+        columns = schema.memories.c
+        stored = Counter(map(tuple, connection.execute(select(columns.namespace, columns.text))))
     brain.jobs_run()  # Also what the killed server held.
     with brain.runtime.database.reading() as connection:
         made, waiting = (
@@ -167,18 +184,15 @@ def load(brain: Brain, folder: Path, options: argparse.Namespace) -> dict[str, o
             for e in (schema.vectors, schema.jobs)
         )
         models = vectors.all_models(connection)
-        passages = sum(
-            len(chunks.namespaces_by_id(connection, only_notes=model.name == FOR_NOTES))
-            for model in models
-        )
-        # The sequence counts every vector that was ever stored.
-        stored_vectors = sum(model.sequence for model in models)
+        wanted = (chunks.with_namespaces(only_notes=each.name == FOR_NOTES) for each in models)
+        passages = sum(len(connection.execute(each).all()) for each in wanted)
     figures = {
         "requests": len(tally.successes),
         "writes": len(tally.acknowledged),
+        "shares": sum(namespace == "shared" for namespace, _ in tally.acknowledged),
         "lost": len(set(tally.acknowledged) - stored.keys()),
         "doubled": sum(times > 1 for times in stored.values()),
-        "jobs_missed_or_repeated": abs(stored_vectors - passages) + abs(made - passages) + waiting,
+        "jobs_missed_or_repeated": abs(made - passages) + waiting,
         "errors": dict(tally.errors),
         "tracebacks": sum(each.log.read_text().count("Traceback") for each in (doomed, survivor)),
         "restart_s": round(restart, 1),
@@ -207,6 +221,7 @@ def tenant(brain: Brain, folder: Path, options: argparse.Namespace) -> dict[str,
     for namespace, start, stop in (("small", 0, share), ("large", share, options.size)):
         (folder / "rows.jsonl").write_text("".join(generated_rows(real, start, stop)))
         brain.acting_as(principal=Principal("owner", namespace)).import_(folder / "rows.jsonl")
+    del embedding.embedder.embed  # The real model again.
     brain.runtime.database.scrub()  # Which also gives the planner its statistics.
     figures: dict[str, object] = {}
     for namespace in ("small", "large"):
@@ -224,9 +239,14 @@ def tenant(brain: Brain, folder: Path, options: argparse.Namespace) -> dict[str,
                 found = index.nearest(connection, model, vector, selection, 60)
                 times.append(time.perf_counter() - started)
                 shares.append(len(found.keys() & set(exact.tolist())) / len(exact))
+        own = brain.acting_as(principal=Principal("owner", namespace))
+        searches = [seconds(partial(own.search, text, effort="fast")) for text, _ in queries]
+        captures = [seconds(partial(own.capture, text)) for text, _ in queries[:20]]
         figures |= {
             f"{namespace}_recall": round(fmean(shares), 3),
             f"{namespace}_ms": round(1000 * median(times)),
+            f"{namespace}_search_ms": round(1000 * median(searches)),
+            f"{namespace}_capture_ms": round(1000 * median(captures)),
         }
     return figures | {"broken": ["small_recall"] if figures["small_recall"] < 0.95 else []}
 

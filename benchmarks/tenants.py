@@ -15,6 +15,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
@@ -58,14 +59,15 @@ class Relay:
 
         async def carry(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
             nonlocal is_waiting
-            while data := await source.read(1 << 20):
-                if source is asked:
-                    self.round_trips += not is_waiting
-                    is_waiting = True
-                loop.call_later(self.delay / 2, on.write if source is asked else answer, data)
+            with suppress(ConnectionError):
+                while data := await source.read(1 << 20):
+                    if source is asked:
+                        self.round_trips += not is_waiting
+                        is_waiting = True
+                    loop.call_later(self.delay / 2, on.write if source is asked else answer, data)
             loop.call_later(self.delay, sink.close)
 
-        await asyncio.gather(carry(asked, on), carry(told, back), return_exceptions=True)
+        await asyncio.gather(carry(asked, on), carry(told, back))
 
 
 def count_round_trips(brain: Brain, relay: Relay) -> dict[str, dict[str, float]]:

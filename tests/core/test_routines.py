@@ -30,7 +30,7 @@ def test_a_worker_checks_new_memories_and_runs_what_is_due(brain, clock, monkeyp
             pass
         clock.advance(days=1)
     assert brain.conflicts_list().total == 1
-    assert len(brain.jobs().runs) == 5
+    assert len(brain.jobs().runs) == 6
 
 
 def test_only_what_has_gone_cold_is_archived_and_search_still_finds_it(brain, clock, write_rows):

@@ -1,6 +1,7 @@
 """Random operations, checked against a plain model of what the store should hold."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -126,6 +127,39 @@ class Store(RuleBasedStateMachine):
             own.to_undo = [each for each in own.to_undo if id not in each]
             for file in filter(lambda each: each.is_file(), self.home.rglob("*")):
                 assert not any(word in file.read_bytes() for word in words), file
+
+    @rule(number=picks, day=days)
+    def write_on_both_sides_at_once(self, number, day):
+        def work(side):
+            self.capture(side, day)
+            self.reword(side, number)
+            self.move(side, number + 1, "archive")
+            self.capture(side, day)
+
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(work, (0, 1)))
+
+    @rule(day=days)
+    def share_from_both_sides_at_once(self, day):
+        """Each original is reworded and shared again meanwhile; one copy of it has to stand."""
+
+        def work(side):
+            own = Namespace(self.brain).brain
+            id = own.capture(new_word()).id
+            with ThreadPoolExecutor(2) as pool:
+                sharing = pool.submit(own.share, id)
+                own.update(id, text=(text := new_word()))
+                sharing.result()
+            own.share(id)
+            self.capture(side, day)
+            return text
+
+        shared = self.brain.acting_as(principal=Principal("owner", "shared"))
+        before = ids(shared.browse(limit=500))
+        with ThreadPoolExecutor(2) as pool:
+            texts = sorted(pool.map(work, (0, 1)))
+        copies = [e.text for e in shared.browse(limit=500).memories if e.id not in before]
+        assert sorted(copies) == texts
 
     @rule()
     def reindex(self):

@@ -1,4 +1,6 @@
+import json
 import stat
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -9,9 +11,10 @@ from sqlalchemy import text
 from openbrain import Brain, SettingsError, StoreBusyError, StoreError
 from openbrain.core.jobs import Queue
 from openbrain.core.worker import Worker
+from openbrain.domain.selection import Selection
 from openbrain.store import jobs, postgres, vector_scan
 from openbrain.store.schema import REVISION, metadata
-from support.helpers import texts
+from support.helpers import on_sqlite, texts
 
 
 @pytest.mark.filterwarnings("ignore:Did not recognize type", "ignore:Couldn't determine database")
@@ -37,7 +40,7 @@ def test_the_home_is_private(home):
 def test_a_damaged_database_is_named_and_left_as_it_is(home):
     home.mkdir()
     (home / "brain.db").write_text("not a database " * 100)
-    with pytest.raises(StoreError, match=r"brain\.db.*move every brain.db. file aside"):
+    with pytest.raises(StoreError, match=r"brain\.db.*brain rescue"):
         Brain.open(home)
     assert (home / "brain.db").read_text().startswith("not a database")
 
@@ -143,3 +146,25 @@ def test_the_approximate_index_agrees_with_an_exact_scan(brain, write_rows, monk
     monkeypatch.setattr(postgres._IndexedVectors, "_ranked", watched)
     assert texts(brain.search("form 17", mode="semantic", effort="fast"))[:3] == exact[:3]
     assert were_indexed == {True}, "it fell back on the exact scan"
+
+
+@on_sqlite
+def test_sketches_find_what_an_exact_scan_does_under_any_filter(
+    brain, write_rows, monkeypatch, recall_sets
+):
+    lines = (recall_sets / "locomo-1" / "memories.jsonl").read_text().splitlines()
+    brain.import_(write_rows(*map(json.loads, lines)))
+    everything, embedding = Selection(namespaces=("default",)), brain.runtime.embedding
+    selections = (everything, replace(everything, session=json.loads(lines[100])["session"]))
+    queries = [embedding.query_vector(e, None) for e in ("dance studio", "lost my job", "Paris")]
+
+    def nearest():
+        index = vector_scan.ScannedVectors(brain.runtime.home / "vectors")
+        with brain.runtime.database.reading() as connection:
+            model = embedding.stored_model(connection)
+            return [index.nearest(connection, model, q, s, 5) for q in queries for s in selections]
+
+    exact = nearest()
+    for name, value in {"SEGMENT": 100, "EXACT_UP_TO": 0, "_RESCORED": 40}.items():
+        monkeypatch.setattr(vector_scan, name, value)
+    assert nearest() == nearest() == exact  # The second reads the files of the first.

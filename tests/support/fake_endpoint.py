@@ -20,12 +20,15 @@ class FakeEndpoint(ThreadingHTTPServer):
         self.longest_input = 10_000
         self.reply = lambda data: {}  # What the chat model says to the quoted data.
         self.letters = ascii_lowercase
+        self.awake = threading.Event()  # While it is clear, requests hang.
+        self.awake.set()
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
     def __exit__(self, *exception):
+        self.awake.set()
         self.shutdown()
         self.server_close()
 
@@ -34,6 +37,7 @@ class FakeEndpoint(ThreadingHTTPServer):
         return completion(json.dumps(content))
 
     def answer(self, path, body):
+        self.awake.wait()
         if self.scripted:
             return self.scripted.pop(0)
         if path.endswith("/chat/completions"):

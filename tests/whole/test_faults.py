@@ -207,7 +207,7 @@ def test_a_purge_reaches_what_killed_writers_left(used_home):
 @pytest.mark.slow
 def test_each_kind_of_work_survives_a_kill():
     benchmark = ROOT / "benchmarks" / "faults.py"
-    done = subprocess.run([sys.executable, benchmark, "--rounds", "7"], capture_output=True)
+    done = subprocess.run([sys.executable, benchmark, "--rounds", "10"], capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     rounds = json.loads(done.stdout)["all"]
-    assert (rounds["survived"], rounds["mid_work"] > 0) == (7, True)
+    assert (rounds["survived"], rounds["mid_work"] > 0) == (10, True)

@@ -14,6 +14,7 @@ import pytest
 
 from openbrain import Brain, ModelUnavailableError, StoreError
 from openbrain.models.cache import GRAPH, CachedModel, Source
+from openbrain.models.network import Network
 from support.full_disk import full_disk
 from support.helpers import texts
 
@@ -57,7 +58,7 @@ def test_damage_to_the_memories_is_reported_and_not_made_worse(database, home):
     wreck_first_page(database, "history")
     before = database.read_bytes()
     with Brain.open(home) as brain:
-        with pytest.raises(StoreError, match=r"damaged.*brain restore"):
+        with pytest.raises(StoreError, match=r"damaged.*brain rescue"):
             brain.reindex()
         assert texts(brain.search("boiler")) == [BOILER]
         assert database.read_bytes() == before
@@ -77,7 +78,7 @@ def test_a_garbled_value_is_called_damage(database, home, old, new):
 @pytest.mark.parametrize("size", [0, 1, 100, 5000, 100_000])
 def test_a_database_that_was_cut_short_is_not_taken_for_a_new_one(database, home, size):
     os.truncate(database, size)
-    with pytest.raises(StoreError, match=r"move every brain.db. file aside.*brain restore"):
+    with pytest.raises(StoreError, match=r"brain rescue"):
         Brain.open(home)
     assert database.stat().st_size == size
 
@@ -196,3 +197,19 @@ def test_a_download_that_arrives_garbled_is_fetched_again(tmp_path, monkeypatch)
     (graph,) = (tmp_path / "models").glob(f"tiny-*/{GRAPH}")
     assert graph.read_text().endswith("/graph.onnx")
     assert graph.with_name("tokenizer.json").read_text().endswith("/tokenizer.json")
+
+
+@pytest.mark.parametrize("is_garbled", [False, True])
+def test_a_model_that_fails_to_load_is_deleted_only_if_it_fails_its_checksum(
+    model, monkeypatch, is_garbled
+):
+    def run_out(path):
+        raise MemoryError
+
+    model.prepare()
+    if is_garbled:
+        garble(model.folder / GRAPH, 0)
+    monkeypatch.setattr("openbrain.models.tokenizer.load", run_out)
+    with pytest.raises(ModelUnavailableError, match="fetch" if is_garbled else "files are sound"):
+        Network(model, 512)
+    assert model.folder.exists() != is_garbled

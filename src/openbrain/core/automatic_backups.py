@@ -90,6 +90,13 @@ def back_up(runtime: Runtime) -> Path | None:
         if damage := runtime.database.damage():
             raise runtime.database.damaged(damage[0][:200])
         made = _write(runtime)
+        # A purge may have been killed before it reached these, or found their disk unplugged.
+        with runtime.database.reading() as connection:
+            missed = [
+                e for e in _every(runtime) if e != made and backups.holds_purged(connection, e)
+            ]
+        for each in missed:
+            each.unlink(missing_ok=True)
         for each in _surplus(listed(runtime.home, runtime.settings), runtime.settings.backup):
             each.unlink(missing_ok=True)
         return made
@@ -100,16 +107,21 @@ def replace_those_holding(runtime: Runtime, signs: Collection[str] | None) -> li
 
     A new one is written first. If that fails, so does this, and none is erased.
     """
-    home = runtime.home
-    with _locked(home):
+    with _locked(runtime.home):
         _erase_drafts(runtime)
-        every = [each.path for each in listed(home, runtime.settings)] + backups.of_upgrades(home)
-        holding = [each for each in every if signs is None or backups.may_hold(each, signs)]
+        holding = [
+            each for each in _every(runtime) if signs is None or backups.may_hold(each, signs)
+        ]
         if holding:
             _write(runtime)
         for each in holding:
             each.unlink(missing_ok=True)
         return holding
+
+
+def _every(runtime: Runtime) -> list[Path]:
+    daily = [each.path for each in listed(runtime.home, runtime.settings)]
+    return daily + backups.of_upgrades(runtime.home)
 
 
 def _write(runtime: Runtime) -> Path:

@@ -40,4 +40,4 @@ def starter_files(layout: Layout, name: str) -> dict[str, str]:
     placeholders = (
         layout.place(key, ".gitkeep") for key in FOLDERS if key not in ("templates", "agents")
     )
-    return files | {path: "" for path in placeholders if not (layout.root / path).parent.exists()}
+    return files | {e: "" for e in placeholders if not any((layout.root / e).parent.glob("[!.]*"))}

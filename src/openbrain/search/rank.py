@@ -56,7 +56,11 @@ class Ranker:
 
     def of(self, numbers: Collection[int]) -> list[Found]:
         """These memories, however badly they match, as far as the selection admits them."""
+        ahead(self._connection, lambda: self._in_pool(numbers))  # Most are in it already.
         self._gathering.add("memory", set(numbers))
+        return self._in_pool(numbers)
+
+    def _in_pool(self, numbers: Collection[int]) -> list[Found]:
         scores = Scores(self._gathering.pool)
         rows = scores.pool.rows
         return self._found(scores, [at for at in scores.order if rows[at].memory in numbers])

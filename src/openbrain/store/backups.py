@@ -36,7 +36,8 @@ from openbrain.base.errors import ConflictError, InvalidInputError, StoreError, 
 from openbrain.base.files import cause_and_cure, drafts_in, replacing
 from openbrain.domain.progress import Progress, silent
 from openbrain.store import counters, vectors
-from openbrain.store.schema import REVISION, history, memories, metadata
+from openbrain.store.schema import REVISION, history, memories, metadata, purged
+from openbrain.store.types import among
 
 MANIFEST = "manifest.json"
 FORMAT = 1
@@ -143,6 +144,18 @@ def may_hold(path: Path, signs: Collection[str]) -> bool:
         return any(row.get("query", row["id"]) in signs for row in rows)
     except (InvalidInputError, StoreError):
         return True
+
+
+def holds_purged(connection: Connection, path: Path) -> bool:
+    """Whether it has a memory that was purged after it was made."""
+    with suppress(InvalidInputError, StoreError):
+        since = set(map(tuple, connection.execute(select(purged))))
+        since -= {(row["namespace"], row["text_hash"]) for row in rows_of(path, "purged")}
+        rows = rows_of(path, "history") if since else ()
+        numbers = {e["number"] for e in rows if (e["namespace"], e["text_hash"]) in since}
+        staying = select(func.count()).where(among(memories.c.number, numbers))
+        return connection.scalar(staying) != len(numbers)
+    return False
 
 
 def verify(path: Path) -> Manifest:

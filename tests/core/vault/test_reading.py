@@ -288,8 +288,8 @@ def test_a_big_first_index_answers_from_the_newest_notes(notes, vault, monkeypat
     reported = []
     assistant = notes.acting_as(download_patience=1, progress=lambda *step: reported.append(step))
     reply = assistant.search("word449")
-    assert (texts(reply), reported) == (["word449"], [("Reading the vault", 200, 450)])
-    assert "250 notes to go" in reply.notices[0]
+    assert (texts(reply), reported) == (["word449"], [("Reading the vault", 100, 450)])
+    assert "350 notes to go" in reply.notices[0]
     assert notes.status().memories == 450
 
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -233,3 +234,40 @@ def test_one_skill_is_rendered_for_each_agent(cli, agents):
     assert "agents/codex/skills/ship/agents/openai.yaml" in agents
     agents["agents/claude/skills/ship/SKILL.md"] = "By hand"
     assert "edited by hand" in cli.run("agents", "render").stderr
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.slow
+def test_a_setup_that_is_killed_and_repeated_ends_complete(command, user, tmp_path, monkeypatch):
+    monkeypatch.setattr("openbrain.doors.setup.wizard._call_over_mcp", lambda launch: "")
+    home, rename = Path(os.environ["OPENBRAIN_HOME"]), os.replace
+    line = "setup --client claude-code --no-past"
+
+    def outcome_if_killed_at(step):
+        """Every file appears by a rename, so these are all the states that a kill can leave."""
+        shutil.rmtree(user.root)
+        shutil.rmtree(home, ignore_errors=True)
+        user[".claude.json"], left = "{}", iter(range(step))
+
+        def renamed(*paths):
+            if next(left, None) is None:
+                raise Killed
+            rename(*paths)
+
+        with monkeypatch.context() as patch, suppress(Killed):
+            patch.setattr(os, "replace", renamed)
+            patch.setattr("openbrain.markdown.edits.Edits.roll_back", lambda self: None)
+            command(line)
+        command(line)
+        return user.snapshot(), next(left, None) is not None
+
+    whole, _ = outcome_if_killed_at(1000)
+    assert "SessionStart" in user[".claude/settings.json"]
+    for step in range(1000):
+        files, has_finished = outcome_if_killed_at(step)
+        assert files == whole, step
+        if has_finished:
+            break

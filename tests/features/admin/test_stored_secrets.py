@@ -6,7 +6,7 @@ from openbrain.base import masking
 from openbrain.base.spool import Spool
 from openbrain.store import pages
 from openbrain.store.schema import metadata
-from support.helpers import texts
+from support.helpers import claude_turn, texts
 from support.secrets import VALUE
 
 RULE = "stored-secret"
@@ -94,6 +94,14 @@ def test_a_file_name_that_holds_the_secret_is_named(earlier_rules, notes, vault,
     file.rename(file.with_name("Router.md"))
     assert notes.doctor(fix=True, rule=RULE).fixed == 1
     assert places_that_hold_it(notes, home) == []
+
+
+def test_a_turn_that_only_starts_like_a_masked_one_is_not_taken_for_it(plain, tmp_path):
+    token, file = "ghp_" + "a1B2" * 9, tmp_path / "session.jsonl"
+    said = [token, "Now rotate it", f"Use {token} for staging", f"Use {token} for production"]
+    for total in range(1, len(said) + 1):
+        file.write_text("".join(claude_turn("user", text) for text in said[:total]))
+        assert plain.import_(file).imported == 1
 
 
 def test_rows_that_were_imported_in_clear_get_no_twin(no_models, earlier_rules, brain, write_rows):

@@ -93,7 +93,7 @@ def test_a_damaged_backup_is_refused_and_nothing_is_restored(no_models, tmp_path
             brain.backup(tmp_path / "mine.txt")
 
 
-def test_a_migration_backs_up_first_and_a_purge_erases_that_backup(no_models, home, tmp_path):
+def test_a_migration_backs_up_first_and_a_purge_replaces_that_backup(no_models, home, tmp_path):
     with Brain.open(home) as brain:
         saved = brain.capture("From the first format")
     with closing(sqlite3.connect(home / "brain.db", isolation_level=None)) as database:
@@ -103,6 +103,7 @@ def test_a_migration_backs_up_first_and_a_purge_erases_that_backup(no_models, ho
         database.executescript(
             "DROP INDEX memories_by_path; DROP INDEX history_by_time; DROP INDEX memories_by_kind;"
             "ALTER TABLE judgements DROP older_at; ALTER TABLE judgements DROP newer_at;"
+            "ALTER TABLE history DROP text_edits;"
             "ALTER TABLE pages DROP receipt; UPDATE alembic_version SET version_num = '0001'"
         )
     with Brain.open(home) as brain, Brain.open(tmp_path / "other") as other:
@@ -111,7 +112,8 @@ def test_a_migration_backs_up_first_and_a_purge_erases_that_backup(no_models, ho
         assert texts(other.search("format")) == texts(brain.search("format")) == [saved.text]
         assert other.token_create("works").token
         brain.purge(saved.id, confirm=True)
-        assert not automatic.exists()
+        (left,) = (home / "backups").iterdir()
+        assert (left != automatic, brain.verify(left).memories) == (True, 0)
 
 
 @pytest.mark.parametrize("store", ["postgres"], indirect=True)

@@ -498,7 +498,7 @@ export type Captured = {
   masked: string[];
   pending_vectors: number;
   change: string | null;
-  spooled: boolean;
+  in_spool: boolean;
 };
 export type Twin = {
   id: string;

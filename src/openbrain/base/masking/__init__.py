@@ -59,7 +59,7 @@ def find_secrets(text: str) -> list[Secret]:
         for label in {label: None for trigger, label in _TRIGGER_AND_LABEL if trigger in cues}
         for match in re.finditer(shapes.PATTERNS[label], text, re.ASCII)
     ]
-    if places := {word: cues[word] for word in _WORDS.intersection(cues)}:
+    if places := {word: own for word, own in cues.items() if word in _WORDS}:
         for label, signs in SIGNS.items():
             matches += [Secret(*span, label) for span in _announced(text, places, signs)]
         ends = sorted(at + len(word) for word in places.keys() & _HEADINGS for at in places[word])

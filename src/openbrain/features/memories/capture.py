@@ -76,7 +76,7 @@ class Captured(Summary, Reply):
     masked: list[str]
     pending_vectors: int
     change: str | None
-    spooled: bool = False  # The store was busy. It is safe on disk, and the next call stores it.
+    in_spool: bool = False  # The store was busy. It is safe on disk, and the next call stores it.
 
 
 @operation(
@@ -233,7 +233,7 @@ def save(
         masked=list(secrets.found),
         pending_vectors=state.waiting if may_read else 0,
         change=change if is_changed else None,
-        spooled=spooled,
+        in_spool=spooled,
     )
 
 
