@@ -84,7 +84,9 @@ def distilling(folder: Path, real: Rows) -> Figures:
         (home / "config.toml").write_text("[embedding]\nmodel = 'none'")
         with Brain.open(home) as brain:
             texts = [json.loads(line)["text"] for line in generated_rows(real, 0, size + 1000)]
-            texts[::10] = [f"We decided that {e} {stated[len(e) % 50]}" for e in texts[::10]]
+            texts[::10] = [
+                f"We decided that {e} {stated[len(e) % len(stated)]}" for e in texts[::10]
+            ]
 
             def record(start: int, stop: int, texts: list[str] = texts) -> None:
                 for at in range(start, stop, 50):
@@ -113,7 +115,7 @@ def windows(folder: Path, real: Rows) -> Figures:
         servers = [running.enter_context(Server(home)) for _ in range(8)]
         for each in servers:
             assert each.call("search", query="What did Melanie paint?")["reranked"]
-        time.sleep(3)
+        time.sleep(5)
         shares = [Path(f"/proc/{each.pid}/smaps_rollup").read_text() for each in servers]
     return {
         "pss_mb": round(sum(int(re.findall(r"Pss:\s+(\d+)", e)[0]) for e in shares) * 1024 / 1e6)

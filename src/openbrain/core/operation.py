@@ -164,7 +164,8 @@ class Operation(Declaration, Generic[Arguments, Result]):
         attempts = 0
         while True:
             try:
-                _refresh_vaults(context)
+                # A new memory needs no document, and a large folder takes long to look through.
+                _refresh_vaults(context, with_documents=self.right is not Right.CAPTURE)
             except VaultError as error:
                 if self.needs_vault:
                     raise
@@ -205,7 +206,7 @@ class operation(Declaration):  # noqa: N801 - it is used as a decorator.
         return declared
 
 
-def _refresh_vaults(context: Context) -> None:
+def _refresh_vaults(context: Context, *, with_documents: bool) -> None:
     vaults = context.runtime.vaults
     if context.caller.vault and context.principal.name == OWNER:
         vaults.attach(context.namespace, Path(context.caller.vault), context.runtime.database)
@@ -213,7 +214,7 @@ def _refresh_vaults(context: Context) -> None:
         from openbrain.core.vault_refresh import refresh_for_call
 
         refresh_for_call(context, vault)
-    if context.runtime.may_follow_documents:
+    if with_documents and context.runtime.may_follow_documents:
         from openbrain.core import source_refresh
 
         source_refresh.refresh_for_call(context)

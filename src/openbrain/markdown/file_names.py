@@ -37,7 +37,7 @@ def as_on_disk(root: Path, path: str) -> str:
     parts: list[str] = []
     for part in path.split("/"):
         try:
-            names = os.listdir(root.joinpath(*parts))  # noqa: PTH208 - an inbox may be large.
+            names = os.listdir(root.joinpath(*parts)) if part else []  # noqa: PTH208 - an inbox may be large.
         except OSError:
             names = []
         wanted = caseless(part)

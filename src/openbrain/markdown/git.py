@@ -19,6 +19,7 @@ from openbrain.markdown.sync_tools import is_offloaded, stood_for
 
 _TIMEOUT_SECONDS = 20
 _INDEX_PATIENCE_SECONDS = 2
+_LARGE_INDEX = 100_000  # Bytes.
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _OF_ANOTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 _SETTINGS = {
@@ -69,6 +70,12 @@ class Repository:
         with suppress(GitError):
             return self.text(*arguments)
         return None
+
+    def is_large(self) -> bool:
+        """Whether it tracks more than about a thousand files."""
+        with suppress(OSError):
+            return (self.top / ".git" / "index").stat().st_size > _LARGE_INDEX
+        return False
 
     def branch(self) -> str:
         folder = self.top / self.text("rev-parse", "--git-dir")

@@ -22,6 +22,7 @@ Output = NDArray[np.float32]
 Result = TypeVar("Result")
 
 _NO_OPTIMISATION = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+_BULK_FROM = 500  # Tokens at once, as in an import or a reranking.
 _WORDS_KEPT = 4096
 _MOST_THREADS = 4  # A memory runs beside the user's real work.
 
@@ -30,7 +31,7 @@ class Network:
     def __init__(self, model: CachedModel, max_tokens: int) -> None:
         self._model = model
         self._truncation = Truncation(max_tokens)
-        self._sessions: dict[int, onnxruntime.InferenceSession] = {}
+        self._sessions: dict[tuple[int, bool], onnxruntime.InferenceSession] = {}
         self._opening = threading.Lock()
         with self._explaining_damage():
             self._tokenizer = tokenizer.load(model.folder / TOKENIZER)
@@ -50,7 +51,8 @@ class Network:
 
         One text gets two threads, for latency. Several get one each, which wastes nothing.
         """
-        session = self._session(min(_cores(), 2) if len(texts) == 1 else 1)
+        is_bulk = len(texts) > 1 and sum(len(each.ids) for each in texts) >= _BULK_FROM
+        session = self._session(min(_cores(), 2) if len(texts) == 1 else 1, is_bulk)
         names = [each.name for each in session.get_inputs()]
 
         def run_one(encoding: Encoding | Tokens) -> Result:
@@ -72,21 +74,25 @@ class Network:
 
         return list(map(run_one, texts) if len(texts) == 1 else _pool().map(run_one, texts))
 
-    def _session(self, threads: int) -> onnxruntime.InferenceSession:
+    def _session(self, threads: int, is_bulk: bool) -> onnxruntime.InferenceSession:
         with self._opening:
-            if threads not in self._sessions:
+            if (threads, is_bulk) not in self._sessions:
                 options = onnxruntime.SessionOptions()
                 options.intra_op_num_threads = threads
                 options.add_session_config_entry("session.force_spinning_stop", "1")
+                if not is_bulk:
+                    # Rearranged weights are a little quicker, but each process has its own copy.
+                    # As they are in the file, all processes share them.
+                    options.add_session_config_entry("session.disable_prepacking", "1")
                 options.log_severity_level = 4
                 if not self._model.source.onnx_file:  # Our own graphs are fused already.
                     options.graph_optimization_level = _NO_OPTIMISATION
                 onnxruntime.disable_telemetry_events()
                 with self._explaining_damage():
-                    self._sessions[threads] = onnxruntime.InferenceSession(
+                    self._sessions[threads, is_bulk] = onnxruntime.InferenceSession(
                         str(self._model.folder / GRAPH), options, providers=["CPUExecutionProvider"]
                     )
-            return self._sessions[threads]
+            return self._sessions[threads, is_bulk]
 
     @contextmanager
     def _explaining_damage(self) -> Iterator[None]:

@@ -4,10 +4,15 @@ The mark is a memory's number. A namespace has one writer at a time, so its numb
 in order, and no turn can appear behind the mark.
 """
 
+from typing import Literal
+
 from sqlalchemy import Connection, delete, func, insert, select
 
 from openbrain.domain.selection import Selection
 from openbrain.store.schema import counters, memories
+
+# Before turns are distilled, each session that lacks an episode gets one.
+Step = Literal["episodes", "distilled"]
 
 _KINDS = ("turn", "event")
 
@@ -17,15 +22,15 @@ def readable(namespace: str) -> Selection:
     return Selection(namespaces=(namespace,), standings=("raw",), kinds=_KINDS)
 
 
-def mark(connection: Connection, namespace: str) -> int:
-    own = select(counters.c.value).where(counters.c.name == _name(namespace))
+def mark(connection: Connection, namespace: str, of: Step = "distilled") -> int:
+    own = select(counters.c.value).where(counters.c.name == f"{of} {namespace}")
     return connection.scalar(own) or 0
 
 
-def advance(connection: Connection, namespace: str, number: int) -> None:
-    if number > mark(connection, namespace):
-        connection.execute(delete(counters).where(counters.c.name == _name(namespace)))
-        connection.execute(insert(counters), {"name": _name(namespace), "value": number})
+def advance(connection: Connection, namespace: str, number: int, of: Step = "distilled") -> None:
+    if number > mark(connection, namespace, of):
+        connection.execute(delete(counters).where(counters.c.name == f"{of} {namespace}"))
+        connection.execute(insert(counters), {"name": f"{of} {namespace}", "value": number})
 
 
 def turns_through(connection: Connection, namespace: str, number: int) -> tuple[int, int]:
@@ -39,7 +44,3 @@ def turns_through(connection: Connection, namespace: str, number: int) -> tuple[
     )
     total, last = connection.execute(counted).one()
     return total, last or 0
-
-
-def _name(namespace: str) -> str:
-    return f"distilled {namespace}"

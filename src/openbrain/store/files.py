@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from openbrain.store.schema import files, vault_keepers
-from openbrain.store.types import among
+from openbrain.store.types import among, starts_with
 
 
 class File(NamedTuple):
@@ -50,6 +50,11 @@ def notes(connection: Connection, namespace: str) -> list[tuple[str, str, dateti
     listed = listed.where(_IS_OWN, files.c.note.is_not(None))
     ordered = listed.order_by(files.c.touched_at.desc(), files.c.path)
     return list(map(tuple, connection.execute(ordered, {"space": namespace})))
+
+
+def starting_with(connection: Connection, namespace: str, start: str) -> list[str]:
+    listed = select(files.c.path).where(_IS_OWN, starts_with(files.c.path, start))
+    return list(connection.scalars(listed, {"space": namespace}))
 
 
 def with_digest(connection: Connection, namespace: str, digest: str) -> list[str]:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, delete, insert
+from sqlalchemy import Connection, delete, func, insert, select
 
-from openbrain.domain.memory import PART_OF, Memory
+from openbrain.domain.memory import CITES, PART_OF, Memory
+from openbrain.domain.selection import Selection
 from openbrain.store import memories as memory_store
 from openbrain.store.schema import links, memories
+from openbrain.store.selection import conditions
 from openbrain.store.types import among
 
 _INCOMING = (
@@ -38,6 +40,23 @@ def record(connection: Connection, steps: Iterable[tuple[Memory | None, Memory]]
 def incoming(connection: Connection, namespaces: tuple[str, ...], *targets: str) -> list[Neighbour]:
     rows = connection.execute(_INCOMING, {"targets": list(targets), "namespaces": list(namespaces)})
     return [Neighbour(row[-1], "from", memory_store.from_row(row)) for row in rows]
+
+
+def count_citing(connection: Connection, selection: Selection) -> int:
+    """Count the selected memories that cite one which has not been forgotten."""
+    cited = memories.alias("cited")
+    is_forgotten = select(cited.c.number).where(
+        cited.c.id == links.c.target,
+        cited.c.namespace + "" == memories.c.namespace,
+        cited.c.status + "" == "deleted",
+    )
+    citing = select(links.c.memory).where(
+        links.c.memory == memories.c.number,
+        links.c.type == CITES,
+        ~is_forgotten.correlate(links, memories).exists(),
+    )
+    counted = select(func.count()).select_from(memories)
+    return connection.scalar(counted.where(*conditions(selection), citing.exists())) or 0
 
 
 def neighbours(

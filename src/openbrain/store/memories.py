@@ -94,8 +94,7 @@ def having(
     inside = (
         one_of(memories.c.namespace, namespaces) if is_scoped_index else _in_namespaces(namespaces)
     )
-    column = memories.c[field]
-    found = _read(connection, _ALL.where(inside, among(column, values), column.is_not(None)))
+    found = _read(connection, _ALL.where(inside, among(memories.c[field], values)))
     return sorted(found, key=lambda memory: memory.number)
 
 
@@ -226,10 +225,16 @@ def events_in(
     return _read(connection, _ALL.where(*is_own, memories.c.kind + "" == "event"))
 
 
-def sessions(connection: Connection, selection: Selection) -> set[tuple[str | None, str]]:
-    """The project and the name of each session that the selected memories are in."""
-    named = select(memories.c.project, memories.c.session).where(memories.c.session.is_not(None))
-    return set(map(tuple, connection.execute(named.where(*conditions(selection)).distinct())))
+def last_in_sessions(
+    connection: Connection, selection: Selection, after: int
+) -> dict[tuple[str | None, str], int]:
+    """By project and session, the last of the selected memories, if its number is above this."""
+    columns = memories.c
+    later = select(columns.project, columns.session, columns.number).where(
+        columns.number > after, *conditions(selection, of_few=True)
+    )
+    rows = connection.execute(later.order_by(columns.number))
+    return {(project, session): number for project, session, number in rows if session}
 
 
 def _in_session(namespace: str, project: str | None, session: str) -> list[ColumnElement[bool]]:

@@ -12,6 +12,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from openbrain.base.errors import ConflictError, InvalidInputError, StaleFileError, VaultError
+from openbrain.base.folding import caseless
 from openbrain.base.wording import shorten
 from openbrain.core.ledger import Ledger
 from openbrain.core.vault.checkbox_rows import LINE
@@ -78,7 +79,12 @@ class Filing:
         return file_name(f"{memory.created_at.astimezone().date()} {words}")
 
     def inbox_path(self, draft: Memory) -> str:
-        return self.edits.free(self.layout.place("inbox", f"{self.dated_name(draft)}.md"))
+        """A free path. The day's notes are looked up, as listing a large inbox takes long."""
+        folder, name = self.layout.place("inbox", ""), f"{self.dated_name(draft)}.md"
+        day = name.partition(" ")[0]
+        of_the_day = files.starting_with(self._ledger.connection, self._namespace, folder + day)
+        namesakes = (each for each in of_the_day if caseless(each) == caseless(folder + name))
+        return self.edits.free(min(namesakes, default=folder + name))
 
     def create(self, draft: Memory, previous: Memory | None = None) -> Memory:
         path = self._require_vacant(draft.path or "")

@@ -55,6 +55,7 @@ class GitSync:
         self._guard = threading.Lock()
         self._thread: threading.Thread | None = None
         self._is_wanted = False
+        self._action_to_commit: str | None = None
         self._exchanging: Repository | None = None
 
     def repository(self) -> "Repository | None":
@@ -85,17 +86,18 @@ class GitSync:
             with self._changing_state() as state:
                 state.pending = sorted({*state.pending, *paths})
             if config.auto_commit:
-                with suppress(VaultError), self._recording_problems("commit"):
-                    self._commit(self._required_repository(), action)
-                if config.auto_push:
-                    self._request_exchange()
+                # A commit takes longer the more files there are, so in a large vault it follows.
+                is_large = bool((repository := self.repository()) and repository.is_large())
+                if not is_large:
+                    self._commit_quietly(action)
+                self._request(commit=action if is_large else None, exchange=config.auto_push)
             return self.take_messages()
         except (OSError, VaultError) as error:
             return [f"Saved, but not committed: {error}"]
 
     def pull_if_due(self) -> None:
         if self._config().pulls and abs(time.time() - self.state().tried_at) > _PULL_EVERY_SECONDS:
-            self._request_exchange()
+            self._request(exchange=True)
 
     def exchange(self, *, also: Iterable[str] = (), by_hand: bool = False) -> Outcome:
         """Commit, pull and push: all three `by_hand`, else as far as the settings allow."""
@@ -202,25 +204,33 @@ class GitSync:
             raise VaultError(f"{self._root} is not in a git repository; run `git init` there")
         return repository
 
-    def _request_exchange(self) -> None:
+    def _commit_quietly(self, action: str) -> None:
+        with suppress(VaultError), self._recording_problems("commit"):
+            self._commit(self._required_repository(), action)
+
+    def _request(self, *, exchange: bool, commit: str | None = None) -> None:
+        """Have a thread exchange, or commit under the name of an action, or both."""
         with self._guard:
-            self._is_wanted = True
-            if not self._thread:
-                self._thread = threading.Thread(
-                    target=self._exchange_while_wanted, name="git", daemon=True
-                )
+            self._is_wanted |= exchange
+            self._action_to_commit = commit or self._action_to_commit
+            if (exchange or commit) and not self._thread:
+                self._thread = threading.Thread(target=self._work, name="git", daemon=True)
                 self._thread.start()
 
-    def _exchange_while_wanted(self) -> None:
-        """Exchange until no request is left. Any number during one exchange make one more."""
+    def _work(self) -> None:
+        """Work until no request is left. Any number during one round make one more."""
         while True:
             with self._guard:
-                if not self._is_wanted:
+                action, is_wanted = self._action_to_commit, self._is_wanted
+                self._action_to_commit, self._is_wanted = None, False
+                if not (action or is_wanted):
                     self._thread = None
                     return
-                self._is_wanted = False
             with suppress(VaultError, OSError):  # It is in the state, for the next reply.
-                self.exchange()
+                if action:
+                    self._commit_quietly(action)
+                if is_wanted:
+                    self.exchange()
 
     @contextmanager
     def _recording_problems(self, step: str) -> Iterator[None]:

@@ -11,10 +11,9 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply
 from openbrain.domain.selection import Selection
-from openbrain.features.agents.candidates import live_candidates
 from openbrain.features.common.filters import everything
 from openbrain.features.notes.vault_git import vault_problems
-from openbrain.store import judgements, memories
+from openbrain.store import judgements, links, memories
 
 _MOST_LISTED = 25
 _HOUR = timedelta(hours=1)
@@ -65,11 +64,8 @@ def status(context: Context) -> StoreStatus:
         by_status = memories.count_by(connection, kept, "status")
         by = {f: memories.count_by(connection, undeleted, f) for f in ("kind", "source", "project")}
         turns = memories.count(connection, replace(undeleted, standings=("raw",), kinds=("turn",)))
-        candidates = len(
-            live_candidates(
-                connection, Selection(namespaces=(context.namespace,), standings=("candidate",))
-            )
-        )
+        waiting = Selection(namespaces=(context.namespace,), standings=("candidate",))
+        candidates = links.count_citing(connection, waiting)
         newest = memories.newest(connection, Selection(namespaces=context.readable))
         backlog = context.embedding.state(connection, context.readable)
         model = context.embedding.stored_model(connection)

@@ -27,7 +27,6 @@ from openbrain.domain.memory import CITES, Link, Memory, digest, new_id
 from openbrain.domain.selection import Selection
 from openbrain.features.agents.candidates import (
     evidence_of,
-    live_candidates,
     with_evidence,
 )
 from openbrain.features.agents.episodes import build_episodes
@@ -35,7 +34,7 @@ from openbrain.features.agents.extraction import Extracted, extract
 from openbrain.features.agents.promoting import promote_by_rule
 from openbrain.features.common.neighbours import alike
 from openbrain.language.restating import restates
-from openbrain.store import distilled, erasure, memories
+from openbrain.store import distilled, erasure, links, memories
 from openbrain.store.database import Connection
 
 _BATCH = 200
@@ -68,7 +67,7 @@ def distil(context: Context) -> Distilled:
     if tally["promoted"]:
         catch_up(context)
     with context.reading() as connection:
-        tally["waiting"] = len(live_candidates(connection, _waiting(context)))
+        tally["waiting"] = links.count_citing(connection, _waiting(context))
     return Distilled.model_validate({n: tally[n] for n in Distilled.model_fields if n != "notices"})
 
 

@@ -1,5 +1,7 @@
 """A project's latest episodes, and building those that are missing."""
 
+import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +12,12 @@ from openbrain.core.writer import writing
 from openbrain.domain.episodes import CHAT_APPS, episode_id, episode_of, sessions_of
 from openbrain.domain.memory import DERIVING, EPISODE, Memory
 from openbrain.domain.selection import Selection
-from openbrain.features.common.filters import everything
 from openbrain.language.episodes import is_slight
-from openbrain.store import memories
+from openbrain.store import distilled, memories
 from openbrain.store.database import Connection
 
 _LOOKED_AT, _LOOKED_AT_OUTSIDE = 30, 300  # In a project, and outside any.
-_AT_ONCE = 50
+_SECONDS_AT_ONCE = 0.15  # Other writers wait meanwhile.
 
 
 def episodes_in(context: Context, project: str | None) -> Selection:
@@ -62,12 +63,17 @@ def build_episodes(context: Context, *, anew: bool = False) -> None:
     own = (context.namespace,)
     turns = Selection(namespaces=own, standings=("raw",), kinds=("turn",))
     with context.reading() as connection:
-        wanted = memories.sessions(connection, turns)
-        if not anew:
-            built = replace(everything(own), standings=("raw",), kinds=(EPISODE,))
-            wanted -= memories.sessions(connection, built)
-    sessions = sorted(wanted, key=str)
-    for start in range(0, len(sessions), _AT_ONCE):
+        start = 0 if anew else distilled.mark(connection, context.namespace, "episodes")
+        lasts = memories.last_in_sessions(connection, turns, after=start)
+        ids = {episode_id(*each): each for each in sorted(lasts, key=str)}
+        for built in () if anew else memories.having(connection, own, "id", ids):
+            del ids[built.id]
+    waiting = deque(ids.values())
+    while waiting:
         with writing(context, DERIVING, embed=False) as writer:
-            for project, session in sessions[start : start + _AT_ONCE]:
-                writer.renew_episode(project, session)
+            deadline = time.monotonic() + _SECONDS_AT_ONCE
+            while waiting and time.monotonic() < deadline:
+                writer.renew_episode(*waiting.popleft())
+    if lasts:
+        with context.writing(durable=False) as connection:
+            distilled.advance(connection, context.namespace, max(lasts.values()), "episodes")
