@@ -106,13 +106,17 @@ def speed(options: argparse.Namespace, chats: list[Path]) -> None:
 
 
 def scale(options: argparse.Namespace, chats: list[Path]) -> None:
-    smaller = None
-    for figures in measure_sizes(chats, sorted(options.sizes)):
+    measured = []
+    for figures in measure_sizes(chats, sorted(options.sizes), options.keep):
         report("scale", figures)
-        if smaller:
-            growing = ("capture_p50_ms", "cold_search_s")
-            report("growth", {key: round(figures[key] / smaller[key], 2) for key in growing})
-        smaller = figures
+        measured.append(figures)
+    smallest, largest = measured[0], measured[-1]
+    growing = ("capture_p50_ms", "note_capture_p50_ms", "cold_search_s")
+    report("growth", {key: round(largest[key] / smallest[key], 2) for key in growing})
+    if "mempalace" in options.peers:
+        theirs = peer(options, "mempalace", chats, "--timing")["warm_search"]["p50_ms"]
+        ratios = {key: round(largest[key] / theirs, 2) for key in ("fast_p50_ms", "fast_p95_ms")}
+        report("the largest store against mempalace's p50", ratios)
 
 
 def agents(chats: list[Path], sets: Path) -> None:
@@ -142,6 +146,7 @@ def main() -> None:
     add("--peer-option", action="append", default=[], help="passed on to the peers' harness")
     add("--postgres", metavar="URL", help="also score recall on this server")
     add("--sizes", nargs="+", type=int, default=[10_000, 100_000, 1_000_000])
+    add("--keep", type=Path, metavar="DIR", help="keep the stores of scale there, and reuse them")
     options = parser.parse_args()
     sets = options.shared / "data" / "recall"
     chats, documents = sorted(sets.glob("locomo-*")), sorted(sets.glob("cranfield-*"))

@@ -6,19 +6,27 @@ are generated, as blends of real ones: embedding a million texts would take hour
 
 import json
 import random
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from numpy.typing import NDArray
-from speed import measure, queries_of, rows_of, seconds
+from speed import measure, queries_of, rows_of
 
 from openbrain import Brain
+from openbrain.domain.selection import Selection
+from openbrain.store import jobs, vector_scan
 
 TURNS_PER_SESSION = 25
 REAL_VECTORS = 500
+EVERYTHING = Selection(namespaces=("default",))
+ONE_MODEL_AND_NO_BACKUP = (
+    "[search]\nnote_model=false\nmultilingual=false\n[backup]\nenabled=false\n"
+)
 
 
 def generated_rows(real: list[dict[str, str]], start: int, stop: int) -> Iterator[str]:
@@ -53,24 +61,54 @@ def generate_vectors(brain: Brain, real: list[dict[str, str]], seed: int) -> Non
     embedder.embed = blend  # type: ignore[method-assign]
 
 
-def grow(home: Path, real: list[dict[str, str]], start: int, stop: int) -> float:
-    """Import generated rows, and return the rows per second, which is the rate without a model."""
+def grow(home: Path, real: list[dict[str, str]], start: int, stop: int) -> None:
     file = home.with_name("rows.jsonl")
     with file.open("w") as lines:
         lines.writelines(generated_rows(real, start, stop))
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text(ONE_MODEL_AND_NO_BACKUP)
     with Brain.open(home) as brain:
         generate_vectors(brain, real, start)
-        rate = (stop - start) / seconds(lambda: brain.import_(file))
-        brain.jobs_run()  # What the last measurement captured, so that the queue is empty.
-        return rate
+        brain.import_(file)
+        with brain.runtime.database.writing() as connection:
+            for kind in jobs.OF_MEMORIES:  # Reading a million would take half a day.
+                jobs.cancel_all(connection, kind)
 
 
-def measure_sizes(folders: list[Path], sizes: list[int]) -> Iterator[dict[str, float]]:
+def share_of_exact(home: Path, queries: list[str]) -> dict[str, float]:
+    """How much of an exact scan's first ten is kept: by meaning alone, and by a whole search."""
+
+    def first_ten() -> dict[str, list[set[object]]]:
+        with Brain.open(home) as opened, opened.runtime.database.reading() as connection:
+            brain, embedding = opened.acting_as(records_use=False), opened.runtime.embedding
+            model, index = embedding.stored_model(connection), brain.runtime.database.vector_index()
+            vectors = (embedding.query_vector(each, None) for each in queries)
+            nearest = [set(index.nearest(connection, model, e, EVERYTHING, 10)) for e in vectors]
+            found = (brain.search(each, effort="fast").results for each in queries)
+            return {"nearest": nearest, "search": [{hit.id for hit in each} for each in found]}
+
+    shipped = first_ten()
+    with patch.object(vector_scan, "EXACT_UP_TO", 10**9):
+        exact = first_ten()
+    return {
+        f"{name}_kept": sum(map(len, map(set.intersection, shipped[name], own)))
+        / sum(map(len, own))
+        for name, own in exact.items()
+    }
+
+
+def measure_sizes(
+    folders: list[Path], sizes: list[int], kept_in: Path | None
+) -> Iterator[dict[str, float]]:
+    """Stores that are `kept_in` a folder are built only once."""
     real, queries = rows_of(folders), queries_of(folders)
-    with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder) / "home"
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = kept_in or Path(scratch)
         for start, stop in zip([0, *sizes], sizes, strict=False):
-            rate = grow(home, real, start, stop)
-            figures = measure(home, queries)
+            if not (home := folder / str(stop)).exists():
+                if start:
+                    shutil.copytree(folder / str(start), home)
+                grow(home, real, start, stop)
+            figures = share_of_exact(home, queries) | measure(home, queries)
             on_disk = sum(file.stat().st_size for file in home.rglob("*")) / 1e6
-            yield {"rows": stop, "indexed_per_s": round(rate), "disk_mb": round(on_disk), **figures}
+            yield {"rows": stop, "disk_mb": round(on_disk), **figures}

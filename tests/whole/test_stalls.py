@@ -220,3 +220,12 @@ def test_the_round_trips_of_a_capture_and_a_search(store):
     figures = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     assert figures["capture"]["most"] <= 25
     assert figures["search"]["median"] <= 8
+
+
+def test_a_large_import_is_undone_in_steps_as_one_change(brain, write_rows, monkeypatch):
+    monkeypatch.setattr("openbrain.features.memories.undo._AT_ONCE", 2)
+    brain.import_(write_rows(*({"text": f"Parcel {n}"} for n in range(5))))
+    undone = brain.undo()
+    assert (len(undone.memories), brain.status().memories) == (5, 0)
+    brain.undo(change=undone.change)
+    assert brain.status().memories == 5

@@ -40,10 +40,12 @@ class Ledger:
     touched: list[str] = field(default_factory=list)
     new_chunks: list[Chunk] = field(default_factory=list)
 
-    def start_change(self, *, action: str | None = None, undoes: str | None = None) -> None:
-        """Put the next versions under a change of their own."""
+    def start_change(
+        self, *, action: str | None = None, undoes: str | None = None, id: str | None = None
+    ) -> None:
+        """Put the next versions under a change of their own, or go on with the one of that id."""
         action = action or self.change.action
-        self.change = replace(self.change, id=new_id(), action=action, undoes=undoes)
+        self.change = replace(self.change, id=id or new_id(), action=action, undoes=undoes)
 
     def first_revision(self, draft: Memory) -> Revision:
         return Revision(replace(draft, version=1, updated_at=self.now), self.change)

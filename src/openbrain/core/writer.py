@@ -57,9 +57,9 @@ class Writer:
             )
         return self._filing
 
-    def start_change(self, *, undoes: str | None = None) -> None:
+    def start_change(self, *, undoes: str | None = None, id: str | None = None) -> None:
         """Put what follows under a change of its own, so that it is undone on its own."""
-        self._ledger.start_change(undoes=undoes)
+        self._ledger.start_change(undoes=undoes, id=id)
 
     def create(self, drafts: Sequence[Masked]) -> list[Memory]:
         """Store new memories, and queue their background jobs. One with a path becomes a file."""

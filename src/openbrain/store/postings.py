@@ -7,7 +7,7 @@ IDF. This index is the same on both, and a term's whole list is read at the spee
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select, update
 
@@ -82,7 +82,7 @@ def lists(
     """The packed entries of each term that occurs."""
     blocks = defaultdict(list)
     parameters = {"corpora": [corpus.id for corpus in within], "terms": list(terms)}
-    rows = connection.execute(_WHOLE_LISTS, parameters).all()
+    rows: Sequence[Any] = connection.execute(_WHOLE_LISTS, parameters).all()
     if any(len(entries or b"") != size for _, entries, size in rows):
         rows = connection.execute(_LISTS, parameters).all()  # An old SQLite stops at a zero byte.
     for term, entries, *_ in rows:

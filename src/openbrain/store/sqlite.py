@@ -181,7 +181,8 @@ class SqliteDatabase(Database):
             # Changing to WAL fails at once, whatever the timeout, if another process is doing so.
             _retry_while_busy(lambda: driver.execute("PRAGMA journal_mode = WAL"), PATIENCE_SECONDS)
             driver.executescript(
-                "PRAGMA secure_delete = ON; PRAGMA fullfsync = ON; PRAGMA cache_size = -8000;"
+                "PRAGMA secure_delete = ON; PRAGMA fullfsync = ON;"
+                "PRAGMA cache_size = -32000;"  # It holds the inner pages of a million memories.
                 f"PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {_LARGEST_LOG};"
                 "PRAGMA schema_version"  # This opens the log.
             )
@@ -270,6 +271,7 @@ class SqliteDatabase(Database):
 
     def _commit(self, connection: Connection) -> None:
         locked_at = self._locked_at
+        self._refuse_during_rescue()  # It may have begun since, and have moved the file.
         connection.commit()
         if _size(self._log) > _LARGEST_LOG:
             with suppress(sqlite3.Error, StoreError):  # The next writer tries again.

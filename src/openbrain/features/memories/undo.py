@@ -1,7 +1,7 @@
 """Taking changes back. An undo is a change too, so it can be undone."""
 
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Annotated, Any
 
 from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError
@@ -14,12 +14,13 @@ from openbrain.core.reply import Reply
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.details import inferred_of
 from openbrain.domain.fields import Id, Name
-from openbrain.domain.memory import FIRST_READ, INFERRING, Memory, Revision
+from openbrain.domain.memory import FIRST_READ, INFERRING, Memory, Revision, new_id
 from openbrain.features.common.lookup import find, successors
 from openbrain.features.common.views import Mention, mention
 from openbrain.store import history, memories
 from openbrain.store.database import Connection
 
+_AT_ONCE = 300
 _MOST_NAMED = 20
 _SHORTEST_PREFIX = 4
 
@@ -56,21 +57,31 @@ def undo(
         raise InvalidInputError("Give at most one of id, change, session and batch, not empty.")
     if actor and not session:
         raise InvalidInputError("An actor only narrows a session. Give the session too.")
-    with writing(context, "undo") as writer:
+
+    def wanted(connection: Connection) -> list[list[Revision]]:
         if change or session or batch:
-            revisions = _revisions_of(context, writer.connection, change, session, batch, actor)
+            revisions = _revisions_of(context, connection, change, session, batch, actor)
         else:
-            revisions = _last_revisions(context, writer.connection, id)
+            revisions = _last_revisions(context, connection, id)
         # An import counts as one change, though its rows are independent.
-        changes = [list(group) for _, group in groupby(revisions, lambda each: each.change.unit)]
-        reverted: dict[int, Memory] = {}
-        skipped = 0
-        for group in changes:
-            done, clashes = _revert(writer, group)
-            if clashes and not (done or session):
-                raise ConflictError(f"{clashes[0]} Undo that later change first, or use forget.")
-            reverted |= {memory.number: memory for memory in done}
-            skipped += len(clashes)
+        return [list(group) for _, group in groupby(revisions, lambda each: each.change.unit)]
+
+    with context.reading() as connection:
+        changes = wanted(connection)
+    steps = _in_steps(changes[0]) if len(changes) == 1 else []
+    reverted: dict[int, Memory] = {}
+    skipped, own_change = 0, new_id()
+    for step in steps or [None]:
+        with writing(context, "undo") as writer:
+            changes = changes if step else wanted(writer.connection)
+            for group in [step] if step else changes:
+                done, clashes = _revert(writer, group, own_change if step else None)
+                if clashes and not (done or session or step):
+                    raise ConflictError(
+                        f"{clashes[0]} Undo that later change first, or use forget."
+                    )
+                reverted |= {memory.number: memory for memory in done}
+                skipped += len(clashes)
     if skipped:
         context.notice(
             f"Left {count(skipped, 'change')} in place, as later changes build on them; "
@@ -81,10 +92,19 @@ def undo(
     return Undone(
         undone=len(reverted),
         skipped=skipped,
-        actions=list(dict.fromkeys("import" if c.batch else c.action for _, c in revisions)),
+        actions=list(dict.fromkeys("import" if c.batch else c.action for _, c in chain(*changes))),
         memories=[Mention(**mention(each)) for each in list(reverted.values())[:_MOST_NAMED]],
         change=writer.change.id if len(changes) == 1 and reverted else None,
     )
+
+
+def _in_steps(revisions: list[Revision]) -> list[list[Revision]]:
+    """A large import's revisions, a transaction's worth at a time; none for any other change."""
+    if not revisions[0].change.batch or len(revisions) <= _AT_ONCE:
+        return []
+    ordered = sorted(revisions, key=lambda each: each.memory.number)
+    lives = [list(own) for _, own in groupby(ordered, lambda each: each.memory.number)]
+    return [list(chain(*lives[at : at + _AT_ONCE])) for at in range(0, len(lives), _AT_ONCE)]
 
 
 def _last_revisions(
@@ -161,7 +181,9 @@ def _namespaces_to_search(context: Context) -> tuple[str, ...]:
     return (context.namespace,)
 
 
-def _revert(writer: Writer, revisions: list[Revision]) -> tuple[list[Memory], list[str]]:
+def _revert(
+    writer: Writer, revisions: list[Revision], change: str | None
+) -> tuple[list[Memory], list[str]]:
     """Put back the fields that one change set. Returns the results, and what stood in the way."""
     connection, undone = writer.connection, revisions[0].change
     earliest = {memory.number: memory for memory, _ in revisions}
@@ -187,7 +209,7 @@ def _revert(writer: Writer, revisions: list[Revision]) -> tuple[list[Memory], li
         return [], clashes
     # An undo of an undo names the first change, which then stands again.
     first = undone.batch or undone.undoes or undone.id
-    writer.start_change(undoes=first)
+    writer.start_change(undoes=first, id=change)
     return [each for each in writer.update_all(steps) if each.standing != "checkbox"], clashes
 
 
