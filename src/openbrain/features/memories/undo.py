@@ -68,15 +68,19 @@ def undo(
 
     with context.reading() as connection:
         changes = wanted(connection)
-    steps = _in_steps(changes[0]) if len(changes) == 1 else []
     reverted: dict[int, Memory] = {}
     skipped, own_change = 0, new_id()
-    for step in steps or [None]:
+    if steps := _in_steps(changes):
+        for step in steps:
+            with writing(context, "undo") as writer:
+                done, clashes = _revert(writer, step, own_change)
+            reverted |= {memory.number: memory for memory in done}
+            skipped += len(clashes)
+    else:
         with writing(context, "undo") as writer:
-            changes = changes if step else wanted(writer.connection)
-            for group in [step] if step else changes:
-                done, clashes = _revert(writer, group, own_change if step else None)
-                if clashes and not (done or session or step):
+            for group in (changes := wanted(writer.connection)):
+                done, clashes = _revert(writer, group, None)
+                if clashes and not (done or session):
                     raise ConflictError(
                         f"{clashes[0]} Undo that later change first, or use forget."
                     )
@@ -98,9 +102,10 @@ def undo(
     )
 
 
-def _in_steps(revisions: list[Revision]) -> list[list[Revision]]:
+def _in_steps(changes: list[list[Revision]]) -> list[list[Revision]]:
     """A large import's revisions, a transaction's worth at a time; none for any other change."""
-    if not revisions[0].change.batch or len(revisions) <= _AT_ONCE:
+    revisions = changes[0]
+    if len(changes) > 1 or not revisions[0].change.batch or len(revisions) <= _AT_ONCE:
         return []
     ordered = sorted(revisions, key=lambda each: each.memory.number)
     lives = [list(own) for _, own in groupby(ordered, lambda each: each.memory.number)]
