@@ -229,3 +229,22 @@ def test_a_large_import_is_undone_in_steps_as_one_change(brain, write_rows, monk
     assert (len(undone.memories), brain.status().memories) == (5, 0)
     brain.undo(change=undone.change)
     assert brain.status().memories == 5
+
+
+def test_undo_takes_back_a_spooled_capture_and_not_the_one_before(impatient, brain, monkeypatch):
+    brain.capture("To keep")
+    with brain.runtime.database.writing():
+        oops = brain.capture("Oops")
+    # As when the lock is still held at the start of the call.
+    monkeypatch.setattr("openbrain.core.operation.replay_briefly", lambda context: None)
+    assert [each.id for each in brain.undo().memories] == [oops.id]
+
+
+@on_sqlite
+def test_a_keyed_request_is_spooled_by_the_server_and_carried_out_once(impatient, server):
+    token, key = server.token(), {"idempotency-key": "one"}
+    with server.brain.runtime.database.writing():
+        first = server.post(token, "capture", key, text="The kiln is hot").json()
+    again = server.post(token, "capture", key, text="The kiln is hot").json()
+    assert (first["in_spool"], again["error"]["code"]) == (True, "already_done")
+    assert [each.id for each in server.brain.browse().memories] == [first["id"]]

@@ -79,10 +79,7 @@ def replay(runtime: Runtime, seconds: float | None) -> bool:
 
     With `seconds`, it stops after that long and does not wait for another writer.
     """
-    if Spool(str(runtime.home), door=CAPTURES).waiting():
-        from openbrain.core.waiting_captures import store_waiting
-
-        store_waiting(runtime, PATIENCE_SECONDS if seconds is None else 0)
+    replay_captures(runtime, PATIENCE_SECONDS if seconds is None else 0)
     spool = Spool(str(runtime.home))
     deadline = None if seconds is None else time.monotonic() + seconds
     for batch in _batches(spool):
@@ -90,6 +87,13 @@ def replay(runtime: Runtime, seconds: float | None) -> bool:
         if deadline and time.monotonic() > deadline:
             return True
     return False
+
+
+def replay_captures(runtime: Runtime, patience: float = PATIENCE_SECONDS) -> None:
+    if Spool(str(runtime.home), door=CAPTURES).waiting():
+        from openbrain.core.waiting_captures import store_waiting
+
+        store_waiting(runtime, patience)
 
 
 def _batches(spool: Spool) -> Iterator[list[_Entry]]:

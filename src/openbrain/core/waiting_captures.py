@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, ConfigDict
 
-from openbrain.base.errors import ConflictError, InvalidInputError, VaultError
+from openbrain.base.errors import AlreadyDoneError, ConflictError, InvalidInputError, VaultError
 from openbrain.base.spool import CAPTURES, Spool
 from openbrain.core.context import Context
 from openbrain.core.principal import Caller, Principal
@@ -24,6 +24,7 @@ class _Waiting(BaseModel):
     source: str
     agent: str | None
     session: str | None
+    request: str | None
     is_person: bool
     is_remote: bool
 
@@ -50,6 +51,8 @@ def store_waiting(runtime: Runtime, patience: float) -> None:
             _store(runtime, waiting, patience)
         except VaultError:  # It waits on, until the vault is back.
             continue
+        except AlreadyDoneError:
+            spool.finish(file)
         except (ConflictError, InvalidInputError):
             spool.refuse(file)
         else:

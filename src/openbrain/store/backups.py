@@ -46,6 +46,7 @@ FOLDER = "backups"  # In the home.
 _OF_THIS_MACHINE = ("alembic_version", "vault_keepers", "sign_ins")
 _WHAT_PEOPLE_STORE = ("memories", "users", "credentials", "kinds")
 _SMALL = ("users", "credentials", "kinds", "pages", "purged", "judgements")
+_COUNTERS, _MARK = metadata.tables["counters"], "backup mark"
 _BATCH = 1000
 _LARGEST_MANIFEST = 1_000_000
 
@@ -109,6 +110,24 @@ def write_before_migrating(connection: Connection, revision: str, home: Path) ->
 
 def of_upgrades(home: Path) -> list[Path]:
     return sorted((home / FOLDER).glob("format-*.zip"))
+
+
+def mark_of(connection: Connection) -> str | None:
+    """What tells this store's automatic backups from another's."""
+    value = connection.scalar(select(_COUNTERS.c.value).where(_COUNTERS.c.name == _MARK))
+    return None if value is None else f"{value:08x}"
+
+
+def set_mark(connection: Connection, mark: str) -> None:
+    connection.execute(delete(_COUNTERS).where(_COUNTERS.c.name == _MARK))
+    connection.execute(insert(_COUNTERS), {"name": _MARK, "value": int(mark, 16)})
+
+
+def count_beyond(connection: Connection, path: Path) -> int:
+    """How many more memories a backup has than the store."""
+    with suppress(InvalidInputError, StoreError), _opened(path) as (_, manifest):
+        return max(int(manifest["tables"]["memories"]["rows"]) - _count(connection, "memories"), 0)
+    return 0
 
 
 def fingerprint(connection: Connection) -> str:

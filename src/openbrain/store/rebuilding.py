@@ -6,8 +6,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Table, delete, func, insert, select, update
 
+from openbrain.domain.episodes import is_episode, is_summary
 from openbrain.domain.memory import Memory, digest
-from openbrain.store import backups, counters, history, memories, remains, salvage, schema
+from openbrain.store import backups, counters, history, memories, pages, remains, salvage, schema
 from openbrain.store.remains import Remnant, Row, Version
 
 _COUNTED = {
@@ -29,6 +30,7 @@ class Account:
     with_gaps: int = 0  # An earlier one is.
     unaccounted: int | None = 0  # Numbers that have left no trace; None if that cannot be told.
     damaged_tables: list[str] = field(default_factory=list)
+    filled_tables: list[str] = field(default_factory=list)  # Those that the backup had rows for.
 
 
 class Rebuilding:
@@ -37,7 +39,9 @@ class Rebuilding:
         self._account = Account()
         self._taken: set[tuple[str, str | None]] = set()  # Ids and keys, with their namespaces.
         self._sequences: set[int] = set()
-        self._purged: set[tuple[str, str]] = set()
+        self._purged: set[tuple[str, str]] = set()  # Since the backup.
+        self._left_out: set[int] = set()
+        self._is_begun_anew = False  # It has given the backup's numbers to other memories.
 
     def run(self, scratch: Path) -> Account:
         connection, own = self._connection, (schema.memories, schema.history)
@@ -46,18 +50,35 @@ class Rebuilding:
                 self._copy(table)
         connection.execute(delete(schema.jobs).where(schema.jobs.c.kind.like("embed:%")))
         self._purged = set(map(tuple, connection.execute(select(schema.purged))))
-        handed_out, seen, later = counters.read(connection, "memory"), set(), []
+        self._purged -= {
+            (each["namespace"], each["text_hash"])
+            for each in backups.rows_of(self._backup, "purged")
+        }
+        handed_out, present = (
+            counters.read(connection, "memory"),
+            salvage.row_ids(self._damaged, "memories"),
+        )
+        seen, displaced, deleted = set(), [], []
         for remnant in remains.gather(self._damaged, self._backup, scratch):
             seen.add(remnant.number)
-            later += self._take(remnant)
+            has_trace = remnant.in_store or remnant.passages or present is None
+            if has_trace or remnant.number in (present or ()) or remnant.number > handed_out:
+                displaced += self._take(remnant)
+            else:  # In a sound table, a missing row was erased.
+                deleted.append(remnant)
+        for remnant in deleted:
+            if self._is_begun_anew:
+                self._take(remnant)
+            else:
+                self._left_out.add(remnant.number)
         for name, column in _COUNTED.items():
             counters.skip_to(connection, name, connection.scalar(select(func.max(column))) or 0)
-        for versions in later:
+        for versions in displaced:
             if self._add(versions, counters.take(connection, "memory")[0]):
                 self._account.from_backup += 1
         self._give_missing_sequences()
         self._drop_orphans()
-        self._account.unaccounted = self._count_unaccounted(handed_out, seen)
+        self._account.unaccounted = self._count_unaccounted(handed_out, seen, present)
         return self._account
 
     def _copy(self, table: Table) -> None:
@@ -69,18 +90,24 @@ class Rebuilding:
         # A store with memories has counters, and an emptied file has neither.
         is_emptied = table is schema.counters and not found
         if not is_whole or len(rows) < len(found) or is_emptied:
-            rows += _sound(table, list(backups.rows_of(self._backup, table.name)))
             self._account.damaged_tables.append(table.name)
+            # A past search is not worth the risk that it names what was purged since.
+            spare = backups.rows_of(None if table is schema.searches else self._backup, table.name)
+            if more := _sound(table, list(spare)):
+                rows += more
+                self._account.filled_tables.append(table.name)
         if rows:
             self._connection.execute(insert(table).prefix_with("OR IGNORE"), rows)
 
     def _take(self, remnant: Remnant) -> list[list[Version]]:
         """Store what is left under a number. Returns what has to wait for another number."""
         account, own, spare = self._account, remnant.in_store, remnant.in_backup
-        if spare and any(self._is_purged(each.memory) for each in spare) and not own:
+        may_be_purged = any(self._may_be_purged(each.memory) for each in spare)
+        if may_be_purged and not own:
+            self._left_out.add(remnant.number)
             return []
-        # A store that was begun anew has given the backup's numbers to other memories.
-        is_another = own and spare and all(e.memory.id != spare[-1].memory.id for e in own)
+        is_another = bool(own and spare and all(e.memory.id != spare[-1].memory.id for e in own))
+        self._is_begun_anew |= is_another and own[-1].memory.text != spare[-1].memory.text
         by_version = {} if is_another else {each.memory.version: each for each in spare}
         for each in own:
             known = by_version.get(each.memory.version)
@@ -99,9 +126,12 @@ class Rebuilding:
                 account.garbled.append(last.memory)
             if last.was_replaced or remnant.indexed_version > last.memory.version:
                 account.outdated.append(last.memory)
-        return [spare] if is_another and not self._is_purged(spare[-1].memory) else []
+        return [spare] if is_another and not may_be_purged else []
 
-    def _is_purged(self, memory: Memory) -> bool:
+    def _may_be_purged(self, memory: Memory) -> bool:
+        """An episode or a summary may quote a purged turn. Episodes are built again."""
+        if self._purged and (is_episode(memory) or is_summary(memory)):
+            return True
         return (memory.namespace, digest(memory.text)) in self._purged
 
     def _add(self, versions: Sequence[Version], number: int) -> bool:
@@ -133,6 +163,9 @@ class Rebuilding:
             )
 
     def _drop_orphans(self) -> None:
+        pages.erase_compiled_from(self._connection, self._left_out)
+        marks = schema.counters.c.name.like("episodes %")
+        self._connection.execute(delete(schema.counters).where(marks))
         numbers = select(schema.memories.c.number)
         judgements = schema.judgements.c
         for column in (
@@ -143,14 +176,16 @@ class Rebuilding:
         ):
             self._connection.execute(delete(column.table).where(column.not_in(numbers)))
 
-    def _count_unaccounted(self, handed_out: int, seen: set[int]) -> int | None:
+    def _count_unaccounted(
+        self, handed_out: int, seen: set[int], present: set[int] | None
+    ) -> int | None:
         """Those that the backup lacks were purged before it; any later one may be lost."""
-        if salvage.count_by_sql(self._damaged, "memories") == self._account.from_store > 0:
-            return 0
-        if "counters" in self._account.damaged_tables:
-            return None
         in_backup = {e["name"]: e["value"] for e in backups.rows_of(self._backup, "counters")}
         start = in_backup.get("memory", 0)
+        if self._is_begun_anew or start > handed_out or "counters" in self._account.damaged_tables:
+            return None
+        if present is not None and len(present) == self._account.from_store:
+            return 0
         return max(handed_out - start - sum(start < each <= handed_out for each in seen), 0)
 
 

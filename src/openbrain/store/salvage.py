@@ -56,11 +56,12 @@ def rows_in_leaves(path: Path) -> Iterator[list[Any]]:
                     yield _row(file, page, offset)
 
 
-def count_by_sql(path: Path, table: str) -> int | None:
-    """How many rows a table has, or None if SQLite cannot walk through all of it."""
+def row_ids(path: Path, table: str) -> set[int] | None:
+    """Those of a table, or None if SQLite cannot walk through all of it."""
     with suppress(sqlite3.Error, UnicodeError, MemoryError), _opened(path) as driver:
-        (total,) = driver.execute(f'SELECT count(+rowid) FROM "{table}" NOT INDEXED').fetchone()
-        return int(total)
+        found = [id for (id,) in driver.execute(f'SELECT rowid FROM "{table}" NOT INDEXED')]
+        # A page that is partly gone reads as rows without an id.
+        return set(found) if found == sorted(set(found)) and 0 not in found else None
     return None
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from openbrain import Brain
 from openbrain.core.principal import Principal
+from openbrain.features.admin.rescuing import rescue
 from support.helpers import on_sqlite, texts
 
 pytestmark = pytest.mark.usefixtures("no_models")
@@ -149,3 +150,39 @@ def test_a_backup_that_a_purge_could_not_reach_is_named_and_goes_later(
     clock.advance(days=1)
     brain.jobs_run("backup")
     assert [holds(each, "zqxjk") for each in made(folder)] == [False]
+
+
+def test_a_store_that_is_begun_anew_leaves_the_old_backups_alone(home):
+    with Brain.open(home) as brain:
+        brain.capture("The kiln is hot")
+        brain.jobs_run("backup")
+    (good,) = made(home / "backups")
+    (home / "brain.db").unlink()
+    with Brain.open(home) as brain:
+        brain.jobs_run("backup")
+        assert ("warning", True) in [(s, str(good) in message) for s, message in findings(brain)]
+    assert rescue(home, confirm=True, backup=None).memories == 1
+
+
+@on_sqlite
+def test_a_purge_reaches_a_folder_that_was_chosen_before(brain, configure, tmp_path):
+    configure(f"[backup]\nfolder = '{tmp_path / 'old'}'")
+    saved = brain.capture("The code is zqxjk")
+    brain.jobs_run("backup")
+    configure(f"[backup]\nfolder = '{tmp_path / 'newer'}'")
+    brain.purge(saved.id, confirm=True)
+    assert (made(tmp_path / "old"), len(made(tmp_path / "newer"))) == ([], 1)
+
+
+@on_sqlite
+def test_a_backup_that_masking_could_not_reach_goes_later(brain, configure, tmp_path):
+    token, folder = "ghp_" + "a1B2" * 9, tmp_path / "disk"
+    configure(f"mask_secrets = false\n[backup]\nfolder = '{folder}'")
+    brain.capture(f"Deploy with {token}")
+    brain.jobs_run("backup")
+    configure(f"[backup]\nfolder = '{folder}'")
+    shutil.move(folder, tmp_path / "unplugged")
+    brain.doctor(fix=True, rule="stored-secret")
+    shutil.move(tmp_path / "unplugged", folder)
+    brain.jobs_run("backup")
+    assert [holds(each, token) for each in made(folder)] == [False]

@@ -54,7 +54,8 @@ def test_nothing_is_lost_with_the_catalogue_and_little_with_the_history(home, tm
     damaged = (home / "brain.db").read_bytes()
     assert not rescue(home, confirm=False, backup=None).rescued
     reply = rescued(home)
-    assert (reply.memories, reply.lost, reply.harmed) == (2, 0, [])
+    assert (reply.memories, reply.harmed) == (2, [])
+    assert reply.lost == (0 if lost == "capture" else None)  # Only the catalogue could tell.
     assert (Path(reply.set_aside) / "brain.db").read_bytes() == damaged
     with Brain.open(home) as brain:
         assert not brain.doctor().errors
@@ -141,7 +142,8 @@ def test_a_store_that_was_begun_anew_is_joined_with_the_backup(home):
             brain.capture(text)
             if "before" in text:
                 brain.jobs_run("backup")
-    rescued(home)
+    reply = rescued(home)
+    assert (reply.lost, "No memory was lost." in reply.notices) == (None, False)
     with Brain.open(home) as brain:
         assert sorted(texts(brain.browse())) == ["From after", "From before"]
 
@@ -169,7 +171,7 @@ def test_a_process_that_has_the_old_file_open_cannot_write_to_it(home):
 
 
 def test_it_needs_a_store_of_its_own(home, monkeypatch):
-    with pytest.raises(InvalidInputError, match="neither a store nor a backup"):
+    with pytest.raises(InvalidInputError, match="has no store"):
         rescued(home)
     monkeypatch.setenv("OPENBRAIN_DB_URL", "postgresql://nowhere/brain")
     with pytest.raises(InvalidInputError, match="restore a backup"):
@@ -182,3 +184,31 @@ def test_random_damage_gives_no_traceback_and_no_silent_loss():
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["all"]["survived"] == 12
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_purged_turn_does_not_come_back_through_its_episode(home, is_damaged):
+    said = ("The code is zqxjk", padded("Filler"))
+    with Brain.open(home) as brain:
+        turns = [{"role": "user", "text": text, "key": text[:9]} for text in said]
+        brain.record(turns=turns, session="s", agent="codex")
+        brain.backup(home.with_name("own.zip"))
+        brain.purge(1, confirm=True)
+    if is_damaged:
+        zero_pages(home, "Filler and")
+    rescue(home, confirm=True, backup=home.with_name("own.zip"))
+    assert b"zqxjk" not in (home / "brain.db").read_bytes()
+    with Brain.open(home) as brain:
+        assert brain.status().conversation_turns == 1
+
+
+def test_a_new_home_is_told_of_the_backups_in_its_folder(home, configure, tmp_path):
+    for is_new in (False, True):
+        shutil.rmtree(home, ignore_errors=True)
+        configure(f"[backup]\nfolder = '{tmp_path / 'disk'}'")
+        if not is_new:
+            with Brain.open(home) as brain:
+                brain.capture("The kiln is hot")
+                brain.jobs_run("backup")
+    with pytest.raises(InvalidInputError, match=r"disk/brain-.*--backup"):
+        rescued(home)

@@ -26,7 +26,7 @@ from openbrain.features.admin.reindexing import reindex
 from openbrain.features.admin.stored_secrets import STORED_SECRET, check_secrets, mask_stored
 from openbrain.features.admin.vault_checks import check_vault
 from openbrain.features.common.filters import Limit, Offset
-from openbrain.store import chunks, jobs, runs
+from openbrain.store import backups, chunks, jobs, runs
 
 _LITTLE_ROOM = 20_000_000
 
@@ -183,7 +183,7 @@ def _check_store(context: Context) -> Iterator[Finding]:
 
 def _check_backups(context: Context) -> Iterator[Finding]:
     runtime, age = context.runtime, "There is no automatic backup yet."
-    if made := automatic_backups.listed(runtime.home, context.settings):
+    if made := automatic_backups.of_store(runtime):
         hours = max((context.now - made[0].at) // timedelta(hours=1), 0)
         old = count(hours // 24, "day") if hours >= 48 else count(hours, "hour")
         age = f"The last backup is {old} old: {made[0].path}."
@@ -194,6 +194,19 @@ def _check_backups(context: Context) -> Iterator[Finding]:
         )
     elif made:
         yield Finding("info", "backup", age)
+    earlier = [
+        e for e in automatic_backups.of_home(runtime.home, context.settings) if e not in made
+    ]
+    for each in earlier[:1]:
+        with context.reading() as connection:
+            more = backups.count_beyond(connection, each.path)
+        if more:
+            message = (
+                f"This store was begun anew, and a backup of the one before has {more:,} more "
+                f"memories. To bring them back, run `brain rescue --yes --backup {each.path}`; if "
+                "you do not want them, delete those backups."
+            )
+            yield Finding("warning", "backup", message)
 
 
 def _check_models(context: Context) -> Iterator[Finding]:

@@ -28,7 +28,7 @@ from openbrain.domain.progress import Progress, silent
 from openbrain.domain.settings import Settings, load_settings
 from openbrain.domain.time import system_clock
 from openbrain.features.admin.reindexing import read_files_anew, rebuild_index
-from openbrain.store import backups, chunks, counters, salvage
+from openbrain.store import backups, chunks, counters, memories, salvage
 from openbrain.store.rebuilding import Account, Rebuilding
 from openbrain.store.sqlite import DAMAGED_PREFIX, DATABASE_FILE, RESCUE_FOLDER
 
@@ -58,9 +58,9 @@ class Harmed(Value):
 
 class Rescued(Reply):
     rescued: bool
-    memories: int = 0  # Of every namespace, standing and status.
-    from_backup: int = 0
-    lost: int = 0
+    memories: int | None = None  # Of every namespace, standing and status.
+    from_backup: int | None = None
+    lost: int | None = None  # At most. None if that cannot be told.
     harmed: list[Harmed] = []  # noqa: RUF012 - pydantic copies it.
     backup: str | None = None
     set_aside: str | None = None
@@ -83,7 +83,7 @@ def rescue(
         backups.verify(backup)
         reply.backup = str(backup)
     elif not any((home / each).exists() for each in (*_FILES, RESCUE_FOLDER)):
-        raise InvalidInputError(f"{home} has neither a store nor a backup. Check OPENBRAIN_HOME.")
+        raise InvalidInputError(f"{home} has no store. Check OPENBRAIN_HOME. {reply.notices[-1]}")
     if not confirm:
         reply.notices.append(
             f"Nothing was changed yet. With --yes, {DATABASE_FILE} is set aside, and a new store "
@@ -103,6 +103,8 @@ def rescue(
     with closing(Runtime(home)) as runtime:
         context = Context.of(runtime, Caller(source="rescue", progress=progress))
         _read_vaults(context, account)
+        with context.reading() as connection:
+            reply.memories = len(memories.all_numbers(connection))
         _tell(reply, account, aside)
         catch_up(context)
         reply.notices += context.notices
@@ -110,18 +112,25 @@ def rescue(
 
 
 def _last_sound(home: Path, settings: Settings, notices: list[str]) -> Path | None:
-    automatic = [each.path for each in automatic_backups.listed(home, settings)]
-    for path in (*automatic, *reversed(backups.of_upgrades(home))):
+    own = automatic_backups.of_home(home, settings)
+    chosen = None
+    for path in (*(each.path for each in own), *reversed(backups.of_upgrades(home))):
         try:
-            backups.verify(path)
+            if backups.verify(path)["tables"]["memories"]["rows"]:
+                chosen = path
+                break
         except BrainError:
             notices.append(f"The backup {path.name} is damaged too, and was passed over.")
-        else:
-            return path
-    notices.append(
-        "There is no automatic backup. If you have one of your own, name it with --backup."
-    )
-    return None
+    every = own + ([] if chosen else automatic_backups.of_other_homes(home, settings))
+    used = next((each.mark for each in own if each.path == chosen), None)
+    if others := {each.mark: str(each.path) for each in reversed(every) if each.mark != used}:
+        notices.append(
+            f"There are backups of another store, or of one that was lost: "
+            f"{', '.join(others.values())}. To use one, name it with --backup."
+        )
+    elif not chosen:
+        notices.append("There is no automatic backup. If you have one, name it with --backup.")
+    return chosen
 
 
 @contextmanager
@@ -192,8 +201,8 @@ def _read_vaults(context: Context, account: Account) -> None:
 
 
 def _tell(reply: Rescued, account: Account, aside: Path) -> None:
-    def harmed(memories: list[Memory], harm: str) -> list[Harmed]:
-        return [Harmed(number=e.number, harm=harm, words=e.display_title) for e in memories]
+    def harmed(those: list[Memory], harm: str) -> list[Harmed]:
+        return [Harmed(number=e.number, harm=harm, words=e.display_title) for e in those]
 
     every = [
         *(Harmed(number=n, harm="lost", words=shorten(e[0], 80)) for n, e in account.lost.items()),
@@ -201,11 +210,9 @@ def _tell(reply: Rescued, account: Account, aside: Path) -> None:
         *harmed(account.outdated, "its latest change is lost"),
     ]
     reply.rescued, reply.set_aside = True, str(aside)
-    reply.memories, reply.from_backup = (
-        account.from_store + account.from_backup,
-        account.from_backup,
-    )
-    reply.lost, reply.harmed = len(account.lost), every[:_MOST_LISTED]
+    reply.from_backup, reply.harmed = account.from_backup, every[:_MOST_LISTED]
+    if account.unaccounted is not None:
+        reply.lost = len(account.lost) + account.unaccounted
     reply.notices += _remarks(account, aside, has_backup=bool(reply.backup), harmed=len(every))
 
 
@@ -222,10 +229,11 @@ def _remarks(account: Account, aside: Path, *, has_backup: bool, harmed: int) ->
         yield f"{count(account.from_backup, 'memory')} came from the backup, as they were then."
     if account.with_gaps:
         yield f"Earlier versions of {count(account.with_gaps, 'memory')} are lost."
-    if named := [_TABLES[each] for each in account.damaged_tables if each in _TABLES]:
+    tables = account.filled_tables if has_backup else account.damaged_tables
+    if named := [_TABLES[each] for each in tables if each in _TABLES]:
         filled = "filled up from the backup" if has_backup else "may be incomplete"
         yield f"Damaged, and {filled}: {', '.join(named)}."
-    if has_backup and {"users", "credentials"}.intersection(account.damaged_tables):
+    if has_backup and {"users", "credentials"}.intersection(tables):
         yield "Check your users and tokens: one that was removed since the backup may be back."
     if not harmed and account.unaccounted == 0:
         yield "No memory was lost."

@@ -76,7 +76,7 @@ def status(context: Context) -> StoreStatus:
             context.notice(f"by_{field} lists the {_MOST_LISTED} largest of {len(counts):,}.")
     if backlog.waiting:
         context.notice(still_waiting(backlog.waiting, backlog.error or "Run `brain jobs run`."))
-    made = automatic_backups.listed(context.runtime.home, context.settings)
+    made = automatic_backups.of_store(context.runtime)
     age = context.now - made[0].at if made else None
     return StoreStatus(
         memories=sum(by_status.get(each, 0) for each in undeleted.statuses),

@@ -178,10 +178,10 @@ def save(
             older = find_to_change(context, connection, supersedes)
         chances = judge_sentences(context, as_given, older)
 
-    # A server's own disk may not outlast it, and a caller with a key for its request repeats it.
+    # The disk of a server on PostgreSQL may not outlast it.
     is_fleet = context.caller.is_remote and context.runtime.database.is_shared
-    may_spool = not (supersedes or is_fleet or context.caller.request)
-    patience = _SPOOLED_AFTER_SECONDS if may_spool or context.caller.request else PATIENCE_SECONDS
+    may_spool = not (supersedes or is_fleet)
+    patience = _SPOOLED_AFTER_SECONDS if may_spool else PATIENCE_SECONDS
     spooled, change, late_vector = False, None, None
     try:
         with writing(context, "capture", patience=patience) as writer:

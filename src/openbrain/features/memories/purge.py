@@ -8,7 +8,7 @@ from typing import Annotated, Unpack
 from openbrain.base import spool
 from openbrain.base.errors import ConflictError, InvalidInputError, NotAllowedError, StoreError
 from openbrain.base.wording import count
-from openbrain.core.automatic_backups import folder_of, has_made_any, replace_those_holding
+from openbrain.core import automatic_backups
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
@@ -132,11 +132,15 @@ def erase_copies(context: Context, signs: Collection[str] | None = None) -> list
     queries, or else all of them. Returns what is out of reach."""
     runtime = context.runtime
     out_of_reach = runtime.database.scrub()
-    folder = folder_of(runtime.home, runtime.settings)
-    if runtime.settings.backup.folder and not folder.is_dir() and has_made_any(runtime.home):
-        out_of_reach.append(f"any automatic backups in {folder}, which is not there now")
+    folder = automatic_backups.folder_of(runtime.home, runtime.settings)
+    out_of_reach += [
+        f"any automatic backups in {each}, which is not there now"
+        for each in automatic_backups.missing_folders(runtime.home)
+    ]
+    others = automatic_backups.others_holding(runtime, signs) if signs else []
+    out_of_reach += [f"{each}, a backup of another store" for each in others]
     try:
-        if erased := replace_those_holding(runtime, signs):
+        if erased := automatic_backups.replace_those_holding(runtime, signs):
             context.notice(
                 f"{count(len(erased), 'automatic backup')} held it too, and gave way to a new one."
             )

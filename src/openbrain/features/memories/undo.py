@@ -10,6 +10,7 @@ from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
+from openbrain.core.replay import replay_captures
 from openbrain.core.reply import Reply
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.details import inferred_of
@@ -66,6 +67,7 @@ def undo(
         # An import counts as one change, though its rows are independent.
         return [list(group) for _, group in groupby(revisions, lambda each: each.change.unit)]
 
+    replay_captures(context.runtime)  # The last change may be one that waits in the spool.
     with context.reading() as connection:
         changes = wanted(connection)
     reverted: dict[int, Memory] = {}
