@@ -6,7 +6,10 @@ from openbrain.core import routines, worker
 from support.helpers import texts
 
 
-def test_routines_run_once_across_processes_and_catch_up_after_a_sleep(brain, home, clock):
+def test_routines_run_once_across_processes_and_catch_up_after_a_sleep(
+    brain, home, clock, configure
+):
+    configure("[backup]\nenabled = true")
     for n in range(3):
         brain.capture(f"Fact {n} about tea", tags="tea", kind="fact")
     assert brain.jobs_run().runs == []
@@ -30,7 +33,7 @@ def test_a_worker_checks_new_memories_and_runs_what_is_due(brain, clock, monkeyp
             pass
         clock.advance(days=1)
     assert brain.conflicts_list().total == 1
-    assert len(brain.jobs().runs) == 6
+    assert len([each for each in brain.jobs().runs if each.name != "backup"]) == 5
 
 
 def test_only_what_has_gone_cold_is_archived_and_search_still_finds_it(brain, clock, write_rows):
