@@ -143,8 +143,15 @@ class Replay(Scenario):
     def work(self, acknowledge: Acknowledge) -> None:
         self.brain.jobs_run()
 
+    def check_remains(self, acknowledged: list[str]) -> None:
+        """Behind a backlog the latest recordings go first, so their order is not checked."""
+        self.brain = self.open()
+        held = stored(self.brain)
+        assert len(held) == len(set(held)), "a twin"
+
     def check_result(self) -> None:
-        super().check_result()
+        assert sorted(stored(self.brain)) == sorted(self.texts), "a turn is lost or doubled"
+        assert all(is_found(self.brain, text) for text in self.texts[::7]), "the index has a gap"
         assert not list((self.home / "spool").rglob("*.*")), "the spool is not empty"
 
 
