@@ -270,6 +270,7 @@ def main() -> None:
         try:
             figures = {"load": load, "tenant": tenant}[options.part](brain, Path(folder), options)
         finally:
+            brain.runtime.usage.flush(patience=5)
             brain.runtime.database.discard()
     print(json.dumps(figures))
     sys.exit(bool(figures["broken"]))
