@@ -37,9 +37,9 @@ class Ranker:
         self._small_pool = query.depth * 5 // 6
         for each in query.meanings:
             each.index.begin(connection, each.model, each.vector)
-        depth = max(query.depth, self._small_pool)
         ahead(
-            connection, *(partial(e.nearest, connection, selection, depth) for e in query.meanings)
+            connection,
+            *(partial(e.nearest, connection, selection, query.depth) for e in query.meanings),
         )
         self.matches = keyword.match(connection, selection, query.terms)
         self._gathering = self._gathered(self._small_pool)

@@ -68,8 +68,9 @@ _STATUS = case(
     *((_links(_newer, link, _older), status) for status, link in SETTLING_LINKS.items()),
     else_="open",
 )
+_JUDGEMENTS = select(*(judgements.c[each.name] for each in fields(Judgement)))
 _WITH_STATUS = (
-    select(*(judgements.c[each.name] for each in fields(Judgement)), _STATUS)
+    _JUDGEMENTS.add_columns(_STATUS)
     .join_from(judgements, _older, _older.c.number == judgements.c.older)
     .join(_newer, _newer.c.number == judgements.c.newer)
     .order_by(judgements.c.newer.desc(), judgements.c.older.desc())
@@ -84,14 +85,12 @@ _UNSETTLED_TOUCHING = _WITH_STATUS.where(
 
 def of_newer(connection: Connection, number: int) -> list[Judgement]:
     """The judgements of what this memory may end."""
-    columns = (judgements.c[each.name] for each in fields(Judgement))
-    rows = connection.execute(select(*columns).where(judgements.c.newer == number))
+    rows = connection.execute(_JUDGEMENTS.where(judgements.c.newer == number))
     return [Judgement(*row) for row in rows]
 
 
 def in_namespace(connection: Connection, namespace: str) -> list[Judgement]:
-    columns = (judgements.c[each.name] for each in fields(Judgement))
-    own = select(*columns).where(judgements.c.namespace == namespace)
+    own = _JUDGEMENTS.where(judgements.c.namespace == namespace)
     return [Judgement(*row) for row in connection.execute(own.order_by("newer", "older"))]
 
 
