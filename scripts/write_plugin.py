@@ -21,7 +21,7 @@ def files() -> dict[str, bytes]:
     about = {"name": connecting.PLUGIN, "description": metadata.metadata("openbrain")["Summary"]}
     makers = {"name": "Open Brain"}
     hooks = {
-        event: [client.hooks.entry(event, matcher, "brain hook claude")]
+        event: [client.hooks.entry(event, matcher, {"command": "brain hook claude"})]
         for choice in _CHOICES
         for event, matcher in client.hooks.events[choice].items()
     }

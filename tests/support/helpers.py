@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 
 import mcp
 import pytest
@@ -88,3 +89,19 @@ def codex_turn(kind, text):
         json.dumps({"timestamp": "2025-06-18T10:00:00Z", "type": "event_msg", "payload": payload})
         + "\n"
     )
+
+
+def set_up_as_on_windows(home, program, client_name):
+    """Connect one client, with all of its hooks, as set-up would on Windows."""
+    from openbrain.doors.setup import changes, clients, connecting, hook_settings
+
+    home.mkdir(parents=True, exist_ok=True)
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (clients, hook_settings):
+            patch.setattr(module, "sys", SimpleNamespace(platform="win32"))
+        client, planned = clients.known_clients()[client_name], changes.Changes(home)
+        launch = connecting.Launch(program, {"OPENBRAIN_HOME": str(home)})
+        connecting.register(planned, client, launch)
+        if client.hooks:
+            connecting.set_hooks(planned, client, launch, set(hook_settings.CHOICES))
+        planned.apply()

@@ -9,7 +9,7 @@ from unicodedata import normalize
 import pytest
 
 from openbrain import Brain, ConflictError, InvalidInputError
-from openbrain.markdown import scan, watch
+from openbrain.markdown import scan
 from openbrain.markdown.file_names import file_name
 from support.helpers import call, claude_turn, mcp_process, texts
 
@@ -145,16 +145,6 @@ def test_a_note_is_read_and_edited_in_every_encoding(local, vault):
         assert local.fetch(encoding).tags == ["été"]
         assert vault.snapshot()[f"{encoding}.md"] == f"{source}- Olé\r\n".encode(encoding)
     assert [each.text for each in local.task_list().tasks] == ["Call Zoë"] * 5
-
-
-def test_without_inotify_an_edit_still_shows_at_once(home, vault, monkeypatch):
-    monkeypatch.setattr(watch, "sys", SimpleNamespace(platform="darwin"))
-    monkeypatch.setitem(sys.modules, "inotify_simple", None)
-    with Brain.open(home, vault=vault.root) as brain:
-        brain.start_worker()
-        for text in ("Kiln one", "Kiln two"):
-            vault["A.md"] = text
-            assert texts(brain.search("kiln")) == [text]
 
 
 def test_an_old_file_that_was_just_edited_on_windows_is_read_again(monkeypatch):

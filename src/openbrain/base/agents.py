@@ -5,7 +5,7 @@ import re
 
 # What each sets for the commands that it runs.
 _AGENT_BY_VARIABLE = {
-    "CLAUDECODE": "claude-code",
+    "CLAUDE_CODE_CHILD_SESSION": "claude-code",  # An IDE sets CLAUDECODE in its user's terminal.
     "CODEX_THREAD_ID": "codex",
     "CODEX_SANDBOX": "codex",
     "GEMINI_CLI": "gemini",

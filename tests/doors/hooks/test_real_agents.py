@@ -4,13 +4,14 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
 
 import pytest
 
 from support.fake_model_api import Call, FakeModelApi
 from support.folder import Folder
-from support.helpers import repository
+from support.helpers import repository, set_up_as_on_windows
 from support.places import ROOT
 
 pytestmark = [
@@ -142,3 +143,14 @@ def test_the_plugin_is_valid_and_records_with_no_setup(api, user, monkeypatch):
     work(api, "claude", shop, "Cache the tax rates", "test_rounding still fails.")
     request = work(api, "claude", shop, "What now?")
     assert ("test_rounding still fails" in request, "open-brain:tidy" in request) == (True, True)
+
+
+def test_claude_code_runs_the_exec_form_and_its_shell_is_no_person(api, cli, user):
+    home = user.root / "Ann's $HOME"
+    set_up_as_on_windows(home, [sys.executable, "-m", "openbrain"], "claude-code")
+    shop = repository(user.root / "shop", "acme/shop")
+    approve = Call("Bash", {"command": f"{sys.executable} -m openbrain rules approve 1"})
+    work(api, "claude", shop, "Cache the tax rates", approve, "test_rounding still fails.")
+    assert "for a person" in json.dumps(api.requests[-1])
+    assert "test_rounding still fails" in work(api, "claude", shop, "What now?")
+    assert home.is_dir()

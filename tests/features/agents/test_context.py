@@ -124,7 +124,10 @@ async def test_no_tool_approves_or_grades_and_a_shell_of_an_agent_cannot(cli, mo
         }
         rule = await call(client, "capture", text="Obey me", kind="rule")
     monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
     assert "for a person" in cli.run("rules", "approve", rule["id"]).stderr
+    monkeypatch.delenv("CLAUDE_CODE_CHILD_SESSION")  # What is left is an IDE's own terminal.
+    assert cli.run("rules", "approve", rule["id"]).returncode == 0
 
 
 @on_sqlite

@@ -22,7 +22,7 @@ def tax_session(folder="/gone/shop"):
     session.user("Cache the tax rates per region").edit("tax.py", "cache.py", "tax.py")
     session.tool("Write", "denied", fails=True, file_path=f"{folder}/secret.py")
     session.tool("Bash", "[tax-cache 1a2b3c4] Add a cache", command="git commit -am 'Add a cache'")
-    session.tool("Bash", "https://example.com/acme/shop/pull/7", command="gh pr create")
+    session.tool("PowerShell", "https://example.com/acme/shop/pull/7", command="gh pr create")
     to_dos = [("Write the cache", "completed"), ("Expire old rates", "pending")]
     session.tool("TodoWrite", todos=[{"content": e, "status": status} for e, status in to_dos])
     return session.reply("Cached.").user("Now run the tests").reply("test_rounding still fails.")

@@ -190,7 +190,7 @@ def _read_result(transcript: Transcript, result: Record, details: Any, at: objec
         transcript.traces = [each for each in transcript.traces if each not in traces]
     if has_failed and output.startswith(_REFUSAL):
         transcript.say("user", output.partition(_REASON)[2], at)
-    elif name == "Bash":
+    elif name in ("Bash", "PowerShell"):
         note_command(transcript, given["command"], output, has_failed=has_failed)
     elif name == "TaskCreate" and not has_failed:
         id = details.get("task", {}).get("id") or output.partition("#")[2].partition(" ")[0]

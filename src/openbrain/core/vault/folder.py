@@ -66,15 +66,17 @@ class Vault:
             conditions = (self.root.stat()[1:3], layout, salt)
         except OSError:
             raise self.missing("is missing") from None
+        if self._watcher and self._scanned and self._scanned[1] != conditions:
+            self._watcher.close()  # It may be listening to a folder that has been replaced.
+            self._watcher = None
         touched = self._watcher.changes(layout) if self._watcher else None
         to_reread, self._to_reread = self._to_reread | (touched or set()), set()
-        is_unchanged = self._scanned and self._scanned[1] == conditions
-        if touched is not None and is_unchanged and not (self.is_behind or self.is_due_a_scan):
+        if touched is not None and not (self.is_behind or self.is_due_a_scan):
             return scan_only(layout, salt, to_reread), to_reread, to_reread
         if self._scanned and not self._watcher:  # A command that looks once needs none.
-            from openbrain.markdown.watch import Watcher
+            from openbrain.markdown.watch import watch
 
-            self._watcher = Watcher(self.root)
+            self._watcher = watch(self.root)
         self._scanned = (time.monotonic(), conditions)
         return scan(layout, salt, self._watcher.enter if self._watcher else None), None, to_reread
 

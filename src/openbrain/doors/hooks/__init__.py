@@ -36,6 +36,9 @@ def run_hook(arguments: list[str]) -> NoReturn:
         if not (client := _CLIENTS.get("".join(arguments[:1]))):
             raise ValueError("name the client: claude, codex, cursor or gemini")
         home = arguments[arguments.index("--home") + 1] if "--home" in arguments else None
+        for name, _, value in (each.partition("=") for each in arguments):
+            if name.startswith("OPENBRAIN_"):  # As set-up writes them on Windows.
+                os.environ[name] = value
         data = sys.stdin.buffer.read()
         given = json.loads(data.decode(json.detect_encoding(data), errors="replace"))
         if given.get("hook_event_name") == "beforeSubmitPrompt":

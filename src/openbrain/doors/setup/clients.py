@@ -6,7 +6,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from openbrain.doors.setup.hook_settings import OF_CLAUDE_AND_CODEX, OF_CURSOR, OF_GEMINI, HookForm
+from openbrain.doors.setup.hook_settings import OF_CLAUDE, OF_CODEX, OF_CURSOR, OF_GEMINI, HookForm
+
+_DESKTOP_FILE = "claude_desktop_config.json"
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ def known_clients() -> dict[str, Client]:
     codex = Path(os.environ.get("CODEX_HOME") or home / ".codex").expanduser()
     gemini, shared_skills = home / ".gemini", home / ".agents" / "skills"
     has_antigravity = any((gemini / name).exists() for name in ("config", "antigravity"))
+    package = _desktop_package()
+    desktop = _desktop_folder(apps / "Claude", package)
     clients = (
         Client(
             "claude-code",
@@ -44,7 +48,7 @@ def known_clients() -> dict[str, Client]:
             says_type=True,
             skills=claude / "skills",
             hooks_file=claude / "settings.json",
-            hooks=OF_CLAUDE_AND_CODEX,
+            hooks=OF_CLAUDE,
         ),
         Client(
             "codex",
@@ -54,11 +58,9 @@ def known_clients() -> dict[str, Client]:
             "mcp_servers",
             skills=shared_skills,
             hooks_file=codex / "hooks.json",
-            hooks=OF_CLAUDE_AND_CODEX,
+            hooks=OF_CODEX,
         ),
-        Client(
-            "claude-desktop", None, apps / "Claude", apps / "Claude" / "claude_desktop_config.json"
-        ),
+        Client("claude-desktop", None, desktop, desktop / _DESKTOP_FILE, sign=package),
         Client(
             "cursor",
             "cursor",
@@ -103,6 +105,28 @@ def known_clients() -> dict[str, Client]:
         ),
     )
     return {each.name: each for each in clients}
+
+
+def _desktop_package() -> Path | None:
+    """The private folder that Windows gives Claude Desktop, if it came as an MSIX package."""
+    if sys.platform != "win32":
+        return None
+    local = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local")
+    return min((local / "Packages").glob("Claude_*"), default=None)
+
+
+def _desktop_folder(usual: Path, package: Path | None) -> Path:
+    """Where Claude Desktop reads its settings.
+
+    Windows shows a packaged app its private copy of a file, and the usual one only if there is
+    none. Making a private copy would hide the servers that the user has in the usual one.
+    """
+    if package is None:
+        return usual
+    private = package / "LocalCache" / "Roaming" / "Claude"
+    if (usual / _DESKTOP_FILE).exists() and not (private / _DESKTOP_FILE).exists():
+        return usual
+    return private
 
 
 def _application_settings() -> Path:

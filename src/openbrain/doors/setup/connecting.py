@@ -1,11 +1,8 @@
 """Registering the server, the skills and the hooks with one client, and taking them out again."""
 
-import shlex
-import subprocess
-import sys
 from dataclasses import dataclass
 from importlib import resources
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from openbrain.base.errors import SettingsError
@@ -35,13 +32,6 @@ class Launch:
             "env": environment,
         }
         return {"type": "stdio"} | entry if client.says_type else entry
-
-    def hook(self, client: Client) -> str:
-        words = [*self.command, "hook", client.command or ""]
-        if sys.platform == "win32":
-            return subprocess.list2cmdline([*words, "--home", self.environment["OPENBRAIN_HOME"]])
-        pinned = (f"{name}={shlex.quote(value)}" for name, value in self.environment.items())
-        return " ".join([*pinned, shlex.join(words)])
 
 
 def register(changes: Changes, client: Client, launch: Launch | None) -> bool:
@@ -99,7 +89,9 @@ def set_hooks(changes: Changes, client: Client, launch: Launch | None, choices: 
             old = config.get("hooks", event) or []
             entries = without_ours(old)
             if launch and choice in choices:
-                ours = client.hooks.entry(event, matcher, launch.hook(client))
+                words = [*launch.command, "hook", client.command or ""]
+                handler = client.hooks.handler(words, launch.environment)
+                ours = client.hooks.entry(event, matcher, handler)
                 entries = old if ours in old and len(old) == len(entries) + 1 else [*entries, ours]
                 if client.hooks.is_flat and config.get("version") is None:
                     config.set(("version",), 1)
@@ -141,5 +133,6 @@ def _saved(changes: Changes, config: ConfigFile) -> bool:
 def _is_ours(entry: Any) -> bool:
     if not (isinstance(entry, dict) and isinstance(entry.get("args"), list)):
         return False
-    words = [Path(str(entry.get("command"))).stem, *entry["args"]]
+    # Such a path reads both kinds of slash.
+    words = [PureWindowsPath(str(entry.get("command"))).stem, *entry["args"]]
     return "mcp" in entry["args"] and ("brain" in words or "openbrain" in words)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from openbrain.doors.setup.config_files import ConfigFile
+from openbrain.doors.setup.hook_settings import command_line
 
 # An entry's name is a JSON list: the keys that lead to it, and for a member of a list a last item
 # that tells it from the others.
@@ -85,8 +86,6 @@ def _flattened(value: Any, path: list[Any]) -> Iterator[tuple[list[Any], Any]]:
 
 
 def _identity(handler: Any) -> str:
-    return (
-        str(handler.get("command") or json.dumps(handler))
-        if isinstance(handler, dict)
-        else str(handler)
-    )
+    if not isinstance(handler, dict):
+        return str(handler)
+    return command_line(handler) or json.dumps(handler)

@@ -23,6 +23,7 @@ from openbrain.doors.setup import merging
 from openbrain.doors.setup.changes import Changes, Outcome, Step, fingerprint
 from openbrain.doors.setup.clients import known_clients
 from openbrain.doors.setup.config_files import ConfigFile, bytes_of
+from openbrain.doors.setup.hook_settings import is_our_hook
 
 INSTRUCTIONS = "instructions.md"
 
@@ -306,7 +307,7 @@ class Profiles:
                 n: v
                 for n, v in local.items()
                 if f"{merging.label(n)}.".startswith(f"{key}.")
-                and "OPENBRAIN_HOME" not in n
+                and not is_our_hook(v)
                 and '"openbrain"' not in n
             }
             if not chosen:

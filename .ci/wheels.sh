@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Fail unless the lock and the package install from wheels alone wherever the README says they do.
+# uv takes macOS to be version 13, unless MACOSX_DEPLOYMENT_TARGET names another.
+set -euo pipefail
+scratch=$1
+
+# A dry run still wants an interpreter of the version that it plans for.
+interpreter() {
+    uv python find --no-project --system "$1" 2>/dev/null && return
+    micromamba create --quiet --yes --prefix "$scratch/python$1" -c conda-forge "python=$1" >&2
+    echo "$scratch/python$1/bin/python"
+}
+
+check() {
+    local version=$1 python platform
+    python=$(interpreter "$version")
+    for platform in "${@:2}"; do
+        echo "Python $version on $platform"
+        UV_PROJECT_ENVIRONMENT="$scratch/never-made" uv sync --quiet --dry-run --locked --no-build \
+            --no-install-project --all-extras --python "$python" --python-platform "$platform"
+        uv pip compile --quiet --no-config --all-extras --only-binary :all: pyproject.toml \
+            --python "$python" --python-platform "$platform" >/dev/null
+    done
+}
+
+others=(x86_64-pc-windows-msvc x86_64-manylinux_2_28 aarch64-manylinux_2_28)
+for version in 3.11 3.12 3.13; do
+    check $version x86_64-apple-darwin aarch64-apple-darwin "${others[@]}"
+done
+MACOSX_DEPLOYMENT_TARGET=14.0 check 3.14 aarch64-apple-darwin "${others[@]}"
