@@ -1,5 +1,6 @@
 """Users, their credentials, OAuth clients, and failed sign-ins."""
 
+import hashlib
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from typing import Any, Literal
@@ -9,6 +10,8 @@ from sqlalchemy import Connection, bindparam, delete, insert, or_, select, updat
 from openbrain.store.schema import credentials, oauth_clients, sign_ins, users
 
 Kind = Literal["token", "link", "session", "code", "access", "refresh"]
+
+SECRET_DIGEST = "client_secret_digest"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,6 +47,17 @@ class Credential:
 
 _ALL = select(*(credentials.c[each.name] for each in fields(Credential)))
 _BY_DIGEST = _ALL.where(credentials.c.digest == bindparam("wanted"))
+
+
+def digest_of(secret: str) -> str:
+    """The hash to store. Our secrets have 256 random bits, so they need no salt or slow hash."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def with_id(connection: Connection, id: str) -> list[Credential]:
+    return [
+        Credential(**e._asdict()) for e in connection.execute(_ALL.where(credentials.c.id == id))
+    ]
 
 
 def with_digest(connection: Connection, digest: str) -> Credential | None:
@@ -142,6 +156,14 @@ def client(connection: Connection, id: str) -> dict[str, Any] | None:
         select(oauth_clients.c.registration).where(oauth_clients.c.id == id)
     )
     return found
+
+
+def without_secret(registration: dict[str, Any]) -> dict[str, Any]:
+    """An OAuth client's registration as it is stored: with a hash in place of its secret."""
+    stored = dict(registration)
+    if secret := stored.pop("client_secret", None):
+        stored[SECRET_DIGEST] = digest_of(secret)
+    return stored
 
 
 def add_client(

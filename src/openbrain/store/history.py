@@ -188,6 +188,21 @@ def newest_first(
     return _read(connection, statement)
 
 
+def last_session(
+    connection: Connection, namespace: str, prefix: str, since: datetime
+) -> str | None:
+    """Of the sessions whose names begin so, the last to have changed something since then."""
+    columns = history.c
+    statement = select(columns.change_session).where(
+        columns.namespace == namespace,
+        columns.updated_at >= since,
+        columns.change_batch.is_(None),
+        columns.change_session.startswith(prefix),
+    )
+    found: str | None = connection.scalar(statement.order_by(columns.updated_at.desc()).limit(1))
+    return found
+
+
 def tallies(
     connection: Connection, namespaces: tuple[str, ...], since: datetime, *, any_scope: bool
 ) -> list[Tally]:

@@ -2,6 +2,10 @@
 
 import base64
 import hashlib
+import json
+import shutil
+import sqlite3
+from contextlib import closing
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
@@ -11,7 +15,12 @@ from mcp.client.auth import OAuthClientProvider
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 
-from support.helpers import call, on_sqlite
+from openbrain import Brain
+from openbrain.core.principal import Principal
+from openbrain.features.access import oauth_grants
+from openbrain.store import credentials
+from support.helpers import call, on_sqlite, texts
+from support.places import ROOT
 
 CALLBACK = "https://app.example/callback"
 ANA = {"name": "ana@example.com", "password": "correct horse", "answer": "allow"}
@@ -76,6 +85,8 @@ async def test_the_sdks_client_connects_refreshes_and_is_revoked(server):
         ["capture", "read", "write"],
         False,
     )
+    (stint,) = server.brain.acting_as(principal=Principal("ana", "ana")).activity().activity
+    assert stint.session.startswith("mcp-")
     assert (len(answers), storage.tokens.refresh_token != first.refresh_token) == (1, True)
 
     own = {"client_id": storage.client.client_id, "client_secret": storage.client.client_secret}
@@ -86,12 +97,11 @@ async def test_the_sdks_client_connects_refreshes_and_is_revoked(server):
 
 
 class App:
-    def __init__(self, server):
+    def __init__(self, server, callback=CALLBACK, method="none"):
         self.server = server
-        registered = server.http.post(
-            "/register", json={"redirect_uris": [CALLBACK], "token_endpoint_auth_method": "none"}
-        )
-        self.id = registered.json()["client_id"]
+        asked = {"redirect_uris": [callback], "token_endpoint_auth_method": method}
+        registered = server.http.post("/register", json=asked).json()
+        self.id, self.secret = registered["client_id"], registered.get("client_secret")
 
     def authorize(self, form=ANA, **more):
         challenge = (
@@ -107,8 +117,10 @@ class App:
         }
         return in_browser(self.server, "/authorize", form, **asked, **more)[1]
 
-    def redeem(self, code, verifier=VERIFIER):
-        return self._token(grant_type="authorization_code", code=code, code_verifier=verifier)
+    def redeem(self, code, verifier=VERIFIER, **more):
+        return self._token(
+            grant_type="authorization_code", code=code, code_verifier=verifier, **more
+        )
 
     def refresh(self, tokens):
         return self._token(grant_type="refresh_token", refresh_token=tokens["refresh_token"])
@@ -116,11 +128,11 @@ class App:
     def works(self, tokens):
         return self.server.post(tokens["access_token"], "status").is_success
 
-    def _token(self, **form):
-        return self.server.http.post("/token", data=form | {"client_id": self.id}).json()
+    def _token(self, auth=None, **form):
+        return self.server.http.post("/token", data=form | {"client_id": self.id}, auth=auth).json()
 
 
-def test_codes_and_refresh_tokens_work_once_and_reuse_ends_the_grant(server, clock):
+def test_the_reuse_of_a_code_or_the_late_reuse_of_a_refresh_token_ends_the_grant(server, clock):
     app = App(server)
     code = app.authorize()["code"]
     assert (
@@ -135,6 +147,7 @@ def test_codes_and_refresh_tokens_work_once_and_reuse_ends_the_grant(server, clo
     clock.advance(hours=2)
     second = app.refresh(first)
     assert (app.works(first), app.works(second)) == (False, True)
+    clock.advance(minutes=3)
     assert (app.refresh(first)["error"], app.works(second)) == ("invalid_grant", False)
 
     late = app.authorize()["code"]
@@ -166,3 +179,102 @@ def test_an_app_ends_with_the_user_whose_token_connected_it(server):
     server.brain.user_remove("ana")
     assert not app.works(tokens)
     assert server.brain.trail().trail[0].targets == ["ana"]
+
+
+def test_two_callers_that_refresh_one_token_a_minute_apart_both_go_on_working(server, clock):
+    app = App(server)
+    shared = app.redeem(app.authorize()["code"])
+    one = app.refresh(shared)
+    clock.advance(seconds=76)
+    other = app.refresh(shared)
+    assert (app.works(one), app.works(other)) == (True, True)
+    (listed,) = server.brain.token_list().tokens
+
+    clock.advance(hours=2)
+    one_again, other_again = app.refresh(one), app.refresh(other)
+    assert (app.works(one_again), app.works(other_again)) == (True, True)
+    server.brain.token_revoke(listed.id)
+    assert {app.refresh(e)["error"] for e in (one, other_again)} == {"invalid_grant"}
+
+
+@on_sqlite
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "[::1]"])
+def test_an_app_on_the_users_machine_may_listen_on_any_port(server, host):
+    app, elsewhere = App(server, f"http://{host}:33418/back"), f"http://{host}:51234/back"
+    code = app.authorize(redirect_uri=elsewhere)["code"]
+    assert app.works(app.redeem(code, redirect_uri=elsewhere))
+    for registered, asked in (
+        (app, f"http://{host}:51234/other"),
+        (app, "http://app.example:33418/back"),
+        (App(server), "https://app.example:8443/callback"),
+    ):
+        query = {"client_id": registered.id, "response_type": "code", "code_challenge": "c"}
+        assert server.http.get("/authorize", params=query | {"redirect_uri": asked}).is_client_error
+
+
+@pytest.mark.parametrize("method", ["client_secret_post", "client_secret_basic"])
+def test_an_apps_secret_is_stored_as_a_hash_that_opens_nothing(server, method):
+    app = App(server, method=method)
+    with server.brain.runtime.database.reading() as connection:
+        stored = credentials.client(connection, app.id)
+    assert app.secret not in str(stored)
+
+    def redeem(secret):
+        sent = {"client_secret": secret} if "post" in method else {"auth": (app.id, secret)}
+        return app.redeem(app.authorize()["code"], **sent)
+
+    for wrong in ("", "wrong", stored[credentials.SECRET_DIGEST]):
+        assert redeem(wrong)["error"] == "invalid_client"
+    assert app.works(redeem(app.secret))
+
+
+def test_a_released_store_loses_its_apps_plain_secrets_and_not_its_apps(home, no_models):
+    home.mkdir()
+    shutil.copy(ROOT / "tests/released/0002/brain.db", home)
+    with closing(sqlite3.connect(home / "brain.db")) as database, database:
+        plain = json.dumps({"client_id": "chat", "client_secret": "s3cret"})
+        database.execute("INSERT INTO oauth_clients VALUES ('chat', ?, 1, 0)", [plain])
+    with Brain.open(home) as brain:
+        assert "s3cret" not in str(oauth_grants.registration(brain.runtime, "chat"))
+        known = oauth_grants.registration(brain.runtime, "chat", "s3cret")
+        assert known["client_secret"] == "s3cret"
+
+
+async def capture_over_mcp(server, token, *texts, mode):
+    async with (
+        httpx2.AsyncClient(headers={"authorization": f"Bearer {token}"}) as http,
+        mcp.Client(
+            streamable_http_client(f"{server.url}/mcp", http_client=http), mode=mode
+        ) as client,
+    ):
+        for text in texts:
+            await call(client, "capture", text=text)
+
+
+def sessions(brain):
+    return {e.session: sorted(m.title for m in e.latest) for e in brain.activity().activity}
+
+
+@pytest.mark.anyio
+async def test_each_connection_of_a_remote_client_is_a_session_to_undo(server):
+    token = server.token()
+    await capture_over_mcp(server, token, "Kiln", "Clay", mode="legacy")
+    await capture_over_mcp(server, token, "Glaze", mode="legacy")
+    (_, last), (session, first) = sessions(server.brain).items()
+    assert (first, last) == (["Clay", "Kiln"], ["Glaze"])
+    server.brain.undo(session=session)
+    assert texts(server.brain.browse()) == ["Glaze"]
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("client", ["a hosted chat", "one with no handshake"])
+async def test_where_connections_tell_nothing_a_pause_ends_a_session(server, clock, client):
+    app, mode = App(server), "legacy" if "chat" in client else "auto"
+    token, other = server.token(), server.token("other")
+    if "chat" in client:
+        token = app.redeem(app.authorize({"password": token})["code"])["access_token"]
+    for text, minutes in (("Kiln", 12), ("Clay", 12), ("Wheel", 31), ("Glaze", 0)):
+        await capture_over_mcp(server, token, text, mode=mode)
+        clock.advance(minutes=minutes)
+    await capture_over_mcp(server, other, "Slip", mode="auto")
+    assert list(sessions(server.brain).values()) == [["Slip"], ["Glaze"], ["Clay", "Kiln", "Wheel"]]

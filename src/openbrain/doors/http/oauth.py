@@ -3,10 +3,11 @@
 import base64
 import json
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from anyio.to_thread import run_sync
 from mcp.server.auth import provider
@@ -30,11 +31,38 @@ from openbrain.doors.http.replies import page
 from openbrain.features.access import oauth_grants
 from openbrain.features.access.authentication import sign_in
 
-Client = OAuthClientInformationFull
+Registered = OAuthClientInformationFull
 
 _LARGEST_REGISTRATION = 8000
 _NOT_AN_APP = ("javascript", "data", "file", "vbscript", "blob", "about")
 _METHODS = ["client_secret_post", "client_secret_basic", "none"]
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+
+
+class Client(Registered):
+    def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
+        """An app on the user's machine listens on whichever port is free (RFC 8252, 7.3)."""
+        if redirect_uri and redirect_uri.scheme == "http" and redirect_uri.host in _LOOPBACK:
+            registered = map(_without_port, self.redirect_uris or ())
+            if _without_port(redirect_uri) in registered:
+                return redirect_uri
+        return super().validate_redirect_uri(redirect_uri)
+
+
+class _HashedSecrets(ClientAuthenticator):
+    """The SDK compares plain secrets, so it is told of the one that was sent, if that is right."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+
+    async def authenticate_request(self, request: Request) -> Registered:
+        shown = [str((await request.form()).get("client_secret", ""))]
+        with suppress(ValueError):
+            basic = base64.b64decode(
+                request.headers.get("authorization", "").removeprefix("Basic ")
+            )
+            shown.append(unquote(basic.decode().partition(":")[2]))
+        return await ClientAuthenticator(OAuth(self._runtime, shown)).authenticate_request(request)
 
 
 class OAuth(
@@ -42,15 +70,15 @@ class OAuth(
         provider.AuthorizationCode, provider.RefreshToken, provider.AccessToken
     ]
 ):
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, runtime: Runtime, secrets_shown: Sequence[str] = ()) -> None:
+        self._runtime, self._secrets_shown = runtime, secrets_shown
 
     def machine_routes(self) -> list[Route]:
         """The routes that apps call.
 
         Any site's script may call these, as none of them reads a cookie.
         """
-        clients = ClientAuthenticator(self)
+        clients = _HashedSecrets(self._runtime)
         handlers: dict[tuple[str, str], Callable[[Request], Awaitable[Response]]] = {
             ("/.well-known/oauth-authorization-server", "GET"): _server_metadata,
             ("/.well-known/oauth-protected-resource", "GET"): _resource_metadata,
@@ -73,10 +101,12 @@ class OAuth(
         ]
 
     async def get_client(self, client_id: str) -> Client | None:
-        found = await run_sync(oauth_grants.registration, self._runtime, client_id)
+        found = await run_sync(
+            oauth_grants.registration, self._runtime, client_id, *self._secrets_shown
+        )
         return Client.model_validate(found) if found else None
 
-    async def register_client(self, client_info: Client) -> None:
+    async def register_client(self, client_info: Registered) -> None:
         uris = client_info.redirect_uris or []
         if not (uris and all(map(_is_safe, uris))):
             raise provider.RegistrationError(
@@ -91,7 +121,7 @@ class OAuth(
             client_info.model_dump(mode="json", exclude_none=True),
         )
 
-    async def authorize(self, client: Client, params: provider.AuthorizationParams) -> str:
+    async def authorize(self, client: Registered, params: provider.AuthorizationParams) -> str:
         """The address of the consent page.
 
         The request travels in that address, so that a stranger's makes us store nothing.
@@ -100,7 +130,7 @@ class OAuth(
         return f"/consent?request={base64.urlsafe_b64encode(asked.encode()).decode()}"
 
     async def load_authorization_code(
-        self, client: Client, authorization_code: str
+        self, client: Registered, authorization_code: str
     ) -> provider.AuthorizationCode | None:
         if not (
             found := await run_sync(oauth_grants.look_up, self._runtime, authorization_code, "code")
@@ -112,7 +142,7 @@ class OAuth(
         )
 
     async def load_refresh_token(
-        self, client: Client, refresh_token: str
+        self, client: Registered, refresh_token: str
     ) -> provider.RefreshToken | None:
         found = await run_sync(oauth_grants.look_up, self._runtime, refresh_token, "refresh")
         return provider.RefreshToken(**found.details, token=refresh_token) if found else None
@@ -123,12 +153,12 @@ class OAuth(
         return provider.AccessToken(**found.details, token=token) if found else None
 
     async def exchange_authorization_code(
-        self, client: Client, authorization_code: provider.AuthorizationCode
+        self, client: Registered, authorization_code: provider.AuthorizationCode
     ) -> OAuthToken:
         return await self._exchanged(authorization_code.code)
 
     async def exchange_refresh_token(
-        self, client: Client, refresh_token: provider.RefreshToken, scopes: list[str]
+        self, client: Registered, refresh_token: provider.RefreshToken, scopes: list[str]
     ) -> OAuthToken:
         return await self._exchanged(refresh_token.token)
 
@@ -171,7 +201,7 @@ class OAuth(
             destination=urlsplit(str(asked.redirect_uri)).netloc or asked.redirect_uri.scheme,
         )
         if request.method == "GET":
-            return shown(error=None, name="")
+            return shown(error=None, name="", read_only=False)
         form = {key: str(value) for key, value in (await request.form()).items()}
         if form.get("answer") == "deny":
             return back(error="access_denied")
@@ -184,6 +214,7 @@ class OAuth(
                 429 if isinstance(error, TooManyError) else 401,
                 error=str(error),
                 name=form.get("name", ""),
+                read_only="read_only" in form,
             )
         kept = asked.model_dump(mode="json", exclude={"state"}) | {
             "client_id": client.client_id,
@@ -214,8 +245,12 @@ class OAuth(
         raise InvalidInputError("This link is not valid. Start again from the app.")
 
 
+def _without_port(uri: AnyUrl) -> tuple[str | None, ...]:
+    return uri.scheme, uri.username, uri.password, uri.host, uri.path, uri.query, uri.fragment
+
+
 def _is_safe(uri: AnyUrl) -> bool:
-    is_plain = uri.scheme == "http" and uri.host not in ("localhost", "127.0.0.1", "[::1]")
+    is_plain = uri.scheme == "http" and uri.host not in _LOOPBACK
     return not (is_plain or uri.scheme in _NOT_AN_APP or uri.fragment)
 
 

@@ -24,7 +24,7 @@ from openbrain.doors.http.gate import Gate
 from openbrain.doors.http.oauth import OAuth
 from openbrain.doors.http.replies import failure, refusal
 from openbrain.doors.http.rest import Rest
-from openbrain.doors.server.mcp_endpoint import McpEndpoint
+from openbrain.doors.server.mcp_endpoint import CONNECTION, McpEndpoint
 from openbrain.doors.slack.webhook import Webhook
 from openbrain.doors.web.site import Site, static_files
 
@@ -67,7 +67,7 @@ def build_app(
         allow_origins=origins,
         allow_methods=["POST"],
         allow_headers=["*"],
-        expose_headers=["retry-after", "www-authenticate"],
+        expose_headers=["retry-after", "www-authenticate", CONNECTION],
     )
     gate = Middleware(
         Gate,

@@ -1,6 +1,5 @@
 """Telling who someone is: by a token, or by a name and a password."""
 
-import hashlib
 import secrets
 import threading
 from contextlib import suppress
@@ -17,6 +16,7 @@ from openbrain.store import credentials
 from openbrain.store.credentials import Credential as Credential
 from openbrain.store.credentials import Kind as Kind
 from openbrain.store.credentials import User
+from openbrain.store.credentials import digest_of as digest_of
 from openbrain.store.database import ACCESS, Connection
 
 if TYPE_CHECKING:
@@ -26,11 +26,6 @@ _FREE_ATTEMPTS = 5
 _FIRST_WAIT, _LONGEST_WAIT = timedelta(seconds=15), timedelta(minutes=15)
 _FORGOTTEN_AFTER = timedelta(days=1)
 _hashing = threading.Semaphore(2)  # Each takes 64 MB.
-
-
-def digest_of(secret: str) -> str:
-    """The hash to store. Our secrets have 256 random bits, so they need no salt or slow hash."""
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def issue(

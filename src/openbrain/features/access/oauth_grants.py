@@ -1,5 +1,7 @@
 """What OAuth rests on: registered apps, single-use codes, and tokens that rotate."""
 
+import hmac
+import secrets
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -7,14 +9,16 @@ from typing import Any, NamedTuple
 from openbrain.base.agents import agent_name
 from openbrain.core.principal import RIGHTS, Right
 from openbrain.core.runtime import Runtime
-from openbrain.features.access.authentication import digest_of, issue
+from openbrain.features.access.authentication import issue
 from openbrain.store import credentials, trail
-from openbrain.store.credentials import Credential
-from openbrain.store.database import ACCESS
+from openbrain.store.credentials import Credential, digest_of
+from openbrain.store.database import ACCESS, Connection
 
 _CODE_LASTS = timedelta(minutes=5)
 _ACCESS_LASTS = timedelta(hours=1)
 _REFRESH_LASTS = timedelta(days=90)
+# Clients refresh from several processes or hosts at once, as much as 76 seconds apart.
+_REFRESH_GRACE = timedelta(minutes=2)
 _MOST_UNUSED_CLIENTS = 1000
 
 
@@ -25,17 +29,20 @@ class Pair(NamedTuple):
 
 
 def register(runtime: Runtime, id: str, registration: dict[str, Any]) -> None:
-    """Store an app's registration.
-
-    Its secret is kept as it is: anyone can get one, and it opens nothing without a consent.
-    """
+    """Store an app's registration, with only a hash of its secret."""
+    registration = credentials.without_secret(registration)
     with runtime.database.writing(ACCESS) as connection:
         credentials.add_client(connection, id, registration, runtime.clock(), _MOST_UNUSED_CLIENTS)
 
 
-def registration(runtime: Runtime, id: str) -> dict[str, Any] | None:
+def registration(runtime: Runtime, id: str, *shown: str) -> dict[str, Any] | None:
+    """An app's registration. It has the app's secret only if that is among those shown."""
     with runtime.database.reading() as connection:
-        return credentials.client(connection, id) if id.isprintable() else None
+        found = credentials.client(connection, id) if id.isprintable() else None
+    if found and (digest := found.pop(credentials.SECRET_DIGEST, None)):
+        right = (each for each in shown if hmac.compare_digest(digest_of(each), digest))
+        found["client_secret"] = next(right, secrets.token_hex())
+    return found
 
 
 def consent(
@@ -77,21 +84,21 @@ def look_up(runtime: Runtime, secret: str, kind: str) -> Credential | None:
 def exchange(runtime: Runtime, secret: str) -> Pair | None:
     """Trade a code or a refresh token for a new pair of tokens.
 
-    Each works once. A second use is theft, and ends the whole grant.
+    A code works once, and a refresh token for a short while after its first use, so that each of
+    two callers gets a pair of its own. Any later use is theft, and ends the whole grant.
     """
     now = runtime.clock()
     with runtime.database.writing(ACCESS) as connection:
         old = credentials.with_digest(connection, digest_of(secret))
-        if not (old and old.is_live(now)):
-            if old:
-                credentials.end(connection, old.id, now)
+        if old is None:
             return None
-        credentials.spend(connection, old.digest, now)
-        copied = {
-            k: v
-            for k, v in asdict(old).items()
-            if k not in ("digest", "kind", "created_at", "expires_at")
-        }
+        if old.is_live(now):
+            credentials.spend(connection, old.digest, now)
+        elif not _is_in_grace(connection, old, now):
+            credentials.end(connection, old.id, now)
+            return None
+        own = ("digest", "kind", "created_at", "expires_at", "ended_at")
+        copied = {name: value for name, value in asdict(old).items() if name not in own}
         # It lasts no longer than the token with which it was granted.
         until = datetime.fromisoformat(
             old.details.get("until") or (now + _REFRESH_LASTS).isoformat()
@@ -103,6 +110,13 @@ def exchange(runtime: Runtime, secret: str) -> Pair | None:
             connection, "refresh", now, **copied, expires_at=min(now + _REFRESH_LASTS, until)
         )
     return Pair(access, refresh, int(_ACCESS_LASTS.total_seconds()))
+
+
+def _is_in_grace(connection: Connection, used: Credential, now: datetime) -> bool:
+    if used.kind != "refresh" or not used.ended_at or abs(now - used.ended_at) > _REFRESH_GRACE:
+        return False
+    # One that was revoked has ended too, but with all the rest of its grant.
+    return any(each.is_live(now) for each in credentials.with_id(connection, used.id))
 
 
 def revoke(runtime: Runtime, secret: str) -> None:

@@ -192,7 +192,8 @@ def check_role_in_namespace(context: Context, role: str, namespace: str) -> None
 
 def _visible(context: Context, connection: Connection) -> list[Credential]:
     every = credentials.of_kinds(connection, "token", "refresh")
-    every = [each for each in every if each.kind == "token" or each.is_live(context.now)]
+    # An app that refreshed twice at once has two live tokens, and is still one app.
+    every = list({e.id: e for e in every if e.kind == "token" or e.is_live(context.now)}.values())
     if context.principal.has(Right.ADMIN):
         return every
     own = ("refresh", context.principal.name, context.namespace)

@@ -1,13 +1,14 @@
 """Judgements name their claims, pages their receipts, and followed folders their files. What the
-old rules inferred is queued to be read again. Past versions of long texts become edits, and
-PostgreSQL's counters become sequences."""
+old rules inferred is queued to be read again. Past versions of long texts become edits,
+PostgreSQL's counters become sequences, and OAuth clients' secrets become hashes."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Integer, Text, text
+from sqlalchemy import BigInteger, Column, Integer, Text, column, select, table, text
 
 from openbrain.store.counters import move_into_sequences
+from openbrain.store.credentials import without_secret
 from openbrain.store.past_texts import as_stored
-from openbrain.store.types import Key
+from openbrain.store.types import Json, Key
 
 revision = "0003"
 down_revision = "0002"
@@ -45,6 +46,15 @@ def upgrade() -> None:
     op.add_column("history", Column("text_edits", Text))
     _store_past_texts_as_edits()
     move_into_sequences(op.get_bind())
+    _hash_client_secrets()
+
+
+def _hash_client_secrets() -> None:
+    connection = op.get_bind()
+    clients = table("oauth_clients", column("id"), column("registration", Json))
+    for id, registration in connection.execute(select(clients)).all():
+        hashed = without_secret(registration)
+        connection.execute(clients.update().where(clients.c.id == id).values(registration=hashed))
 
 
 def _store_past_texts_as_edits() -> None:
