@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from openbrain.base.project import detect_project
+from openbrain.base.project import detect_project, former_names, is_listed, name_from_url
 
 
 def git(folder, *arguments):
@@ -42,3 +42,55 @@ def test_the_cli_uses_it_unless_a_setting_names_another(repository, cli, monkeyp
     assert cli("capture", "In the repository", cwd=repository)["project"] == "my-shop"
     monkeypatch.setenv("OPENBRAIN_PROJECT", "chosen")
     assert cli("capture", "By setting", cwd=repository)["project"] == "chosen"
+
+
+@pytest.mark.parametrize(
+    ("name", "urls"),
+    {
+        "acme/my shop/backend": [
+            "https://acme@dev.azure.com/acme/My%20Shop/_git/backend",
+            "https://dev.azure.com/acme/My%20Shop/_git/_optimized/backend/",
+            "git@ssh.dev.azure.com:v3/acme/My%20Shop/backend",
+            "https://acme.visualstudio.com/DefaultCollection/My%20Shop/_git/backend",
+            "acme@vs-ssh.visualstudio.com:v3/acme/My%20Shop/backend",
+        ],
+        "acme/shop/shop": [
+            "https://dev.azure.com/acme/_git/Shop",
+            "git@ssh.dev.azure.com:v3/acme/Shop/Shop",
+            "git@my-alias:v3/acme/Shop/Shop",
+        ],
+        "tfs/acme/shop/backend": [
+            "https://example.invalid/tfs/Acme/Shop/_git/backend",
+            "ssh://example.invalid:22/tfs/Acme/Shop/_git/backend",
+        ],
+        "acme/services/api": [
+            "git@gitlab.example.org:acme/services/api.git",
+            "ssh://git@gitlab.example.org:2222/acme/services/api.git",
+            "https://gitlab.example.org/acme/services/api",
+            "https://example.org/gitlab/acme/services/api.git",
+        ],
+        "acme/shop": [
+            "https://bitbucket.example.org/bitbucket/scm/ACME/shop.git",
+            "ssh://git@bitbucket.example.org:7999/acme/shop.git",
+            "me@nas:/srv/git/acme/shop.git",
+            "ssh://me@nas/srv/git/acme/shop.git",
+            "git@github.com:/acme/shop.git",
+        ],
+        "repos/shop": [
+            "https://git-codecommit.eu-west-1.amazonaws.com/v1/repos/shop",
+            "ssh://git-codecommit.eu-west-1.amazonaws.com/v1/repos/shop",
+        ],
+    }.items(),
+)
+def test_every_address_of_a_repository_gives_its_whole_name(name, urls):
+    assert {name_from_url(each) for each in urls} == {name}
+    for url in urls:
+        earlier = "/".join(url.rstrip("/").removesuffix(".git").split("/")[-2:]).lower()
+        assert "_optimized" in url or earlier in (name, *former_names(name))
+
+
+def test_git_config_can_name_it_and_hooks_stay_off_under_a_former_name(repository):
+    git(repository, "remote", "add", "origin", "git@example.invalid:acme/services/api.git")
+    assert is_listed(str(repository), None, ["services/api"])
+    git(repository, "config", "openbrain.project", "Acme API")
+    assert detect_project(repository) == "Acme API"

@@ -62,7 +62,7 @@ from openbrain.features.memories import (
     undo,
 )
 from openbrain.features.notes import daily, note_editing, note_lists, vault_git, vault_setup
-from openbrain.features.planning import action_items, overview, projects, tasks
+from openbrain.features.planning import action_items, overview, projects, renaming, tasks
 from openbrain.features.retrieval import past_searches, related, search
 from openbrain.features.transfer import backups, exporting, importing, source_folders, vault_copy
 
@@ -233,6 +233,7 @@ class Brain:
     project_list = _method(projects.project_list)
     project_create = _method(projects.project_create)
     project_update = _method(projects.project_update)
+    project_rename = _method(renaming.project_rename)
     overview = _method(overview.overview)
 
     people = _method(directory.people)

@@ -172,6 +172,12 @@ class Shelf:
         return self._secrets.mask(draft, ("title", "ref", "tags", "details", "author", "source"))
 
 
+def in_project(document: Memory, project: str) -> Memory:
+    """The document in another project, where its file still finds it."""
+    key = document.idempotency_key and _key_of(project, origin_of(document).place)
+    return replace(document, project=project, idempotency_key=key)
+
+
 def _key_of(project: str | None, place: str) -> str:
     return digest(f"{DOCUMENT} {project} {place}")
 

@@ -1,6 +1,6 @@
 // Written by scripts/generate.py. Do not edit.
 export const VERSION = "1";
-export const HASH = "667b3264196e7fcabe20641f1fb77fd156dfabbdd83acb6d0155a7f777e9473c";
+export const HASH = "422984cb905517f956d1af1848f0782985bd8c1b711778b8cfa9d4120b3abe28";
 export const API = "/api/v1";
 export const LARGEST_BODY = 1048576;
 export const HEADERS = {"project": "x-brain-project", "session": "x-brain-session", "agent": "x-brain-agent", "source": "x-brain-source", "namespace": "x-brain-namespace", "askedAt": "x-brain-at", "contract": "x-brain-contract", "request": "idempotency-key"};
@@ -67,6 +67,7 @@ export const OPERATIONS = {
   people: { method: "people", kind: "read", gives: "People" },
   project_create: { method: "projectCreate", kind: "can wait", gives: "ProjectChanged" },
   project_list: { method: "projectList", kind: "read", gives: "Projects" },
+  project_rename: { method: "projectRename", kind: "write", gives: "Renamed" },
   project_update: { method: "projectUpdate", kind: "can wait", gives: "ProjectChanged" },
   purge: { method: "purge", kind: "write", gives: "Purged" },
   recall: { method: "recall", kind: "read", gives: "Pack" },
@@ -218,6 +219,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Reindexed": {"notices":"string[]","embedded":"integer","pending_vectors":"integer","memories":"integer"},
   "Related": {"notices":"string[]","offset":"integer","next_offset":"integer?","id":"string","related":"object[]@RelatedMemory"},
   "RelatedMemory": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","reasons":"string[]"},
+  "Renamed": {"notices":"string[]","old":"string","new":"string","moved":"integer","pages":"integer","change":"string"},
   "Resolved": {"notices":"string[]","id":"string","status":"string:both_true|ignored|open|resolved","older":"object@Quote","newer":"object@Quote","reason":"string","severity":"integer","confidence":"number","level":"string","detected_at":"string","settled_at":"string?","note":"string?","settled":"integer","change":"string"},
   "Results": {"notices":"string[]","offset":"integer","next_offset":"integer?","results":"object[]@Hit","expanded":"object[]@Reached","pages":"object[]@PageName","episodes":"object[]@Mention","mode":"string:hybrid|keyword|semantic","reranked":"boolean","degraded":"boolean","project":"string?","elsewhere":"integer","corrections":"object","pending_vectors":"integer"},
   "Review": {"notices":"string[]","since":"string","until":"string","memories":"integer","by_kind":"object","by_source":"object","people":"object","topics":"object","summary":"string","level":"string:assistant|llm|local","open_actions":"object[]@OpenAction","open_conflicts":"integer"},
@@ -328,6 +330,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "people": {"limit":"integer","offset":"integer","kind":"string[]","tags":"string[]","people":"string[]","author":"string","source":"string","session":"string","since":"string","until":"string","project":"string","strict":"boolean","all_projects":"boolean","within":"string:all|conversations|memory","scope":"string","include_superseded":"boolean","include_archived":"boolean","as_of":"string","known_at":"string"},
   "project_create": {"title":"string!","goal":"string","status":"string:active|done|dropped|idea|paused","area":"string","due":"string","repos":"string[]","tags":"string[]","folder":"string"},
   "project_list": {"status":"string:active|done|dropped|idea|paused","limit":"integer","offset":"integer"},
+  "project_rename": {"old":"string!","new":"string!"},
   "project_update": {"name":"string!","create":"boolean","status":"string:active|done|dropped|idea|paused","goal":"string","log":"string","area":"string","due":"string","repos":"string[]"},
   "purge": {"id":"string","confirm":"boolean","expect":"integer","status":"string:active|archived|deleted|superseded","project":"string","all_projects":"boolean","kind":"string[]","tags":"string[]","people":"string[]","author":"string","source":"string","session":"string","since":"string","until":"string"},
   "recall": {"query":"string!","exclude":"string[]"},

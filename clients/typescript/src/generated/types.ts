@@ -118,6 +118,8 @@ export interface Methods {
   projectCreate(given: ProjectCreateArguments): Promise<OrSpooled<ProjectChanged>>;
   /** List projects with their goals and next tasks, the active ones first. */
   projectList(given?: ProjectListArguments): Promise<Projects>;
+  /** Move a project's memories, sessions, tasks, documents and wiki pages to another name. */
+  projectRename(given: ProjectRenameArguments): Promise<Renamed>;
   /** Change a project, log progress on it, or start one. */
   projectUpdate(given: ProjectUpdateArguments): Promise<OrSpooled<ProjectChanged>>;
   /** Erase memories for good, with their history. There is no undo, so it only previews until you confirm. */
@@ -1346,6 +1348,14 @@ export type RelatedMemory = {
   valid_until: string | null;
   version: number;
   reasons: string[];
+};
+export type Renamed = {
+  notices: string[];
+  old: string;
+  new: string;
+  moved: number;
+  pages: number;
+  change: string;
 };
 export type Resolved = {
   notices: string[];
@@ -3170,6 +3180,16 @@ export interface ProjectListArguments {
    * How many to skip; a reply gives next_offset.
    */
   offset?: number;
+}
+export interface ProjectRenameArguments {
+  /**
+   * The name that its memories have, such as acme/shop.
+   */
+  old: string;
+  /**
+   * The name that they are to have. It may be in use.
+   */
+  new: string;
 }
 export interface ProjectUpdateArguments {
   /**

@@ -21,6 +21,7 @@ from openbrain.features.agents.pack_budget import Item, Section
 from openbrain.features.agents.repo_facts import is_due
 from openbrain.features.agents.sessions import ANYONE, events_of, lane_of
 from openbrain.features.common.by_role import in_role
+from openbrain.features.common.former_projects import under_former_names
 from openbrain.features.common.source_files import file_of, source_state
 from openbrain.features.planning.open_actions import current_actions
 from openbrain.features.planning.task_homes import (
@@ -136,7 +137,8 @@ def what_waits(context: Context, connection: Connection, project: str | None, ru
         f"{count(rules, 'rule')} to approve (`brain rules`)": rules,
     }
     waiting = ", ".join(part for part, total in parts.items() if total)
-    return f"Waiting: {waiting}." if waiting else ""
+    lines = [f"Waiting: {waiting}."] if waiting else []
+    return " ".join([*lines, *under_former_names(context, connection, project)])
 
 
 def session_items(
@@ -168,6 +170,7 @@ def work_sections(context: Context, connection: Connection, selection: Selection
         e
         for e in projects
         if selection.project
+        and not repos_of(e)  # One that names its repositories is not every "backend".
         and fold(e.display_title)
         in (fold(selection.project), fold(selection.project).rpartition("/")[2])
     ]

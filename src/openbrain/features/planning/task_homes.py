@@ -91,16 +91,19 @@ def project_status(project: Memory) -> str:
 
 
 def repos_of(project: Memory, key: str = "repos") -> list[str]:
-    """The project's repositories as `owner/name`, however the remote was written."""
-    written = names_in(properties_of(project).get(key))
-    return [
-        fold(
-            name_from_url(each)
-            if ":" in each
-            else "/".join(each.removesuffix(".git").split("/")[-2:])
-        )
-        for each in written
-    ]
+    """The names of the project's repositories, however their remotes were written."""
+    return [repo_name(each) for each in names_in(properties_of(project).get(key))]
+
+
+def repo_name(written: str) -> str:
+    parts = written.removesuffix(".git").split("/")
+    if ":" in written:
+        return fold(name_from_url(written))
+    if parts[0] in ("", "~", ".", ".."):  # A folder.
+        return fold("/".join(parts[-2:]))
+    if len(parts) > 2 and "." in parts[0]:  # It begins with a host.
+        return fold(name_from_url(f"https://{written}"))
+    return fold("/".join(parts))
 
 
 def project_of_repo(projects: Sequence[Memory], repo: str | None) -> Memory | None:

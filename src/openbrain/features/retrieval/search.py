@@ -19,6 +19,7 @@ from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.common.entity_graph import EntityGraph
 from openbrain.features.common.filters import Filters, Limit, selected
+from openbrain.features.common.former_projects import under_former_names
 from openbrain.features.common.places import Place, place_of, words_of
 from openbrain.features.common.source_files import source_state
 from openbrain.features.common.views import Mention, Quote, Summary, mention, quote, summary
@@ -172,6 +173,9 @@ def looked_up(
             f"At least {count(elsewhere, 'match')} outside "
             f"{selection.project or 'the global memories'}; search with all_projects to see them."
         )
+        with context.reading() as connection:
+            for line in under_former_names(context, connection, selection.project):
+                context.notice(line)
     return outcome, elsewhere, said
 
 

@@ -1,0 +1,28 @@
+"""Pointing to what a project may have left under a shorter name."""
+
+import shlex
+from dataclasses import replace
+
+from openbrain.base.project import former_names
+from openbrain.base.wording import count
+from openbrain.core.context import Context
+from openbrain.domain.selection import Selection
+from openbrain.store import memories
+from openbrain.store.database import Connection
+
+
+def under_former_names(context: Context, connection: Connection, project: str | None) -> list[str]:
+    """A notice for each former name that has memories.
+
+    They are not shown as this project's own, since other repositories had the same name.
+    """
+    own = Selection(namespaces=(context.namespace,), standings=("kept", "raw"), strict=True)
+    notices = []
+    for name in former_names(project):
+        if total := memories.count(connection, replace(own, project=name)):
+            move = shlex.join(["brain", "project", "rename", name, project or ""])
+            notices.append(
+                f"The project {name}, which may be this one's former name, has "
+                f"{count(total, 'memory')}. If they all belong here, the user can run `{move}`."
+            )
+    return notices
