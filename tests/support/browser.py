@@ -1,13 +1,17 @@
 """Real Chromium, on a real server."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from openbrain.features.access.web_sessions import sign_in_link
+from support.live_server import LiveServer
+
+expect.set_options(timeout=30_000)
 
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -44,3 +48,20 @@ def page(chromium, site):
         yield page
         assert not page.errors, page.errors
         assert "alert" not in page.dialogs
+
+
+@pytest.fixture
+def site(tmp_path, clock, vault):
+    with LiveServer(tmp_path / "server-home", clock) as running:
+        running.configure("[server]\nrate = 10000")
+        running.brain.vault_attach(vault.root)
+        yield running
+
+
+def click(page, name):
+    page.get_by_role("button", name=re.compile(f"^{name}")).first.click()
+
+
+def says(page, text):
+    expect(page.locator(".toast")).to_contain_text(text)
+    page.wait_for_load_state()

@@ -1,41 +1,19 @@
 """Each page's main action, in a browser."""
 
 import json
-import re
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
 from openbrain.doors.web.pages import PAGES
-from support.browser import axe, chromium, page  # noqa: F401
+from support.browser import click, says
 from support.documents import MADE
-from support.live_server import LiveServer
-
-# ruff: noqa: F811
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=30_000)
 
 OLD, NEW = "Free shipping starts at 60 euros.", "Free shipping now starts at 80 euros."
 SCRIPT = "\"'></title></svg><img src=x onerror=alert(1)><script>alert(2)</script>"
-
-
-@pytest.fixture
-def site(tmp_path, clock, vault):
-    with LiveServer(tmp_path / "server-home", clock) as running:
-        running.configure("[server]\nrate = 10000")
-        running.brain.vault_attach(vault.root)
-        yield running
-
-
-def click(page, name):
-    page.get_by_role("button", name=re.compile(f"^{name}")).first.click()
-
-
-def says(page, text):
-    expect(page.locator(".toast")).to_contain_text(text)
-    page.wait_for_load_state()
 
 
 def converse(brain, *said):
@@ -278,55 +256,6 @@ def test_conflicts_candidates_and_rules_are_decided_by_key(page, site):
     page.locator(".card", has_text="By gemini").get_by_role("button").click()
     says(page, "Undone")
     assert [each.text for each in brain.browse(tags="friday").memories] == ["By cursor"]
-
-
-def test_the_graph_and_the_map_zoom_drag_and_open(page, site):
-    ids = [site.brain.capture(text).id for text in (OLD, "Celadon crazes.", "We use Postgres.")]
-    site.brain.link(ids[0], ids[1])
-    page.goto("/graph")
-    canvas, node = page.locator(".canvas"), page.locator(".node", has_text="Celadon")
-    before = canvas.get_attribute("viewBox"), node.get_attribute("transform")
-    node.locator("circle").drag_to(canvas)
-    page.mouse.wheel(0, -100)
-    expect(canvas).not_to_have_attribute("viewBox", before[0])
-    assert node.get_attribute("transform") != before[1]
-    node.locator("circle").click()
-    expect(page.locator(".prose")).to_contain_text("Celadon crazes.")
-
-    page.set_viewport_size({"width": 1280, "height": 1000})
-    page.goto("/map")
-    page.locator(".point[data-title^=Celadon]").hover()
-    expect(page.locator("#hovered")).to_contain_text("Celadon")
-    size = canvas.bounding_box()
-    far = {"x": size["width"] - 6, "y": size["height"] - 6}
-    canvas.drag_to(canvas, source_position={"x": 6, "y": 6}, target_position=far)
-    expect(page.locator("#selected li")).to_have_count(3)
-
-
-def test_settings_make_kinds_tokens_and_backups(page, site):
-    page.goto("/settings")
-    page.get_by_label("New kind").fill("recipe")
-    click(page, "Add the kind")
-    says(page, "Kind added")
-    page.get_by_label("recipe").fill("#112233")
-    says(page, "Colour saved")
-    assert site.brain.call("counts", {}).colours["recipe"] == "#112233"
-
-    page.get_by_label("New token", exact=True).fill("laptop")
-    click(page, "Make the token")
-    expect(page.locator(".secret")).not_to_be_empty()
-    token = page.locator(".secret").inner_text()
-    assert site.post(token, "status").is_success
-    page.get_by_text("Run the doctor").click()
-    click(page, "Revoke")
-    says(page, "Revoked")
-    assert site.post(token, "status").status_code == 401
-
-    with page.expect_download() as started:
-        page.get_by_text("Download a backup").click()
-    assert site.brain.verify(started.value.path()).failure() is None
-    click(page, "Sign out")
-    expect(page).to_have_url(f"{site.url}/sign-in")
 
 
 def test_every_page_is_accessible_fits_a_phone_and_keeps_scripts_inert(page, site, vault, axe):

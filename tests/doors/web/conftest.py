@@ -1,0 +1,1 @@
+from support.browser import axe, chromium, page, site  # noqa: F401 - fixtures.
