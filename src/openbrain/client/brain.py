@@ -254,6 +254,7 @@ class Brain:
     wiki_list = _method(wiki.wiki_list)
     wiki_refresh = _method(wiki.wiki_refresh)
     wiki_compile = _method(wiki.wiki_compile)
+    wiki_strike = _method(wiki.wiki_strike)
     wiki_reject = _method(wiki.wiki_reject)
     graph = _method(graph_and_map.graph)
     map = _method(graph_and_map.map)

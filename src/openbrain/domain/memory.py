@@ -1,6 +1,7 @@
 """A memory: anything that can be found."""
 
 import hashlib
+import re
 import uuid
 from dataclasses import dataclass, field, fields
 from datetime import datetime
@@ -18,6 +19,7 @@ SUPERSEDES = "supersedes"
 SUPERSEDES_PART = "supersedes-part"  # It ends one claim of its target, whose others still hold.
 INFERRING = "enrich"  # The action of a change that only fills in inferred fields.
 DERIVING = "derive"  # That of one that keeps an episode current. Nobody made it, or undoes it.
+ADDING_A_TASK = "add task"
 CITES = "cites"
 PART_OF = "part-of"  # From a task to its note or project.
 WIKILINK = "wikilink"  # Never stored: the text has it.
@@ -51,6 +53,7 @@ BUILT_IN_KINDS = {
 
 SHORT_ID_LENGTH = 8
 _TITLE_LENGTH = 80
+_HEADING_MARKS = re.compile(r"^#{1,6} +")
 
 
 class Link(NamedTuple):
@@ -102,7 +105,7 @@ class Memory:
         if self.title:
             return self.title
         first_line = readable(self.text).lstrip().partition("\n")[0]
-        return shorten(first_line.lstrip("# ") or first_line, _TITLE_LENGTH)
+        return shorten(_HEADING_MARKS.sub("", first_line) or first_line, _TITLE_LENGTH)
 
     def targets(self, link_type: str) -> list[str]:
         return [link.target for link in self.links if link.type == link_type]

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby, zip_longest
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Select, bindparam, case, delete, func, insert, select, update
 
 from openbrain.domain.memory import DERIVING, FIELDS, INFERRING, Change, Memory, Revision, digest
 from openbrain.store import counters, past_texts
@@ -39,6 +39,7 @@ class Tally(NamedTuple):
     last_at: datetime
     first: int  # These two are places in the history.
     last: int
+    undone: int  # Of those memories, for how many it has been taken back.
 
 
 def add(
@@ -151,6 +152,7 @@ def newest_first(
     undoable: bool = False,
     deliberate: bool = False,
     any_scope: bool = True,
+    with_turns: bool = True,
     between: tuple[int, int] | None = None,
     offset: int = 0,
     limit: int | None = None,
@@ -179,6 +181,8 @@ def newest_first(
         statement = statement.where(_IS_DELIBERATE)
     if not any_scope:
         statement = statement.where(columns.scope.is_(None))
+    if not with_turns:
+        statement = statement.where(columns.kind != "turn")
     if between:
         statement = statement.where(columns.sequence.between(*between))
     if undoable:
@@ -186,6 +190,32 @@ def newest_first(
         statement = statement.where(is_no_undo, _times_undone() % 2 == 0)
     statement = statement.order_by(columns.sequence.desc()).offset(offset).limit(limit)
     return _read(connection, statement)
+
+
+def first_action(connection: Connection, number: int) -> str | None:
+    first = select(history.c.change_action).where(history.c.number == number)
+    found: str | None = connection.scalar(first.order_by(history.c.version).limit(1))
+    return found
+
+
+def reach_of(connection: Connection, changes: Iterable[str]) -> dict[str, int]:
+    """By a change's id, how many memories it touched. A note's checkboxes are part of it."""
+    columns = history.c
+    statement = select(columns.change_id, func.count(columns.number.distinct())).where(
+        among(columns.change_id, list(changes)), columns.standing != "checkbox"
+    )
+    return dict(connection.execute(statement.group_by(columns.change_id)).all())
+
+
+def undone_among(connection: Connection, revisions: Sequence[Revision]) -> set[tuple[int, int]]:
+    """The number and the version of those that have been taken back."""
+    columns = history.c
+    statement = select(columns.number, columns.version).where(
+        among(columns.number, [each.memory.number for each in revisions]),
+        among(columns.change_id, [each.change.id for each in revisions]),
+        _times_undone() % 2 == 1,
+    )
+    return {(number, version) for number, version in connection.execute(statement)}
 
 
 def last_session(
@@ -219,6 +249,7 @@ def tallies(
         func.max(columns.updated_at),
         func.min(columns.sequence),
         func.max(columns.sequence),
+        func.count(case((_times_undone() % 2 == 1, columns.number)).distinct()),
     )
     statement = select(*groups, *figures).where(
         one_of(columns.namespace, namespaces),
@@ -226,10 +257,11 @@ def tallies(
         columns.change_batch.is_(None),
         columns.standing != "checkbox",
         columns.change_action != DERIVING,
+        _IS_DELIBERATE,
     )
     if not any_scope:
         statement = statement.where(columns.scope.is_(None))
-    found = [Tally(*row) for row in connection.execute(statement.group_by(*groups))]
+    found = [Tally._make(row) for row in connection.execute(statement.group_by(*groups))]
     found += [each for each in _imports(connection, namespaces) if each.last_at >= since]
     return sorted(found, key=lambda each: -each.last)
 
@@ -251,7 +283,11 @@ def _imports(connection: Connection, namespaces: tuple[str, ...]) -> Iterator[Ta
         ((memory, change),) = _read(connection, _ALL.where(columns.sequence == last))
         if memory.namespace in namespaces:
             total = connection.scalar(select(func.count()).where(own)) or 0
-            yield Tally(change.actor, None, batch, "import", total, memory.updated_at, first, last)
+            undos = select(columns.number).where(columns.change_undoes == batch)
+            gone = undos.group_by(columns.number).having(func.count() % 2 == 1).subquery()
+            undone = connection.scalar(select(func.count()).select_from(gone)) or 0
+            at = memory.updated_at
+            yield Tally(change.actor, None, batch, "import", total, at, first, last, undone)
 
 
 def _times_undone() -> Any:

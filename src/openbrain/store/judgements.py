@@ -52,6 +52,7 @@ class Judgement:
     # Where each claim starts in its text. A judgement of format 0002 has none.
     older_at: int | None = None
     newer_at: int | None = None
+    note_for: str | None = None  # The decision that the note explains, which may be undone since.
 
 
 _older, _newer = memories.alias("older"), memories.alias("newer")
@@ -109,8 +110,15 @@ def forget(connection: Connection, numbers: Iterable[int]) -> None:
     connection.execute(delete(judgements).where(_TOUCHES), {"numbers": list(numbers)})
 
 
-def annotate(connection: Connection, id: str, note: str) -> None:
-    connection.execute(update(judgements).where(judgements.c.id == id).values(note=note))
+def annotate(connection: Connection, id: str, note: str | None, decision: str) -> None:
+    own = update(judgements).where(judgements.c.id == id)
+    connection.execute(own.values(note=note, note_for=decision))
+
+
+def count_open(connection: Connection, namespaces: tuple[str, ...], most: int) -> int:
+    own = _CONFLICTS.where(among(judgements.c.namespace, namespaces), _STATUS == "open")
+    some = own.with_only_columns(judgements.c.id).order_by(None).limit(most)
+    return connection.scalar(select(func.count()).select_from(some.subquery())) or 0
 
 
 def open_touching(connection: Connection, numbers: Iterable[int]) -> list[Judgement]:

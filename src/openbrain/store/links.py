@@ -42,7 +42,7 @@ def incoming(connection: Connection, namespaces: tuple[str, ...], *targets: str)
     return [Neighbour(row[-1], "from", memory_store.from_row(row)) for row in rows]
 
 
-def count_citing(connection: Connection, selection: Selection) -> int:
+def count_citing(connection: Connection, selection: Selection, most: int | None = None) -> int:
     """Count the selected memories that cite one which has not been forgotten."""
     cited = memories.alias("cited")
     is_forgotten = select(cited.c.number).where(
@@ -55,8 +55,8 @@ def count_citing(connection: Connection, selection: Selection) -> int:
         links.c.type == CITES,
         ~is_forgotten.correlate(links, memories).exists(),
     )
-    counted = select(func.count()).select_from(memories)
-    return connection.scalar(counted.where(*conditions(selection), citing.exists())) or 0
+    some = select(memories.c.number).where(*conditions(selection), citing.exists()).limit(most)
+    return connection.scalar(select(func.count()).select_from(some.subquery())) or 0
 
 
 def neighbours(

@@ -295,6 +295,16 @@ def count_by(connection: Connection, selection: Selection, field: str) -> dict[s
     return dict(sorted(((name, total) for name, total in counts), key=lambda c: (-c[1], c[0])))
 
 
+def kinds_kept(connection: Connection, namespace: str) -> list[str]:
+    """The kinds that are in use. It hops from one to the next in their index."""
+    own = (memories.c.namespace == namespace, memories.c.standing == "kept")
+    first = select(func.min(memories.c.kind)).where(*own)
+    hops = select(first.scalar_subquery().label("kind")).cte("hops", recursive=True)
+    following = first.where(memories.c.kind > hops.c.kind).correlate(hops).scalar_subquery()
+    hops = hops.union_all(select(following).where(hops.c.kind.is_not(None)))
+    return list(connection.scalars(select(hops.c.kind).where(hops.c.kind.is_not(None))))
+
+
 def newest(connection: Connection, selection: Selection) -> datetime | None:
     latest = func.max(versions_of(selection).c.created_at)
     found: datetime | None = connection.scalar(select(latest).where(*conditions(selection)))

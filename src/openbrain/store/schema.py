@@ -165,6 +165,7 @@ judgements = Table(
     Column("note", Text),
     Column("older_at", Integer),
     Column("newer_at", Integer),
+    Column("note_for", Text),
     Index("judgements_by_newer", "newer"),
     Index("judgements_by_verdict", "namespace", "is_conflict"),
 )

@@ -82,6 +82,9 @@ def test_an_edit_never_overwrites_what_changed_meanwhile(page, site):
     page.goto("/browse")
     site.brain.update(saved.id, text="Theirs again")
     page.go_back()
+    expect(page.locator("#edit")).to_contain_text("has changed since you wrote this draft")
+    expect(page.locator(".prose")).to_have_text("Theirs again")
+    click(page, "Discard the draft")
     expect(page.locator("#edit textarea")).to_have_value("Theirs again")
 
 
@@ -242,8 +245,7 @@ def test_conflicts_candidates_and_rules_are_decided_by_key(page, site):
 
     page.goto("/browse?kind=episode")
     page.locator(".card", has_text="unreviewed").get_by_role("link").click()
-    page.locator(".turns a").last.click()
-    expect(page.locator(".turns .cited")).to_contain_text("drop the Perl API")
+    expect(page.locator(".chat > li").last).to_contain_text("drop the Perl API")
 
     page.goto("/activity")
     click(page, "Approve")
@@ -273,13 +275,15 @@ def test_every_page_is_accessible_fits_a_phone_and_keeps_scripts_inert(page, sit
     converse(brain, "We decided to keep orders for ten years. <img src=x onerror=alert(5)>", SCRIPT)
     brain.audit(all_=True)
     brain.wiki_refresh("kiln")
+    (episode,) = brain.browse(kind="episode").memories
     asked = quote(f"free shipping {SCRIPT}")
     filled = [
         *("/", "/browse", "/timeline", "/tasks", "/projects", "/wiki?topic=kiln", "/conflicts"),
         *("/grade", "/graph", "/map", "/activity", f"/search?query={asked}"),
         *(f"/ask?question={asked}", f"/memory?id={odd.id}&ends={old.id}"),
+        *("/conversations", f"/conversation?id={episode.id}", "/session?actor=codex"),
     ]
-    others = ["/capture", "/settings", "/wiki", "/graph?of=conflicts", "/sign-in"]
+    others = ["/documents", "/capture", "/settings", "/wiki", "/graph?of=conflicts", "/sign-in"]
     assert {each.partition("?")[0] for each in filled + others} >= set(PAGES)
 
     for address in filled + others:

@@ -1,6 +1,6 @@
 // Written by scripts/generate.py. Do not edit.
 export const VERSION = "1";
-export const HASH = "422984cb905517f956d1af1848f0782985bd8c1b711778b8cfa9d4120b3abe28";
+export const HASH = "7995a6e610cd52bb4ff22cdb370698415653bad691a54347bf6269b30aad56bf";
 export const API = "/api/v1";
 export const LARGEST_BODY = 1048576;
 export const HEADERS = {"project": "x-brain-project", "session": "x-brain-session", "agent": "x-brain-agent", "source": "x-brain-source", "namespace": "x-brain-namespace", "askedAt": "x-brain-at", "contract": "x-brain-contract", "request": "idempotency-key"};
@@ -119,6 +119,7 @@ export const OPERATIONS = {
   wiki_list: { method: "wikiList", kind: "read", gives: "WikiPages" },
   wiki_refresh: { method: "wikiRefresh", kind: "write", gives: "Refreshed" },
   wiki_reject: { method: "wikiReject", kind: "can wait", gives: "WikiPage" },
+  wiki_strike: { method: "wikiStrike", kind: "write", gives: "WikiPage" },
 } as const;
 
 // By operation its arguments, and by model its fields. `@` names a nested model.
@@ -137,14 +138,14 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Citation": {"id":"string","ref":"string?","kind":"string","section":"string","cites":"string[]","remark":"string?"},
   "Cleared": {"notices":"string[]","removed":"integer"},
   "Compiled": {"notices":"string[]","compiled":"string[]","unchanged":"string[]","would_compile":"string[]","refused":"string[]"},
-  "Conflict": {"id":"string","status":"string:both_true|ignored|open|resolved","older":"object@Quote","newer":"object@Quote","reason":"string","severity":"integer","confidence":"number","level":"string","detected_at":"string","settled_at":"string?","note":"string?"},
+  "Conflict": {"id":"string","status":"string:both_true|ignored|open|resolved","older":"object@Quote","newer":"object@Quote","reason":"string","severity":"integer","confidence":"number","level":"string","detected_at":"string","settled_at":"string?","note":"string?","decision":"string?:both_true|ignore|newer|older"},
   "ConflictChore": {"id":"string","older":"string","newer":"string"},
   "Conflicts": {"notices":"string[]","offset":"integer","next_offset":"integer?","conflicts":"object[]@Conflict","total":"integer"},
   "Contact": {"id":"string","name":"string","relationship":"string?","email":"string?","phone":"string?","warmth":"string?","last_contact":"string?","context":"string?","path":"string?"},
   "ContactSaved": {"notices":"string[]","id":"string","name":"string","relationship":"string?","email":"string?","phone":"string?","warmth":"string?","last_contact":"string?","context":"string?","path":"string?","is_new":"boolean","change":"string"},
   "Contacts": {"notices":"string[]","offset":"integer","next_offset":"integer?","contacts":"object[]@Contact"},
   "Contract": {"notices":"string[]","version":"string","hash":"string","operations":"object","shapes":"object","differences":"string[]"},
-  "Counts": {"notices":"string[]","memories":"integer","tasks":"integer","projects":"integer","pages":"integer","conflicts":"integer","candidates":"integer","rules_waiting":"integer","colours":"object"},
+  "Counts": {"notices":"string[]","memories":"integer","conversations":"integer","documents":"integer","tasks":"integer","projects":"integer","pages":"integer","conflicts":"integer","candidates":"integer","rules_waiting":"integer","colours":"object"},
   "DefinedKind": {"notices":"string[]","name":"string","colour":"string","description":"string?","built_in":"boolean","count":"integer"},
   "Digest": {"notices":"string[]","since":"string","until":"string","memories":"integer","by_kind":"object","by_source":"object","people":"object","topics":"object","summary":"string","level":"string:assistant|llm|local","open_actions":"object[]@OpenAction","open_conflicts":"integer","saved":"string?"},
   "Dispute": {"id":"string","other":"string"},
@@ -164,14 +165,14 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Fact": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","text":"string","file":"string","source":"string:changed|current|gone|unchecked","is_due":"boolean"},
   "FactSaved": {"notices":"string[]","id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","change":"string?","is_new":"boolean"},
   "Facts": {"notices":"string[]","offset":"integer","next_offset":"integer?","facts":"object[]@Fact"},
-  "Fetched": {"notices":"string[]","id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","namespace":"string","salience":"integer?","updated_at":"string","details":"object","metadata":"object","uses":"integer","last_used_at":"string?","links":"object[]@LinkedMemory","turns":"object[]@TurnShown","offset":"integer","next_offset":"integer?"},
+  "Fetched": {"notices":"string[]","id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","namespace":"string","salience":"integer?","updated_at":"string","details":"object","metadata":"object","uses":"integer","last_used_at":"string?","is_markdown":"boolean","links":"object[]@LinkedMemory","turns":"object[]@TurnShown","offset":"integer","next_offset":"integer?"},
   "FindingView": {"severity":"string:error|info|warning","rule":"string","message":"string","path":"string?","fixable":"boolean"},
   "Graded": {"notices":"string[]","grade":"string:duplicate|inconclusive|promoted|rejected","memories":"object[]@Summary","change":"string"},
   "GradedBatch": {"notices":"string[]","graded":"integer","change":"string"},
   "Graph": {"notices":"string[]","nodes":"object[]@Node","edges":"object[]@Edge"},
   "Health": {"notices":"string[]","offset":"integer","next_offset":"integer?","findings":"object[]@FindingView","errors":"integer","warnings":"integer","by_rule":"object","fixed":"integer"},
   "History": {"notices":"string[]","offset":"integer","next_offset":"integer?","history":"object[]@HistoryEntry"},
-  "HistoryEntry": {"id":"string","version":"integer","title":"string","action":"string","at":"string","actor":"string","change":"string","session":"string?","batch":"string?","before":"object","after":"object"},
+  "HistoryEntry": {"id":"string","version":"integer","title":"string","action":"string","at":"string","actor":"string","change":"string","session":"string?","batch":"string?","before":"object","after":"object","kind":"string","reach":"integer","undone":"boolean"},
   "Hit": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","heading":"string?","page":"integer?","starts_at":"integer?","score":"number","confidence":"number","weak":"boolean","similarity":"number?","matched":"string[]","superseded_by":"string[]","conflicts":"object[]@Dispute","signals":"object"},
   "Identity": {"notices":"string[]","name":"string","namespace":"string","reads":"string[]","rights":"string[]","is_person":"boolean"},
   "Imported": {"notices":"string[]","imported":"integer","skipped":"integer","failed":"integer","errors":"object[]@RowError","format":"string","dry_run":"boolean","batch":"string?","masked":"string[]","pending_vectors":"integer"},
@@ -196,6 +197,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "NoteEntry": {"id":"string","path":"string","title":"string","kind":"string","changed_at":"string","excerpt":"string"},
   "NoteLinks": {"notices":"string[]","id":"string","outgoing":"object[]@LinkEnd","backlinks":"object[]@LinkEnd"},
   "Notes": {"notices":"string[]","offset":"integer","next_offset":"integer?","notes":"object[]@NoteEntry","total":"integer"},
+  "NumberedParagraph": {"text":"string","citations":"string[]","heading":"string?","number":"integer","struck":"boolean"},
   "OpenAction": {"id":"string","item":"integer","handle":"string","text":"string","due":"string?","owner":"string?","owed_to":"string?","inferred":"boolean","created_at":"string"},
   "Overview": {"notices":"string[]","text":"string","open_tasks":"integer","overdue":"integer","action_items":"integer","active_projects":"integer","inbox":"integer"},
   "Pack": {"notices":"string[]","text":"string","tokens":"integer","budget":"integer","project":"string?","citations":"object[]@Citation","cut":"object"},
@@ -220,7 +222,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Related": {"notices":"string[]","offset":"integer","next_offset":"integer?","id":"string","related":"object[]@RelatedMemory"},
   "RelatedMemory": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","reasons":"string[]"},
   "Renamed": {"notices":"string[]","old":"string","new":"string","moved":"integer","pages":"integer","change":"string"},
-  "Resolved": {"notices":"string[]","id":"string","status":"string:both_true|ignored|open|resolved","older":"object@Quote","newer":"object@Quote","reason":"string","severity":"integer","confidence":"number","level":"string","detected_at":"string","settled_at":"string?","note":"string?","settled":"integer","change":"string"},
+  "Resolved": {"notices":"string[]","id":"string","status":"string:both_true|ignored|open|resolved","older":"object@Quote","newer":"object@Quote","reason":"string","severity":"integer","confidence":"number","level":"string","detected_at":"string","settled_at":"string?","note":"string?","decision":"string?:both_true|ignore|newer|older","settled":"integer","change":"string"},
   "Results": {"notices":"string[]","offset":"integer","next_offset":"integer?","results":"object[]@Hit","expanded":"object[]@Reached","pages":"object[]@PageName","episodes":"object[]@Mention","mode":"string:hybrid|keyword|semantic","reranked":"boolean","degraded":"boolean","project":"string?","elsewhere":"integer","corrections":"object","pending_vectors":"integer"},
   "Review": {"notices":"string[]","since":"string","until":"string","memories":"integer","by_kind":"object","by_source":"object","people":"object","topics":"object","summary":"string","level":"string:assistant|llm|local","open_actions":"object[]@OpenAction","open_conflicts":"integer"},
   "Revoked": {"notices":"string[]","id":"string","name":"string","kind":"string:app|token","role":"string","namespace":"string","source":"string?","state":"string:expired|live|revoked","expires_at":"string?"},
@@ -242,7 +244,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Staleness": {"new_memories":"integer","changed_sources":"integer","open_conflicts":"integer","age_days":"integer","rejected":"boolean","stale":"boolean"},
   "Started": {"notices":"string[]","offset":"integer","next_offset":"integer?","id":"string","session":"string","topic":"string?","status":"string:active|wrapped","project":"string?","started_at":"string","summary":"string?","events":"object[]@Event","is_new":"boolean"},
   "StatusChange": {"status":"string:blocked|cancelled|done|in_progress|open","at":"string","actor":"string","comment":"string?"},
-  "Stint": {"actor":"string","session":"string?","batch":"string?","last_at":"string","actions":"object","latest":"object[]@Mention"},
+  "Stint": {"actor":"string","session":"string?","batch":"string?","last_at":"string","actions":"object","latest":"object[]@Mention","undone":"object"},
   "StoreStatus": {"notices":"string[]","memories":"integer","by_status":"object","by_kind":"object","by_source":"object","by_project":"object","conversation_turns":"integer","candidates":"integer","newest_at":"string?","namespace":"string","project":"string?","store":"string","location":"string?","embedding_model":"string?","embedding_dimensions":"integer?","model_ready":"boolean","pending_vectors":"integer","open_conflicts":"integer","vault":"string?","vault_problems":"string[]","last_backup_at":"string?","backup_age_hours":"number?"},
   "Suggestion": {"notices":"string[]","kind":"string","tags":"string[]","people":"string[]","action_items":"string[]","salience":"integer","entities":"object[]@Entity","level":"string:assistant|llm|local"},
   "Summary": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer"},
@@ -263,12 +265,12 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "TurnGiven": {"role":"string:assistant|tool|user!","text":"string!","key":"string!","thread":"string","at":"string","line":"integer","work":"object[]@TraceGiven"},
   "TurnShown": {"id":"string","author":"string?","created_at":"string","text":"string"},
   "Twin": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","similarity":"number"},
-  "Undone": {"notices":"string[]","undone":"integer","skipped":"integer","actions":"string[]","memories":"object[]@Mention","change":"string?"},
+  "Undone": {"notices":"string[]","undone":"integer","skipped":"integer","actions":"string[]","memories":"object[]@Mention","left":"object[]@Mention","change":"string?"},
   "UserChanged": {"notices":"string[]","name":"string","email":"string?","role":"string","namespace":"string","has_password":"boolean"},
   "UserView": {"name":"string","email":"string?","role":"string","namespace":"string","has_password":"boolean"},
   "Users": {"notices":"string[]","offset":"integer","next_offset":"integer?","users":"object[]@UserView"},
   "Whole": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","namespace":"string","salience":"integer?","updated_at":"string","details":"object","metadata":"object","uses":"integer","last_used_at":"string?"},
-  "WikiPage": {"notices":"string[]","topic":"string","project":"string?","version":"integer","level":"string","compiled_at":"string","staleness":"object@Staleness","source_count":"integer","markdown":"string","rejection":"string?","sources":"object[]@Quote"},
+  "WikiPage": {"notices":"string[]","topic":"string","project":"string?","version":"integer","level":"string","compiled_at":"string","staleness":"object@Staleness","source_count":"integer","markdown":"string","rejection":"string?","sources":"object[]@Quote","paragraphs":"object[]@NumberedParagraph"},
   "WikiPages": {"notices":"string[]","offset":"integer","next_offset":"integer?","pages":"object[]@PageEntry"},
   "WorkDone": {"notices":"string[]","embedded":"integer","pending_vectors":"integer","followed_up":"integer","runs":"object[]@RunView"},
   "Wrapped": {"notices":"string[]","id":"string","session":"string","topic":"string?","status":"string:active|wrapped","project":"string?","started_at":"string","summary":"string?","handoff":"string?","duplicate":"boolean","event_count":"integer","change":"string"},
@@ -309,7 +311,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "grade": {"verdict":"string:duplicate|promote|reject|unsure","ids":"string[]","text":"string","global":"boolean","note":"string"},
   "grade_batch": {"grades":"object[]!@StagedGiven"},
   "graph": {"of":"string:conflicts|entities|links","limit":"integer"},
-  "history": {"id":"string","session":"string","limit":"integer","offset":"integer"},
+  "history": {"id":"string","session":"string","actor":"string","batch":"string","turns":"boolean","limit":"integer","offset":"integer"},
   "import_rows": {"rows":"object[]!","batch":"string","dry_run":"boolean","keep":"boolean","date_order":"string:dmy|mdy","project":"string","kind":"string","tags":"string[]","source":"string"},
   "jobs": {},
   "jobs_run": {"name":"string"},
@@ -382,4 +384,5 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "wiki_list": {"since":"string","limit":"integer","offset":"integer"},
   "wiki_refresh": {"topic":"string","project":"string","dry_run":"boolean","draft":"object[]@DraftedGiven"},
   "wiki_reject": {"topic":"string","reason":"string!","project":"string"},
+  "wiki_strike": {"topic":"string","paragraph":"integer!","restore":"boolean","if_version":"integer","project":"string"},
 };

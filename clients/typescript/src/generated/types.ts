@@ -34,7 +34,7 @@ export interface Methods {
   context(given?: ContextArguments): Promise<Pack>;
   /** Get a context as data, for an agent that writes its own prompt. Memories come from every project. */
   contextParts(given?: ContextPartsArguments): Promise<Parts>;
-  /** Count what there is and what waits; memories and candidates only up to 1,000. */
+  /** Count what there is and what waits; conflicts only up to 100, and most else to 1,000. */
   counts(): Promise<Counts>;
   /** Add a line to the day's log; with no text, show the daily note. */
   dailyLog(given?: DailyLogArguments): Promise<OrSpooled<Changed>>;
@@ -190,7 +190,7 @@ export interface Methods {
   trail(given?: TrailArguments): Promise<Trail>;
   /** Take a memory out of the archive. */
   unarchive(given: UnarchiveArguments): Promise<OrSpooled<Changed>>;
-  /** Bring back a forgotten memory, or a superseded one whose successor was purged. */
+  /** Bring back a forgotten memory, or a superseded one whose replacement is gone. */
   undelete(given: UndeleteArguments): Promise<OrSpooled<Changed>>;
   /** Take back a change; with no argument, your last one. A capture that is undone is forgotten, not erased. Repeat it to go further back. */
   undo(given?: UndoArguments): Promise<Undone>;
@@ -222,6 +222,8 @@ export interface Methods {
   wikiRefresh(given?: WikiRefreshArguments): Promise<Refreshed>;
   /** Mark a page as wrong, with a reason that its next compile heeds. */
   wikiReject(given: WikiRejectArguments): Promise<OrSpooled<WikiPage>>;
+  /** Take a wrong paragraph off a page and its later versions. That settles a rejection. */
+  wikiStrike(given: WikiStrikeArguments): Promise<WikiPage>;
 }
 
 export type ErrorCode =
@@ -349,6 +351,9 @@ export type Stint = {
     [k: string]: number;
   };
   latest: Mention[];
+  undone: {
+    [k: string]: number;
+  };
 };
 export type Mention = {
   id: string;
@@ -390,6 +395,7 @@ export type Conflict = {
   detected_at: string;
   settled_at: string | null;
   note: string | null;
+  decision: ("newer" | "older" | "both_true" | "ignore") | null;
 };
 export type Quote = {
   id: string;
@@ -641,6 +647,8 @@ export type Contract = {
 export type Counts = {
   notices: string[];
   memories: number;
+  conversations: number;
+  documents: number;
   tasks: number;
   projects: number;
   pages: number;
@@ -874,6 +882,7 @@ export type Fetched = {
   };
   uses: number;
   last_used_at: string | null;
+  is_markdown: boolean;
   links: LinkedMemory[];
   turns: TurnShown[];
   offset: number;
@@ -980,6 +989,9 @@ export type HistoryEntry = {
   after: {
     [k: string]: unknown;
   };
+  kind: string;
+  reach: number;
+  undone: boolean;
 };
 export type Hit = {
   id: string;
@@ -1182,6 +1194,13 @@ export type Notes = {
   notes: NoteEntry[];
   total: number;
 };
+export type NumberedParagraph = {
+  text: string;
+  citations: string[];
+  heading: string | null;
+  number: number;
+  struck: boolean;
+};
 export type Overview = {
   notices: string[];
   text: string;
@@ -1370,6 +1389,7 @@ export type Resolved = {
   detected_at: string;
   settled_at: string | null;
   note: string | null;
+  decision: ("newer" | "older" | "both_true" | "ignore") | null;
   settled: number;
   change: string;
 };
@@ -1736,6 +1756,7 @@ export type Undone = {
   skipped: number;
   actions: string[];
   memories: Mention[];
+  left: Mention[];
   change: string | null;
 };
 export type UserChanged = {
@@ -1771,6 +1792,7 @@ export type WikiPage = {
   markdown: string;
   rejection: string | null;
   sources: Quote[];
+  paragraphs: NumberedParagraph[];
 };
 export type WikiPages = {
   notices: string[];
@@ -2754,6 +2776,18 @@ export interface HistoryArguments {
    * Only the changes of this session.
    */
   session?: string | null;
+  /**
+   * Only what this one did.
+   */
+  actor?: string | null;
+  /**
+   * Only this import.
+   */
+  batch?: string | null;
+  /**
+   * Include the turns of conversations.
+   */
+  turns?: boolean;
   /**
    * How many to return.
    */
@@ -4201,7 +4235,7 @@ export interface UndoArguments {
    */
   id?: string | null;
   /**
-   * Undo this change; a write's reply names it.
+   * Undo this change, which a write's reply names.
    */
   change?: string | null;
   /**
@@ -4432,6 +4466,28 @@ export interface WikiRejectArguments {
    * What is wrong. A memory whose short id it names is left out from now on.
    */
   reason: string;
+  /**
+   * Instead of the current project.
+   */
+  project?: string | null;
+}
+export interface WikiStrikeArguments {
+  /**
+   * Any subject; without it, the project's own page.
+   */
+  topic?: string | null;
+  /**
+   * Its number; `wiki get --json` has them.
+   */
+  paragraph: number;
+  /**
+   * Put it back instead.
+   */
+  restore?: boolean;
+  /**
+   * Refuse if the page is at another version.
+   */
+  if_version?: number | null;
   /**
    * Instead of the current project.
    */

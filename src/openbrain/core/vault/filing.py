@@ -23,7 +23,7 @@ from openbrain.domain import encoded
 from openbrain.domain.details import FRONTMATTER, PROBLEM, PROPERTIES, properties_of
 from openbrain.domain.memory import PART_OF, Memory
 from openbrain.domain.task import task_of
-from openbrain.markdown import canvas, checkboxes, notes, scan
+from openbrain.markdown import canvas, checkboxes, notes, scan, sections
 from openbrain.markdown.document import Document
 from openbrain.markdown.edits import Edits, locked
 from openbrain.markdown.file_names import file_name
@@ -190,7 +190,20 @@ class Filing:
         if staying := [tag for tag in before.tags if tag not in after.tags and tag in saved.tags]:
             self._notice(f"#{staying[0]} is written in the text, so it stays until you edit that.")
 
+    def _restore_checkbox(self, box: Memory) -> None:
+        """Put its line back, at the end of its note's tasks."""
+        note = self.rows.get(box.targets(PART_OF)[0])
+        if not note or note.status == "deleted":
+            raise ConflictError(f"Its note, {box.path}, is deleted too. Restore that first.")
+        body = notes.body_of(note)
+        heading = "Tasks" if sections.section(body, "tasks") is not None else None
+        text = sections.appended(body, str(box.details[LINE]), heading)
+        self._update_note(note, replace(note, text=text), set())
+
     def _update_checkbox(self, before: Memory, after: Memory) -> None:
+        if before.status == "deleted":
+            self._restore_checkbox(before)
+            return
         note, number = self.line_of(before)
         is_put_away = after.status in ("archived", "superseded") and after.status != before.status
         if is_put_away or not _OF_A_TASK.issuperset(before.differences(after)):

@@ -15,18 +15,21 @@ from markupsafe import Markup, escape
 from openbrain.base.wording import shorten
 from openbrain.domain.documents import PAGE_MARK
 from openbrain.domain.memory import short_id
-from openbrain.features.common.views import Mention
+from openbrain.features.common.views import Mention, Summary
 
 _WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,500})\]\]")
 _CITATION = re.compile(r"#[0-9a-f]{8}")
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _BOX = re.compile(r"\[(.)\] ")
 _HEADING = re.compile(r"#{1,6} ")
+# Only those that cannot be anything else: not the minus of "-18" or the power in "2**10".
 _MARKDOWN_SIGNS = re.compile(
-    r"^[#> -]*(?:\[.\] )?| #{1,6}(?= )|\*\*|`|[🔺⏫🔼🔽⏬]|[📅⏳🛫➕✅] ?\d{4}-\d\d-\d\d"
+    r"^ *(?:#{1,6} |[-*] (?=\D)(?:\[.\] )?)|[🔺⏫🔼🔽⏬]|[📅⏳🛫➕✅] ?\d{4}-\d\d-\d\d"
 )
+_EMPHASIS = re.compile(r"(?<![\w*])\*\*([^*\n]{1,500})\*\*(?![\w*])|`([^`\n]{1,500})`")
+_CITED = re.compile(r"\[\[#([0-9a-f]{8})\]\]")
 _WORDS = re.compile(r"\w+|\W")
-_LONGEST_COMPARED = 3000
+_LONGEST_COMPARED = 4000
 
 
 def memory_url(name: str) -> str:
@@ -64,12 +67,30 @@ def markdown(
     return Markup(_PARSER.renderer.render(tokens, _PARSER.options, environment))
 
 
+def quoted(text: str, sources: Sequence[Mention]) -> Markup:
+    """Quotations just as they were typed, with their citations as links."""
+    numbers = {short_id(each.id): number for number, each in enumerate(sources, 1)}
+    parts = _CITED.split(text)
+    return Markup().join(
+        _citation(part, numbers[part]) if position % 2 and part in numbers else part
+        for position, part in enumerate(parts)
+    )
+
+
+def has_title(memory: Summary) -> bool:
+    """Whether it has a title of its own, as a note has; a capture's is only its first words."""
+    opens_with_it = " ".join(memory.text[:400].split()).startswith(memory.title.rstrip("…"))
+    return not opens_with_it or memory.kind == "document"
+
+
 def excerpt(text: str, words: Sequence[str] = (), length: int = 280, title: str = "") -> str:
-    """One plain line around the first match, without markdown's signs or the title again."""
-    lines = [each for each in text.split("\n") if each.lstrip("# ") != title]
-    prose = [each for each in lines if each.strip() and not _HEADING.match(each)] or lines
-    line = " · ".join(filter(None, (_MARKDOWN_SIGNS.sub("", each).strip() for each in prose)))
-    line = _WIKILINK.sub(lambda match: match[1].rpartition("|")[2], line)
+    """One line around the first match. A note, which has a title, loses that and its markdown."""
+    lines = text.split("\n")
+    if title:
+        lines = [each for each in lines if each.lstrip("# ") != title]
+        prose = [each for each in lines if each.strip() and not _HEADING.match(each)] or lines
+        lines = [_without_markdown(each) for each in prose]
+    line = " · ".join(filter(None, map(str.strip, lines)))
     first = min((at for word in words if (at := line.find(word)) >= 0), default=0)
     start = line.rfind(" ", 0, first - length // 4) + 1 if first > length * 3 // 4 else 0
     return ("…" if start else "") + shorten(line[start:], length)
@@ -116,6 +137,16 @@ def differences(old: object, new: object) -> tuple[Markup, Markup]:
     return Markup().join(side(before, 0, "del")), Markup().join(side(after, 2, "ins"))
 
 
+def _without_markdown(line: str) -> str:
+    line = _EMPHASIS.sub(lambda match: match[1] or match[2], _MARKDOWN_SIGNS.sub("", line))
+    return _WIKILINK.sub(lambda match: match[1].rpartition("|")[2], line)
+
+
+def _citation(id: str, number: int) -> Markup:
+    link = Markup('<a class="cite" href="{0}" aria-label="Source {1}">{1}</a>')
+    return link.format(memory_url(id), number)
+
+
 def _set_link_address(link: Token, targets: Mapping[str, str | None]) -> None:
     address = str(link.attrs["href"])
     if _OUTSIDE.match(address):
@@ -139,9 +170,7 @@ def _render_wikilink(
 ) -> str:
     written = tokens[index].content
     if number := environment["cited"].get(written):
-        return Markup('<a class="cite" href="{0}" aria-label="Source {1}">{1}</a>').format(
-            memory_url(written[1:]), number
-        )
+        return _citation(written[1:], number)
     target, _, label = written.partition("|")
     name = target.partition("#")[0].strip()
     path = target[1:] if _CITATION.fullmatch(target) else environment["targets"].get(name, name)

@@ -22,11 +22,18 @@ from openbrain.base.errors import (
 from openbrain.client import wire
 from openbrain.doors.http.dispatcher import Dispatcher
 from openbrain.doors.http.gate import STATIC, base_url, cookie_name
-from openbrain.doors.http.replies import for_outsiders
+from openbrain.doors.http.replies import failure, for_outsiders, refusal
 from openbrain.doors.http.rest import Rest, arguments_in
 from openbrain.doors.web.pages import PAGES, Page
 from openbrain.doors.web.uploads import Uploads
-from openbrain.doors.web.visit import HEADERS, STATIC_FOLDER, Visit, csrf_token, render
+from openbrain.doors.web.visit import (
+    HEADERS,
+    ON_THIS_MACHINE,
+    STATIC_FOLDER,
+    Visit,
+    csrf_token,
+    render,
+)
 from openbrain.features.access import web_sessions
 from openbrain.features.access.authentication import sign_in
 
@@ -110,14 +117,19 @@ class Site:
         return await self._dispatcher.in_thread(shown)
 
     async def _do(self, request: Request) -> Response:
-        name, arguments = (
-            request.query_params.get("operation", ""),
-            arguments_in(await request.body()),
-        )
-        reply = await self._dispatcher.in_thread(
-            partial(self._dispatcher.call, self._visit(request).caller, name, arguments)
-        )
-        return Response(reply.model_dump_json(), media_type="application/json", headers=HEADERS)
+        visit, name = self._visit(request), request.query_params.get("operation", "")
+        arguments = arguments_in(await request.body())
+        run = partial(self._dispatcher.call, visit.caller, name, arguments)
+        if name in ON_THIS_MACHINE:
+            run = partial(visit.call_on_this_machine, name, **arguments)
+        try:
+            reply = await self._dispatcher.in_thread(run)
+        except BrainError as error:
+            response = failure(error)
+            said = visit.said(str(for_outsiders(error))).text
+            headers = {k: v for k, v in response.headers.items() if k == "retry-after"}
+            return refusal(response.status_code, error.code, said, **headers)
+        return JSONResponse(visit.with_offers(reply.model_dump(mode="json")), headers=HEADERS)
 
     async def _export(self, request: Request) -> Response:
         visit = self._visit(request)
@@ -158,7 +170,7 @@ class Site:
                 visit.caller,
                 {name: given.get(name) or None for name in ("keep", "date_order")},
             )
-        return JSONResponse({"id": id} | self._uploads.state(owner, id))
+        return JSONResponse(visit.with_offers({"id": id} | self._uploads.state(owner, id)))
 
     async def _sign_in(self, request: Request) -> Response:
         if request.method == "GET":

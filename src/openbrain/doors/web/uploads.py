@@ -21,6 +21,9 @@ _LEAST_COUNTED = 20_000  # Bytes for a piece, so that an upload cannot be endles
 _LARGEST = 2 << 30
 _MOST_AT_ONCE = 4
 _ABANDONED_AFTER_SECONDS = 600
+_MOST_PROBLEMS = 10
+_LARGEST_TRIED_FIRST = 100_000_000  # A trial reads the whole file once more.
+_UNCLEAR_DATE = re.compile(r"'([^']+)' could start with the day or with the month")
 
 
 @dataclass
@@ -89,27 +92,41 @@ class Uploads:
 
         def run() -> None:
             try:
-                reply = import_.run(
-                    self._runtime,
-                    replace(caller, progress=report),
-                    options | {"path": upload.file, "no_wait": True},
+                upload.state = self._imported(
+                    upload.file, replace(caller, progress=report), options
                 )
-                upload.state = {"result": reply.model_dump(mode="json")}
-            except BrainError as error:
-                upload.state = {
-                    "failure": str(for_outsiders(error)).replace(str(upload.file), upload.file.name)
-                }
             except Exception:
                 logging.getLogger(__name__).exception("An import failed")
-                upload.state = {"failure": "An internal error; the server's log has it."}
+                upload.state = _failed("An internal error; the server's log has it.")
             finally:
-                upload.folder.cleanup()
+                if "unclear_date" not in upload.state:
+                    upload.folder.cleanup()
                 upload.is_running, upload.touched = False, time.monotonic()
 
-        if not upload.state:
+        if not upload.state or ("unclear_date" in upload.state and not upload.is_running):
             upload.is_running = True
             report("Reading", 0, 1)
             threading.Thread(target=run, name="import", daemon=True).start()
+
+    def _imported(self, file: Path, caller: Caller, options: dict[str, Any]) -> dict[str, Any]:
+        """What came of it; or with nothing imported, a date that the user has to be asked about."""
+        if not options["date_order"] and _may_have_rows(file):
+            trial = self._outcome(file, caller, options | {"dry_run": True})
+            if unclear := _UNCLEAR_DATE.search("\n".join(trial["notices"])):
+                return {"unclear_date": unclear[1]}
+        return self._outcome(file, caller, options)
+
+    def _outcome(self, file: Path, caller: Caller, options: dict[str, Any]) -> dict[str, Any]:
+        try:
+            reply = import_.run(self._runtime, caller, options | {"path": file, "no_wait": True})
+        except BrainError as error:
+            return _failed(str(for_outsiders(error)).replace(str(file), file.name))
+        problems = [
+            each.message if reply.format == "documents" else f"Line {each.line}: {each.message}"
+            for each in reply.errors[:_MOST_PROBLEMS]
+        ]
+        totals = reply.model_dump(include={"imported", "skipped", "failed"})
+        return totals | {"notices": [*problems, *reply.notices]}
 
     def state(self, owner: str, id: str) -> dict[str, Any]:
         return self._own(owner, id).state
@@ -119,6 +136,15 @@ class Uploads:
             raise NotFoundError("This server does not know that upload. Start again.")
         upload.touched = time.monotonic()
         return upload
+
+
+def _failed(message: str) -> dict[str, Any]:
+    return {"imported": 0, "skipped": 0, "failed": 1, "notices": [message]}
+
+
+def _may_have_rows(file: Path) -> bool:
+    is_table = file.suffix.lower() in (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson")
+    return is_table and file.is_file() and file.stat().st_size < _LARGEST_TRIED_FIRST
 
 
 def _as_file_name(name: str) -> str:

@@ -13,15 +13,24 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from openbrain.base.errors import NotAllowedError
 from openbrain.base.wording import count, shorten
+from openbrain.core.operation import Operation
 from openbrain.core.principal import Caller, Right
 from openbrain.doors.http.dispatcher import Dispatcher
 from openbrain.doors.http.gate import cookie_name
-from openbrain.doors.web import markup
-from openbrain.features.admin.dashboard import MOST_COUNTED
+from openbrain.doors.web import markup, words
+from openbrain.doors.web.advice import Said, for_the_web
+from openbrain.features.access.web_sessions import is_from_this_machine
+from openbrain.features.admin.dashboard import MOST_CONFLICTS_COUNTED, MOST_COUNTED
 from openbrain.features.knowledge.directory import default_style
+from openbrain.features.knowledge.prose import as_markdown
+from openbrain.features.transfer.source_folders import sources, sources_add, sources_remove
 
 STATIC_FOLDER = Path(__file__).with_name("static")
+ON_THIS_MACHINE: dict[str, Operation[..., Any]] = {
+    each.name: each for each in (sources, sources_add, sources_remove)
+}
 HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -62,9 +71,30 @@ class Visit:
         self.notices += [each for each in reply.notices if each not in self.notices]
         return reply
 
+    def said(self, message: str) -> Said:
+        query = {k: v for k, v in self.request.query_params.items() if k not in ("part", "effort")}
+        return for_the_web(message, self.may, query)
+
+    def with_offers(self, reply: dict[str, Any]) -> dict[str, Any]:
+        """A reply as a page's script gets it: its notices reworded, with their offers."""
+        said = [self.said(each) for each in reply.get("notices", ())]
+        return reply | {
+            "notices": [each.text for each in said if each.text],
+            "offers": [offer._asdict() for each in said for offer in each.offers],
+        }
+
     def given(self, *names: str) -> dict[str, str]:
         """The values that the address has for these parameters."""
         return {name: value for name in names if (value := self.request.query_params.get(name))}
+
+    def may_name_folders(self) -> bool:
+        return is_from_this_machine(self.request.state.credential)
+
+    def call_on_this_machine(self, name: str, /, **arguments: Any) -> Any:
+        """Run one of the operations on sources, which no server offers to just any admin."""
+        if not self.may_name_folders():
+            raise NotAllowedError("Only its owner, on its own machine, chooses a server's folders.")
+        return ON_THIS_MACHINE[name].run(self.dispatcher.runtime, self.caller, arguments)
 
     def leave_no_traces(self) -> None:
         self.caller = replace(self.caller, records_use=False)
@@ -97,6 +127,10 @@ def _day(moment: date) -> str:
     return f"{local.day} {local:%b %Y}"
 
 
+def _capped(total: int, most: int = MOST_COUNTED) -> str:
+    return f"{total:,}+" if total == most else f"{total:,}"
+
+
 @cache
 def _templates() -> Environment:
     templates = Environment(
@@ -109,14 +143,24 @@ def _templates() -> Environment:
     templates.filters |= {
         "markdown": markup.markdown,
         "highlighted": markup.highlighted,
+        "cited": lambda each: as_markdown([each.model_copy(update={"heading": None})]),
+        "quoted": markup.quoted,
         "excerpt": markup.excerpt,
+        "done": words.done,
+        "link_words": words.link_words,
         "plainly": markup.plainly,
         "url": markup.memory_url,
         "day": _day,
         "minute": lambda moment: f"{_day(moment)}, {moment.astimezone():%H:%M}",
         "shorten": shorten,
         "counted": count,
-        "capped": lambda total: f"{total:,}+" if total == MOST_COUNTED else f"{total:,}",
+        "capped": _capped,
     }
-    templates.globals["differences"] = markup.differences
+    templates.globals |= {
+        "differences": markup.differences,
+        "differences_in": words.differences_in,
+        "has_title": markup.has_title,
+        "tally": words.tally,
+        "most_conflicts": MOST_CONFLICTS_COUNTED,
+    }
     return templates

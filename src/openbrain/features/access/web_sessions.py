@@ -34,6 +34,11 @@ def session_for_key(runtime: Runtime, key: str) -> str:
     return start_session(runtime, inherited(found) | {"expires_at": None, "parent": None})
 
 
+def is_from_this_machine(session: Credential) -> bool:
+    """Whether it began with `sign_in_link`, which only a command on the server can make."""
+    return (session.kind, session.name, session.parent) == ("session", OWNER, None)
+
+
 def start_session(runtime: Runtime, who: dict[str, Any]) -> str:
     now = runtime.clock()
     until = min(filter(None, (who.get("expires_at"), now + SESSION_LASTS)))

@@ -1,5 +1,6 @@
 """What a candidate carries, and turning one into a kept memory."""
 
+import math
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -8,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from openbrain.core.context import Context
 from openbrain.core.writer import Writer
 from openbrain.domain.details import DISTILLED
-from openbrain.domain.memory import CITES, Memory
+from openbrain.domain.memory import CITES, Link, Memory
 from openbrain.domain.selection import Selection
 from openbrain.store import memories
 from openbrain.store.database import Connection
@@ -42,6 +43,22 @@ def evidence_of(candidate: Memory) -> Evidence:
         return Evidence.model_validate(candidate.details.get(DISTILLED, {}))
     except ValidationError:
         return Evidence()
+
+
+def without_forgotten_turns(connection: Connection, candidate: Memory) -> Memory:
+    """The candidate as the turns that are left support it, as after an import was undone."""
+    cited = memories.having(connection, (candidate.namespace,), "id", candidate.targets(CITES))
+    left = [each for each in cited if each.status != "deleted"]
+    if len(left) == len(cited):
+        return candidate
+    gone = {Link(CITES, each.id) for each in cited if each not in left}
+    lost = {e.session or e.id for e in cited} - {e.session or e.id for e in left}
+    evidence = evidence_of(candidate)
+    return with_evidence(
+        replace(candidate, links=tuple(each for each in candidate.links if each not in gone)),
+        occurrences=math.ceil(evidence.occurrences * len(left) / len(cited)),
+        sessions=[each for each in evidence.sessions if each not in lost],
+    )
 
 
 def with_evidence(candidate: Memory, **values: Any) -> Memory:

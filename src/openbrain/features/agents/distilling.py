@@ -28,6 +28,7 @@ from openbrain.domain.selection import Selection
 from openbrain.features.agents.candidates import (
     evidence_of,
     with_evidence,
+    without_forgotten_turns,
 )
 from openbrain.features.agents.episodes import build_episodes
 from openbrain.features.agents.extraction import Extracted, extract
@@ -150,10 +151,11 @@ def _store(context: Context, writer: Writer, draft: Masked, restated: Memory | N
         return "known"
     if set(draft.links) <= set(existing.links):  # Those turns have been counted.
         return "known"
-    evidence = evidence_of(existing)
+    standing = without_forgotten_turns(connection, existing)
+    evidence = evidence_of(standing)
     stronger = with_evidence(
         replace(
-            existing, links=tuple(dict.fromkeys((*existing.links, *draft.links)))[:_MOST_CITED]
+            standing, links=tuple(dict.fromkeys((*standing.links, *draft.links)))[:_MOST_CITED]
         ),
         occurrences=evidence.occurrences + 1,
         sessions=list(dict.fromkeys((*evidence.sessions, *evidence_of(draft).sessions)))[
@@ -161,6 +163,8 @@ def _store(context: Context, writer: Writer, draft: Masked, restated: Memory | N
         ],
     )
     writer.update(existing, stronger)
+    if not standing.targets(CITES):  # It had gone with its turns, and is new again.
+        return "candidates"
     return "repeated" if same else "merged"
 
 

@@ -15,7 +15,13 @@ from openbrain.core.writer import writing
 from openbrain.domain.fields import Id, Text, Title, as_list
 from openbrain.domain.memory import CITES, Memory
 from openbrain.domain.selection import Selection
-from openbrain.features.agents.candidates import Grade, evidence_of, graded, live_candidates
+from openbrain.features.agents.candidates import (
+    Grade,
+    evidence_of,
+    graded,
+    live_candidates,
+    without_forgotten_turns,
+)
 from openbrain.features.common.endings import may_end
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.lookup import find_to_change
@@ -171,8 +177,9 @@ def _apply(context: Context, grades: list[Staged], *, is_global: bool) -> tuple[
 
 
 def _candidate_view(context: Context, candidate: Memory) -> Candidate:
-    evidence, cited = evidence_of(candidate), candidate.targets(CITES)
     with context.reading() as connection:
+        candidate = without_forgotten_turns(connection, candidate)
+        evidence, cited = evidence_of(candidate), candidate.targets(CITES)
         first = memories.having(connection, (candidate.namespace,), "id", cited[:1])
         is_shown = first and not first[0].scope
         around = memories.around(connection, first[0], _TURNS_AROUND) if is_shown else []

@@ -10,7 +10,12 @@ from openbrain.core.context import Context
 from openbrain.core.writer import writing
 from openbrain.domain.memory import CITES, Memory
 from openbrain.domain.selection import Selection
-from openbrain.features.agents.candidates import evidence_of, graded, live_candidates
+from openbrain.features.agents.candidates import (
+    evidence_of,
+    graded,
+    live_candidates,
+    without_forgotten_turns,
+)
 from openbrain.features.common.endings import sentences_ended
 from openbrain.features.common.neighbours import alike
 from openbrain.language.prose import typed_sentences
@@ -73,20 +78,14 @@ def _allowed(context: Context) -> list[Memory]:
         ready = [
             each
             for each in live_candidates(connection, wanted)
-            if _sessions_of(connection, each) >= rule.promote_after_sessions
+            if len(evidence_of(without_forgotten_turns(connection, each)).sessions)
+            >= rule.promote_after_sessions
             # An assistant may cite the user for what they never said.
             and (rule.promote_from != "user" or evidence_of(each).level != "assistant")
         ]
         lives = history.of_memories(connection, [each.number for each in ready])
     # Once it has had a grade, even one that was undone, it is for a person to decide.
     return [e for e in ready if not any(evidence_of(old).grade for old, _ in lives[e.number])]
-
-
-def _sessions_of(connection: Connection, candidate: Memory) -> int:
-    """In how many it came up, but for those where it was rewound or forgotten."""
-    cited = _cited(connection, candidate)
-    lost = {each.session for each in cited} - {e.session for e in cited if e.status == "active"}
-    return len(set(evidence_of(candidate).sessions) - lost)
 
 
 def _cited(connection: Connection, candidate: Memory) -> list[Memory]:

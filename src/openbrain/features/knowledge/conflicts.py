@@ -12,7 +12,7 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.writer import writing
 from openbrain.domain.fields import LONGEST_NAME, Id, Name, Text, Title, When, as_list
-from openbrain.domain.memory import Memory
+from openbrain.domain.memory import SUPERSEDES, SUPERSEDES_PART, Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.common.conflict_judging import Tally, check
 from openbrain.features.common.filters import Limit, Offset
@@ -47,6 +47,7 @@ class Conflict(Value):
     detected_at: datetime
     settled_at: datetime | None  # The last change of the side that settled it.
     note: str | None
+    decision: Decision | None  # None while it is open, or if something else has ended a side.
 
 
 class Conflicts(Page):
@@ -186,22 +187,41 @@ def described(
     connection: Connection, found: list[tuple[Judgement, ConflictStatus]]
 ) -> list[Conflict]:
     sides = _sides(connection, [judgement for judgement, _ in found])
-    return [
-        Conflict(
-            id=each.id,
-            status=status,
-            older=_claim(sides[each.older], each.older_at),
-            newer=_claim(sides[each.newer], each.newer_at),
-            reason=each.reason,
-            severity=each.severity,
-            confidence=each.confidence,
-            level=each.level,
-            detected_at=each.judged_at,
-            settled_at=_settled_at(status, sides[each.older], sides[each.newer]),
-            note=each.note,
-        )
-        for each, status in found
-    ]
+    return [_described(e, status, sides[e.older], sides[e.newer]) for e, status in found]
+
+
+def _described(judged: Judgement, status: ConflictStatus, older: Memory, newer: Memory) -> Conflict:
+    decision = _decision(status, older, newer)
+    return Conflict(
+        id=judged.id,
+        status=status,
+        older=_claim(older, judged.older_at),
+        newer=_claim(newer, judged.newer_at),
+        reason=judged.reason,
+        severity=judged.severity,
+        confidence=judged.confidence,
+        level=judged.level,
+        detected_at=judged.judged_at,
+        settled_at=_settled_at(status, older, newer),
+        note=judged.note if status != "open" and judged.note_for in (None, decision) else None,
+        decision=decision,
+    )
+
+
+def _decision(status: ConflictStatus, older: Memory, newer: Memory) -> Decision | None:
+    if status == "both_true":
+        return "both_true"
+    if status == "ignored":
+        return "ignore"
+    if status == "resolved" and _ends(newer, older):
+        return "newer"
+    if status == "resolved" and _ends(older, newer):
+        return "older"
+    return None
+
+
+def _ends(winner: Memory, loser: Memory) -> bool:
+    return loser.id in (*winner.targets(SUPERSEDES), *winner.targets(SUPERSEDES_PART))
 
 
 def _claim(memory: Memory, at: int | None) -> Quote:

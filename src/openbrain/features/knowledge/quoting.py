@@ -16,7 +16,8 @@ _READ_AROUND = 2000  # Characters on either side of a passage, for a sentence th
 _READ_UP_TO = 20_000
 _SHORT_NOTE = 160
 _NOT_PROSE = re.compile(r"#{1,6} |```|~~~|\|?[\s:|-]+$|=+$")
-_MARKER = re.compile(rf"^(?:> ?)*(?:{BULLET})?(?:\[ \] )?")
+# Before a figure, ">" is "more than".
+_MARKER = re.compile(rf"^(?:>(?! ?[\d€$£]) ?)*(?:{BULLET})?(?:\[ \] )?")
 _PROPERTY = re.compile(r"^([^:\n]+): (.+)$", re.MULTILINE)
 _LIST = re.compile(
     rf"^(?:(?!{BULLET})(?P<lead>\S.*+)\n(?:\r?\n)?)?"

@@ -66,8 +66,8 @@ class Settlement:
                     f"The conflict {judgement.id[:8]} needed no decision, as another of yours "
                     "ended one of its sides."
                 )
-            if note:
-                judgements.annotate(connection, judgement.id, writer.secrets.mask_text(note))
+            masked = writer.secrets.mask_text(note) if note else None
+            judgements.annotate(connection, judgement.id, masked, self._decisions[judgement.id])
         return list(self._decisions)
 
     def finish(self) -> None:

@@ -1,7 +1,10 @@
 """Wiki pages: one cited account of a topic or a project, compiled from its memories."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
 
 from openbrain.base.errors import (
     ConflictError,
@@ -22,7 +25,7 @@ from openbrain.domain.fields import Name, Title, When
 from openbrain.domain.memory import Memory
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.views import Quote, quote
-from openbrain.features.knowledge import prose
+from openbrain.features.knowledge import prose, strikes
 from openbrain.features.knowledge.conflicts import Conflict
 from openbrain.features.knowledge.wiki_sources import (
     FEWEST_SOURCES,
@@ -58,12 +61,19 @@ class PageEntry(Value):
     source_count: int
 
 
+class NumberedParagraph(prose.Paragraph):
+    number: int
+    struck: bool = False  # A reader has said that it is wrong, so no version shows it.
+
+
 class WikiPage(PageEntry, Reply):
     markdown: str
     rejection: str | None
     sources: list[Quote]  # Those that are cited.
+    paragraphs: list[NumberedParagraph]  # The same, one by one, and those that are struck.
 
     def fit(self, tokens: int) -> None:
+        self.paragraphs = []  # The markdown has them.
         self.cut_text("markdown", 2 * tokens, "The page was cut; `brain wiki get` shows all of it.")
         if left_out := fit_list(self.sources, tokens // 4):
             self.notices.append(f"{left_out} sources were left out; fetch them by their ids.")
@@ -99,7 +109,6 @@ class _Material(NamedTuple):
     sources: list[Memory]
     conflicts: list[Conflict]
     rejections: list[str]
-    was_rejected: bool  # Its last version.
 
 
 class Written(NamedTuple):
@@ -187,6 +196,36 @@ def wiki_compile(
     return Compiled(**done)
 
 
+@operation(Right.WRITE, commands=("wiki strike",))
+def wiki_strike(
+    context: Context,
+    topic: Topic = None,
+    *,
+    paragraph: Annotated[int, Field(ge=1), "Its number; `wiki get --json` has them."],
+    restore: Annotated[bool, "Put it back instead."] = False,
+    if_version: Annotated[int | None, "Refuse if the page is at another version."] = None,
+    project: Project = None,
+) -> WikiPage:
+    """Take a wrong paragraph off a page and its later versions. That settles a rejection."""
+    with context.writing() as connection:
+        subject = _listed(context, connection, _subject(context, topic, project), project)
+        page = _stored(connection, subject, None)
+        if if_version not in (None, page.version):
+            raise ConflictError("The page has changed meanwhile. Read it again.")
+        if paragraph > len(page.paragraphs):
+            raise InvalidInputError(
+                f"The page has paragraphs 1 to {len(page.paragraphs)}. Name one."
+            )
+        marked = [
+            strikes.marked(each, is_struck=not restore) if number == paragraph else each
+            for number, each in enumerate(page.paragraphs, 1)
+        ]
+        version = pages.next_version(connection, page.namespace, page.project, page.slug)
+        page = replace(page, version=version, paragraphs=marked, rejection=None)
+        pages.add(connection, page)
+        return view_of(context, connection, page)
+
+
 @operation(Right.WRITE, may_spool=True, family=Family.DIRECTORY, commands=("wiki reject",))
 def wiki_reject(
     context: Context,
@@ -235,10 +274,6 @@ def compile_page(
             rejections=material.rejections,
         )
         written = Written(subject, paragraphs, material.sources, level)
-    if written.level == "local" and material.was_rejected:
-        context.notice(
-            "An extract heeds only the short ids in a rejection; an LLM or a draft can do more."
-        )
     with context.writing() as connection:
         status, version = save_page(context, connection, written)
     return reply.model_copy(update={"status": status, "version": version, "level": written.level})
@@ -269,7 +304,7 @@ def _material_for(context: Context, subject: Subject) -> _Material:
             if subject.project
             else []
         )
-        reasons = [each.rejection for each in (*earlier, *shared) if each.rejection]
+        reasons = list(dict.fromkeys(e.rejection for e in (*earlier, *shared) if e.rejection))
         labelled = sources_of(context, connection, subject)
     sources = without_rejected(with_searched(context, subject, labelled), reasons)
     with context.reading() as connection:
@@ -282,7 +317,10 @@ def _material_for(context: Context, subject: Subject) -> _Material:
     if len(sources) >= MOST_SOURCES:
         context.notice(f"A page is compiled from its {MOST_SOURCES} newest memories.")
     heeded = [each for each in reasons if not context.assistance.denies(each)][:_REJECTIONS_HEEDED]
-    return _Material(sources, conflicts, heeded, bool(earlier and earlier[0].rejection))
+    if earlier:
+        struck = strikes.struck_in(earlier[0])
+        heeded += [f"This is wrong: {e}" for e in struck if not context.assistance.denies(e)]
+    return _Material(sources, conflicts, heeded)
 
 
 def save_page(
@@ -296,10 +334,22 @@ def save_page(
     if len(memories.having(connection, (subject.namespace,), "number", numbers)) < len(numbers):
         raise ConflictError("A source was purged while the page was compiled. Refresh it again.")
     last = next(iter(pages.versions(connection, *name)), None)
-    if last and last.paragraphs == plain and not staleness(context, connection, last).stale:
-        return "unchanged", last.version
+    rejection = None
+    if last:
+        plain = strikes.carried_over(plain, last, {memory.id for memory in written.sources})
+        rejection = strikes.unanswered_rejection(plain, last)
+        if rejection:
+            context.notice(
+                "It still says all that it said, so it is still rejected. Strike the paragraph "
+                "that is wrong, or correct its source."
+            )
+        is_stale = staleness(context, connection, replace(last, rejection=None)).stale
+        if (plain, rejection) == (last.paragraphs, last.rejection) and not is_stale:
+            return "unchanged", last.version
     version = pages.next_version(connection, *name)
-    page = pages.WikiPage(*name, version, plain, numbers, written.level, context.now, None, receipt)
+    page = pages.WikiPage(
+        *name, version, plain, numbers, written.level, context.now, rejection, receipt
+    )
     pages.add(connection, page)
     secrets.report()
     return "compiled", version
@@ -359,8 +409,9 @@ def view_of(context: Context, connection: Connection, page: pages.WikiPage) -> W
         for memory in used
         if memory.status != "deleted" and not context.assistance.is_denied(memory)
     }
-    stored = [prose.Paragraph(**each) for each in page.paragraphs]
-    paragraphs = [each for each in stored if existing.keys() >= set(each.citations)]
+    stored = [NumberedParagraph(**each, number=n) for n, each in enumerate(page.paragraphs, 1)]
+    supported = [each for each in stored if existing.keys() >= set(each.citations)]
+    paragraphs = [each for each in supported if not each.struck]
     entry = _entry(context, connection, page)
     if entry.staleness.stale:
         context.notice("This page is stale. Refresh it, or search for what is newer.")
@@ -369,6 +420,7 @@ def view_of(context: Context, connection: Connection, page: pages.WikiPage) -> W
     return WikiPage(
         **dict(entry),
         markdown=prose.as_markdown(paragraphs),
+        paragraphs=supported,
         rejection=page.rejection,
         sources=[quote(existing[id], 120) for id in cited],
     )

@@ -27,6 +27,7 @@ class Stint(Value):
     last_at: datetime
     actions: dict[str, int]  # How many memories each touched.
     latest: list[Mention]
+    undone: dict[str, int]  # For how many of those each has been taken back.
 
 
 class Activity(Page):
@@ -68,9 +69,11 @@ def _stint(context: Context, connection: Connection, tallies: list[history.Tally
         connection,
         context.readable,
         actor=latest.actor,
-        between=(latest.first, latest.last),
+        session=latest.session,
+        deliberate=True,
+        between=(min(each.first for each in tallies), latest.last),
         any_scope=context.caller.is_person,
-        limit=3 * _SAMPLES,
+        limit=5 * _SAMPLES,
     )
     own = [
         memory
@@ -84,5 +87,6 @@ def _stint(context: Context, connection: Connection, tallies: list[history.Tally
         batch=latest.batch,
         last_at=latest.last_at,
         actions={each.action: each.memories for each in tallies},
+        undone={each.action: each.undone for each in tallies if each.undone},
         latest=[Mention(**mention(each)) for each in reversed(distinct.values())][:_SAMPLES],
     )

@@ -11,7 +11,7 @@ from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.secrets import Secrets
-from openbrain.core.writer import writing
+from openbrain.core.writer import Writer, writing
 from openbrain.domain.details import BY_RULE, ended_claims_of, inferred_of
 from openbrain.domain.documents import origin_of
 from openbrain.domain.episodes import is_episode
@@ -20,6 +20,7 @@ from openbrain.domain.memory import (
     EDITED_OUTSIDE,
     SUPERSEDES,
     SUPERSEDES_PART,
+    Link,
     Memory,
     Status,
     short_id,
@@ -42,7 +43,7 @@ from openbrain.features.memories.inferring import (
     with_inferred,
 )
 from openbrain.features.memories.superseding import reopened, with_claims_back
-from openbrain.store import history
+from openbrain.store import history, links
 from openbrain.store.database import Connection
 
 
@@ -156,7 +157,7 @@ def forget(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> C
 
 @operation(Right.WRITE, may_spool=True, family=Family.LIFECYCLE, help_group=HelpGroup.CHANGES)
 def undelete(context: Context, id: MemoryId) -> Changed:
-    """Bring back a forgotten memory, or a superseded one whose successor was purged."""
+    """Bring back a forgotten memory, or a superseded one whose replacement is gone."""
     with writing(context, "undelete") as writer:
         before = after = find(context, writer.connection, id)
         if before.status == "deleted":
@@ -170,8 +171,10 @@ def undelete(context: Context, id: MemoryId) -> Changed:
             else:
                 after = writer.update(before, back)
         elif before.status == "superseded":
+            _unlink_forgotten_replacements(writer, before)
             after = reopened(writer, before)
         elif ended_claims_of(before):
+            _unlink_forgotten_replacements(writer, before)
             after = with_claims_back(writer, before)
     return changed(before, after, writer.change.id)
 
@@ -200,6 +203,13 @@ def unarchive(context: Context, id: MemoryId) -> Changed:
             status = _restored_status(writer.connection, before)
             after = writer.update(before, replace(before, status=status))
     return changed(before, after, writer.change.id)
+
+
+def _unlink_forgotten_replacements(writer: Writer, older: Memory) -> None:
+    for type, _, newer in links.incoming(writer.connection, (older.namespace,), older.id):
+        if type in (SUPERSEDES, SUPERSEDES_PART) and newer.status == "deleted":
+            staying = tuple(each for each in newer.links if each != Link(type, older.id))
+            writer.update(newer, replace(newer, links=staying))
 
 
 def _inferred_from(context: Context, id: str | int, text: str) -> Inferred | None:

@@ -1,6 +1,5 @@
 """What changed."""
 
-import os
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -16,11 +15,11 @@ from openbrain.domain.fields import Id, Name
 from openbrain.domain.memory import Memory, Revision
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.lookup import find
+from openbrain.markdown.differences import changed_passages
 from openbrain.store import history as history_store
 from openbrain.store.database import Connection
 
 _LONGEST_VALUE = 500
-_LONGEST_SHOWN_WHOLE = 100
 _BOOKKEEPING = (INFERRED, FRONTMATTER, PROPERTIES, "line")
 
 
@@ -36,6 +35,9 @@ class HistoryEntry(Value):
     batch: str | None
     before: dict[str, Any]  # The fields that changed; `fetch` has whole versions.
     after: dict[str, Any]
+    kind: str
+    reach: int  # How many memories its change touched.
+    undone: bool
 
 
 class History(Page):
@@ -52,6 +54,9 @@ def history(
     id: Annotated[Id | None, "One memory; without it, all."] = None,
     *,
     session: Annotated[Name | None, "Only the changes of this session."] = None,
+    actor: Annotated[Name | None, "Only what this one did."] = None,
+    batch: Annotated[Name | None, "Only this import."] = None,
+    turns: Annotated[bool, "Include the turns of conversations."] = True,
     limit: Limit = 20,
     offset: Offset = 0,
 ) -> History:
@@ -63,18 +68,27 @@ def history(
             context.readable,
             number=number,
             session=session,
+            actor=actor,
+            batch_prefix=batch,
+            with_turns=turns,
             any_scope=context.caller.is_person,
             offset=offset,
             limit=limit + 1,
         )
         shown, position = paged(revisions, offset, limit)
-        return History(history=[_entry(connection, each) for each in shown], **position)
+        reach = history_store.reach_of(connection, {each.change.id for each in shown})
+        undone = history_store.undone_among(connection, shown)
+        return History(history=[_entry(connection, e, reach, undone) for e in shown], **position)
 
 
-def _entry(connection: Connection, revision: Revision) -> HistoryEntry:
+def _entry(
+    connection: Connection, revision: Revision, reach: dict[str, int], undone: set[tuple[int, int]]
+) -> HistoryEntry:
     memory, change = revision
     previous = history_store.before(connection, memory)
-    before, after = _differing(previous, memory) if previous else ({}, {"text": memory.text})
+    before, after = (
+        _differing(previous, memory) if previous else ({}, {"text": _brief(memory.text)})
+    )
     return HistoryEntry(
         id=memory.id,
         version=memory.version,
@@ -85,15 +99,18 @@ def _entry(connection: Connection, revision: Revision) -> HistoryEntry:
         change=change.id,
         session=change.session,
         batch=change.batch,
-        before={name: _brief(value) for name, value in before.items()},
-        after={name: _brief(value) for name, value in after.items()},
+        before=before,
+        after=after,
+        kind=memory.kind,
+        reach=reach.get(change.id, 1),
+        undone=(memory.number, memory.version) in undone,
     )
 
 
 def _differing(old: Memory, new: Memory) -> tuple[dict[str, Any], dict[str, Any]]:
     """The changed fields, before and after.
 
-    Of the details it gives only the changed keys, and of a long text the part from the change on.
+    Of the details it gives only the changed keys, and of a long text the passages that changed.
     """
     fields = [name for name in new.differences(old) if name != "idempotency_key"]
     before, after = ({name: getattr(each, name) for name in fields} for each in (old, new))
@@ -102,10 +119,9 @@ def _differing(old: Memory, new: Memory) -> tuple[dict[str, Any], dict[str, Any]
         one, two = (properties_of(each) | each.details for each in (old, new))
         if keys := [k for k in one | two if k not in _BOOKKEEPING and one.get(k) != two.get(k)]:
             before["details"], after["details"] = ({k: e.get(k) for k in keys} for e in (one, two))
-    if "text" in fields and max(len(old.text), len(new.text)) > _LONGEST_SHOWN_WHOLE:
-        same = len(os.path.commonprefix([old.text, new.text]))  # noqa: RUF071 - these are no paths.
-        if start := old.text.rfind("\n", 0, same) + 1:
-            before["text"], after["text"] = (f"…{each.text[start:]}" for each in (old, new))
+    before, after = ({name: _brief(value) for name, value in e.items()} for e in (before, after))
+    if "text" in fields:
+        before["text"], after["text"] = changed_passages(old.text, new.text)
     return before, after
 
 

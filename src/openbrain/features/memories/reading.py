@@ -16,6 +16,7 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, estimate_tokens, fit_list, paged
 from openbrain.domain.details import PROBLEM, is_approved
+from openbrain.domain.documents import is_document
 from openbrain.domain.episodes import is_episode
 from openbrain.domain.fields import Id, Title, as_list
 from openbrain.domain.memory import EPISODE, Memory, Status
@@ -24,6 +25,7 @@ from openbrain.features.common.lookup import MemoryId, find
 from openbrain.features.common.source_files import source_state
 from openbrain.features.common.views import Mention, Summary, mention, summary
 from openbrain.features.memories.links import neighbours
+from openbrain.markdown import notes
 from openbrain.store import history, memories, usage
 from openbrain.store.database import Connection
 
@@ -60,6 +62,7 @@ class Several(Page):
 
 
 class Fetched(Whole, Reply):
+    is_markdown: bool  # A note or a document. Anything else is meant just as it was typed.
     links: list[LinkedMemory]
     turns: list[TurnShown]  # Those around a turn, or an episode's.
     offset: int
@@ -116,6 +119,7 @@ def fetch(
         linked = neighbours(context, connection, memory)
         use = usage.uses_of(connection, [memory.number]).get(memory.number)
         turns = _conversation(connection, memory)
+        is_markdown = _is_markdown(connection, memory)
     if memory.status == "deleted":
         context.notice("This memory is forgotten; `brain undelete` brings it back.")
     if problem := memory.path and memory.details.get(PROBLEM):
@@ -133,6 +137,7 @@ def fetch(
         context.notice("Nobody has reviewed this episode: it is drawn from the session's turns.")
     return Fetched(
         **whole,
+        is_markdown=is_markdown,
         links=[LinkedMemory(**mention(m), type=t, direction=d) for t, d, m in linked],
         turns=[
             TurnShown(
@@ -145,6 +150,14 @@ def fetch(
         ],
         **position,
     )
+
+
+def _is_markdown(connection: Connection, memory: Memory) -> bool:
+    if memory.standing != "kept" or memory.kind == "task":
+        return False
+    if is_document(memory) or memory.kind == "daily" or memory.source == notes.SOURCE:
+        return True
+    return bool(memory.title) and history.first_action(connection, memory.number) != "capture"
 
 
 def _conversation(connection: Connection, memory: Memory) -> list[Memory]:

@@ -48,6 +48,7 @@ def supersede_claim_or_all(
 
     `claim` is the part of `older` that a conflict has shown to the user.
     """
+    _warn_if_replaced_already(context, writer, newer, older)
     claim = claim or _judged_claim(writer, newer, older)
     if not (chosen := _sentences_to_end(newer, older, chances, claim)):
         if _can_end_in_parts(older):
@@ -115,6 +116,18 @@ def with_claims_back(writer: Writer, memory: Memory) -> Memory:
     ended = {text: by for text, by in ended_claims_of(memory).items() if by in ending}
     details = with_details(memory, **{ENDED_CLAIMS: ended})
     return writer.update(memory, replace(memory, details=details))
+
+
+def _warn_if_replaced_already(
+    context: Context, writer: Writer, newer: Memory, older: Memory
+) -> None:
+    for rival in successors(writer.connection, older) if older.status == "superseded" else ():
+        if rival.id != newer.id and rival.status == "active":
+            context.notice(
+                f"{older.short_id} had already been replaced, and its replacement is still "
+                f'current: "{shorten(rival.display_title, 60)}". '
+                f"To end that too, run `brain supersede {rival.short_id} {newer.short_id}`."
+            )
 
 
 def _sentences_to_end(

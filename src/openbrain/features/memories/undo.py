@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from itertools import chain, groupby
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError
-from openbrain.base.wording import count
+from openbrain.base.wording import count, shorten
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
@@ -13,16 +13,24 @@ from openbrain.core.principal import Right
 from openbrain.core.replay import replay_captures
 from openbrain.core.reply import Reply
 from openbrain.core.writer import Writer, writing
-from openbrain.domain.details import inferred_of
+from openbrain.domain.details import inferred_of, is_approved
 from openbrain.domain.fields import Id, Name
-from openbrain.domain.memory import FIRST_READ, INFERRING, Memory, Revision, new_id
+from openbrain.domain.memory import (
+    ADDING_A_TASK,
+    FIRST_READ,
+    INFERRING,
+    PART_OF,
+    Memory,
+    Revision,
+    new_id,
+)
 from openbrain.features.common.lookup import find, successors
 from openbrain.features.common.views import Mention, mention
-from openbrain.store import history, memories
+from openbrain.store import history, links, memories
 from openbrain.store.database import Connection
 
 _AT_ONCE = 300
-_MOST_NAMED = 20
+_MOST_NAMED, _MOST_EXPLAINED = 20, 5
 _SHORTEST_PREFIX = 4
 
 
@@ -31,7 +39,16 @@ class Undone(Reply):
     skipped: int
     actions: list[str]
     memories: list[Mention]
+    left: list[Mention]  # Those that stay, as later changes build on them.
     change: str | None  # Undo this to redo; None if several changes were undone.
+
+
+class _Clash(NamedTuple):
+    memory: Memory
+    why: str
+
+    def __str__(self) -> str:
+        return f'"{shorten(self.memory.display_title, 60)}" ({self.memory.short_id}) {self.why}'
 
 
 @operation(
@@ -46,7 +63,7 @@ def undo(
     context: Context,
     id: Annotated[Id | None, "Undo this memory's last change."] = None,
     *,
-    change: Annotated[Name | None, "Undo this change; a write's reply names it."] = None,
+    change: Annotated[Name | None, "Undo this change, which a write's reply names."] = None,
     session: Annotated[Name | None, "Undo all that this session changed."] = None,
     batch: Annotated[Name | None, "Undo this import; its reply names the batch."] = None,
     actor: Annotated[Name | None, "Of that session, only what this one did."] = None,
@@ -54,14 +71,18 @@ def undo(
     """Take back a change; with no argument, your last one. A capture that is undone is
     forgotten, not erased. Repeat it to go further back."""
     given = [value for value in (id, change, session, batch) if value is not None]
-    if len(given) > 1 or not all(given):
-        raise InvalidInputError("Give at most one of id, change, session and batch, not empty.")
+    if not all(given) or (len(given) > 1 and given != [id, batch]):
+        raise InvalidInputError(
+            "Give at most one of id, change, session and batch, not empty; or an id and a batch, "
+            "for one memory of an import."
+        )
     if actor and not session:
         raise InvalidInputError("An actor only narrows a session. Give the session too.")
 
     def wanted(connection: Connection) -> list[list[Revision]]:
         if change or session or batch:
-            revisions = _revisions_of(context, connection, change, session, batch, actor)
+            number = find(context, connection, id).number if id else None
+            revisions = _revisions_of(context, connection, change, session, batch, actor, number)
         else:
             revisions = _last_revisions(context, connection, id)
         # An import counts as one change, though its rows are independent.
@@ -71,33 +92,34 @@ def undo(
     with context.reading() as connection:
         changes = wanted(connection)
     reverted: dict[int, Memory] = {}
-    skipped, own_change = 0, new_id()
+    left, own_change = list[_Clash](), new_id()
     if steps := _in_steps(changes):
         for step in steps:
             with writing(context, "undo") as writer:
                 done, clashes = _revert(writer, step, own_change)
             reverted |= {memory.number: memory for memory in done}
-            skipped += len(clashes)
+            left += clashes
     else:
         with writing(context, "undo") as writer:
             for group in (changes := wanted(writer.connection)):
                 done, clashes = _revert(writer, group, None)
                 if clashes and not (done or session):
                     raise ConflictError(
-                        f"{clashes[0]} Undo that later change first, or use forget."
+                        f"{clashes[0]}. Undo that later change first, or forget the memory."
                     )
                 reverted |= {memory.number: memory for memory in done}
-                skipped += len(clashes)
-    if skipped:
-        context.notice(
-            f"Left {count(skipped, 'change')} in place, as later changes build on them; "
-            "`brain history` shows which."
-        )
+                left += clashes
+    staying = list({each.memory.number: each for each in left}.values())
+    if staying:
+        named = "; ".join(map(str, staying[:_MOST_EXPLAINED]))
+        more = "; and others" if len(staying) > _MOST_EXPLAINED else ""
+        context.notice(f"Left {count(len(left), 'change')} in place. {named}{more}.")
     if len(reverted) > _MOST_NAMED:
         context.notice(f"The list names {_MOST_NAMED} of the {len(reverted):,} memories.")
     return Undone(
         undone=len(reverted),
-        skipped=skipped,
+        skipped=len(left),
+        left=[Mention(**mention(each.memory)) for each in staying[:_MOST_NAMED]],
         actions=list(dict.fromkeys("import" if c.batch else c.action for _, c in chain(*changes))),
         memories=[Mention(**mention(each)) for each in list(reverted.values())[:_MOST_NAMED]],
         change=writer.change.id if len(changes) == 1 and reverted else None,
@@ -149,12 +171,14 @@ def _revisions_of(
     session: str | None,
     batch: str | None,
     actor: str | None = None,
+    number: int | None = None,
 ) -> list[Revision]:
     if (prefix := change or batch) and len(prefix) < _SHORTEST_PREFIX:
         raise InvalidInputError(f"Give at least {_SHORTEST_PREFIX} characters of the id.")
     revisions = history.newest_first(
         connection,
         _namespaces_to_search(context) if change else (context.namespace,),
+        number=number,
         change_prefix=change,
         session=session,
         actor=actor,
@@ -190,7 +214,7 @@ def _namespaces_to_search(context: Context) -> tuple[str, ...]:
 
 def _revert(
     writer: Writer, revisions: list[Revision], change: str | None
-) -> tuple[list[Memory], list[str]]:
+) -> tuple[list[Memory], list[_Clash]]:
     """Put back the fields that one change set. Returns the results, and what stood in the way."""
     connection, undone = writer.connection, revisions[0].change
     earliest = {memory.number: memory for memory, _ in revisions}
@@ -209,15 +233,43 @@ def _revert(
         if before is None and current.status == "deleted":  # It is as gone as it would be.
             since = []
         if clash := [name for name in since if name in values or before is None]:
-            clashes.append(f"The {' and '.join(clash)} of {current.short_id} changed again since.")
+            clashes.append(_Clash(current, _what_happened(current, after, clash)))
+        elif before is None and _holds_other_tasks(connection, current, set(latest)):
+            clashes.append(_Clash(current, "has been given a task since"))
         else:
             steps.append((current, replace(current, **values)))
-    if clashes and not undone.batch:
-        return [], clashes
+    boxes = [step for step in steps if step[0].standing == "checkbox"]
+    if clashes and boxes and undone.action == ADDING_A_TASK:
+        steps, clashes = boxes, []  # Its line can go, whatever else the note has gained.
+    elif clashes and not undone.batch:
+        return [], [e for e in clashes if e.memory.standing == "checkbox"] or clashes
     # An undo of an undo names the first change, which then stands again.
     first = undone.batch or undone.undoes or undone.id
     writer.start_change(undoes=first, id=change)
-    return [each for each in writer.update_all(steps) if each.standing != "checkbox"], clashes
+    results = writer.update_all(steps)
+    return [each for each in results if each.standing != "checkbox"] or results, clashes
+
+
+def _what_happened(current: Memory, then: Memory, fields: list[str]) -> str:
+    if is_approved(current) and not is_approved(then):
+        return "has been approved since"
+    if "status" in fields:
+        return f"is {current.status} now"
+    if fields == ["details"]:
+        return "has changed again since"
+    return f"has had its {' and '.join(e for e in fields if e != 'details')} changed again since"
+
+
+def _holds_other_tasks(connection: Connection, note: Memory, reverting: set[int]) -> bool:
+    """A project's tasks go out of sight with it."""
+    if note.kind != "project" or note.status == "deleted":
+        return False
+    return any(
+        each.type == PART_OF
+        and each.memory.status != "deleted"
+        and each.memory.number not in reverting
+        for each in links.incoming(connection, (note.namespace,), note.id)
+    )
 
 
 def _details_reverted(current: Memory, before: Memory, after: Memory) -> dict[str, Any]:

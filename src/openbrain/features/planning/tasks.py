@@ -28,7 +28,7 @@ from openbrain.domain.fields import (
     When,
     as_list,
 )
-from openbrain.domain.memory import PART_OF, Memory
+from openbrain.domain.memory import ADDING_A_TASK, PART_OF, Memory
 from openbrain.domain.recurrence import next_instance
 from openbrain.domain.task import (
     NUMBERED,
@@ -219,7 +219,7 @@ def task_create(
     metadata: Annotated[Object | None, "With any, even {}, it is not made a checkbox."] = None,
 ) -> TaskChanged:
     """Add a task."""
-    with writing(context, "add task") as writer:
+    with writing(context, ADDING_A_TASK) as writer:
         connection = writer.connection
         projects, repo = projects_in(connection, (context.namespace,)), project or context.project
         holder = _project_called(projects, project) or project_of_repo(projects, repo)

@@ -4,10 +4,12 @@ from itertools import groupby
 
 from starlette.responses import Response
 
+from openbrain.domain.memory import EPISODE
 from openbrain.doors.web.pages.registry import at
 from openbrain.doors.web.visit import Visit
 
 _FILTERS = ("kind", "tags", "people", "since", "until", "as_of", "within")
+_PARTS = {"results": "results", "targets": "link_targets"}
 
 
 @at("/search")
@@ -24,7 +26,8 @@ def search(visit: Visit) -> Response:
         )
     except ValueError as error:  # Such as a date that is still being typed.
         problem = str(error)
-    return visit.page("results" if visit.given("part") else "search", found=found, problem=problem)
+    template = _PARTS.get(visit.request.query_params.get("part", ""), "search")
+    return visit.page(template, found=found, problem=problem)
 
 
 @at("/ask")
@@ -42,6 +45,18 @@ def browse(visit: Visit) -> Response:
 
 @at("/timeline")
 def timeline(visit: Visit) -> Response:
-    listed = visit.call("timeline", limit=60, **visit.given("offset", "until"))
+    given = visit.given("offset", "until", "kind")
+    listed = visit.call("timeline", limit=60, **given)
+    if not (listed.memories or given):  # Such as after a first import of chats.
+        given["kind"] = EPISODE
+        listed = visit.call("timeline", limit=60, **given)
     by_day = groupby(listed.memories, lambda each: each.created_at.astimezone().date())
-    return visit.page("timeline", listed=listed, days=[(day, list(own)) for day, own in by_day])
+    days = [(day, list(own)) for day, own in by_day]
+    return visit.page("timeline", listed=listed, days=days, kind=given.get("kind"))
+
+
+@at("/documents")
+def documents(visit: Visit) -> Response:
+    followed = visit.call_on_this_machine("sources").sources if visit.may_name_folders() else None
+    listed = visit.call("timeline", kind="document", limit=50, **visit.given("offset"))
+    return visit.page("documents", listed=listed, sources=followed)

@@ -1,7 +1,10 @@
 """The pages on which a person checks what others have made."""
 
+from typing import Any
+
 from starlette.responses import Response
 
+from openbrain.domain.memory import EPISODE, INFERRING
 from openbrain.doors.web.pages.registry import at
 from openbrain.doors.web.visit import Visit
 from openbrain.features.knowledge.conflicts import SETTLING_LINKS
@@ -39,3 +42,29 @@ def activity(visit: Visit) -> Response:
         listed=visit.call("activity", **visit.given("offset")),
         rules=visit.call("rules", waiting=True).rules,
     )
+
+
+@at("/session")
+def session(visit: Visit) -> Response:
+    given = visit.given("session", "actor", "batch")
+    listed = visit.call(
+        "history", **given, turns="batch" in given, limit=50, **visit.given("offset")
+    )
+    steps = [each for each in listed.history if each.action != INFERRING]
+    return visit.page(
+        "session", listed=listed, steps=steps, episodes=_episodes(visit, given, steps)
+    )
+
+
+def _episodes(visit: Visit, given: dict[str, str], steps: list[Any]) -> list[Any]:
+    """The session's own; else the agent's that ran meanwhile, as MCP has other names than hooks."""
+    if "session" not in given:
+        return []
+    own: list[Any] = visit.call("timeline", kind=EPISODE, session=given["session"]).memories
+    if own or not steps:
+        return own
+    agent, began, ended = steps[0].actor.rpartition("/")[2], steps[-1].at, steps[0].at
+    later = visit.call(
+        "browse", kind=EPISODE, source=agent, since=began, oldest_first=True, limit=5
+    )
+    return [each for each in later.memories if each.valid_from <= ended]

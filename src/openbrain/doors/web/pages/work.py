@@ -8,10 +8,11 @@ from openbrain.doors.web.visit import Visit
 
 @at("/tasks")
 def tasks(visit: Visit) -> Response:
-    return visit.page(
-        "tasks",
-        listed=visit.call("task_list", limit=50, **visit.given("status", "project", "offset")),
-    )
+    if visit.given("status").get("status") == "in_notes":
+        listed = visit.call("actions", all_projects=True, **visit.given("offset"))
+    else:
+        listed = visit.call("task_list", limit=50, **visit.given("status", "project", "offset"))
+    return visit.page("tasks", listed=listed)
 
 
 @at("/projects")

@@ -1,6 +1,7 @@
 // What every page has: controls that run operations, and the keys.
 
-import { attempt, finish, post, run, say, undoLast } from "./actions.js";
+import { attempt, finish, post, reset, run, say, undoLast } from "./actions.js";
+import { forgetAllDrafts, forgetDraft } from "./drafts.js";
 
 function destination(next, reply) {
   if (next === "wiki") return `/wiki?${new URLSearchParams({ topic: reply.topic })}`;
@@ -9,24 +10,34 @@ function destination(next, reply) {
   return `/memory?${new URLSearchParams([["id", reply.id], ...[...hinted].map((id) => ["ends", id])])}`;
 }
 
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 function act(control, values = {}) {
-  const { do: operation, with: fixed, said, next, confirm: question, shows } = control.dataset;
-  if (question && !confirm(question)) return;
+  const { do: operation, with: fixed, said, next, confirm: question } = control.dataset;
+  if (control.dataset.busy || (question && !confirm(question))) return;
+  const given = { ...JSON.parse(fixed ?? "{}"), ...values };
+  // The same thing again, after an answer that got lost, has the same key.
+  if (control.sent?.text !== JSON.stringify(given)) control.sent = { text: JSON.stringify(given), key: newKey() };
   attempt(async () => {
-    const reply = await run(operation, { ...JSON.parse(fixed ?? "{}"), ...values }).catch((error) => {
-      if (error.code !== "conflict" || control.id !== "edit" || !error.message.includes("version")) throw error;
-      sessionStorage.draft = JSON.stringify(values);
-    });
-    if (!reply) return finish("Not saved, as it changed meanwhile. Your draft is in the editor, and the current text below it", {});
-    if (shows) control.querySelector("output").textContent = reply[shows];
-    else finish(reply.duplicate ? "You had saved this already" : said, reply, destination(next, reply));
+    try {
+      const reply = await run(operation, given, control.sent.key);
+      forgetDraft(control);
+      finish(reply.duplicate ? "You had saved this already" : said, reply, destination(next, reply));
+    } catch (error) {
+      if (error.code === "already_done") {
+        forgetDraft(control);
+        finish(said, {});
+      } else if (error.code === "conflict" && control.id === "edit" && error.message.includes("version")) {
+        finish("Not saved, as it changed meanwhile", {});
+      } else throw error;
+    }
   }, control);
 }
 
 const initial = (field) => field.defaultValue ?? field.querySelector("[selected]")?.value;
 const filledIn = (form) => {
   const counts = (field) => ("changesOnly" in form.dataset ? field.value !== initial(field) : field.value);
-  return Object.fromEntries([...form.elements].filter((field) => field.name && counts(field)).map((field) => [field.name, field.value]));
+  return Object.fromEntries([...form.elements].filter((field) => field.name && (field.type !== "radio" || field.checked) && counts(field)).map((field) => [field.name, field.value]));
 };
 
 addEventListener("submit", (event) => {
@@ -38,16 +49,11 @@ addEventListener("submit", (event) => {
   else act(form, values);
 });
 
-const editor = document.getElementById("edit");
-let isLeaving = false;
-addEventListener("beforeunload", (event) => {
-  if (editor && !isLeaving && Object.keys(filledIn(editor)).length) event.preventDefault();
+// Back may bring a page that is out of date, or put one row's choice into another row.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) location.reload();
+  document.querySelectorAll("select[data-do], input[data-do]").forEach(reset);
 });
-if (editor && sessionStorage.draft) {
-  for (const [name, value] of Object.entries(JSON.parse(sessionStorage.draft))) editor.elements[name].value = value;
-  editor.hidden = false;
-}
-delete sessionStorage.draft;
 
 // An arrow key changes a closed list at each step, so that choice waits for Enter or for leaving it.
 let stepping = null;
@@ -57,7 +63,7 @@ const settle = () => {
   stepping = null;
 };
 addEventListener("keydown", ({ target, key }) => {
-  if (!target.matches("select[data-do]")) return;
+  if (!target.matches("select[data-do]") || key === "Tab") return;
   stepping = target;
   if (key === "Enter") settle();
 });
@@ -78,7 +84,7 @@ addEventListener("click", ({ target }) => {
     panel.querySelector("textarea, input").focus();
   }
   if ("showKeys" in dataset) document.getElementById("keys").showModal();
-  if ("signOut" in dataset) attempt(() => post("/sign-out").then(() => location.assign("/sign-in")));
+  if ("signOut" in dataset) attempt(() => post("/sign-out").then(forgetAllDrafts).then(() => location.assign("/sign-in")));
   if ("themeSwitch" in dataset) {
     const root = document.documentElement.dataset;
     const isDark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
@@ -108,7 +114,6 @@ function move(step) {
 addEventListener("move", (event) => move(event.detail));
 addEventListener("focusin", ({ target }) => choose(target.closest?.("[data-item]")));
 addEventListener("finished", ({ detail }) => {
-  isLeaving = true;
   if (detail.stays && current()) sessionStorage.place = items().indexOf(current());
 });
 choose(items()[Math.min(sessionStorage.place, items().length - 1)] ?? document.querySelector("[data-starts]"));
@@ -117,7 +122,7 @@ delete sessionStorage.place;
 addEventListener("keydown", (event) => {
   const { target } = event;
   const key = event.key.toLowerCase();
-  const isTyping = target.matches("textarea, select, input:not([type=checkbox])");
+  const isTyping = target.matches("textarea, select, input:not([type=checkbox], [type=radio])");
   if ((event.ctrlKey || event.metaKey) && key === "k") {
     const box = document.querySelector("#search [type=search]");
     if (box) box.select();

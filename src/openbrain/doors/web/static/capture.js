@@ -1,6 +1,6 @@
 // Suggestions while writing, and importing a file in pieces.
 
-import { attempt, post, run } from "./actions.js";
+import { attempt, offer, post, run } from "./actions.js";
 
 const PIECE = 900_000;
 const form = document.getElementById("capture");
@@ -11,6 +11,7 @@ function chip(label, field, value) {
   const button = Object.assign(document.createElement("button"), { type: "button", className: "chip", textContent: label });
   button.onclick = () => {
     field.value = field.name === "tags" && field.value ? `${field.value}, ${value}` : value;
+    field.dispatchEvent(new Event("input", { bubbles: true }));
     button.remove();
   };
   return button;
@@ -44,6 +45,30 @@ async function upload(values, body) {
 const READABLE = /\.(pdf|docx?|pptx?|od[tp]|rtf|epub|eml|mbox|msg|x?html?|md|markdown|mdx|txt|rst|adoc|csv|jsonl?|enex)$/i;
 const PASSED_OVER = /\/(\.|~\$|node_modules\/)/;
 
+function askDateOrder(name, date) {
+  const question = document.getElementById("date-question");
+  question.querySelector("p").textContent = `${name} has the date ${date}. Does its day come first, or its month?`;
+  question.hidden = false;
+  question.querySelector("button").focus();
+  return new Promise((resolve) => {
+    question.onclick = ({ target }) => {
+      if (!target.value) return;
+      question.hidden = true;
+      resolve(target.value);
+    };
+  });
+}
+
+async function read(id, options, report) {
+  let state = await upload({ id, start: 1, ...options });
+  while (state.activity) {
+    report(state.activity, state.done, state.total);
+    await pause(0.3);
+    state = await upload({ id });
+  }
+  return state;
+}
+
 async function importOne(name, files, options, report) {
   const { id } = await upload({ name });
   for (const file of files) {
@@ -53,16 +78,10 @@ async function importOne(name, files, options, report) {
       await upload({ ...about, offset }, file.slice(offset, offset + PIECE));
     }
   }
-  let state = await upload({ id, start: 1, ...options });
-  while (state.activity) {
-    report(state.activity, state.done, state.total);
-    await pause(0.3);
-    state = await upload({ id });
-  }
-  if (state.failure) return { imported: 0, skipped: 0, failed: 1, said: [state.failure] };
-  const { errors, notices, format } = state.result;
-  const problems = errors.map((each) => (format === "documents" ? "" : `Line ${each.line}: `) + each.message);
-  return { ...state.result, said: [...problems.slice(0, 10), ...notices] };
+  const outcome = await read(id, options, report);
+  if (!outcome.unclear_date) return outcome;
+  report("");
+  return read(id, { ...options, date_order: await askDateOrder(name, outcome.unclear_date) }, report);
 }
 
 document.getElementById("import")?.addEventListener("submit", (event) => {
@@ -81,7 +100,9 @@ document.getElementById("import")?.addEventListener("submit", (event) => {
     for (const each of file.files) results.push(await importOne(each.name, [each], options, report));
     if (inFolder.length) results.push(await importOne(inFolder[0].webkitRelativePath.split("/")[0], inFolder, options, report));
     const [imported, skipped, failed] = ["imported", "skipped", "failed"].map((name) => results.reduce((sum, each) => sum + each[name], 0));
-    const said = new Set(results.flatMap((each) => each.said));
+    const said = new Set(results.flatMap((each) => each.notices));
+    const offers = new Map(results.flatMap((each) => each.offers).map((each) => [each.label, offer(each)]));
+    event.target.querySelector(".offers").replaceChildren(...offers.values());
     report([`Imported ${imported}, skipped ${skipped}, failed ${failed}.`, ...said].join("\n"));
   }, event.target);
 });

@@ -1,6 +1,6 @@
 // Fast results while typing, and the best on Enter.
 
-import { attempt } from "./actions.js";
+import { attempt, fragment } from "./actions.js";
 
 const form = document.getElementById("search");
 let timer;
@@ -12,10 +12,7 @@ function show(effort) {
   const given = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
   history.replaceState(null, "", `/search?${given}`);
   attempt(async () => {
-    const response = await fetch(`/search?${given}&part=1${effort ? `&effort=${effort}` : ""}`);
-    if (response.redirected) return location.reload();
-    if (!response.headers.get("content-type").includes("html")) throw new Error((await response.json()).error.message);
-    const html = await response.text(); // Rendered, and escaped, by the server.
+    const html = await fragment(`/search?${given}&part=results${effort ? `&effort=${effort}` : ""}`);
     if (asked === latest) document.getElementById("results").innerHTML = html;
   });
 }

@@ -24,6 +24,7 @@ AND number NOT IN (SELECT subject FROM jobs WHERE kind = '{kind}')
 def upgrade() -> None:
     op.add_column("judgements", Column("older_at", Integer))
     op.add_column("judgements", Column("newer_at", Integer))
+    op.add_column("judgements", Column("note_for", Text))
     op.add_column("pages", Column("receipt", BigInteger))
     op.create_table(
         "followed_files",
