@@ -32,12 +32,14 @@ from openbrain.features.agents import (
     context_packs,
     decisions,
     distilling,
+    event_search,
     grading,
     recording,
     repo_facts,
     rules,
     sessions,
     tidying,
+    working_set,
 )
 from openbrain.features.catalogue import OPERATIONS
 from openbrain.features.knowledge import (
@@ -266,6 +268,9 @@ class Brain:
     session_event = _method(sessions.session_event)
     session_get = _method(sessions.session_get)
     session_wrap = _method(sessions.session_wrap)
+    session_search = _method(event_search.session_search)
+    session_jot = _method(working_set.session_jot)
+    session_scratch = _method(working_set.session_scratch)
     record = _method(recording.record)
     rules_approve = _method(rules.rules_approve)
     rules = _method(rules.rules)

@@ -24,6 +24,9 @@ WIKILINK = "wikilink"  # Never stored: the text has it.
 
 EPISODE = "episode"  # The kind of a raw memory that tells of a whole session.
 
+USUAL_SALIENCE = 3  # What one that has none counts as.
+SALIENCE_OF_TIER = {"hot": 4, "cold": 2}  # Warm is the usual.
+
 # The actions, in the history, of reading a vault's file.
 FIRST_READ, EDITED_OUTSIDE = "index", "outside edit"
 

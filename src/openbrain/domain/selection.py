@@ -25,6 +25,8 @@ class Selection:
     not_kinds: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     people: tuple[str, ...] = ()
+    saliences: tuple[int, ...] = ()
+    numbers: tuple[int, ...] | None = None  # Only these, which may be none at all.
     author: str | None = None
     source: str | None = None
     not_from: tuple[str, ...] = ()  # Sources.

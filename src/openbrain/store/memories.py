@@ -11,10 +11,12 @@ from sqlalchemy import (
     Connection,
     Select,
     Table,
+    Text,
     bindparam,
     func,
     insert,
     select,
+    type_coerce,
     update,
 )
 
@@ -102,6 +104,16 @@ def with_text(connection: Connection, namespace: str, text: str) -> list[Memory]
     """The active memories with exactly this text, newest first."""
     rows = connection.execute(_WITH_SAME_TEXT, {"hash": digest(text), "space": namespace})
     return [from_row(row) for row in rows]
+
+
+def metadata_with(
+    connection: Connection, namespaces: tuple[str, ...], key: str
+) -> list[tuple[int, dict[str, Any]]]:
+    """The number and the metadata of each memory whose metadata has this key, and of a few that
+    only mention it. No index serves this."""
+    mentions = type_coerce(memories.c.metadata, Text).contains(f'"{key}"', autoescape=True)
+    statement = select(memories.c.number, memories.c.metadata)
+    return list(connection.execute(statement.where(mentions, _in_namespaces(namespaces))).tuples())
 
 
 def selected(connection: Connection, selection: Selection, numbers: Iterable[int]) -> list[Memory]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Table, and_, or_, select
+from sqlalchemy import ColumnElement, Select, Table, and_, func, or_, select
 
 from openbrain.base.folding import fold
-from openbrain.domain.memory import EPISODE
+from openbrain.domain.memory import EPISODE, USUAL_SALIENCE
 from openbrain.domain.selection import Selection
 from openbrain.store.schema import chunks, history, labels, memories
 from openbrain.store.types import among
@@ -108,6 +108,10 @@ def _described(table: Table, selection: Selection, of_few: bool) -> Iterator[Col
         yield one_of(columns.kind, selection.kinds)
     if selection.not_kinds:
         yield columns.kind.not_in(selection.not_kinds)
+    if selection.saliences:
+        yield func.coalesce(columns.salience, USUAL_SALIENCE).in_(selection.saliences)
+    if selection.numbers is not None:
+        yield among(columns.number, selection.numbers)
     if selection.not_from:
         yield or_(columns.source.is_(None), columns.source.not_in(selection.not_from))
     for name in ("source", "session", "ref"):

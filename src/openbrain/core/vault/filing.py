@@ -21,7 +21,7 @@ from openbrain.core.vault.naming import linking_to
 from openbrain.core.vault.note_rows import NoteRows, Reading
 from openbrain.domain import encoded
 from openbrain.domain.details import FRONTMATTER, PROBLEM, PROPERTIES, properties_of
-from openbrain.domain.memory import PART_OF, Memory
+from openbrain.domain.memory import PART_OF, USUAL_SALIENCE, Memory
 from openbrain.domain.task import task_of
 from openbrain.markdown import canvas, checkboxes, notes, scan
 from openbrain.markdown.document import Document
@@ -33,7 +33,6 @@ from openbrain.markdown.unindexed import unindexed
 from openbrain.store import files
 
 _NEVER = datetime.fromtimestamp(0, UTC)
-_USUAL_SALIENCE = 3
 _NAME_LENGTH = 60
 _OF_A_TASK = frozenset({"text", "details", "links", "project", "status", "idempotency_key"})
 
@@ -103,9 +102,7 @@ class Filing:
             tags=tuple(dict.fromkeys((*blank.tags, *draft.tags))),
             people=draft.people or blank.people,
             author=draft.author or blank.author,
-            salience=None
-            if draft.salience == _USUAL_SALIENCE
-            else draft.salience or blank.salience,
+            salience=None if draft.salience == USUAL_SALIENCE else draft.salience or blank.salience,
             details=draft.details | header,
         )
         text = notes.edited(

@@ -13,6 +13,7 @@ from openbrain.core.writer import writing
 from openbrain.domain.details import action_items_of
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
+from openbrain.features.agents.working_set import erase_expired_items
 from openbrain.features.common.erasing import erase_with_episodes
 from openbrain.features.common.filters import everything
 from openbrain.features.knowledge.conflicts import audit
@@ -120,7 +121,9 @@ def _erase_what_has_expired(context: Context) -> str:
         with context.writing() as connection:
             before = context.now - timedelta(days=days)
             searches = usage.clear_searches(connection, context.namespace, before)
-    return f"erased {count(turns, 'turn')} and {count(searches, 'search')}"
+    done = f"erased {count(turns, 'turn')} and {count(searches, 'search')}"
+    items = erase_expired_items(context)
+    return f"{done}, and {count(items, 'item')} of working sets" if items else done
 
 
 def _has_lost_a_source(connection: Connection, page: pages.WikiPage) -> bool:

@@ -54,6 +54,7 @@ def contacts(
     query: Annotated[Name | None, "Part of a name, an address or a note."] = None,
     name: Annotated[Name | None, "Part of the name alone."] = None,
     namespace: OnlyIn = None,
+    closest_first: Annotated[bool, "By warmth, and then by the last contact."] = False,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Contacts:
@@ -66,10 +67,11 @@ def contacts(
     fitting = [
         e for e in people if wanted in fold(f"{e.title} {e.text} {list(properties_of(e).values())}")
     ]
-    shown, position = paged(
-        sorted(fitting, key=lambda e: fold(e.display_title))[offset:], offset, limit
-    )
-    return Contacts(contacts=[Contact(**_contact(each)) for each in shown], **position)
+    found = sorted((Contact(**_contact(each)) for each in fitting), key=lambda e: fold(e.name))
+    if closest_first:
+        found.sort(key=lambda each: (each.warmth or "", each.last_contact or ""), reverse=True)
+    shown, position = paged(found[offset:], offset, limit)
+    return Contacts(contacts=shown, **position)
 
 
 @operation(

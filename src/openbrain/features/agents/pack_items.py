@@ -17,9 +17,10 @@ from openbrain.domain.selection import Selection
 from openbrain.domain.task import UNFINISHED
 from openbrain.features.agents.candidates import live_candidates
 from openbrain.features.agents.episodes import latest_episodes
+from openbrain.features.agents.lanes import events_of, lane_of
 from openbrain.features.agents.pack_budget import Item, Section
 from openbrain.features.agents.repo_facts import is_due
-from openbrain.features.agents.sessions import ANYONE, events_of, lane_of
+from openbrain.features.agents.sessions import ANYONE
 from openbrain.features.common.by_role import in_role
 from openbrain.features.common.source_files import file_of, source_state
 from openbrain.features.planning.open_actions import current_actions

@@ -1,14 +1,13 @@
 """Sessions: a lane of events under an exact scope, wrapped up and handed on."""
 
-import json
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from openbrain.base.agents import agent_name
-from openbrain.base.errors import ConflictError, NotAllowedError, NotFoundError
+from openbrain.base.errors import NotFoundError
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
@@ -16,13 +15,20 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, paged
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.fields import Id, Name, Names, Object, Scope, Text, Title, When, as_list
-from openbrain.domain.memory import Memory, new_id
-from openbrain.domain.selection import Selection
-from openbrain.domain.turns import session_key
+from openbrain.domain.memory import SALIENCE_OF_TIER, USUAL_SALIENCE, Memory, digest, new_id
+from openbrain.features.agents.lanes import (
+    events_in,
+    events_of,
+    find_lane,
+    find_or_start_lane,
+    lane_of,
+    parts_of,
+    scope_to_read,
+    scope_to_write,
+)
 from openbrain.features.common.by_role import in_role
-from openbrain.features.common.filters import Limit, Offset, everything
+from openbrain.features.common.filters import Limit, Offset, Saliences
 from openbrain.features.memories.superseding import supersede_with
-from openbrain.language.facets import ROLE
 from openbrain.language.restating import subject_of
 from openbrain.store import memories
 from openbrain.store.database import Connection
@@ -44,6 +50,9 @@ EventType = Literal[
 ]
 SessionKey = Annotated[Id, "Your own name for the session."]
 GivenScope = Annotated[Scope | None, "Such as agent=a,channel=c; it must match exactly."]
+PartialScope = Annotated[
+    bool, "A part of the scope will do: the session remembers the rest, and a write adds to it."
+]
 AnyProject = Annotated[bool, "Find the session by its name alone, in whichever project."]
 NewIn = Annotated[Name | None, "For a new session, instead of the current project."]
 # A sentence may hold a comma, so one string is one item.
@@ -60,6 +69,9 @@ class Lane(Value):
     project: str | None
     started_at: datetime
     summary: str | None
+    scope: dict[str, str]
+    updated_at: datetime
+    metadata: dict[str, Any] | None  # Only where it is asked for whole.
 
 
 class Event(Value):
@@ -70,6 +82,7 @@ class Event(Value):
     at: datetime
     happened_at: datetime
     source: str | None
+    salience: int
     metadata: dict[str, Any] | None  # Only where it is asked for whole.
 
 
@@ -109,14 +122,22 @@ class Wrapped(Lane, Reply):
     help_group=HelpGroup.ASSISTANTS,
 )
 def session_list(
-    context: Context, *, scope: GivenScope = None, limit: Limit = 20, offset: Offset = 0
+    context: Context,
+    *,
+    scope: GivenScope = None,
+    partial_scope: Annotated[bool, "Also those whose scope has further parts."] = False,
+    limit: Limit = 20,
+    offset: Offset = 0,
 ) -> Lanes:
     """List the sessions of one scope, newest first."""
     with context.reading() as connection:
         lanes = in_role(connection, (context.namespace,), "session", standing="raw")
-    shown, position = paged(
-        [e for e in lanes if e.scope == (scope or None)][offset:], offset, limit
-    )
+    own = [
+        each
+        for each in lanes
+        if each.scope == ((scope_to_read(each, scope) if partial_scope else scope) or None)
+    ]
+    shown, position = paged(own[offset:], offset, limit)
     return Lanes(sessions=[Lane(**_lane(each)) for each in shown], **position)
 
 
@@ -132,15 +153,17 @@ def session_start(
     narrow: Annotated[
         bool, "Let the scope add to the session's own; it can change none of it."
     ] = False,
+    partial_scope: PartialScope = False,
     whole: Annotated[bool, "Uncut texts, and the events' metadata."] = False,
 ) -> Started:
     """Start a session, or resume it and get its latest events. Its scope is fixed from now on."""
     context = context.in_project(project)
     with writing(context, "start", embed=False) as writer:
-        known = _find_lane(context, writer.connection, str(session), any_project)
-        if known and scope and narrow:
-            _narrow(writer, known, scope)
-        lane = _find_or_start_lane(context, writer, str(session), scope, topic, any_project)
+        known = find_lane(context, writer.connection, str(session), any_project)
+        is_narrower = narrow and known and parts_of(known.scope).items() < parts_of(scope).items()
+        if partial_scope or is_narrower:
+            scope = scope_to_write(writer, known, scope)
+        lane = find_or_start_lane(context, writer, str(session), scope, topic, any_project)
         _notice_ignored_project(context, lane, project)
         writer.update(
             lane,
@@ -157,23 +180,29 @@ def session_get(
     *,
     scope: GivenScope = None,
     any_project: AnyProject = False,
+    partial_scope: PartialScope = False,
     types: Annotated[Names | None, "Only events of these types."] = None,
+    salience: Saliences = None,
     whole: Annotated[bool, "Uncut texts, and the events' metadata."] = False,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Session:
     """Read a session's last summary and its events."""
     with context.reading() as connection:
+        if partial_scope:
+            scope = scope_to_read(find_lane(context, connection, str(session), any_project), scope)
         if not (lane := lane_of(context, connection, str(session), scope, any_project)):
             raise _missing(str(session))
-        if types:  # The type is in the details, which no query reads.
-            every = events_of(connection, lane, 0, memories.count(connection, _events_in(lane)))
-            events = [each for each in every if _event(each)["type"] in types][offset:]
+        if types or salience:  # No query reads the details or the metadata.
+            every = events_of(connection, lane, 0, memories.count(connection, events_in(lane)))
+            events = [each for each in every if _is_wanted(each, types, salience)][offset:]
         else:
             events = events_of(connection, lane, offset, limit + 1)
     shown, position = paged(events, offset, limit)
     return Session(
-        **_lane(lane, whole), events=[Event(**_event(each, whole)) for each in shown], **position
+        **_lane(lane, whole),
+        events=[Event(**event_fields(each, whole)) for each in shown],
+        **position,
     )
 
 
@@ -186,31 +215,38 @@ def session_event(
     type: Annotated[EventType, "What sort of event."] = "fact",
     scope: GivenScope = None,
     any_project: AnyProject = False,
+    partial_scope: PartialScope = False,
     must_exist: Annotated[bool, "Refuse rather than start the session."] = False,
     happened_at: Annotated[When | None, "When, if not now."] = None,
     source: Annotated[Name | None, "Through what."] = None,
     metadata: Annotated[Object | None, "Any JSON object."] = None,
+    salience: Annotated[Annotated[int, Field(ge=1, le=5)] | None, "From 1 to 5, vital."] = None,
+    idempotency_key: Annotated[Name | None, "An event with this key is added once."] = None,
 ) -> Appended:
     """Add an event to a session, which is started if it is new."""
     with writing(context, "event") as writer:
-        is_new = not _find_lane(context, writer.connection, str(session), any_project)
-        if is_new and must_exist:
+        known = find_lane(context, writer.connection, str(session), any_project)
+        if must_exist and not known:
             raise _missing(str(session))
-        lane = _find_or_start_lane(context, writer, str(session), scope, None, any_project)
+        if partial_scope:
+            scope = scope_to_write(writer, known, scope)
+        lane = find_or_start_lane(context, writer, str(session), scope, None, any_project)
         given = replace(
             _draft(context, lane, text, "event", details={"type": type}),
             valid_from=context.start_of(happened_at) or context.now,
             source=source or context.caller.source,
             metadata=metadata or {},
+            salience=salience,
+            idempotency_key=digest(f"{lane.id} {idempotency_key}") if idempotency_key else None,
         )
         draft = writer.secrets.mask(given)
-        last = next(iter(events_of(writer.connection, lane, 0, 1)), None)
-        is_repeat = bool(
-            last and {"text", "details", "metadata"}.isdisjoint(last.differences(draft))
-        )
-        event = last if last and is_repeat else writer.create([draft])[0]
+        earlier = _earlier(writer.connection, lane, draft)
+        event = earlier or writer.create([draft])[0]
     return Appended(
-        **_event(event), duplicate=is_repeat, session_id=lane.id, started_session=is_new
+        **event_fields(event),
+        duplicate=bool(earlier),
+        session_id=lane.id,
+        started_session=not known,
     )
 
 
@@ -218,7 +254,7 @@ def session_event(
     Right.WRITE,
     may_spool=True,
     family=Family.CONTEXT,
-    unlisted=("project", "any_project", "keep_open"),
+    unlisted=("project", "any_project", "partial_scope", "keep_open", "metadata"),
     commands=("session wrap",),
 )
 def session_wrap(
@@ -233,7 +269,9 @@ def session_wrap(
     scope: Annotated[Scope | None, "The session's, if it has one."] = None,
     project: NewIn = None,
     any_project: AnyProject = False,
+    partial_scope: PartialScope = False,
     keep_open: Annotated[bool, "A checkpoint: the session stays active."] = False,
+    metadata: Annotated[Object | None, "For the hand-off, and added to the session's."] = None,
 ) -> Wrapped:
     """Wrap up, and hand the work to the project's next session. With a scope, only `to` lets it
     out."""
@@ -248,14 +286,19 @@ def session_wrap(
         or f"{context.actor} {context.project or 'global'} {context.today}"
     )
     with writing(context, "wrap") as writer:
-        before = _find_or_start_lane(context, writer, key, scope, None, any_project)
+        if partial_scope:
+            known = find_lane(context, writer.connection, key, any_project)
+            scope = scope_to_write(writer, known, scope)
+        before = find_or_start_lane(context, writer, key, scope, None, any_project)
         _notice_ignored_project(context, before, project)
         state = {"status": "active" if keep_open else "wrapped", "summarised": True}
-        lane = writer.update(before, replace(before, text=text, details=before.details | state))
-        event_count = memories.count(writer.connection, _events_in(lane))
+        after = replace(before, text=text, details=before.details | state)
+        lane = writer.update(before, replace(after, metadata=before.metadata | (metadata or {})))
+        event_count = memories.count(writer.connection, events_in(lane))
         handoff = None
         if to or not scope:
-            handoff = _hand_off(context, writer, lane, agent_name(to or ANYONE), bool(session))
+            summed_up = replace(lane, metadata=metadata or {})
+            handoff = _hand_off(context, writer, summed_up, agent_name(to or ANYONE), bool(session))
     return Wrapped(
         **_lane(lane),
         handoff=handoff.id if handoff else None,
@@ -265,59 +308,6 @@ def session_wrap(
     )
 
 
-def lane_of(
-    context: Context,
-    connection: Connection,
-    session: str,
-    scope: str | None,
-    any_project: bool = False,
-) -> Memory | None:
-    """The session's lane, once its scope is checked. Every read and write of one comes here."""
-    lane = _find_lane(context, connection, session, any_project)
-    if lane and lane.scope != (scope or None):
-        raise NotAllowedError(
-            f"The session {session!r} has another scope. Give exactly the one that it was started "
-            "with, or use another session."
-        )
-    if lane and lane.status == "deleted":
-        raise ConflictError(f"The session {session!r} was forgotten. Use another name.")
-    return lane
-
-
-def events_of(connection: Connection, lane: Memory, offset: int, limit: int) -> list[Memory]:
-    return memories.page(
-        connection, _events_in(lane), oldest_first=False, offset=offset, limit=limit
-    )
-
-
-def _events_in(lane: Memory) -> Selection:
-    return Selection(
-        namespaces=(lane.namespace,),
-        standings=("raw",),
-        kinds=("event",),
-        project=lane.project,
-        strict=True,
-        session=lane.session,
-        scope=lane.scope,
-    )
-
-
-def _find_lane(
-    context: Context, connection: Connection, session: str, any_project: bool
-) -> Memory | None:
-    """The lane of this name, in any scope. The project's own comes before another's newest."""
-    own = (context.namespace,)
-    found = memories.having(
-        connection, own, "idempotency_key", [session_key(context.project, session)]
-    )
-    if any_project and not found:
-        lanes = replace(
-            everything(own), standings=("raw",), session=session, labelled=((ROLE,), ("session",))
-        )
-        found = memories.page(connection, lanes, oldest_first=False, offset=0, limit=1)
-    return next(iter(found), None)
-
-
 def _notice_ignored_project(context: Context, lane: Memory, project: str | None) -> None:
     if project and project != lane.project:
         context.notice("The session stays in the project that it was started in.")
@@ -325,45 +315,6 @@ def _notice_ignored_project(context: Context, lane: Memory, project: str | None)
 
 def _missing(session: str) -> NotFoundError:
     return NotFoundError(f"There is no session {session!r}. Start it with session_start.")
-
-
-def _narrow(writer: Writer, lane: Memory, scope: str) -> None:
-    """Add to the scope of a lane and its events, if the caller has given all of the present one."""
-    if json.loads(lane.scope or "{}").items() < json.loads(scope).items():
-        own = replace(_events_in(lane), statuses=everything(()).statuses)
-        total = memories.count(writer.connection, own)
-        events = memories.page(writer.connection, own, oldest_first=True, offset=0, limit=total)
-        writer.update_all([(each, replace(each, scope=scope)) for each in (lane, *events)])
-
-
-def _find_or_start_lane(
-    context: Context,
-    writer: Writer,
-    session: str,
-    scope: str | None,
-    topic: str | None,
-    any_project: bool,
-) -> Memory:
-    if lane := lane_of(context, writer.connection, session, scope, any_project):
-        return lane
-    draft = Memory(
-        id=new_id(),
-        namespace=context.namespace,
-        text=topic or session,
-        title=topic,
-        kind="session",
-        standing="raw",
-        details={"status": "active"},
-        project=context.project,
-        source=context.caller.source,
-        session=session,
-        scope=scope or None,
-        idempotency_key=session_key(context.project, session),
-        created_at=context.now,
-        valid_from=context.now,
-        updated_at=context.now,
-    )
-    return writer.create([writer.secrets.mask(draft)])[0]
 
 
 def _hand_off(context: Context, writer: Writer, lane: Memory, to: str, is_named: bool) -> Memory:
@@ -420,11 +371,30 @@ def _lane(lane: Memory, whole: bool = False) -> dict[str, Any]:
         "project": lane.project,
         "started_at": lane.created_at,
         "summary": text if lane.details.get("summarised") else None,
+        "scope": parts_of(lane.scope),
+        "updated_at": lane.updated_at,
+        "metadata": lane.metadata if whole else None,
     }
 
 
-def _event(event: Memory, whole: bool = False) -> dict[str, Any]:
+def _earlier(connection: Connection, lane: Memory, draft: Memory) -> Memory | None:
+    """The event that this one repeats: that with its key, or else the last if it says the same."""
+    if key := draft.idempotency_key:
+        found = memories.having(connection, (lane.namespace,), "idempotency_key", [key])
+        return next(iter(found), None)
+    said = {"text", "details", "metadata", "salience"}
+    last = events_of(connection, lane, 0, 1)
+    return next((each for each in last if said.isdisjoint(each.differences(draft))), None)
+
+
+def _is_wanted(event: Memory, types: list[str] | None, saliences: list[int] | None) -> bool:
+    own = event_fields(event)
+    return (not types or own["type"] in types) and (not saliences or own["salience"] in saliences)
+
+
+def event_fields(event: Memory, whole: bool = False) -> dict[str, Any]:
     kind = str(event.details.get("type", "action"))
+    tier = str(event.metadata.get("importance"))  # Where an earlier release kept it.
     return {
         "id": event.id,
         "type": kind,
@@ -433,5 +403,6 @@ def _event(event: Memory, whole: bool = False) -> dict[str, Any]:
         "at": event.created_at,
         "happened_at": event.valid_from,
         "source": event.source,
+        "salience": event.salience or SALIENCE_OF_TIER.get(tier, USUAL_SALIENCE),
         "metadata": event.metadata if whole else None,
     }

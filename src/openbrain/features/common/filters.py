@@ -4,17 +4,21 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Literal, TypedDict, get_args
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from openbrain.base.errors import InvalidInputError
 from openbrain.core.context import Context
-from openbrain.domain.fields import Name, Names, Scope, Tags, When
+from openbrain.domain.fields import Name, Names, Scope, Tags, When, as_list
 from openbrain.domain.memory import EPISODE, Standing, Status
 from openbrain.domain.selection import Selection
 
 Limit = Annotated[int, Field(ge=1, le=1000), "How many to return."]
 OnlyIn = Annotated[Name | None, "Only from this one of the namespaces that you read."]
 Offset = Annotated[int, Field(ge=0, le=10**9), "How many to skip; a reply gives next_offset."]
+Saliences = Annotated[
+    Annotated[list[Annotated[int, Field(ge=1, le=5)]], BeforeValidator(as_list)] | None,
+    "Only with one of these saliences; none counts as 3.",
+]
 Within = Annotated[
     Literal["memory", "conversations", "all"], "Kept memories (the default), raw turns, or both."
 ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Unpack
 
 from pydantic import Field
@@ -19,13 +20,14 @@ from openbrain.domain.fields import Name, Query, When
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.domain.time import MONTHS, WEEKDAYS
-from openbrain.features.common.filters import Filters, Limit, OnlyIn, Within, selected
+from openbrain.features.common.filters import Filters, Limit, OnlyIn, Saliences, Within, selected
 from openbrain.features.common.places import Place, place_of, words_of
+from openbrain.features.common.source_refs import SourceScope, within_sources
 from openbrain.features.common.views import Quote, quote
 from openbrain.features.knowledge import prose
 from openbrain.features.knowledge.conflicts import Conflict
 from openbrain.features.knowledge.quoting import Excerpt, answering
-from openbrain.features.retrieval.finder import Finder
+from openbrain.features.retrieval.finder import Finder, Mode
 from openbrain.features.retrieval.search import looked_up, record_shown
 from openbrain.search.analyse import content_terms
 from openbrain.search.confidence import fits_what_is_browsed
@@ -56,6 +58,8 @@ _SUMMARY = (
 class Source(Place, Quote):
     """Of a document, `text` is the start of the passage that was used."""
 
+    confidence: float | None = None  # As in a search; None if it only came with another source.
+
 
 class Answer(Reply):
     answered: bool
@@ -77,7 +81,7 @@ class Answer(Reply):
 @operation(
     Right.READ,
     family=Family.ANSWERS,
-    unlisted=("limit", "max_age_days", "namespace"),
+    unlisted=("limit", "max_age_days", "namespace", "mode", "salience", "source_scope"),
     help_group=HelpGroup.EVERYDAY,
     help_line="Answer a question, with its sources",
 )
@@ -94,6 +98,9 @@ def ask(
         Annotated[int, Field(ge=1)] | None, "Name any older source as stale."
     ] = None,
     namespace: OnlyIn = None,
+    mode: Annotated[Mode, "Find the sources by words, by meaning, or both."] = "hybrid",
+    salience: Saliences = None,
+    source_scope: SourceScope = None,
 ) -> Answer:
     """Answer a question from memory, with citations, or say that it does not know."""
     filters: Filters = {
@@ -103,8 +110,10 @@ def ask(
         "within": within,
     }
     context = context.reading_only(namespace)
-    finder = Finder(context, question, effort="answer")
-    hits, shown_conflicts = _hits(context, finder, question, selected(context, filters), limit)
+    selection = replace(selected(context, filters), saliences=tuple(salience or ()))
+    selection = within_sources(context, selection, source_scope)
+    finder = Finder(context, question, mode, effort="answer")
+    hits, shown_conflicts = _hits(context, finder, question, selection, limit)
     if not hits:
         return _reply([], [], [], ["Nothing stored bears on this."], "local", answered=False)
     known, conflicts = _with_conflicts(context, [each.memory for each in hits])
@@ -258,10 +267,11 @@ def _nearest(hits: list[Found], question: str) -> list[prose.Paragraph]:
 
 
 def _source(memory: Memory, hit: Found | None) -> Source:
+    confidence = round(hit.confidence, 3) if hit else None
     if not (hit and is_document(memory)):
-        return Source(**dict(quote(memory, _LONGEST_SOURCE)))
+        return Source(**dict(quote(memory, _LONGEST_SOURCE)), confidence=confidence)
     quoted = quote(memory, _LONGEST_SOURCE, text=words_of(memory, hit.passage))
-    return Source(**dict(quoted), **dict(place_of(memory, hit.passage, [])))
+    return Source(**dict(quoted), **dict(place_of(memory, hit.passage, [])), confidence=confidence)
 
 
 def _as_list(paragraphs: list[prose.Paragraph]) -> list[prose.Paragraph]:

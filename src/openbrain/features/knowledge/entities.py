@@ -21,7 +21,7 @@ from openbrain.domain.fields import Name
 from openbrain.domain.memory import Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.common.entity_graph import EntityGraph, Node
-from openbrain.features.common.filters import Limit, Offset, selected
+from openbrain.features.common.filters import Limit, Offset, OnlyIn, selected
 from openbrain.features.memories.inferring import corrected
 from openbrain.language.names import key_of
 from openbrain.store import jobs, memories
@@ -53,7 +53,9 @@ class Merged(EntityView, Reply):
     change: str
 
 
-@operation(Right.READ, family=Family.ENTITIES, help_group=HelpGroup.KNOWLEDGE)
+@operation(
+    Right.READ, family=Family.ENTITIES, unlisted=("namespace",), help_group=HelpGroup.KNOWLEDGE
+)
 def entities(
     context: Context,
     *,
@@ -63,8 +65,10 @@ def entities(
     limit: Limit = 20,
     offset: Offset = 0,
     all_projects: Annotated[bool, "See every project."] = False,
+    namespace: OnlyIn = None,
 ) -> EntityList:
     """List the people, projects and things that memories name, commonest first."""
+    context = context.reading_only(namespace)
     selection = selected(context, {"all_projects": all_projects})
     views: list[EntityView] = []
     with context.reading() as connection:

@@ -22,6 +22,7 @@ from openbrain.domain.memory import EPISODE, Memory, Status
 from openbrain.features.common.filters import Filters, Limit, Offset, selected
 from openbrain.features.common.lookup import MemoryId, find
 from openbrain.features.common.source_files import source_state
+from openbrain.features.common.source_refs import SOURCE_REFS, SourceScope, refs_within
 from openbrain.features.common.views import Mention, Summary, mention, summary
 from openbrain.features.memories.links import neighbours
 from openbrain.store import history, memories, usage
@@ -160,11 +161,20 @@ def _conversation(connection: Connection, memory: Memory) -> list[Memory]:
 def fetch_many(
     context: Context,
     ids: Annotated[list[Id], Field(max_length=1000), BeforeValidator(as_list), "Their ids."],
+    *,
+    source_scope: SourceScope = None,
 ) -> Several:
-    """Read several memories in full. That does not count as using them."""
+    """Read several memories in full. That does not count as using them. With a source_scope, each
+    shows only the source_refs inside it."""
     with context.reading() as connection:
         found = [find(context, connection, id) for id in ids]
         uses = usage.uses_of(connection, [each.number for each in found])
+    if source_scope:
+        found = [
+            replace(each, metadata=each.metadata | {SOURCE_REFS: refs})
+            for each in found
+            if (refs := refs_within(each.metadata, source_scope))
+        ]
     return Several(memories=[Whole(**_whole(each, uses.get(each.number))) for each in found])
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.base.folding import fold
@@ -128,7 +128,7 @@ class TaskShown(TaskView, Reply):
 @operation(
     Right.READ,
     family=Family.TASKS,
-    unlisted=("statuses", "priority", "newest_first"),
+    unlisted=("statuses", "priority", "newest_first", "by_priority", "untouched_days"),
     commands=("tasks", "task", "task list"),
     help_group=HelpGroup.NOTES,
     help_line="List tasks; brain task add and brain task done change them",
@@ -146,6 +146,12 @@ def task_list(
     ] = None,
     priority: Annotated[GivenPriority | None, "Only with this priority."] = None,
     newest_first: Annotated[bool, "Instead of the most urgent first."] = False,
+    by_priority: Annotated[
+        bool, "Instead: by priority, none last, then longest untouched."
+    ] = False,
+    untouched_days: Annotated[
+        Annotated[int, Field(ge=1, le=36_500)] | None, "Only those unchanged for so long."
+    ] = None,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Tasks:
@@ -155,6 +161,11 @@ def task_list(
         found = tasks_with(connection, context.readable, statuses or meant)
     if newest_first:
         found.sort(key=lambda each: (each.memory.created_at, each.memory.number), reverse=True)
+    if by_priority:
+        order = [*NUMBERED.values(), "normal"]
+        found.sort(key=lambda each: (order.index(each.task.priority), each.memory.updated_at))
+    if untouched_days:
+        found = [e for e in found if (context.now - e.memory.updated_at).days >= untouched_days]
     if priority:
         found = [each for each in found if each.task.priority == priority]
     if project:
@@ -250,7 +261,7 @@ def task_create(
     destructive=True,
     may_spool=True,
     family=Family.TASKS,
-    unlisted=("metadata",),
+    unlisted=("metadata", "merge_metadata"),
     commands=("task update",),
 )
 def task_update(
@@ -267,13 +278,20 @@ def task_update(
     recurrence: Recurrence = None,
     links: Related = None,
     metadata: Annotated[Object | None, "Replaces the metadata."] = None,
+    merge_metadata: Annotated[Object | None, "Sets these keys of it; null removes one."] = None,
     if_version: Annotated[int | None, "Refuse if it has changed."] = None,
 ) -> TaskChanged:
     """Change a task; an empty value clears a field. Finishing a recurring one adds the next."""
+    if metadata is not None and merge_metadata is not None:
+        raise InvalidInputError("The metadata is either replaced or merged. Give one of the two.")
     with writing(context, "update task") as writer:
         connection = writer.connection
         old = _find_task_or_action(context, connection, task)
         check_version(connection, old.memory, if_version)
+        if merge_metadata is not None:
+            removed = {key for key, value in merge_metadata.items() if value is None}
+            merged = old.memory.metadata | merge_metadata
+            metadata = {key: value for key, value in merged.items() if key not in removed}
         given = _given(context, connection, due, scheduled, priority, assignee, recurrence, links)
         if not (given or status or text or comment or metadata is not None):
             raise InvalidInputError("Nothing to update. Give a field, such as status or due.")

@@ -5,6 +5,7 @@ from typing import Any
 
 from openbrain.base.masking import Masker
 from openbrain.domain.details import ABOUT_FILE, ENTITIES, PROPERTIES
+from openbrain.domain.memory import SALIENCE_OF_TIER
 from openbrain.domain.turns import ANY_THREAD, turn_key
 from openbrain.formats.systems.cells import Cells
 from openbrain.formats.systems.mapping import (
@@ -20,7 +21,6 @@ from openbrain.formats.systems.mapping import (
     uses,
 )
 
-_SALIENCE = {"hot": 4, "cold": 2}
 _RELATIONS = {"relates_to": "related", "contradicts": "conflicts"}
 _SUMMARY_LISTS = {"Decided": "key_decisions", "Next": "next_steps", "Blocked by": "blockers"}
 
@@ -31,7 +31,7 @@ def _entry(cells: Cells, **own: Any) -> Draft:
         "author": cells.word("created_by"),
         "source": cells.word("source"),
         "status": "archived" if cells.moment("archived_at") else None,
-        "salience": _SALIENCE.get(cells.word("tier") or cells.word("importance") or ""),
+        "salience": SALIENCE_OF_TIER.get(cells.word("tier") or cells.word("importance") or ""),
         "uses": uses(cells, "access_count", "last_accessed_at"),
     }
     archived = present(archived_at=cells.word("archived_at"))
