@@ -60,6 +60,22 @@ class Verdict(Part):
     newer_at: _Count | None = None
 
 
+class Dispute(Part):
+    """Another system's verdict. It names its two memories by id alone, and says how it ended."""
+
+    KEY: ClassVar = "dispute"
+
+    id: Name
+    older: Name
+    newer: Name
+    confidence: Annotated[float, Field(ge=0, le=1)]
+    severity: _Count
+    reason: Body
+    judged_at: Moment
+    settled: Literal["both_true", "ignored"] | None = None
+    note: Body | None = None
+
+
 class Mark(Part):
     KEY: ClassVar = "distilled"
 
@@ -67,5 +83,5 @@ class Mark(Part):
     turns: _Count  # How many it has read.
 
 
-Companion = Kind | Page | Verdict | Mark
-COMPANIONS: tuple[type[Companion], ...] = (Kind, Page, Verdict, Mark)
+Companion = Kind | Page | Verdict | Dispute | Mark
+COMPANIONS: tuple[type[Companion], ...] = (Kind, Page, Verdict, Dispute, Mark)

@@ -11,7 +11,7 @@ from openbrain.base.errors import BrainError, NotAllowedError
 from openbrain.client import wire
 from openbrain.core.principal import Right
 from openbrain.doors.compat.routes import run_tool
-from openbrain.doors.compat.thoughts import duplicate_candidate, thought
+from openbrain.doors.compat.thoughts.tools import duplicate_candidate, thought
 from openbrain.doors.compat.toolset import Row, Tool, ToolBrain, renamed
 from openbrain.doors.http.dispatcher import Dispatcher
 from openbrain.doors.http.replies import for_outsiders

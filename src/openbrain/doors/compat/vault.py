@@ -49,7 +49,7 @@ def _as_text(note: Whole) -> str:
     properties = json.dumps(note.details.get("properties", {}), ensure_ascii=False)
     header = {"path": note.path, "title": note.title, "type": note.kind}
     header |= {"frontmatter": properties, "tags": ", ".join(note.tags)}
-    return "".join(f"{name}: {value}\n" for name, value in header.items()) + f"\n{note.text}"
+    return "".join(f"{name}: {value}\n" for name, value in header.items()) + f"---\n\n{note.text}"
 
 
 @tool(Right.READ)

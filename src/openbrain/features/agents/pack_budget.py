@@ -148,24 +148,36 @@ def packed(sections: list[Section], budget: int, project: str | None, footnote: 
 
 
 def as_parts(sections: dict[str, list[Item]], most_characters: int | None) -> list[Part]:
-    """Fit the sections into a size, dropping last items. They take turns, so none starves."""
-    kept: dict[str, list[Entry]] = {name: [] for name in sections}
-    room = float("inf") if most_characters is None else most_characters
-    for position in range(max(map(len, sections.values()), default=0)):
-        for name, items in sections.items():
-            if len(kept[name]) == position < len(items):
-                item, memory = items[position], items[position].memory
-                size = len(json.dumps(item.text + item.remark, ensure_ascii=False)) + _FRAME
-                if size <= room:
-                    room -= size
-                    copied = {
-                        e: getattr(memory, e) for e in ("id", "kind", "namespace", "created_at")
-                    }
-                    kept[name].append(Entry(**copied, text=item.text, remark=item.remark or None))
+    """Fit the sections into a size, dropping last items."""
+    sizes = {
+        name: [len(json.dumps(e.text + e.remark, ensure_ascii=False)) + _FRAME for e in items]
+        for name, items in sections.items()
+    }
     return [
-        Part(name=name, entries=own, left_out=len(sections[name]) - len(own))
-        for name, own in kept.items()
+        Part(
+            name=name,
+            entries=[_entry(each) for each in sections[name][:total]],
+            left_out=len(sections[name]) - total,
+        )
+        for name, total in taking_turns(sizes, most_characters).items()
     ]
+
+
+def taking_turns(sizes: dict[str, list[int]], most: int | None) -> dict[str, int]:
+    """How many of each section's first items fit. They take turns, so that none starves."""
+    kept = dict.fromkeys(sizes, 0)
+    room = float("inf") if most is None else most
+    for position in range(max(map(len, sizes.values()), default=0)):
+        for name, own in sizes.items():
+            if kept[name] == position < len(own) and own[position] <= room:
+                room -= own[position]
+                kept[name] += 1
+    return kept
+
+
+def _entry(item: Item) -> Entry:
+    copied = {e: getattr(item.memory, e) for e in ("id", "kind", "namespace", "created_at")}
+    return Entry(**copied, text=item.text, remark=item.remark or None)
 
 
 def _fitted(section: Section, item: Item, room: int, longest: int | None = None) -> str | None:

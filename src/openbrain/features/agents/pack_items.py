@@ -45,6 +45,7 @@ _MOST_HANDOFFS, _SIDE_BY_SIDE = 5, timedelta(days=14)
 _SOON = timedelta(days=7)
 _LOG_LINES = 3
 _MOST_ACTIONS = 8
+DUE = "due to be verified again"
 MOST_ITEMS = 40
 _SHOWN_ELSEWHERE = ("rule", "handoff", "task", "project")
 _ONLY_WHEN_RELEVANT = (DOCUMENT,)  # A folder of them would crowd out every note.
@@ -286,7 +287,7 @@ def fact_items(context: Context, standing: list[Memory], hits: list[Found]) -> l
             each.text,
             file_of(each)["path"]
             + warnings.get(source_state(context, each) or "", "")
-            + (", due to be verified again" if is_due(context, each) else ""),
+            + (f", {DUE}" if is_due(context, each) else ""),
         )
         for each in sorted(own, key=lambda each: rank.get(each.id, len(rank)))[:MOST_ITEMS]
     ]

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from urllib.parse import unquote
 
 from openbrain.base.errors import InvalidInputError
+from openbrain.base.folding import fold
 from openbrain.core.context import Context
 from openbrain.core.declaration import Family, HelpGroup
 from openbrain.core.operation import operation
@@ -14,7 +15,7 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Page, paged
 from openbrain.core.writer import writing
 from openbrain.domain.details import ABOUT_FILE
-from openbrain.domain.fields import Name, Object, Text, Title, When
+from openbrain.domain.fields import Name, Object, Query, Text, Title, When
 from openbrain.domain.memory import Memory, new_id
 from openbrain.features.common.by_role import in_role
 from openbrain.features.common.filters import Limit, Offset, OnlyIn
@@ -49,6 +50,7 @@ def facts(
     all_projects: Annotated[bool, "Of every repository."] = False,
     file: Annotated[Title | None, "Only about this file."] = None,
     having: Annotated[Object | None, "Only with these values in the metadata."] = None,
+    named: Annotated[Query | None, "Part of its project's name, its file or its subject."] = None,
     namespace: OnlyIn = None,
     limit: Limit = 50,
     offset: Offset = 0,
@@ -59,6 +61,8 @@ def facts(
         found = in_role(connection, context.readable, ABOUT_FILE)
     project = project or (None if all_projects else context.project)
     own = [each for each in found if _is_about(each, project, file, having or {})]
+    if named:
+        own = [each for each in own if fold(named) in fold(_name(each))]
     shown, position = paged(own[offset:], offset, limit)
     listed = [
         Fact(
@@ -153,6 +157,11 @@ def is_due(context: Context, fact: Memory) -> bool:
             context.now - context.period(str(fact.metadata.get("verified_at"))).start > _FRESH_FOR
         )
     return True
+
+
+def _name(fact: Memory) -> str:
+    subject = fact.metadata.get("subject") or fact.metadata.get("symbol") or ""
+    return f"{fact.project or ''}:{file_of(fact)['path']}:{subject}"
 
 
 def _is_about(fact: Memory, project: str | None, file: str | None, having: dict[str, Any]) -> bool:

@@ -57,6 +57,10 @@ class WorkingSet(Reply):
             self.notices.append(f"The {left_out} oldest items were left out for length.")
 
 
+class Jotted(WorkingSet):
+    added: WorkingItem
+
+
 @operation(Right.READ, family=Family.SESSIONS, commands=("session scratch",))
 def session_scratch(
     context: Context,
@@ -81,7 +85,7 @@ def session_jot(
     scope: GivenScope = None,
     partial_scope: PartialScope = False,
     metadata: Annotated[Object | None, "Any small JSON object."] = None,
-) -> WorkingSet:
+) -> Jotted:
     """Add to a session's working set, and read it. No search finds an item, and it lasts half an
     hour; session_event keeps one."""
     if len(json.dumps(metadata, ensure_ascii=False)) > LARGEST_METADATA:
@@ -108,8 +112,8 @@ def session_jot(
             valid_until=context.now + LASTS,
             updated_at=context.now,
         )
-        writer.add_rows([writer.secrets.mask(draft)])
-        return _working_set(context, writer.connection, own)
+        (added,) = writer.add_rows([writer.secrets.mask(draft)])
+        return Jotted(**dict(_working_set(context, writer.connection, own)), added=_item(added))
 
 
 def erase_expired_items(context: Context) -> int:
@@ -151,17 +155,18 @@ def _working_set(context: Context, connection: Connection, own: Selection) -> Wo
     in_time = memories.count(connection, fresh)
     return WorkingSet(
         scope={name: value for name, value in parts_of(own.scope).items() if name != _KIND},
-        items=[
-            WorkingItem(
-                id=each.id,
-                type=str(each.details.get("type")),
-                text=each.text,
-                metadata=each.metadata,
-                created_at=each.created_at,
-                expires_at=each.created_at + LASTS,
-            )
-            for each in newest
-        ],
+        items=list(map(_item, newest)),
         expired=memories.count(connection, own) - in_time,
         crowded_out=in_time - len(newest),
+    )
+
+
+def _item(memory: Memory) -> WorkingItem:
+    return WorkingItem(
+        id=memory.id,
+        type=str(memory.details.get("type")),
+        text=memory.text,
+        metadata=memory.metadata,
+        created_at=memory.created_at,
+        expires_at=memory.created_at + LASTS,
     )

@@ -4,13 +4,14 @@ In the store they name memories by number, and in an export by id.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from openbrain.core.context import Context
 from openbrain.core.secrets import Secrets
-from openbrain.domain.memory import digest
+from openbrain.core.writer import Writer, writing
+from openbrain.domain.memory import Link, digest
 from openbrain.formats.export import companion_line
-from openbrain.formats.export_companions import Companion, Kind, Mark, Page, Verdict
+from openbrain.formats.export_companions import Companion, Dispute, Kind, Mark, Page, Verdict
 from openbrain.store import distilled, judgements, kinds, memories, pages
 from openbrain.store.database import Connection
 
@@ -41,7 +42,9 @@ def companion_lines(connection: Connection, namespace: str) -> Iterator[bytes]:
         yield companion_line(Mark, {"through": id, "turns": turns})
 
 
-def store_companions(context: Context, secrets: Secrets, given: Sequence[Companion]) -> None:
+def store_companions(
+    context: Context, secrets: Secrets, given: Sequence[Companion], batch: str
+) -> None:
     """Store those that the namespace lacks, and whose memories it has."""
     namespace = context.namespace
     for start in range(0, len(given), _BATCH):
@@ -53,8 +56,15 @@ def store_companions(context: Context, secrets: Secrets, given: Sequence[Compani
                     _store_verdict(connection, namespace, secrets, each)
                 elif isinstance(each, Mark):
                     _store_mark(connection, namespace, each)
-                elif each.name not in kinds.defined(connection, namespace):
+                elif isinstance(each, Kind) and each.name not in kinds.defined(
+                    connection, namespace
+                ):
                     kinds.define(connection, namespace, kinds.KindStyle(**dict(each)))
+    disputes = [each for each in given if isinstance(each, Dispute)]
+    for start in range(0, len(disputes), _BATCH):
+        with writing(context, "import", batch=batch, embed=False) as writer:
+            for dispute in disputes[start : start + _BATCH]:
+                _store_dispute(writer, namespace, secrets, dispute)
 
 
 def _store_page(connection: Connection, namespace: str, secrets: Secrets, page: Page) -> None:
@@ -86,6 +96,30 @@ def _store_verdict(
         fields.update(namespace=namespace, older=older, newer=newer)
         fields.update({e: secrets.mask_text(fields[e]) for e in ("reason", "note") if fields[e]})
         judgements.add(connection, [judgements.Judgement(**fields)])
+
+
+def _store_dispute(writer: Writer, namespace: str, secrets: Secrets, dispute: Dispute) -> None:
+    """Store it in place of our own guess about the pair, and settle it as it was settled there."""
+    connection = writer.connection
+    found = memories.having(connection, (namespace,), "id", [dispute.older, dispute.newer])
+    sides = {each.id: each for each in found}
+    older, newer = sides.get(dispute.older), sides.get(dispute.newer)
+    if not (older and newer):
+        return
+    if any(each.id == dispute.id for each in judgements.of_newer(connection, newer.number)):
+        return
+    judgements.remove(connection, newer.number, [older.number])
+    verdict = Verdict(
+        **dispute.model_dump(exclude={"older", "newer", "settled"}),
+        older=(older.id, digest(older.text)),
+        newer=(newer.id, digest(newer.text)),
+        is_conflict=True,
+        level="llm",
+    )
+    _store_verdict(connection, namespace, secrets, verdict)
+    if dispute.settled and older.status == newer.status == "active":
+        link = Link(judgements.SETTLING_LINKS[dispute.settled], older.id)
+        writer.update(newer, replace(newer, links=tuple(dict.fromkeys((*newer.links, link)))))
 
 
 def _store_mark(connection: Connection, namespace: str, mark: Mark) -> None:

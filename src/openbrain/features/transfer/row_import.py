@@ -112,7 +112,7 @@ class RowImport:
             self._save(batch)
         self._save_documents(are_last=True)
         if not self._dry_run:
-            store_companions(self._context, self.secrets, self._companions)
+            store_companions(self._context, self.secrets, self._companions, self.batch)
         self._report()
         return Imported(
             imported=self.imported,

@@ -53,9 +53,20 @@ class Cells:
             )
         return number
 
+    def fraction(self, column: str) -> float:
+        word = self.required(column)
+        try:
+            return float(word)
+        except ValueError:
+            raise InvalidInputError(
+                f"{column} must be a number, not {shorten(word, 40)!r}. Correct the row."
+            ) from None
+
+    def required_moment(self, column: str) -> datetime:
+        return parse_recorded(self.required(column).strip(), self._date_order).start.astimezone(UTC)
+
     def moment(self, column: str) -> datetime | None:
-        word = self.word(column)
-        return parse_recorded(word, self._date_order).start.astimezone(UTC) if word else None
+        return self.required_moment(column) if self.word(column) else None
 
     def items(self, column: str) -> list[str]:
         value = self._take(column)

@@ -1,5 +1,6 @@
-"""dagonet/open-brain: one person's thoughts and tasks."""
+"""dagonet/open-brain: one person's thoughts, tasks, wiki and contradictions."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -10,16 +11,23 @@ from openbrain.domain.memory import SUPERSEDES
 from openbrain.domain.task import NUMBERED
 from openbrain.formats.systems.cells import Cells
 from openbrain.formats.systems.mapping import (
+    Contradiction,
     Draft,
     Edge,
     Mention,
+    PageSource,
     System,
     Table,
+    WikiPage,
     entity,
     paragraphs,
     present,
     uses,
 )
+
+_CITATION = re.compile(r"\[\[#([0-9a-f-]{36})\]\]")
+_SETTLED = {"false_positive": "both_true", "ignored": "ignored", "resolved": "ignored"}
+_NO_WINNER = "Resolved in dagonet/open-brain, which records no winner."
 
 
 def _thought(cells: Cells) -> Draft:
@@ -41,7 +49,15 @@ def _thought(cells: Cells) -> Draft:
         "details": {ACTION_ITEMS: actions} if actions else {},
         "uses": uses(cells, "retrieval_count", "last_retrieved_at"),
     }
-    return Draft(fields, (Edge(cells.required("id"), SUPERSEDES, older),) if older else ())
+    edges = (Edge(cells.required("id"), SUPERSEDES, older),) if older else ()
+    return Draft(fields, edges, rejects=_rejection(cells))
+
+
+def _rejection(cells: Cells) -> tuple[str, str] | None:
+    about, text = cells.mapping("metadata"), cells.required("raw_text")
+    if about.get("kind") != "wiki-feedback":
+        return None
+    return str(about.get("page_id")), text.partition(" rejected: ")[2] or text
 
 
 def _task(cells: Cells) -> Draft:
@@ -85,6 +101,41 @@ def _description(cells: Cells) -> Mention:
     )
 
 
+def _page(cells: Cells) -> WikiPage:
+    """There, a paragraph is followed by a line of its sources."""
+    cited: list[tuple[str, list[str]]] = []
+    waiting: list[str] = []
+    for block in filter(None, map(str.strip, cells.required("content_md").split("\n\n"))):
+        if block.startswith("*Sources:") and waiting:
+            cited.append((paragraphs(*waiting), _CITATION.findall(block)))
+            waiting = []
+        else:
+            waiting.append(block)
+    if waiting:
+        cited.append((paragraphs(*waiting), []))
+    compiled_at = cells.required_moment("compiled_at")
+    return WikiPage(cells.required("id"), cells.required("slug"), cited, compiled_at)
+
+
+def _page_source(cells: Cells) -> PageSource:
+    return PageSource(cells.required("page_id"), cells.required("thought_id"))
+
+
+def _contradiction(cells: Cells) -> Contradiction:
+    """A resolved one ends neither thought, as both went on being found there."""
+    status = cells.word("status") or "open"
+    fields = {
+        "id": cells.required("id"),
+        "reason": cells.text("reason") or "",
+        "severity": cells.number("severity"),
+        "confidence": cells.fraction("confidence"),
+        "judged_at": cells.required_moment("detected_at"),
+        "settled": _SETTLED.get(status),
+        "note": _NO_WINNER if status == "resolved" else None,
+    }
+    return Contradiction((cells.required("thought_a_id"), cells.required("thought_b_id")), fields)
+
+
 DAGONET = System(
     "dagonet/open-brain",
     (
@@ -95,6 +146,19 @@ DAGONET = System(
             "thought_id entity_name description",
             _description,
             only="thought_id entity_name entity_type description",
+        ),
+        Table(
+            "wiki_pages",
+            "id slug content_md compiled_at",
+            _page,
+            only="id slug content_md compiled_at",
+        ),
+        Table("wiki_sources", "page_id thought_id", _page_source, only="page_id thought_id"),
+        Table(
+            "contradictions",
+            "id thought_a_id thought_b_id confidence detected_at",
+            _contradiction,
+            only="id thought_a_id thought_b_id reason severity confidence status detected_at",
         ),
     ),
     derived="embedding embedding_model embedding_dimensions idempotency_key processing_status",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple, get_args
 
 from openbrain.base.wording import shorten
@@ -23,11 +24,31 @@ class Draft(NamedTuple):
     fields: dict[str, Any]  # Named as in our export.
     edges: tuple[Edge, ...] = ()
     past: tuple[dict[str, Any], ...] = ()  # Earlier versions: the fields that differed.
+    rejects: tuple[str, str] | None = None  # A wiki page's id, and what is wrong with it.
 
 
 class Mention(NamedTuple):
     memory: str
     entity: dict[str, str]
+
+
+class WikiPage(NamedTuple):
+    """One version of a page."""
+
+    id: str
+    slug: str
+    paragraphs: list[tuple[str, list[str]]]  # Each with the ids that it cites.
+    compiled_at: datetime
+
+
+class PageSource(NamedTuple):
+    page: str
+    memory: str
+
+
+class Contradiction(NamedTuple):
+    sides: tuple[str, str]
+    fields: dict[str, Any]  # Named as in our export's `dispute`.
 
 
 class User(NamedTuple):
@@ -39,7 +60,7 @@ class Omitted(NamedTuple):
     what: str  # A plural, for the reply.
 
 
-Item = Draft | Edge | Mention | User | KindStyle | Omitted
+Item = Draft | Edge | Mention | WikiPage | PageSource | Contradiction | User | KindStyle | Omitted
 
 
 @dataclass(frozen=True)

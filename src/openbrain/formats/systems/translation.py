@@ -18,19 +18,24 @@ from openbrain.domain.memory import SUPERSEDES
 from openbrain.domain.time import DateOrder
 from openbrain.domain.turns import session_key
 from openbrain.formats import export
+from openbrain.formats.export_companions import Dispute, Page
 from openbrain.formats.record import BadRecord, Record
 from openbrain.formats.systems.cells import Cells
 from openbrain.formats.systems.mapping import (
+    Contradiction,
     Draft,
     Edge,
     Item,
     Mention,
     Omitted,
+    PageSource,
     Table,
     User,
+    WikiPage,
     present,
 )
 from openbrain.formats.systems.recognition import Found, Recognised
+from openbrain.formats.systems.wiki import Wiki
 from openbrain.store.kinds import KindStyle
 
 _NOBODY = "none"
@@ -68,6 +73,7 @@ class Translation:
         self._entities: dict[str, list[dict[str, str]]] = defaultdict(list)
         self._links: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self._ended: dict[str, datetime] = {}
+        self._wiki = Wiki()
         self._omitted: Counter[str] = Counter()
         self._done = self.size = 0
         self._chosen = self._survey()
@@ -112,6 +118,10 @@ class Translation:
                 if isinstance(item, Draft):
                     self._remember(self._line(table, cells, item), owner or _NOBODY)
                     edges += [(owner, edge) for edge in item.edges]
+                    if item.rejects:
+                        self._wiki.reject(*item.rejects)
+                elif isinstance(item, PageSource):
+                    self._wiki.add_source(item)
                 elif isinstance(item, Edge):
                     edges.append((owner, item))
                 elif isinstance(item, Mention):
@@ -212,13 +222,32 @@ class Translation:
                 continue
             cells = Cells(record.value, self._options.date_order)
             try:
-                if line := self._translated(table, cells):
+                if line := self._translated(table, cells, record.line):
                     yield Record(record.line, line)
             except InvalidInputError as error:
                 id = shorten(cells.word("id") or "", 40)
                 yield BadRecord(record.line, f"{found.name}{id and ', id '}{id}: {error}")
+        yield from self._pages()
 
-    def _translated(self, table: Table, cells: Cells) -> dict[str, Any] | None:
+    def _pages(self) -> Iterator[Record | BadRecord]:
+        ids = {ref: each.id for ref, each in self._known.items()}
+        for line, page in self._wiki.oldest_first():
+            try:
+                if fields := self._wiki.exported(page, ids):
+                    yield Record(line, export.checked({Page.KEY: fields}))
+                else:
+                    self._omitted["wiki pages whose sources are not all imported"] += 1
+            except InvalidInputError as error:
+                yield BadRecord(line, f"The wiki page {shorten(page.slug, 40)!r}: {error}")
+
+    def _dispute(self, item: Contradiction) -> dict[str, Any] | None:
+        if not all(each in self._known for each in item.sides):
+            self._omitted["contradictions of rows that are not imported"] += 1
+            return None
+        older, newer = sorted((self._known[e] for e in item.sides), key=lambda e: e.created_at)
+        return export.checked({Dispute.KEY: item.fields | {"older": older.id, "newer": newer.id}})
+
+    def _translated(self, table: Table, cells: Cells, line: int) -> dict[str, Any] | None:
         owner = self._owner(table, cells)
         item: Item = (
             table.read(cells) if owner in (None, *self._chosen) else Omitted("of other owners")
@@ -227,6 +256,10 @@ class Translation:
             self._omitted[item.what] += 1
         elif isinstance(item, Mention) and item.memory not in self._known:
             self._omitted["entities of rows that are not imported"] += 1
+        elif isinstance(item, WikiPage):
+            self._wiki.add(line, item)
+        elif isinstance(item, Contradiction):
+            return self._dispute(item)
         elif isinstance(item, KindStyle):
             return export.checked({"defines_kind": item._asdict()})
         elif isinstance(item, Draft):

@@ -1,63 +1,67 @@
-"""The tools of rodaddy/open-brain for work in progress: lanes, their events, and raw turns."""
+"""The tools of rodaddy/open-brain for work in progress: lanes and their events."""
 
-from collections import Counter
-from itertools import groupby
-from typing import Annotated, Literal, cast
+from typing import Annotated, TypedDict
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from openbrain.base.errors import InvalidInputError, NotFoundError
 from openbrain.core.principal import Right
-from openbrain.domain.turns import ANY_THREAD, Turn
+from openbrain.domain.memory import SALIENCE_OF_TIER
 from openbrain.doors.compat.agents.terms import (
     Limit,
     Scope,
+    SourceRefs,
     Tier,
     confirmed_caller,
     coordinates,
     our_scope,
+    saliences_of,
     scoped_tool,
-    tool,
+    tier_of,
     without_none,
 )
 from openbrain.doors.compat.toolset import Row, ToolBrain, renamed
-from openbrain.features.agents.sessions import Event, EventType, Session
+from openbrain.features.agents.sessions import Event, EventType, Lane, Session
+from openbrain.features.common.source_refs import SOURCE_REFS
 
 Points = Annotated[list[str], Field(max_length=20)]
 
-_EVENT_COLUMNS = ("importance", "artifact_path", "transcript_ref", "transcript")
-_TURN_FIELDS_NOT_KEPT = {"parent_turn_uuid", "git_branch", "is_human_prompt", "metadata"}
+_EVENT_COLUMNS = ("artifact_path", "transcript_ref", "transcript")
 
 
-class RawTurn(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    turn_uuid: str = Field(min_length=1, max_length=200)
-    turn_index: int
-    role: Literal["user", "assistant", "tool"]
-    content: str
-    parent_turn_uuid: str | None = None
-    session_ref: str | None = Field(default=None, max_length=200)
-    repo: str | None = Field(default=None, max_length=200)
-    git_branch: str | None = None
-    is_human_prompt: bool | None = None
-    runtime: str | None = Field(default=None, max_length=200)
-    occurred_at: str | None = None
-    metadata: Row | None = None
+class _Finding(TypedDict):
+    scope: str
+    any_project: bool
+    partial_scope: bool
 
 
-def _event(event: Event) -> Row:
+def by_key(scope: Scope) -> _Finding:
+    """How its tools find a lane: by its key alone, unless a coordinate disagrees."""
+    return _Finding(scope=our_scope(scope), any_project=True, partial_scope=True)
+
+
+def event_row(event: Event) -> Row:
     named = {"event_type": "type", "content": "text", "created_by": "author", "created_at": "at"}
     metadata = dict(event.metadata or {})
     columns = {name: metadata.pop(name, None) for name in _EVENT_COLUMNS}
     same = renamed(event, "id", "source", occurred_at="happened_at", **named)
-    return same | columns | {"metadata": metadata}
+    return same | columns | {"importance": tier_of(event.salience), "metadata": metadata}
 
 
-def _session(found: Session, scope: Scope, namespace: str) -> Row:
+def lane_row(lane: Lane) -> Row:
     named = {"session_key": "session", "current_context_md": "summary", "created_at": "started_at"}
-    lane = renamed(found, "id", "project", "topic", "status", **named) | coordinates(scope)
-    return {"lane": lane | {"namespace": namespace}, "events": list(map(_event, found.events))}
+    same = renamed(lane, "id", "project", "topic", "status", "updated_at", **named)
+    return same | coordinates(lane.scope)
+
+
+def _session(found: Session, namespace: str) -> Row:
+    lane = lane_row(found) | {
+        "namespace": namespace,
+        "source": found.scope.get("platform"),
+        "metadata": (found.metadata or {}) | without_none(server_id=found.scope.get("server_id")),
+        "ended_at": found.updated_at if found.status == "wrapped" else None,
+    }
+    return {"lane": lane, "events": list(map(event_row, found.events))}
 
 
 @scoped_tool(Right.WRITE, "sessions")
@@ -69,19 +73,14 @@ def session_start(
     topic: str | None = None,
     namespace: str | None = None,
 ) -> Row:
-    """Start a lane, or resume it and get its latest events. A coordinate that it lacks is filled
-    in; from then on every call on it must give them all."""
+    """Start a lane, or resume it and get its latest events. It remembers its coordinates: a later
+    call may leave them out, but can change none."""
     caller = confirmed_caller(brain, namespace)
     found = brain.session_start(
-        session_key,
-        scope=our_scope(scope),
-        any_project=True,
-        project=project,
-        topic=topic,
-        narrow=True,
-        whole=True,
+        session_key, **by_key(scope), project=project, topic=topic, whole=True
     )
-    return _session(found, scope, caller.namespace) | {"is_new": found.is_new}
+    counts = {"is_new": found.is_new, "events_returned": len(found.events)}
+    return _session(found, caller.namespace) | counts
 
 
 @scoped_tool(Right.READ, "sessions")
@@ -89,32 +88,37 @@ def session_context(
     brain: ToolBrain,
     scope: Scope,
     session_key: str | None = None,
+    include_events: bool = True,
     event_limit: Limit = 50,
     event_types: list[EventType] | None = None,
+    importance: Tier | None = None,
     namespace: str | None = None,
 ) -> Row:
-    """Read a lane and its events, newest first. Without a session_key, the newest lane that has
-    exactly this scope."""
+    """Read a lane and its events, newest first. Without a session_key, the newest lane of the
+    channel, or of that thread in it."""
     caller = confirmed_caller(brain, namespace)
     nothing: Row = {"lane": None, "events": [], "event_count": 0}
     if not (session_key or "channel_id" in scope):
         raise InvalidInputError("No lane is named. Give a session_key, or a channel_id.")
     if not session_key:
-        if not (lanes := brain.session_list(scope=our_scope(scope), limit=1).sessions):
+        lanes = brain.session_list(scope=our_scope(scope), partial_scope=True, limit=1).sessions
+        if not lanes:
             return nothing
         session_key = lanes[0].session
     try:
         found = brain.session_get(
             session_key,
-            scope=our_scope(scope),
-            any_project=True,
+            **by_key(scope),
             types=None if event_types is None else list(event_types),
+            salience=saliences_of(importance),
             limit=event_limit,
             whole=True,
         )
     except NotFoundError:
         return nothing
-    return _session(found, scope, caller.namespace) | {"event_count": len(found.events)}
+    if not include_events:
+        found.events = []
+    return _session(found, caller.namespace) | {"event_count": len(found.events)}
 
 
 @scoped_tool(Right.WRITE, "sessions")
@@ -140,27 +144,22 @@ def append_session_event(
     caller, metadata = confirmed_caller(brain, namespace), metadata or {}
     is_new = False
     if create_if_missing:
-        started = brain.session_start(
-            session_key,
-            scope=our_scope(scope),
-            any_project=True,
-            project=project,
-            topic=topic,
-            narrow=True,
-        )
+        started = brain.session_start(session_key, **by_key(scope), project=project, topic=topic)
         is_new = started.is_new
     elif project or topic:
         brain.notices.append("The project and the topic went unused; session_start sets them.")
-    columns = (importance, artifact_path, transcript_ref, transcript)
+    columns = (artifact_path, transcript_ref, transcript)
     added = brain.session_event(
         session_key,
         content,
-        scope=our_scope(scope),
-        any_project=True,
+        **by_key(scope),
         type=event_type,
         source=source,
         happened_at=occurred_at,
         metadata=metadata | without_none(**dict(zip(_EVENT_COLUMNS, columns, strict=True))),
+        salience=SALIENCE_OF_TIER.get(importance),
+        # Its client sends one, and sends an event again when it is unsure that it arrived.
+        idempotency_key=str(metadata.get("idempotency_key") or "") or None,
         must_exist=True,
     )
     if "memory_lifecycle_action" in metadata:
@@ -168,11 +167,11 @@ def append_session_event(
             "memory_lifecycle_action is stored, but not acted on. For guidance, capture a rule or "
             "a preference; to nominate, log a thought with the tag share-candidate."
         )
-    return {
-        "duplicate": added.duplicate,
-        "event_id": added.id,
-        "lane_id": added.session_id,
+    named = {"event_id": "id", "lane_id": "session_id", "event_type": "type", "created_at": "at"}
+    return renamed(added, "duplicate", **named) | {
         "lane_created": is_new,
+        "importance": tier_of(added.salience),
+        "transcript_ref": transcript_ref,
         "writer_identity": caller.name,
     }
 
@@ -186,59 +185,31 @@ def session_wrap(
     key_decisions: Points | None = None,
     next_steps: Points | None = None,
     project: str | None = None,
+    source_refs: SourceRefs | None = None,
     namespace: str | None = None,
 ) -> Row:
     """Replace the lane's checkpoint; the lane stays active. The summary of a lane with a scope
     stays inside it."""
     confirmed_caller(brain, namespace)
+    lists = {SOURCE_REFS: source_refs, "key_decisions": key_decisions, "next_steps": next_steps}
     done = brain.session_wrap(
         session=session_key,
-        scope=our_scope(scope),
-        any_project=True,
+        **by_key(scope),
         summary=summary,
         decisions=key_decisions,
         next_steps=next_steps,
         project=project,
         keep_open=True,
+        metadata={name: items or [] for name, items in lists.items()},
     )
-    same = renamed(done, "event_count", "duplicate", lane_id="id", lane_status="status")
-    return same | {"session_id": done.handoff or done.id}
-
-
-@tool(Right.CAPTURE, "sessions")
-def ingest_raw_turn(
-    brain: ToolBrain,
-    turns: Annotated[list[RawTurn], Field(min_length=1, max_length=100)],
-    namespace: str | None = None,
-) -> Row:
-    """Store turns of a conversation, to be distilled. A repeat stores nothing."""
-    confirmed_caller(brain, namespace)
-    given = {name for each in turns for name in each.model_dump(exclude_none=True)}
-    if unused := sorted(given & _TURN_FIELDS_NOT_KEPT):
-        brain.notices.append(f"Of a turn, these are not stored: {', '.join(unused)}.")
-    with_text = sorted((e for e in turns if e.content.strip()), key=lambda each: each.turn_index)
-    totals = Counter(ingested=0, duplicates=0, filtered=len(turns) - len(with_text))
-    for (session, repo, runtime), group in groupby(
-        with_text, lambda e: (e.session_ref, e.repo, e.runtime)
-    ):
-        rows = [
-            {
-                "role": e.role,
-                "text": e.content,
-                "key": e.turn_uuid,
-                "thread": ANY_THREAD,
-                "at": e.occurred_at,
-            }
-            for e in group
-        ]
-        done = brain.record(
-            turns=cast(list[Turn], rows),  # The operation builds them, and explains a bad one.
-            session=session or "unnamed",
-            project=None if repo is None else repo.lower(),
-            agent=runtime,
-            skip_noise=True,
+    if source_refs and not done.handoff:
+        brain.notices.append(
+            "The summary stays in its lane's scope, so no search finds it by its source_refs. "
+            "Save what others should find with log_thought."
         )
-        totals.update(
-            ingested=done.stored, duplicates=done.skipped - done.noise, filtered=done.noise
-        )
-    return dict(totals)
+    named = {"lane_id": "id", "lane_status": "status", "created_at": "updated_at"}
+    return renamed(done, "event_count", "duplicate", **named) | {
+        "session_id": done.handoff or done.id,
+        "source_refs": source_refs or [],
+        "context_updated": True,
+    }

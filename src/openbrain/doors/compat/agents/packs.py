@@ -1,23 +1,27 @@
 """The context pack of rodaddy/open-brain."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from openbrain.base.errors import NotAllowedError, NotFoundError
 from openbrain.core.principal import Right
+from openbrain.doors.compat.agents import pack_sections, working_set
+from openbrain.doors.compat.agents.lanes import by_key
+from openbrain.doors.compat.agents.pack_sections import Section
 from openbrain.doors.compat.agents.terms import (
     Scope,
     coordinates,
     namespace_to_read,
     our_scope,
     scoped_tool,
-    source_ref,
-    source_type,
+    values_of,
 )
 from openbrain.doors.compat.toolset import Row, ToolBrain, renamed
 from openbrain.features.agents.context_packs import PartName
-from openbrain.features.agents.pack_budget import Entry, Part
+from openbrain.features.agents.pack_budget import taking_turns
+from openbrain.features.agents.pack_items import MOST_ITEMS
 
 SectionName = Literal[
     "working_set",
@@ -33,13 +37,14 @@ SectionName = Literal[
 PriorContext = Annotated[list[Any], Field(max_length=200)]
 
 _OUR_PART: dict[SectionName, PartName] = {
-    "durable_lane_context": "session",
     "durable_memory": "memories",
     "profile_guidance": "preferences",
     "process_guidance": "rules",
     "repo_facts": "facts",
     "pointers": "pointers",
 }
+_LANE: SectionName = "durable_lane_context"
+_OF_A_SESSION: tuple[SectionName, ...] = ("working_set", _LANE)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -60,34 +65,50 @@ class Position(BaseModel):
     offset: int
 
 
-def _citation(entry: Entry, part: str) -> Row:
-    if part != "session":
-        id = f"brain_record:{source_type(entry.kind)}:{entry.id}"
-        return {"id": id, "kind": "brain_record", "source_ref": source_ref(entry)}
-    kind = "session_event" if entry.kind == "event" else "session_lane"
-    return {
-        "id": f"{kind}:{entry.id}",
-        "kind": kind,
-        "source_ref": source_ref(entry) | {"type": kind},
+def _of_session(brain: ToolBrain, name: SectionName, scope: Scope, where: Row) -> Section:
+    key, namespace = where["session_key"], where["namespace"]
+    if name == "working_set":
+        found = brain.session_scratch(key, scope=our_scope(scope), partial_scope=True)
+        return pack_sections.working(found, where | coordinates(found.scope))
+    try:
+        lane = brain.session_get(key, **by_key(scope), limit=MOST_ITEMS, whole=True)
+    except NotFoundError:
+        lane = None
+    return pack_sections.lane(lane, namespace)
+
+
+def _fit(sections: dict[SectionName, Section], max_chars: int | None) -> None:
+    sizes: dict[str, list[int]] = {
+        name: [each.size for each in section.pieces] for name, section in sections.items()
     }
+    totals = taking_turns(sizes, max_chars)
+    for name, section in sections.items():
+        section.left_out += len(section.pieces) - totals[name]
+        del section.pieces[totals[name] :]
 
 
-def _item(entry: Entry, part: str) -> Row:
-    cited = _citation(entry, part)
-    item = {"id": entry.id, "citation_id": cited["id"], "source_type": cited["source_ref"]["type"]}
-    if part == "pointers":
-        return item
-    remark = "event_type" if entry.kind == "event" else "remark"
-    return item | {"created_at": entry.created_at, "content": entry.text, remark: entry.remark}
-
-
-def _section(part: Part, is_refused: bool) -> Row:
-    items = [_item(each, part.name) for each in part.entries]
-    section: Row = {"items": items, "item_count": len(items), "truncated": part.left_out > 0}
+def _shown(name: str, section: Section, is_denied: bool) -> Row:
+    items = [each.item for each in section.pieces]
+    shown = {"label": name, **section.heading, "items": items, **section.body(section.pieces)}
+    shown |= {"item_count": len(items), "truncated": section.has_more or section.left_out > 0}
     if not items:
-        usual = "scope_denied" if is_refused and part.name == "session" else "no_matches"
-        section["empty_reason"] = "budget" if part.left_out else usual
-    return section
+        usual = "scope_denied" if is_denied else "no_matches"
+        shown["empty_reason"] = "budget" if section.left_out else usual
+    return shown
+
+
+def _spent(budget: Budget, sections: dict[SectionName, Section]) -> Row:
+    spent = renamed(dict(budget), "max_tokens") | {"max_chars": budget.max_chars}
+    spent["requested"] = values_of(budget) or None
+    if "working_set" in sections:
+        spent["working_set"] = working_set.LIMITS
+    if budget.max_chars is not None:
+        spent["whole_pack"] = {
+            "content_char_limit": budget.max_chars,
+            "content_chars_used": sum(e.size for each in sections.values() for e in each.pieces),
+            "allocation_order": get_args(SectionName),
+        }
+    return spent
 
 
 @scoped_tool(Right.READ, "context")
@@ -104,53 +125,72 @@ def agent_context_pack(
     budget: Budget | None = None,
     namespace: str | None = None,
 ) -> Row:
-    """Get the lane, relevant memories, guidance and repo facts, with citations, inside a budget.
-    There is no working_set and no recovery: events are durable at once."""
-    budget = budget or Budget()
-    requested = [*(_OUR_PART if requested_sections is None else requested_sections)]
+    """Get the working set, the lane, relevant memories, guidance and repo facts, with citations,
+    inside a budget. There is no recovery: events are durable at once."""
+    budget, offset = budget or Budget(), continue_from.offset if continue_from else 0
+    usual = (*_OF_A_SESSION, *_OUR_PART)
+    requested = [*(usual if requested_sections is None else requested_sections)]
     if include_unreviewed_recovery and "recovery" not in requested:
         requested.append("recovery")
     if budget.max_latency_ms:
         brain.notices.append("max_latency_ms is not enforced. Set a timeout in the client.")
-    ours = {name: _OUR_PART[name] for name in requested if name in _OUR_PART}
-    theirs: dict[str, SectionName] = {part: name for name, part in ours.items()}
+    namespace, own = namespace_to_read(brain, namespace), brain.whoami().namespace
+    where = coordinates(scope) | {"session_key": session_key, "namespace": own}
     found = brain.context_parts(
         query=query or None,
-        parts=list(ours.values()),
+        parts=[part for name, part in _OUR_PART.items() if name in requested],
         max_chars=budget.max_chars,
         project=None if repo is None else repo.lower(),
-        session=session_key,
-        scope=our_scope(scope),
         exclude=sorted({*_UUID.findall(str(prior_context))}),
-        offset=continue_from.offset if continue_from else 0,
-        namespace=namespace_to_read(brain, namespace),
+        offset=offset,
+        namespace=namespace,
     )
-    sections = {theirs[each.name]: _section(each, bool(found.refusal)) for each in found.parts}
-    if found.next_offset:
-        sections["durable_memory"]["next"] = {"offset": found.next_offset}
-    cited = (_citation(entry, each.name) for each in found.parts for entry in each.entries)
-    denial = {"source": "durable_lane_context", "reason": found.refusal}
+    parts = {each.name: each for each in found.parts}
+    sections: dict[SectionName, Section] = {}
+    denials: dict[SectionName, str] = {}
+    for name in (each for each in get_args(SectionName) if each in requested):
+        if name in _OUR_PART:
+            part = parts[_OUR_PART[name]]
+            pairs = list(zip(part.entries, brain.fetch_whole(part.entries), strict=True))
+            sections[name] = pack_sections.stored(name, pairs, query, repo)
+            sections[name].left_out = part.left_out
+        elif name == "candidate_memory":
+            sections[name] = pack_sections.candidates()
+        elif name in _OF_A_SESSION:
+            sections[name] = pack_sections.lane(None, own) if name == _LANE else Section({})
+            try:
+                if namespace not in (None, own):
+                    raise NotAllowedError("Only the sessions of your own namespace can be read.")
+                sections[name] = _of_session(brain, name, scope, where)
+            except NotAllowedError as error:
+                denials[name] = str(error)
+    _fit(sections, budget.max_chars)
+    shown = {name: _shown(name, each, name in denials) for name, each in sections.items()}
+    memories = sections.get("durable_memory")
+    if memories and memories.pieces and (found.next_offset or memories.left_out):
+        shown["durable_memory"]["next"] = {"offset": offset + len(memories.pieces)}
+    cited = (e.citation for each in sections.values() for e in each.pieces if e.citation)
     return {
         "schema": "openbrain.agent_context_pack.v1",
         "status": "ok",
-        "scope": coordinates(scope)
-        | {"session_key": session_key, "namespace": brain.whoami().namespace},
-        "sections": sections,
+        "query": query,
+        "scope": where | {"namespace_source": "authorization"},
+        "sections": shown,
         "sections_receipt": {
             "requested": requested,
             "served": list(sections),
             "requested_not_served": [name for name in requested if name not in sections],
         },
         "warnings": {
-            "scope_denials": [denial] if found.refusal else [],
+            "scope_denials": [{"source": name, "reason": why} for name, why in denials.items()],
             "degraded_sources": [{"reason": notice} for notice in brain.notices],
             "truncation": [
-                {"source": theirs[each.name], "reason": "budget", "starved": not each.entries}
-                for each in found.parts
+                {"source": name, "reason": "budget", "starved": not each.pieces}
+                for name, each in sections.items()
                 if each.left_out
             ],
         },
-        "budget": {"max_tokens": budget.max_tokens, "max_chars": budget.max_chars},
+        "budget": _spent(budget, sections),
         "citations": list({each["id"]: each for each in cited}.values()),
     }
 
@@ -176,5 +216,18 @@ def agent_reflex_pointers(
         budget=budget,
         namespace=namespace,
     )
-    same = renamed(pack, "status", "scope", "warnings", "budget", "citations")
-    return {"schema": "openbrain.agent_reflex_pointers.v1", **same, **pack["sections"]}
+    # Its client refuses any other reason or warning than these. The notices follow as text.
+    pointers, truncation = pack["sections"]["pointers"], []
+    pointers.pop("empty_reason", None)
+    if pointers["truncated"]:
+        cut = {"source": "pointers", "reason": "whole_pack_budget"}
+        truncation.append(cut | {"max_chars": pack["budget"]["max_chars"]})
+        if not pointers["items"]:
+            pointers["empty_reason"], truncation[0]["starved"] = cut["reason"], True
+    return renamed(pack, "status", "scope", "query", "budget", "citations") | {
+        "schema": "openbrain.agent_reflex_pointers.v1",
+        "placement": "client_owned",
+        "resolvable_reference_only": True,
+        "pointers": pointers,
+        "warnings": {"scope_denials": [], "degraded_sources": [], "truncation": truncation},
+    }

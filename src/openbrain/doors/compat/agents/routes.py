@@ -10,10 +10,11 @@ from starlette.routing import Route
 from openbrain.base.errors import BrainError
 from openbrain.client import wire
 from openbrain.core.principal import Right
-from openbrain.doors.compat.agents import entries
+from openbrain.doors.compat.agents import entries, records, searches
 from openbrain.doors.compat.agents.terms import (
     SHARED,
     Limit,
+    Offset,
     Table,
     Tier,
     confirmed_caller,
@@ -51,7 +52,7 @@ def routes(dispatcher: Dispatcher) -> list[Route]:
     return [
         route("POST", "thoughts", entries.log_thought, 201),
         route("POST", "decisions", entries.log_decision, 201),
-        route("POST", "persons", entries.upsert_person, 201),
+        route("POST", "persons", records.upsert_person, 201),
         route("POST", "sessions", save_session, 201),
         route("POST", "promote", promote),
         route("POST", "demote", demote),
@@ -103,12 +104,12 @@ def search(
     q: str,
     table: Table | None = None,
     limit: Limit = 10,
-    offset: entries.Offset = 0,
-    mode: entries.SearchMode = "hybrid",
+    offset: Offset = 0,
+    mode: searches.SearchMode = "hybrid",
     tier: Tier | None = None,
     namespace: str | None = None,
 ) -> Row:
-    results = entries.search_brain(brain, q, table, limit, offset, mode, tier, namespace)
+    results = searches.search_brain(brain, q, table, limit, offset, mode, tier, namespace=namespace)
     return {"results": results, "count": len(results)}
 
 
