@@ -82,6 +82,7 @@ class Tool:
     right: Right  # For listing it; each operation checks its own.
     family: str | None = None  # By which it can be switched off.
     destructive: bool = False
+    notices_inside: bool = False
 
     @property
     def name(self) -> str:
@@ -113,20 +114,27 @@ class Tool:
         }
         given = validated(self.name, self.input, list(fields), {**arguments, **meant})
         tool_brain = ToolBrain(brain)
-        return Outcome(to_jsonable_python(self.function(tool_brain, **given)), tool_brain.notices)
+        result, notices = to_jsonable_python(self.function(tool_brain, **given)), tool_brain.notices
+        if self.notices_inside and notices and isinstance(result, dict):
+            return Outcome(result | {"notices": notices}, [])
+        return Outcome(result, notices)
 
 
 @dataclass(frozen=True)
 class Toolset:
     instructions: str
     failure: Callable[[str], Any] = str  # An error's message, as that system words it.
+    # For a system whose client reads an object only from a reply with no further text block.
+    notices_inside: bool = False
     tools: dict[str, Tool] = field(default_factory=dict)
 
     def tool(
         self, right: Right, family: str | None = None, *, destructive: bool = False
     ) -> Callable[[Function], Function]:
         def declare(function: Function) -> Function:
-            self.tools[function.__name__] = Tool(function, right, family, destructive)
+            self.tools[function.__name__] = Tool(
+                function, right, family, destructive, self.notices_inside
+            )
             return function
 
         return declare

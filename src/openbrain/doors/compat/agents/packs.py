@@ -216,7 +216,7 @@ def agent_reflex_pointers(
         budget=budget,
         namespace=namespace,
     )
-    # Its client refuses any other reason or warning than these. The notices follow as text.
+    # Its client refuses any other reason or warning than these.
     pointers, truncation = pack["sections"]["pointers"], []
     pointers.pop("empty_reason", None)
     if pointers["truncated"]:
