@@ -113,7 +113,8 @@ def metadata_with(
     only mention it. No index serves this."""
     mentions = type_coerce(memories.c.metadata, Text).contains(f'"{key}"', autoescape=True)
     statement = select(memories.c.number, memories.c.metadata)
-    return list(connection.execute(statement.where(mentions, _in_namespaces(namespaces))).tuples())
+    rows = connection.execute(statement.where(mentions, _in_namespaces(namespaces)))
+    return [(number, metadata) for number, metadata in rows]
 
 
 def selected(connection: Connection, selection: Selection, numbers: Iterable[int]) -> list[Memory]:

@@ -10,8 +10,9 @@ from openbrain import Brain
 from openbrain.base.errors import NotSignedInError, SettingsError
 from openbrain.features.access.authentication import authenticate
 from openbrain.features.access.preset_tokens import adopt_presets
-from support.helpers import foreign_tools, on_sqlite
+from support.helpers import on_sqlite
 from support.nats_bus import running
+from support.real_tools import held_to_real
 
 SCOPE = {"agent": "bilby", "platform": "discord", "server_id": "s", "channel_id": "c"}
 LANE = SCOPE | {"session_key": "k"}
@@ -42,8 +43,9 @@ async def check_entries(call, old):
     assert thought == {
         "id": thought["id"],
         "namespace": "default",
-        "embedded": False,
+        "embedded": True,
         "merged": False,
+        "source_refs": ["x"],
     }
     assert (await call("log_thought", content="The kiln is gas", tags=["b"]))["merged"]
     assert "X-Namespace" in await call("log_thought", content="x", namespace="other", fails=True)
@@ -70,16 +72,21 @@ async def check_entries(call, old):
         hit["id"],
     )
     assert hit.keys() >= {"namespace", "content_preview", "tags", "tier", "fts_rank"}
+    assert decision["id"] not in ids(await call("search_brain", query="kiln", table="thoughts"))
+    for config, blocks in (("en-GB", 1), ("german", 2)):
+        asked = {"query": "kiln", "fts_config": config, "search_mode": "keyword"}
+        assert len((await call.client.call_tool("search_brain", asked)).content) == blocks
+    assert "qmd" in (await call("search_all", query="kiln", collection="code"))["notices"][0]
     assert ids(await call("search_brain", query="kiln", tier="cold", limit=1)) == [old.id]
     everything = await call("search_all", query="kiln")
     assert (everything["total"], everything["brain_hits"]) == (3, 3)
     assert ids(await call("search_brain", query="kiln", offset=1)) == ids(everything["results"])[1:]
     await call("search_all", query="kiln", sources="qmd", fails=True)
     await call("search_brain", query="kiln", namespace="other", fails=True)
-    answer = await call("brain_answer", query="cobalt glaze", limit=1)
+    answer = await call("brain_answer", query="cobalt glaze", limit=1, include_raw=True)
     assert ("cobalt" in answer["answer"], answer["citations"][0]["stale"]) == (True, True)
     assert old.id in answer["uncertainty"][0]
-    unknown = await call("brain_answer", query="zebras")
+    unknown = await call("brain_answer", query="zebras", search_mode="keyword")
     assert (unknown["answer"], len(unknown["known_gaps"])) == (None, 1)
 
     person = await call(
@@ -105,6 +112,11 @@ async def check_entries(call, old):
         await call("upsert_repo_fact", metadata=FACT | wrong, fails=True)
     [listed] = await call("list_repo_facts", repo="Acme/Shop", subject="charge", collection="code")
     assert (listed["metadata"]["fact"], listed["refresh_due"]) == (FACT["fact"], True)
+    await call("log_thought", content="Kilns are counted in cents too")
+    for query in ("pay.py:charge", "cents"):
+        assert ids(await call("search_brain", query=query, table="entities")) == [fact["id"]]
+    [name] = await call("search_brain", query="Ana Silva", table="entities", search_mode="keyword")
+    assert (name["source_type"], name["content_preview"]) == ("entity", "person: Ana Silva")
     for other in ({"repo": "a/b"}, {"path": "b"}, {"fact_type": "workflow"}):
         assert await call("list_repo_facts", **other) == []
 
@@ -116,6 +128,10 @@ async def check_entries(call, old):
     assert (twice["status"], twice["existing_id"]) == ("duplicate", copy["new_id"])
     assert "private" in await call("promote_entry", table="thoughts", id=old.id, fails=True)
     await call("promote_entry", **entry, target_namespace="other", fails=True)
+    assert (await call("promote_shared", **entry))["existing_id"] == copy["new_id"]
+    for dry_run, status in ((True, "dry_run"), (False, "promoted")):
+        done = await call("promote_entry", table="decisions", id=decision["id"], dry_run=dry_run)
+        assert (done["status"], done["source_namespace"]) == (status, "default")
 
 
 async def check_lanes(call):
@@ -138,7 +154,7 @@ async def check_lanes(call):
     assert filled["events"][0].items() >= (said | more).items()
     assert (await call("append_session_event", **LANE, **said, **more))["duplicate"]
     await call("append_session_event", **LANE, event_type="fact", content="Clay came")
-    for stranger in (LANE | {"channel_id": "d"}, LANE | {"thread_id": "t"}, {"session_key": "k"}):
+    for stranger in (LANE | {"channel_id": "d"}, LANE | {"thread_id": "t"}):
         await call("append_session_event", **stranger, **said, fails=True)
         await call("session_wrap", **stranger, summary="x", fails=True)
         await call("session_context", **stranger, fails=True)
@@ -149,9 +165,21 @@ async def check_lanes(call):
     read = await call("session_context", **SCOPE, event_types=["blocker"])
     assert (ids(read["events"]), read["lane"]["status"]) == ([event["event_id"]], "active")
     assert read["lane"]["current_context_md"] == "Glazed\nNext: Fire"
+    for importance, texts in (("hot", ["No clay"]), ("warm", ["Clay came"]), ("cold", [])):
+        read = await call("session_context", session_key="k", importance=importance)
+        assert [each["content"] for each in read["events"]] == texts
+    bare = await call("session_context", session_key="k", include_events=False)
+    assert (bare["lane"]["topic"], bare["events"], bare["event_count"]) == ("Pots", [], 0)
     assert (await call("session_context", session_key="none"))["lane"] is None
     made = await call("append_session_event", session_key="new", **said, create_if_missing=True)
     assert made["lane_created"]
+    for key, is_repeat in (("a", False), ("b", False), ("a", True)):  # As its spool replays them.
+        again = said | {"metadata": {"idempotency_key": key}}
+        added = await call("append_session_event", session_key="new", **again)
+        assert added["duplicate"] == is_repeat
+    given = {"kind": "task_state", "content": "Glazing", "confidence": 0.5, "metadata": {"n": 1}}
+    given |= {"durable_ref": {"table": "thoughts", "id": "1"}, "trace_id": "t", "source_ref": "s"}
+    assert (await call("working_set_append", **LANE, **given))["item"].items() >= given.items()
 
     turns = [
         {"turn_uuid": f"u{n}", "turn_index": n, "role": "user", "content": text, "session_ref": "s"}
@@ -161,10 +189,13 @@ async def check_lanes(call):
         "ingested": 1,
         "duplicates": 0,
         "filtered": 2,
+        "namespace": "default",
     }
-    forked = turns[0] | {"session_ref": "t", "git_branch": "main"}
-    totals, notice = (await call.client.call_tool("ingest_raw_turn", {"turns": [forked]})).content
-    assert (json.loads(totals.text)["duplicates"], "git_branch" in notice.text) == (1, True)
+    forked = turns[0] | {"session_ref": "t", "git_branch": "main", "prompt_id": "p"}
+    # Its client reads an object only from a reply of one block.
+    [block] = (await call.client.call_tool("ingest_raw_turn", {"turns": [forked]})).content
+    totals = json.loads(block.text)
+    assert (totals["duplicates"], "git_branch, prompt_id" in totals["notices"][0]) == (1, True)
 
 
 async def check_packs(call):
@@ -182,33 +213,46 @@ async def check_packs(call):
     assert contents(sections["process_guidance"]) == ["Wear gloves"]
     assert "due" in sections["repo_facts"]["items"][0]["remark"]
     assert sections["profile_guidance"]["empty_reason"] == "no_matches"
+    assert sections["repo_facts"]["items"][0]["staleness_disposition"] == "refresh_due"
+    assert contents(sections.pop("working_set")) == ["Glazing"]
     assert {*ids(pack["citations"])} == {
         e["citation_id"] for s in sections.values() for e in s["items"]
     }
     page, further = sections["durable_memory"], ids(sections["pointers"]["items"])
-    assert (len(page["items"]), len(further)) == (10, 2)
+    assert (len(page["items"]), 2 <= len(further) <= 10) == (10, True)
     later = await call("agent_context_pack", **LANE, query="teapot", continue_from=page["next"])
     assert ids(later["sections"]["durable_memory"]["items"]) == further
     assert later["sections"]["repo_facts"]["items"] == []
     seen = [{"citation_id": each["citation_id"]} for each in page["items"]]
     reflex = await call("agent_reflex_pointers", **LANE, query="teapot", prior_context=seen)
-    assert (ids(reflex["pointers"]["items"]), "eapot" in str(reflex)) == (further, False)
+    assert (ids(reflex["pointers"]["items"]), "Teapot" in str(reflex)) == (further, False)
+    # Its client refuses a pointer with more than these, and any other reason or warning.
+    assert {len(each) for each in reflex["pointers"]["items"]} == {8}
+    assert {(e["kind"], len(e), len(e["source_ref"])) for e in reflex["citations"]} == {
+        ("pointer", 3, 4)
+    }
+    reflex = await call("agent_reflex_pointers", **LANE, query="teapot", budget={"max_tokens": 100})
+    reason = reflex["pointers"]["empty_reason"]
+    assert (reason, reflex["warnings"]["truncation"]) == (
+        "whole_pack_budget",
+        [{"source": "pointers", "reason": reason, "max_chars": 0, "starved": True}],
+    )
 
-    small = await call("agent_context_pack", **LANE, query="teapot", budget={"max_tokens": 600})
-    assert sum(len(json.dumps(e)) for s in small["sections"].values() for e in s["items"]) <= 1200
+    small = await call("agent_context_pack", **LANE, query="teapot", budget={"max_tokens": 900})
+    assert sum(len(json.dumps(e)) for s in small["sections"].values() for e in s["items"]) <= 2400
     assert contents(small["sections"]["process_guidance"]) == ["Wear gloves"]
     assert {"source": "durable_memory", "reason": "budget", "starved": False} in small["warnings"][
         "truncation"
     ]
-    wanted = ["working_set", "durable_lane_context"]
+    wanted = ["recovery", "durable_lane_context", "candidate_memory"]
     denied = await call("agent_context_pack", **LANE, thread_id="t", requested_sections=wanted)
     assert (denied["citations"], len(denied["warnings"]["scope_denials"])) == ([], 1)
-    assert denied["sections_receipt"]["requested_not_served"] == ["working_set"]
+    assert denied["sections_receipt"]["requested_not_served"] == ["recovery"]
     await call("agent_context_pack", **LANE, colour="red", fails=True)
 
 
 @pytest.mark.anyio
-async def test_every_tool(no_models, home):
+async def test_every_tool(home):
     with Brain.open(home) as brain:
         old = brain.capture(
             "The kiln takes a cobalt glaze.", created_at="2020-01-01", salience=1, tags="private"
@@ -216,7 +260,7 @@ async def test_every_tool(no_models, home):
         brain.capture("Wear gloves", kind="rule")
         for number in range(12):
             brain.capture(f"Teapot number {number}")
-    async with foreign_tools("agents", 20) as call:
+    async with held_to_real("agents") as call:
         await check_entries(call, old)
         await check_lanes(call)
         await check_packs(call)

@@ -2,14 +2,16 @@
 
 import pytest
 
-from openbrain import Brain
-from support.helpers import foreign_tools, on_sqlite
+from openbrain import Brain, InvalidInputError
+from openbrain.doors.compat.thoughts import TOOLS
+from support.helpers import on_sqlite
+from support.real_tools import held_to_real
 
 THOUGHT = {"id", "raw_text", "thought_type", "people", "topics", "action_items", "source"}
 THOUGHT |= {"metadata", "project", "salience", "lifecycle_status", "retrieval_count", "created_at"}
 PAGE = {"slug", "version", "source_thought_count", "partial", "compiled_at"}
 TASK = {"id", "title", "description", "priority", "project", "linked_thought_ids", "metadata"}
-TASK |= {"status", "status_history", "created_at", "updated_at"}
+TASK |= {"status", "status_history", "created_at", "updated_at", "deleted_at"}
 
 
 def raw(thoughts):
@@ -29,7 +31,7 @@ async def test_every_tool(home, monkeypatch):
             brain.capture(text, tags="kiln", people="Ana Silva", entities="Stripe")
         brain.capture("Postgres needs a vacuum.", entities="Postgres", action_items="Vacuum it")
 
-    async with foreign_tools("thoughts", 22) as call:
+    async with held_to_real("thoughts") as call:
         first = await call(
             "thoughts_capture", text="Free shipping starts at 60 euros.", metadata={"a": 1}
         )
@@ -83,6 +85,7 @@ async def test_every_tool(home, monkeypatch):
         assert (await call("wiki_refresh", slug="kiln")).keys() == PAGE | {"status", "page_id"}
         page = await call("wiki_get", slug="kiln", include_sources="full")
         assert (old.text in raw(page["sources"]), page["oldest_source_at"][:3]) == (True, "202")
+        assert old.text in [e["snippet"] for e in (await call("wiki_get", slug="kiln"))["sources"]]
         assert [each.keys() for each in (await call("wiki_list"))["pages"]] == [PAGE]
         assert (await call("wiki_list", since="2999-01-01"))["pages"] == []
 
@@ -121,11 +124,48 @@ async def test_every_tool(home, monkeypatch):
         assert await call("task_list", status="open") == [other]
         await call("task_update", id=other["id"], status="cancelled")
         assert await call("task_list") == await call("task_list", priority=1) == [task]
+        plan = dict.fromkeys(("owner", "goal", "next_step", "done_check"), "x")
+        merged = {"metadata_merge": {"plan": plan, "b": None}, "note": "Still shut"}
+        echo = await call("task_update", id=task["id"], **merged, echo="compact")
+        assert (len(echo), echo["history_len"]) == (5, 3)
+        task = await call("task_get", id=task["id"])
+        assert (task["metadata"], task["status_history"][-1]["kind"]) == ({"plan": plan}, "note")
+        short = await call("task_get", id=task["id"], compact=True, description_chars=3)
+        assert (short["description"], short["plan"], short["planned"]) == ("Two…", plan, True)
+        [row] = await call("task_list", compact=True)
+        assert (row.items() <= short.items(), row["plan_shape"], len(row)) == (True, "object", 8)
 
         [entity] = await call("entities_search", query="STRI")
         assert (entity["entity_key"], entity["thought_count"]) == ("stripe", 2)
         around = await call("entities_graph", entity="Stripe")
         assert ("ana silva", 2) in [(e["target_key"], e["weight"]) for e in around["neighbors"]]
+
+
+def test_tasks_are_narrowed_and_sorted_in_its_words(plain, clock):
+    def call(tool, **arguments):
+        return TOOLS.tools[tool].run(plain, arguments).result
+
+    def titles(**arguments):
+        return [each["title"] for each in call("task_list", **arguments)]
+
+    call("task_create", title="Unranked", metadata={"plan": "Just do it"})
+    call("task_create", title="Low", priority=5)
+    clock.advance(days=10)
+    high = call("task_create", title="High", priority=1)["id"]
+    call("task_create", title="High too", priority=1)
+    call("task_update", id=high, status="blocked")
+    assert titles(sort="priority") == ["High too", "High", "Low", "Unranked"]
+    assert titles(stale_days=7) == ["Low", "Unranked"]
+    assert titles(statuses=["blocked", "done"]) == ["High"]
+    [row] = call("task_list", priority_missing=True, compact=True)
+    assert (row["title"], row["planned"], row["plan_shape"]) == ("Unranked", False, "text")
+    for tool, both in (
+        ("task_list", {"status": "open", "statuses": ["done"]}),
+        ("task_list", {"priority": 1, "priority_missing": True}),
+        ("task_update", {"id": high, "metadata": {}, "metadata_merge": {"a": 1}}),
+    ):
+        with pytest.raises(InvalidInputError, match="one of the two"):
+            call(tool, **both)
 
 
 def test_families_are_switched_off_in_its_words(home, monkeypatch):

@@ -7,7 +7,7 @@ import subprocess
 import httpx
 import pytest
 
-from support.helpers import foreign_tools
+from support.real_tools import held_to_real
 
 pytestmark = pytest.mark.usefixtures("no_models")
 
@@ -23,7 +23,7 @@ async def test_every_tool_and_prompt(vault, monkeypatch):
     vault["reference/2024.md"] = (
         "---\nstatus: draft\n---\nKiln notes, see [[Glaze]] and [[Nowhere]].\n"
     )
-    async with foreign_tools("vault", 24) as call:
+    async with held_to_real("vault") as call:
         prompts = (await call.client.list_prompts()).prompts
         assert [each.name for each in prompts] == ["orient", "weekly-review", "process-inbox"]
         assert (await call.client.get_prompt("process-inbox")).messages
@@ -41,7 +41,9 @@ async def test_every_tool_and_prompt(vault, monkeypatch):
         await call("update_frontmatter", ref="Glaze", updates={"mood": "good"})
         note = await call("read_note", ref="Glaze")
         assert re.search(
-            r'path: notes/Glaze.md\n.*"good".*tags: clay.*kiln two\n\n## Log\n\nMore', note, re.S
+            r'path: notes/Glaze.md\n.*"good".*tags: clay\n---\n.*kiln two\n\n## Log\n\nMore',
+            note,
+            re.S,
         )
 
         assert len(await call("search_notes", query="kiln")) == 2

@@ -42,7 +42,29 @@ INSERT INTO tasks VALUES
   ('{F}', 'Rewrite', NULL, 'cancelled', 5, NULL, '{{}}', '{{}}', '[]', '2024-03-12Z');
 CREATE TABLE entity_descriptions AS SELECT '{B}'::uuid thought_id, 'Postgres' entity_name,
   'technology' entity_type, 'Our database' description;
-CREATE TABLE wiki_pages AS SELECT 'db' slug, 'A page' content_md;
+CREATE TABLE owners AS SELECT 'ann' user_id;
+"""
+
+DAGONET_WIKI = rf"""
+INSERT INTO thoughts (id, raw_text, created_at, metadata) VALUES
+  ('{G}', 'Backups run at night', '2024-03-02Z', '{{}}'),
+  ('{H}', 'Backups run at noon', '2024-03-03Z', '{{}}'),
+  ('{J}', 'Wiki page {E} rejected: Too short', '2024-04-03Z',
+   '{{"kind": "wiki-feedback", "page_id": "{E}"}}');
+CREATE TABLE wiki_pages (id uuid, slug text, version int, content_md text, compiled_at timestamptz);
+INSERT INTO wiki_pages VALUES
+  ('{F}', 'db', 2, E'On Postgres.\n\n*Sources: [[#{B}]]*\n\nSaved nightly.\n\n*Sources: [[#{G}]]*'
+     '\n\n\n\n**Summary:** All is well.', '2024-04-04Z'),
+  ('{E}', 'db', 1, E'On SQLite.\n\n*Sources: [[#{A}]]*', '2024-04-02Z'),
+  ('{D}', 'lost', 1, E'Gone.\n\n*Sources: [[#{K}]]*', '2024-04-02Z');
+CREATE TABLE wiki_sources (page_id uuid, thought_id uuid);
+INSERT INTO wiki_sources VALUES ('{F}', '{B}'), ('{F}', '{G}'), ('{E}', '{A}');
+CREATE TABLE contradictions (id uuid, thought_a_id uuid, thought_b_id uuid, status text,
+  reason text DEFAULT 'They differ', severity smallint DEFAULT 4, confidence real DEFAULT 0.75,
+  detected_at timestamptz DEFAULT '2024-04-01Z');
+INSERT INTO contradictions VALUES ('{A}', '{H}', '{G}', 'open'), ('{B}', '{A}', '{B}', 'resolved'),
+  ('{C}', '{B}', '{G}', 'false_positive'), ('{D}', '{B}', '{H}', 'ignored'),
+  ('{E}', '{G}', '{J}', 'resolved'), ('{F}', '{G}', '{K}', 'open');
 """
 
 OPENBRAIN_MCP = """
@@ -203,7 +225,7 @@ def test_thoughts_and_tasks_of_dagonet(old, local, stored, form):
         (F, "lowest")
     ]
     said = " ".join(reply.notices)
-    assert "Tables left out: wiki_pages" in said
+    assert "Tables left out: owners" in said
     assert "Columns left out: thoughts: embedding." in said
     assert "links to rows that are not imported: 1" in said
 
@@ -211,6 +233,52 @@ def test_thoughts_and_tasks_of_dagonet(old, local, stored, form):
         has(local.import_(old.as_(again)), imported=0, skipped=6)
     local.undo(batch=reply.batch)
     assert local.status().memories == 0
+
+
+def check_wiki_and_verdicts(brain):
+    page, first = brain.wiki_get("db"), brain.wiki_get("db", version=1)
+    assert page.markdown == (
+        f"On Postgres. [[#{B[:8]}]]\n\nSaved nightly. [[#{G[:8]}]]\n\n"
+        f"**Summary:** All is well. [[#{B[:8]}]] [[#{G[:8]}]]"
+    )
+    assert (page.version, str(page.compiled_at.date()), page.rejection) == (2, "2024-04-04", None)
+    assert (first.rejection, [each.id for each in first.sources]) == ("Too short", [A])
+    assert [each.topic for each in brain.wiki_list().pages] == ["db"]
+    found = {each.id: each for each in brain.conflicts_list(status="all").conflicts}
+    assert {id: (e.older.id, e.newer.id, e.status) for id, e in found.items()} == {
+        A: (G, H, "open"),
+        B: (A, B, "resolved"),
+        C: (G, B, "both_true"),
+        D: (H, B, "ignored"),
+        E: (G, J, "ignored"),
+    }
+    assert (found[A].reason, found[A].severity, found[A].confidence) == ("They differ", 4, 0.75)
+    assert "no winner" in found[E].note
+
+
+@in_every_form
+def test_the_wiki_and_the_verdicts_of_dagonet(old, plain, form):
+    old.run(DAGONET + DAGONET_WIKI)
+    reply = plain.import_(old.as_(form))
+    assert (reply.imported, reply.errors) == (9, [])
+    for left_out in (
+        "whose sources are not all imported: 1",
+        "contradictions of rows that are not",
+    ):
+        assert left_out in " ".join(reply.notices)
+    plain.import_(old.as_(form))
+    check_wiki_and_verdicts(plain)
+    plain.forget(G)
+    assert plain.wiki_get("db").markdown == f"On Postgres. [[#{B[:8]}]]"
+
+
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_a_later_import_adds_them_to_thoughts_on_a_server(old, server):
+    old.run(DAGONET + DAGONET_WIKI)
+    with Brain.connect(server.url, server.token()) as remote:
+        remote.import_(old.as_("json") / "thoughts.json")
+        assert remote.import_(old.url).errors == []
+        check_wiki_and_verdicts(remote)
 
 
 @in_every_form

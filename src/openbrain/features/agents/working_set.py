@@ -46,19 +46,22 @@ class WorkingItem(Value):
     expires_at: datetime
 
 
-class WorkingSet(Reply):
-    scope: dict[str, str]
-    items: list[WorkingItem]  # Newest first.
+class Gone(Reply):
     expired: int  # Since the last were erased.
     crowded_out: int  # By newer ones, before their time.
+
+
+class WorkingSet(Gone):
+    scope: dict[str, str]
+    items: list[WorkingItem]  # Newest first.
 
     def fit(self, tokens: int) -> None:
         if left_out := fit_list(self.items, tokens):
             self.notices.append(f"The {left_out} oldest items were left out for length.")
 
 
-class Jotted(WorkingSet):
-    added: WorkingItem
+class Jotted(WorkingItem, Gone):
+    pass
 
 
 @operation(Right.READ, family=Family.SESSIONS, commands=("session scratch",))
@@ -86,8 +89,8 @@ def session_jot(
     partial_scope: PartialScope = False,
     metadata: Annotated[Object | None, "Any small JSON object."] = None,
 ) -> Jotted:
-    """Add to a session's working set, and read it. No search finds an item, and it lasts half an
-    hour; session_event keeps one."""
+    """Add to a session's working set. No search finds the item, and it lasts half an hour;
+    session_event keeps one."""
     if len(json.dumps(metadata, ensure_ascii=False)) > LARGEST_METADATA:
         raise InvalidInputError(
             f"The metadata has more than {LARGEST_METADATA:,} characters. Shorten it, or save it "
@@ -113,7 +116,8 @@ def session_jot(
             updated_at=context.now,
         )
         (added,) = writer.add_rows([writer.secrets.mask(draft)])
-        return Jotted(**dict(_working_set(context, writer.connection, own)), added=_item(added))
+        found = _working_set(context, writer.connection, own)
+    return Jotted(**dict(_item(added)), expired=found.expired, crowded_out=found.crowded_out)
 
 
 def erase_expired_items(context: Context) -> int:

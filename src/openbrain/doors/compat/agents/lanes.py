@@ -1,10 +1,11 @@
 """The tools of rodaddy/open-brain for work in progress: lanes and their events."""
 
+from contextlib import suppress
 from typing import Annotated, TypedDict
 
 from pydantic import Field
 
-from openbrain.base.errors import InvalidInputError, NotFoundError
+from openbrain.base.errors import InvalidInputError, NotAllowedError, NotFoundError
 from openbrain.core.principal import Right
 from openbrain.domain.memory import SALIENCE_OF_TIER
 from openbrain.doors.compat.agents.terms import (
@@ -188,9 +189,12 @@ def session_wrap(
     source_refs: SourceRefs | None = None,
     namespace: str | None = None,
 ) -> Row:
-    """Replace the lane's checkpoint; the lane stays active. The summary of a lane with a scope
-    stays inside it."""
+    """Replace the lane's checkpoint; the lane stays active. The summary is handed on, unless
+    the lane has a coordinate besides its agent."""
     confirmed_caller(brain, namespace)
+    own = scope
+    with suppress(NotFoundError, NotAllowedError):  # The wrap starts the lane, or refuses.
+        own = brain.session_get(session_key, **by_key(scope), limit=1).scope
     lists = {SOURCE_REFS: source_refs, "key_decisions": key_decisions, "next_steps": next_steps}
     done = brain.session_wrap(
         session=session_key,
@@ -198,6 +202,7 @@ def session_wrap(
         summary=summary,
         decisions=key_decisions,
         next_steps=next_steps,
+        to=own["agent"] if own.keys() == {"agent"} else None,
         project=project,
         keep_open=True,
         metadata={name: items or [] for name, items in lists.items()},

@@ -133,7 +133,9 @@ def _piece(section: str, entry: Entry, whole: Whole) -> Piece:
         cited |= renamed(item, "source_ref")
     elif section == "repo_facts":
         item |= _fact_fields(fact_row(whole)["metadata"], entry)
-        cited |= renamed(item, "source_url", "source_commit")
+        item["citation_id"] = f"repo_fact:{entry.id}"
+        cited |= renamed(item, "source_url", "source_commit", id="citation_id")
+        cited["kind"] = "repo_fact"
     else:
         item |= {"guidance": entry.text, "candidate_type": _CANDIDATE_TYPES[section]}
     return Piece(item, cited)

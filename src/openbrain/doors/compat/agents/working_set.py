@@ -16,7 +16,7 @@ from openbrain.doors.compat.agents.terms import (
 )
 from openbrain.doors.compat.toolset import Row, ToolBrain, renamed
 from openbrain.features.agents import working_set
-from openbrain.features.agents.working_set import WorkingItem, WorkingSet
+from openbrain.features.agents.working_set import Gone, WorkingItem
 
 ItemKind = Literal[
     "recent_event",
@@ -51,7 +51,7 @@ def item_row(item: WorkingItem) -> Row:
     return same | columns | {"label": LABEL, "metadata": item.metadata.get("metadata", {})}
 
 
-def counters(found: WorkingSet) -> Row:
+def counters(found: Gone) -> Row:
     """Nothing counts as dropped: an item that is refused is an error."""
     return renamed(found, "expired", trimmed="crowded_out") | {"dropped": 0}
 
@@ -85,7 +85,7 @@ def working_set_append(
     return {
         "accepted": True,
         "reason": None,
-        "item": item_row(found.added),
+        "item": item_row(found),
         "counters": counters(found),
         "not_durable_memory": True,
     }
