@@ -64,7 +64,7 @@ export interface Methods {
   factsVerify(given: FactsVerifyArguments): Promise<OrSpooled<Changed>>;
   /** Read a memory in full, with its links; a turn or an episode, with the conversation. */
   fetch(given: FetchArguments): Promise<Fetched>;
-  /** Read several memories in full. That does not count as using them. */
+  /** Read several memories in full. That does not count as using them. With a source_scope, each shows only the source_refs inside it. */
   fetchMany(given: FetchManyArguments): Promise<Several>;
   /** Delete a memory; undo brings it back. */
   forget(given: ForgetArguments): Promise<OrSpooled<Changed>>;
@@ -144,8 +144,14 @@ export interface Methods {
   sessionEvent(given: SessionEventArguments): Promise<OrSpooled<Appended>>;
   /** Read a session's last summary and its events. */
   sessionGet(given: SessionGetArguments): Promise<Session>;
+  /** Add to a session's working set. No search finds the item, and it lasts half an hour; session_event keeps one. */
+  sessionJot(given: SessionJotArguments): Promise<Jotted>;
   /** List the sessions of one scope, newest first. */
   sessionList(given?: SessionListArguments): Promise<Lanes>;
+  /** Read a session's working set: its newest 24 jottings of the last half hour. */
+  sessionScratch(given: SessionScratchArguments): Promise<WorkingSet>;
+  /** Find events in every session, whatever its scope or project, best first. */
+  sessionSearch(given: SessionSearchArguments): Promise<FoundEvents>;
   /** Start a session, or resume it and get its latest events. Its scope is fixed from now on. */
   sessionStart(given: SessionStartArguments): Promise<Started>;
   /** Wrap up, and hand the work to the project's next session. With a scope, only `to` lets it out. */
@@ -375,6 +381,7 @@ export type Source = {
   heading: string | null;
   page: number | null;
   starts_at: number | null;
+  confidence: number | null;
 };
 export type Conflict = {
   id: string;
@@ -406,6 +413,7 @@ export type Appended = {
   at: string;
   happened_at: string;
   source: string | null;
+  salience: number;
   metadata: {
     [k: string]: unknown;
   } | null;
@@ -785,6 +793,7 @@ export type Event = {
   at: string;
   happened_at: string;
   source: string | null;
+  salience: number;
   metadata: {
     [k: string]: unknown;
   } | null;
@@ -898,6 +907,29 @@ export type FindingView = {
   message: string;
   path: string | null;
   fixable: boolean;
+};
+export type FoundEvent = {
+  id: string;
+  type: string;
+  text: string;
+  author: string | null;
+  at: string;
+  happened_at: string;
+  source: string | null;
+  salience: number;
+  metadata: {
+    [k: string]: unknown;
+  } | null;
+  session: string | null;
+  namespace: string;
+  score: number;
+  similarity: number | null;
+};
+export type FoundEvents = {
+  notices: string[];
+  offset: number;
+  next_offset: number | null;
+  events: FoundEvent[];
 };
 export type Graded = {
   notices: string[];
@@ -1067,6 +1099,19 @@ export type RunView = {
   calls: number;
   tokens: number;
 };
+export type Jotted = {
+  notices: string[];
+  expired: number;
+  crowded_out: number;
+  id: string;
+  type: string;
+  text: string;
+  metadata: {
+    [k: string]: unknown;
+  };
+  created_at: string;
+  expires_at: string;
+};
 export type Kind = {
   name: string;
   colour: string;
@@ -1093,6 +1138,13 @@ export type Lane = {
   project: string | null;
   started_at: string;
   summary: string | null;
+  scope: {
+    [k: string]: string;
+  };
+  updated_at: string;
+  metadata: {
+    [k: string]: unknown;
+  } | null;
 };
 export type Lanes = {
   notices: string[];
@@ -1461,6 +1513,13 @@ export type Session = {
   project: string | null;
   started_at: string;
   summary: string | null;
+  scope: {
+    [k: string]: string;
+  };
+  updated_at: string;
+  metadata: {
+    [k: string]: unknown;
+  } | null;
   events: Event[];
 };
 export type Settled = {
@@ -1550,6 +1609,13 @@ export type Started = {
   project: string | null;
   started_at: string;
   summary: string | null;
+  scope: {
+    [k: string]: string;
+  };
+  updated_at: string;
+  metadata: {
+    [k: string]: unknown;
+  } | null;
   events: Event[];
   is_new: boolean;
 };
@@ -1775,6 +1841,25 @@ export type WorkDone = {
   followed_up: number;
   runs: RunView[];
 };
+export type WorkingItem = {
+  id: string;
+  type: string;
+  text: string;
+  metadata: {
+    [k: string]: unknown;
+  };
+  created_at: string;
+  expires_at: string;
+};
+export type WorkingSet = {
+  notices: string[];
+  expired: number;
+  crowded_out: number;
+  scope: {
+    [k: string]: string;
+  };
+  items: WorkingItem[];
+};
 export type Wrapped = {
   notices: string[];
   id: string;
@@ -1784,6 +1869,13 @@ export type Wrapped = {
   project: string | null;
   started_at: string;
   summary: string | null;
+  scope: {
+    [k: string]: string;
+  };
+  updated_at: string;
+  metadata: {
+    [k: string]: unknown;
+  } | null;
   handoff: string | null;
   duplicate: boolean;
   event_count: number;
@@ -2055,6 +2147,20 @@ export interface AskArguments {
    * Only from this one of the namespaces that you read.
    */
   namespace?: string | null;
+  /**
+   * Find the sources by words, by meaning, or both.
+   */
+  mode?: "hybrid" | "keyword" | "semantic";
+  /**
+   * Only with one of these saliences; none counts as 3.
+   */
+  salience?: number[] | null;
+  /**
+   * Only if one of the source_refs in its metadata has all these values.
+   */
+  source_scope?: {
+    [k: string]: unknown;
+  } | null;
 }
 export interface AuditArguments {
   /**
@@ -2324,6 +2430,10 @@ export interface ContactsArguments {
    */
   namespace?: string | null;
   /**
+   * By warmth, and then by the last contact.
+   */
+  closest_first?: boolean;
+  /**
    * How many to return.
    */
   limit?: number;
@@ -2551,6 +2661,10 @@ export interface EntitiesArguments {
    * See every project.
    */
   all_projects?: boolean;
+  /**
+   * Only from this one of the namespaces that you read.
+   */
+  namespace?: string | null;
 }
 export interface EntitiesMergeArguments {
   /**
@@ -2587,6 +2701,10 @@ export interface FactsArguments {
   having?: {
     [k: string]: unknown;
   } | null;
+  /**
+   * Part of its project's name, its file or its subject.
+   */
+  named?: string | null;
   /**
    * Only from this one of the namespaces that you read.
    */
@@ -2671,6 +2789,12 @@ export interface FetchManyArguments {
    * @maxItems 1000
    */
   ids: string[];
+  /**
+   * Only if one of the source_refs in its metadata has all these values.
+   */
+  source_scope?: {
+    [k: string]: unknown;
+  } | null;
 }
 export interface ForgetArguments {
   /**
@@ -3395,6 +3519,24 @@ export interface SearchArguments {
    */
   as_ranked?: boolean;
   /**
+   * Leave out these kinds.
+   */
+  not_kind?: string[] | null;
+  /**
+   * Only with one of these saliences; none counts as 3.
+   */
+  salience?: number[] | null;
+  /**
+   * Only if one of the source_refs in its metadata has all these values.
+   */
+  source_scope?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * Only from this one of the namespaces that you read.
+   */
+  namespace?: string | null;
+  /**
    * Only these kinds.
    */
   kind?: string[];
@@ -3495,6 +3637,10 @@ export interface SessionEventArguments {
    */
   any_project?: boolean;
   /**
+   * A part of the scope will do: the session remembers the rest, and a write adds to it.
+   */
+  partial_scope?: boolean;
+  /**
    * Refuse rather than start the session.
    */
   must_exist?: boolean;
@@ -3512,6 +3658,14 @@ export interface SessionEventArguments {
   metadata?: {
     [k: string]: unknown;
   } | null;
+  /**
+   * From 1 to 5, vital.
+   */
+  salience?: number | null;
+  /**
+   * An event with this key is added once.
+   */
+  idempotency_key?: string | null;
 }
 export interface SessionGetArguments {
   /**
@@ -3527,9 +3681,17 @@ export interface SessionGetArguments {
    */
   any_project?: boolean;
   /**
+   * A part of the scope will do: the session remembers the rest, and a write adds to it.
+   */
+  partial_scope?: boolean;
+  /**
    * Only events of these types.
    */
   types?: string[] | null;
+  /**
+   * Only with one of these saliences; none counts as 3.
+   */
+  salience?: number[] | null;
   /**
    * Uncut texts, and the events' metadata.
    */
@@ -3543,17 +3705,89 @@ export interface SessionGetArguments {
    */
   offset?: number;
 }
+export interface SessionJotArguments {
+  /**
+   * Your own name for the session.
+   */
+  session: string;
+  /**
+   * What matters for the next turns.
+   */
+  text: string;
+  /**
+   * What sort of item, in your own word.
+   */
+  type?: string;
+  /**
+   * Such as agent=a,channel=c; it must match exactly.
+   */
+  scope?: string | null;
+  /**
+   * A part of the scope will do: the session remembers the rest, and a write adds to it.
+   */
+  partial_scope?: boolean;
+  /**
+   * Any small JSON object.
+   */
+  metadata?: {
+    [k: string]: unknown;
+  } | null;
+}
 export interface SessionListArguments {
   /**
    * Such as agent=a,channel=c; it must match exactly.
    */
   scope?: string | null;
   /**
+   * Also those whose scope has further parts.
+   */
+  partial_scope?: boolean;
+  /**
    * How many to return.
    */
   limit?: number;
   /**
    * How many to skip; a reply gives next_offset.
+   */
+  offset?: number;
+}
+export interface SessionScratchArguments {
+  /**
+   * Your own name for the session.
+   */
+  session: string;
+  /**
+   * Such as agent=a,channel=c; it must match exactly.
+   */
+  scope?: string | null;
+  /**
+   * A part of the scope will do: the session remembers the rest, and a write adds to it.
+   */
+  partial_scope?: boolean;
+}
+export interface SessionSearchArguments {
+  /**
+   * A question or some words.
+   */
+  query: string;
+  /**
+   * Match by words, by meaning, or both.
+   */
+  mode?: "hybrid" | "keyword" | "semantic";
+  /**
+   * Only with one of these saliences; none counts as 3.
+   */
+  salience?: number[] | null;
+  /**
+   * Only from this one of the namespaces that you read.
+   */
+  namespace?: string | null;
+  /**
+   * How many to return.
+   */
+  limit?: number;
+  /**
+   * How many to skip.
    */
   offset?: number;
 }
@@ -3582,6 +3816,10 @@ export interface SessionStartArguments {
    * Let the scope add to the session's own; it can change none of it.
    */
   narrow?: boolean;
+  /**
+   * A part of the scope will do: the session remembers the rest, and a write adds to it.
+   */
+  partial_scope?: boolean;
   /**
    * Uncut texts, and the events' metadata.
    */
@@ -3625,9 +3863,19 @@ export interface SessionWrapArguments {
    */
   any_project?: boolean;
   /**
+   * A part of the scope will do: the session remembers the rest, and a write adds to it.
+   */
+  partial_scope?: boolean;
+  /**
    * A checkpoint: the session stays active.
    */
   keep_open?: boolean;
+  /**
+   * For the hand-off, and added to the session's.
+   */
+  metadata?: {
+    [k: string]: unknown;
+  } | null;
 }
 export interface ShareArguments {
   /**
@@ -3841,6 +4089,14 @@ export interface TaskListArguments {
    */
   newest_first?: boolean;
   /**
+   * Instead: by priority, none last, then longest untouched.
+   */
+  by_priority?: boolean;
+  /**
+   * Only those unchanged for so long.
+   */
+  untouched_days?: number | null;
+  /**
    * How many to return.
    */
   limit?: number;
@@ -3900,6 +4156,12 @@ export interface TaskUpdateArguments {
    * Replaces the metadata.
    */
   metadata?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * Sets these keys of it; null removes one.
+   */
+  merge_metadata?: {
     [k: string]: unknown;
   } | null;
   /**
