@@ -17,9 +17,10 @@ from openbrain.domain.selection import Selection
 from openbrain.domain.task import UNFINISHED
 from openbrain.features.agents.candidates import live_candidates
 from openbrain.features.agents.episodes import latest_episodes
+from openbrain.features.agents.lanes import events_of, lane_of
 from openbrain.features.agents.pack_budget import Item, Section
 from openbrain.features.agents.repo_facts import is_due
-from openbrain.features.agents.sessions import ANYONE, events_of, lane_of
+from openbrain.features.agents.sessions import ANYONE
 from openbrain.features.common.by_role import in_role
 from openbrain.features.common.former_projects import under_former_names
 from openbrain.features.common.source_files import file_of, source_state
@@ -45,6 +46,7 @@ _MOST_HANDOFFS, _SIDE_BY_SIDE = 5, timedelta(days=14)
 _SOON = timedelta(days=7)
 _LOG_LINES = 3
 _MOST_ACTIONS = 8
+DUE = "due to be verified again"
 MOST_ITEMS = 40
 _SHOWN_ELSEWHERE = ("rule", "handoff", "task", "project")
 _ONLY_WHEN_RELEVANT = (DOCUMENT,)  # A folder of them would crowd out every note.
@@ -288,7 +290,7 @@ def fact_items(context: Context, standing: list[Memory], hits: list[Found]) -> l
             each.text,
             file_of(each)["path"]
             + warnings.get(source_state(context, each) or "", "")
-            + (", due to be verified again" if is_due(context, each) else ""),
+            + (f", {DUE}" if is_due(context, each) else ""),
         )
         for each in sorted(own, key=lambda each: rank.get(each.id, len(rank)))[:MOST_ITEMS]
     ]
