@@ -43,11 +43,17 @@ def page(chromium, site):
         page.on("console", lambda said: said.type == "error" and page.errors.append(said.text))
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         page.on("request", lambda e: e.url.startswith(site.url) or page.errors.append(e.url))
-        page.on("dialog", lambda dialog: (page.dialogs.append(dialog.type), dialog.accept()))
+        page.on(
+            "dialog",
+            lambda dialog: (
+                page.dialogs.append(f"{dialog.type}: {dialog.message}"),
+                dialog.accept(),
+            ),
+        )
         page.goto(f"/?key={sign_in_link(site.brain.runtime)}")
         yield page
         assert not page.errors, page.errors
-        assert "alert" not in page.dialogs
+        assert not [each for each in page.dialogs if each.startswith("alert")]
 
 
 @pytest.fixture

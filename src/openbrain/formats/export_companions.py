@@ -29,6 +29,7 @@ class _Paragraph(Part):
     text: Passage
     citations: list[Name]
     heading: Title | None = None
+    struck: bool = False
 
 
 class Page(Part):

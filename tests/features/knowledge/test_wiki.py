@@ -3,6 +3,7 @@ import re
 import pytest
 
 from openbrain import InvalidInputError, NotFoundError
+from openbrain.core.principal import Principal
 
 
 @pytest.fixture
@@ -156,3 +157,26 @@ def test_a_review_covers_its_period_and_older_open_actions(brain, ids, clock):
     assert (review.by_kind, review.people) == ({"meeting": 1}, {"Ana Silva": 1})
     assert [each.text for each in review.open_actions] == ["Chase the late payers"]
     assert (brain.digest().memories, brain.digest("10 days ago").memories) == (1, 4)
+
+
+def test_a_page_stays_rejected_until_what_was_wrong_is_struck(brain, ids, tmp_path):
+    topic = "billing rules"
+    brain.wiki_refresh(topic)
+    brain.wiki_reject(topic, reason="We never chose Stripe")
+    assert brain.wiki_refresh(topic).status == "unchanged"
+    brain.capture("Refunds take a week", tags="Billing Rules")
+    assert "still rejected" in brain.wiki_refresh(topic).notices[-1]
+    page = brain.wiki_get(topic)
+    assert page.rejection == "We never chose Stripe"
+
+    (wrong,) = (each.number for each in page.paragraphs if "Stripe" in each.text)
+    assert brain.wiki_strike(topic, paragraph=wrong).rejection is None
+    brain.capture("Reminders go out twice", tags="Billing Rules")
+    brain.wiki_refresh(topic)
+    brain.export(tmp_path / "all.jsonl")
+    other = brain.acting_as(principal=Principal("owner", "other"))
+    other.import_(tmp_path / "all.jsonl")
+    for reader in (brain, other):
+        markdown = reader.wiki_get(topic).markdown
+        assert ("Stripe" in markdown, "Reminders" in markdown) == (False, True)
+    assert "Stripe" in brain.wiki_strike(topic, paragraph=wrong, restore=True).markdown

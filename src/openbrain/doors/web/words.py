@@ -27,6 +27,7 @@ DONE = {
     "import": "imported",
     "index": "read from the vault",
     "init": "created",
+    "jot": "jotted down",
     "link": "linked",
     "log": "logged",
     "mask": "cleared of secrets",
@@ -76,7 +77,16 @@ _LINKS = {
     "conflicts": "conflicts with",
     "wikilink": "links to",
 }
-_BOOKKEEPING = ("approved", "distilled", "document", "blank", "entities", "about_file", "cut", "trashed_at")
+_BOOKKEEPING = (
+    "approved",
+    "distilled",
+    "document",
+    "blank",
+    "entities",
+    "about_file",
+    "cut",
+    "trashed_at",
+)
 
 
 class Difference(NamedTuple):

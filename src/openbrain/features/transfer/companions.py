@@ -10,6 +10,7 @@ from openbrain.core.context import Context
 from openbrain.core.secrets import Secrets
 from openbrain.core.writer import Writer, writing
 from openbrain.domain.memory import Link, digest
+from openbrain.features.knowledge import strikes
 from openbrain.formats.export import companion_line
 from openbrain.formats.export_companions import Companion, Dispute, Kind, Mark, Page, Verdict
 from openbrain.store import distilled, judgements, kinds, memories, pages
@@ -76,7 +77,10 @@ def _store_page(connection: Connection, namespace: str, secrets: Secrets, page: 
         stored = pages.WikiPage(
             *name,
             version=pages.next_version(connection, *name),
-            paragraphs=[dict(e) | {"text": secrets.mask_text(e.text)} for e in page.paragraphs],
+            paragraphs=[
+                strikes.marked(dict(e) | {"text": secrets.mask_text(e.text)}, is_struck=e.struck)
+                for e in page.paragraphs
+            ],
             sources=[each.number for each in sources],
             level=page.level,
             compiled_at=page.compiled_at,
