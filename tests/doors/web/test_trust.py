@@ -112,7 +112,7 @@ def test_undo_in_a_history_is_for_that_memory_or_asks(quick, page, brain, write_
 
 def test_a_session_opens_into_all_it_wrote_and_its_undo_tells_the_truth(quick, page, brain, clock):
     turns = [{"role": "user", "text": "Fix the webhooks", "key": "1"}]
-    brain.record(turns, session="by-hook", agent="codex")
+    brain.record(turns=turns, session="by-hook", agent="codex")
     codex = brain.acting_as(agent="codex", is_person=False, session="mcp-1")
     written = [f"Finding {n} about webhooks" for n in range(5)]
     for text in written:
@@ -120,7 +120,7 @@ def test_a_session_opens_into_all_it_wrote_and_its_undo_tells_the_truth(quick, p
     codex.session_wrap("Webhooks are fixed")
     brain.rules_approve(codex.capture("Never deploy on Friday", kind="rule").id)
     brain.record(
-        [{"role": "assistant", "text": "Done", "key": "2"}], session="by-hook", agent="codex"
+        turns=[{"role": "assistant", "text": "Done", "key": "2"}], session="by-hook", agent="codex"
     )
 
     page.goto("/activity")

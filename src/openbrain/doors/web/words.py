@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from openbrain.domain.memory import USUAL_SALIENCE
 from openbrain.doors.web.markup import plainly
 
 # What each action did to a memory.
@@ -115,9 +116,12 @@ def link_words(type: str) -> str:
 def differences_in(before: dict[str, Any], after: dict[str, Any]) -> Iterator[Difference]:
     for name, old in before.items():
         if name == "details" and isinstance(old, dict) and isinstance(after[name], dict):
-            shown = {key: value for key, value in old.items() if key not in _BOOKKEEPING}
+            # A note's frontmatter repeats some of its fields.
+            shown = {k: v for k, v in old.items() if k not in _BOOKKEEPING and k not in before}
             yield from differences_in(shown, after[name])
-        elif name != "details":
+        elif name != "details" and (
+            name != "salience" or {old, after[name]} != {None, USUAL_SALIENCE}
+        ):
             label = _FIELDS.get(name, name.replace("_", " "))
             yield Difference(label, _value(name, old), _value(name, after[name]))
 
