@@ -15,7 +15,7 @@ from openbrain.core.principal import Caller
 from openbrain.core.reply import Reply
 from openbrain.core.runtime import Runtime
 from openbrain.domain.time import Clock, system_clock
-from openbrain.features.access import audit_trail, tokens, users
+from openbrain.features.access import audit_trail, invitations, tokens, users
 from openbrain.features.admin import (
     background_jobs,
     contract,
@@ -300,6 +300,7 @@ class Brain:
     token_revoke = _method(tokens.token_revoke)
     whoami = _method(tokens.whoami)
     user_create = _method(users.user_create)
+    user_invite = _method(invitations.user_invite)
     user_list = _method(users.user_list)
     user_password = _method(users.user_password)
     user_remove = _method(users.user_remove)

@@ -53,6 +53,7 @@ class Caller:
 
     source: str
     principal: Principal | None = None  # None is the home's owner.
+    credential: str | None = None  # The id of the token or the session that a server was shown.
     agent: str | None = None  # The assistant that is calling, where it is known.
     is_person: bool = False  # Only a person approves rules, grades, and sees every session.
     folder: str | None = None  # Where it works, if that is on this machine.

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, or_, select, updat
 
 from openbrain.store.schema import credentials, oauth_clients, sign_ins, users
 
-Kind = Literal["token", "link", "session", "code", "access", "refresh"]
+Kind = Literal["token", "link", "invitation", "session", "code", "access", "refresh"]
 
 SECRET_DIGEST = "client_secret_digest"
 
@@ -95,7 +95,7 @@ def spend(connection: Connection, digest: str, now: datetime) -> None:
     )
 
 
-def end(connection: Connection, id: str, now: datetime) -> None:
+def end(connection: Connection, id: str, now: datetime, *, sparing: str | None = None) -> None:
     """End the credentials with this id, and all that depend on them.
 
     A user has tokens, and they have apps.
@@ -105,7 +105,12 @@ def end(connection: Connection, id: str, now: datetime) -> None:
         children = select(credentials.c.id).where(credentials.c.parent.in_(found))
         found = set(connection.scalars(children)) - meant
         meant = meant | found
-    is_meant = credentials.c.id.in_(meant) & credentials.c.ended_at.is_(None)
+    is_meant = credentials.c.id.in_(meant - {sparing}) & credentials.c.ended_at.is_(None)
+    connection.execute(update(credentials).where(is_meant).values(ended_at=now))
+
+
+def end_invitations(connection: Connection, parent: str, now: datetime) -> None:
+    is_meant = (credentials.c.kind == "invitation") & (credentials.c.parent == parent)
     connection.execute(update(credentials).where(is_meant).values(ended_at=now))
 
 

@@ -12,6 +12,7 @@ from openbrain.base.wording import count
 from openbrain.core.principal import RIGHTS, Principal, Right
 from openbrain.core.runtime import Runtime
 from openbrain.domain.memory import new_id
+from openbrain.features.access.holders import parent_id
 from openbrain.store import credentials
 from openbrain.store.credentials import Credential as Credential
 from openbrain.store.credentials import Kind as Kind
@@ -68,7 +69,10 @@ def sign_in(runtime: Runtime, name: str, password: str) -> dict[str, Any]:
     if password.startswith("obr_") and not name.strip():
         token = authenticate(runtime, password.strip(), "token")
         return inherited(token)
-    user = check_password(runtime, name, password)
+    return as_user(check_password(runtime, name, password))
+
+
+def as_user(user: User) -> dict[str, Any]:
     return {
         "name": user.name,
         "role": user.role,
@@ -121,10 +125,6 @@ def reset_failed_attempts(connection: Connection, user: User, now: datetime) -> 
 def hash_password(password: str) -> str:
     with _hashing:
         return _hasher().hash(password)
-
-
-def parent_id(user_name: str) -> str:
-    return f"user {user_name}"
 
 
 @cache

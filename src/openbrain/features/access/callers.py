@@ -42,6 +42,7 @@ def caller_for(runtime: Runtime, credential: Credential, claims: Claims) -> Call
     return Caller(
         source=credential.source or device or claimed_source,
         principal=_principal_for(runtime, credential, claims),
+        credential=credential.id,
         agent=agent_name(agent) if agent else None,
         is_person=credential.is_person and not agent and claims.door != "mcp",
         is_remote=True,

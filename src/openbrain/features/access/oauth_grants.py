@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from openbrain.base.agents import agent_name
+from openbrain.base.errors import NotAllowedError
 from openbrain.core.principal import RIGHTS, Right
 from openbrain.core.runtime import Runtime
 from openbrain.features.access.authentication import issue
@@ -51,6 +52,8 @@ def consent(
     """Record a consent and return its code. An app is never more than an agent, nor a person."""
     now, rights = runtime.clock(), RIGHTS[who["role"]]
     role = who["role"]
+    if not may_write and Right.READ not in rights:
+        raise NotAllowedError("You may not read memories, so neither may an app. Untick the box.")
     if Right.WRITE in rights:
         role = "agent" if may_write else "readonly"
     latest = who.get("expires_at")

@@ -1,11 +1,12 @@
 """The people who sign in to a server."""
 
 from dataclasses import replace
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError
+from openbrain.base.errors import ConflictError, InvalidInputError, NotFoundError, NotSignedInError
 from openbrain.core.context import Context
 from openbrain.core.declaration import HelpGroup
 from openbrain.core.operation import operation
@@ -15,16 +16,16 @@ from openbrain.domain.fields import Name, Passage
 from openbrain.features.access.authentication import (
     check_password,
     hash_password,
-    parent_id,
     reset_failed_attempts,
 )
+from openbrain.features.access.holders import parent_id, signed_in_user
 from openbrain.features.access.tokens import Label, check_role_in_namespace
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.store import credentials, memories
 from openbrain.store.credentials import User
 from openbrain.store.database import ACCESS, Connection
 
-_SHORTEST_PASSWORD, _LONGEST_PASSWORD = 10, 1000
+SHORTEST_PASSWORD, _LONGEST_PASSWORD = 10, 1000
 
 Email = Annotated[Name, Field(pattern=r"^[^@\s]+@[^@\s]+$"), AfterValidator(str.casefold)]
 Who = Annotated[Name, "Their name or email."]
@@ -101,42 +102,67 @@ def user_password(
     current: Annotated[Passage | None, "The old one, unless you are an admin."] = None,
 ) -> UserChanged:
     """Set or reset a password. That ends the user's sessions, apps and tokens."""
-    if not password or not _SHORTEST_PASSWORD <= len(password) <= _LONGEST_PASSWORD:
-        raise InvalidInputError(
-            f"A password has {_SHORTEST_PASSWORD} to {_LONGEST_PASSWORD:,} characters. Choose "
-            "another."
-        )
-    if not context.principal.has(Right.ADMIN):
-        check_password(context.runtime, name, current or "")
+    password = check_new_password(password)
+    if current or not context.principal.has(Right.ADMIN):
+        try:
+            check_password(context.runtime, name, current or "")
+        except NotSignedInError:
+            raise NotSignedInError(
+                "The present password is wrong. Type it again, or ask an admin to reset it."
+            ) from None
     hashed = hash_password(password)
     with context.runtime.database.writing(ACCESS) as connection:
-        old = _user(connection, name)
-        credentials.put_user(connection, user := replace(old, password_hash=hashed))
-        if old.password_hash:
-            credentials.end(connection, parent_id(user.name), context.now)
-        reset_failed_attempts(connection, user, context.now)
-    return _changed(context, user)
+        user = existing_user(connection, name)
+        is_own = signed_in_user(context, connection) == user.name
+        session = context.caller.credential if is_own else None
+        set_password(connection, user, hashed, context.now, sparing=session)
+    return _changed(context, replace(user, password_hash=hashed))
 
 
 @operation(Right.ADMIN, destructive=True, commands=("user remove",))
 def user_remove(context: Context, name: Who) -> UserChanged:
     """Remove a user, and end their sessions, apps and tokens. Their memories stay."""
     with context.runtime.database.writing(ACCESS) as connection:
-        user = _user(connection, name)
+        user = existing_user(connection, name)
         credentials.remove_user(connection, user.name)
         credentials.end(connection, parent_id(user.name), context.now)
     return _changed(context, user)
 
 
-def _changed(context: Context, user: User) -> UserChanged:
-    context.trail_entry.targets.append(user.name)
-    return UserChanged(**dict(_view(user)))
+def check_new_password(password: str | None) -> str:
+    if not password or not SHORTEST_PASSWORD <= len(password) <= _LONGEST_PASSWORD:
+        raise InvalidInputError(
+            f"A password has {SHORTEST_PASSWORD} to {_LONGEST_PASSWORD:,} characters. Choose "
+            "another."
+        )
+    return password
 
 
-def _user(connection: Connection, name: str) -> User:
+def set_password(
+    connection: Connection,
+    user: User,
+    hashed: str | None,
+    now: datetime,
+    *,
+    sparing: str | None = None,
+) -> None:
+    """Store a password, or none, and end all that the old one or an invitation could open."""
+    credentials.put_user(connection, replace(user, password_hash=hashed))
+    credentials.end_invitations(connection, parent_id(user.name), now)
+    if user.password_hash:
+        credentials.end(connection, parent_id(user.name), now, sparing=sparing)
+    reset_failed_attempts(connection, user, now)
+
+
+def existing_user(connection: Connection, name: str) -> User:
     if not (user := credentials.user_called(connection, name)):
         raise NotFoundError(f"There is no user {name!r}. `brain user list` shows them.")
     return user
+
+
+def _changed(context: Context, user: User) -> UserChanged:
+    context.trail_entry.targets.append(user.name)
+    return UserChanged(**dict(_view(user)))
 
 
 def _is_in_use(context: Context, connection: Connection, namespace: str) -> bool:
