@@ -1,12 +1,9 @@
 """The whole OAuth flow, with the SDK's own client, and each way in which it must fail."""
 
-import base64
-import hashlib
 import json
 import shutil
 import sqlite3
 from contextlib import closing
-from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 import mcp
@@ -20,11 +17,8 @@ from openbrain.core.principal import Principal
 from openbrain.features.access import oauth_grants
 from openbrain.store import credentials
 from support.helpers import call, on_sqlite, texts
+from support.oauth_app import ANA, CALLBACK, App, in_browser
 from support.places import ROOT
-
-CALLBACK = "https://app.example/callback"
-ANA = {"name": "ana@example.com", "password": "correct horse", "answer": "allow"}
-VERIFIER = "v" * 50
 
 
 @pytest.fixture
@@ -32,14 +26,6 @@ def server(server):
     server.brain.user_create("ana", email=ANA["name"], role="admin")
     server.brain.user_password("ana", password=ANA["password"])
     return server
-
-
-def in_browser(server, url, form, **params):
-    """Returns the page, and what came back to the app."""
-    page = server.http.get(url, params=params or None, follow_redirects=False)
-    page = server.http.get(page.headers["location"])
-    sent = server.http.post(page.url, data=form) if page.is_success else page
-    return page.text, dict(parse_qsl(urlsplit(sent.headers.get("location", "")).query))
 
 
 class Storage:
@@ -96,42 +82,6 @@ async def test_the_sdks_client_connects_refreshes_and_is_revoked(server):
     assert server.post(storage.tokens.access_token, "status").status_code == 401
 
 
-class App:
-    def __init__(self, server, callback=CALLBACK, method="none"):
-        self.server = server
-        asked = {"redirect_uris": [callback], "token_endpoint_auth_method": method}
-        registered = server.http.post("/register", json=asked).json()
-        self.id, self.secret = registered["client_id"], registered.get("client_secret")
-
-    def authorize(self, form=ANA, **more):
-        challenge = (
-            base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest())
-            .rstrip(b"=")
-            .decode()
-        )
-        asked = {
-            "client_id": self.id,
-            "response_type": "code",
-            "code_challenge": challenge,
-            "state": "s",
-        }
-        return in_browser(self.server, "/authorize", form, **asked, **more)[1]
-
-    def redeem(self, code, verifier=VERIFIER, **more):
-        return self._token(
-            grant_type="authorization_code", code=code, code_verifier=verifier, **more
-        )
-
-    def refresh(self, tokens):
-        return self._token(grant_type="refresh_token", refresh_token=tokens["refresh_token"])
-
-    def works(self, tokens):
-        return self.server.post(tokens["access_token"], "status").is_success
-
-    def _token(self, auth=None, **form):
-        return self.server.http.post("/token", data=form | {"client_id": self.id}, auth=auth).json()
-
-
 def test_the_reuse_of_a_code_or_the_late_reuse_of_a_refresh_token_ends_the_grant(server, clock):
     app = App(server)
     code = app.authorize()["code"]
@@ -170,6 +120,13 @@ def test_consent_can_be_refused_narrowed_or_given_with_a_token(server):
     assert not app.works(tokens)
     for uri in ("javascript:alert(1)", "http://app.example/callback"):
         assert server.http.post("/register", json={"redirect_uris": [uri]}).status_code == 400
+
+
+def test_an_app_that_may_only_read_never_writes(server):
+    form = {"password": server.token(role="capture-only"), "read_only": "on"}
+    page = server.http.get(App(server).link()).headers["location"]
+    refused = server.http.post(page, data=form)
+    assert (refused.status_code, "You may not read" in refused.text) == (403, True)
 
 
 def test_an_app_ends_with_the_user_whose_token_connected_it(server):

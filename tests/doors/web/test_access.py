@@ -5,8 +5,11 @@ import re
 import httpx
 import pytest
 
+from openbrain.core.principal import RIGHTS
 from openbrain.doors.web.pages import PAGES
+from openbrain.doors.web.pages.settings import TABS
 from openbrain.features.access.web_sessions import sign_in_link
+from support.oauth_app import App
 
 
 @pytest.fixture
@@ -55,3 +58,53 @@ def test_pages_obey_roles_and_namespaces(server, visitor):
     assert visitor.get("/backup.zip").status_code == 403
     server.brain.token_revoke("guest")
     assert visitor.get("/").status_code == 303
+
+
+@pytest.fixture
+def ana(server, visitor):
+    server.brain.user_create("ana")
+    server.brain.user_password("ana", password="correct horse")
+    visitor.post("/sign-in", data={"name": "ana", "password": "correct horse"})
+    return visitor
+
+
+def test_a_user_makes_no_token_with_more_than_her_own_rights(server, ana):
+    server.brain.user_create("bo")
+    for more in (
+        *({"role": role} for role in ("admin", "promoter", "monitor")),
+        {"namespace": "bo"},
+        {"also_reads": ["bo"]},
+        {"user": "bo"},
+    ):
+        assert do(ana, "token_create", name="more", **more).status_code == 403, more
+    made = do(ana, "token_create", name="owner", person=True).json()
+    assert (made["name"], made["role"], made["user"]) == ("ana-owner", "agent", "ana")
+
+    assert server.post(made["token"], "token_create", name="child").status_code == 403
+    ana.post("/sign-in", data={"password": made["token"]})
+    assert do(ana, "token_create", name="child").status_code == 403
+
+
+def test_tokens_and_apps_are_their_holders_and_not_a_namesakes(server, ana):
+    def listed():
+        return [(e["kind"], e["name"]) for e in do(ana, "token_list").json()["tokens"]]
+
+    namesake = server.token("ana", namespace="ana", person=True)
+    phone = server.token("phone", user="ana", namespace="elsewhere")
+    app = App(server)
+    for token in (namesake, phone):
+        app.redeem(app.authorize({"password": token})["code"])
+    assert listed() == [("token", "phone"), ("app", "phone")]
+    assert do(ana, "token_revoke", token="ana").status_code == 404
+    assert server.post(phone, "token_list").json()["tokens"] == []
+
+    server.token("desk", user="ana")
+    for token, name in ((namesake, "ana"), (phone, "phone")):
+        ana.post("/sign-in", data={"password": token})
+        assert listed() == [("token", name), ("app", name)]
+
+
+@pytest.mark.parametrize("role", RIGHTS)
+def test_every_role_has_settings(server, visitor, role):
+    visitor.post("/sign-in", data={"password": server.token(role=role)})
+    assert {visitor.get(f"/settings?tab={tab}").status_code for tab in TABS} == {200}

@@ -15,12 +15,14 @@ from openbrain.base.errors import BrainError, NotSignedInError
 from openbrain.client.wire import LARGEST_BODY
 from openbrain.core.runtime import Runtime
 from openbrain.doors.http.rates import Rates
-from openbrain.doors.http.replies import failure, refusal
+from openbrain.doors.http.replies import NO_SUCH_PAGE, failure, refusal, wants_page
 from openbrain.features.access.authentication import Credential, Kind, authenticate
 
 STATIC = "/static/"
+STYLE = "/entrance.css"
 PROBES = ("/health", "/ready")
 
+_UNGUARDED = (*PROBES, STYLE)  # The page that tells of a refusal needs its style.
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _BODY_SECONDS = 20
 # A proxy that is cut off while it still sends reports a broken server, and not our refusal.
@@ -31,6 +33,11 @@ def base_url(request: Request) -> str:
     """This server's URL as the caller knows it. The gate has checked the Host."""
     public = request.app.state.runtime.settings.server.public_url
     return str(public or f"{request.url.scheme}://{request.url.netloc}").rstrip("/")
+
+
+def is_on_loopback(request: Request) -> bool:
+    """Whether that URL works only on the server's own machine."""
+    return urlsplit(base_url(request)).hostname in _LOOPBACK
 
 
 def cookie_name(request: Request) -> str:
@@ -65,7 +72,11 @@ class Gate:
         self._under_way = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] in PROBES or scope["path"].startswith(STATIC):
+        if (
+            scope["type"] != "http"
+            or scope["path"] in _UNGUARDED
+            or scope["path"].startswith(STATIC)
+        ):
             await self._app(scope, receive, send)
             return
         if self._under_way >= self._runtime.settings.server.capacity:
@@ -106,6 +117,8 @@ class Gate:
         try:
             request.state.credential = await self._credential(request)
         except NotSignedInError as error:
+            if wants_page(request.scope):  # No page needs a token.
+                return refusal(404, "not_found", NO_SUCH_PAGE)
             metadata = f"{base_url(request)}/.well-known/oauth-protected-resource/mcp"
             invalid = 'error="invalid_token", ' if "authorization" in request.headers else ""
             return refusal(

@@ -24,10 +24,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from openbrain.base.errors import InvalidInputError, NotSignedInError, TooManyError
+from openbrain.base.errors import InvalidInputError, NotAllowedError, NotSignedInError, TooManyError
+from openbrain.client import wire
 from openbrain.core.runtime import Runtime
 from openbrain.doors.http.gate import base_url
-from openbrain.doors.http.replies import page
+from openbrain.doors.http.replies import page, wants_page
 from openbrain.features.access import oauth_grants
 from openbrain.features.access.authentication import sign_in
 
@@ -37,6 +38,7 @@ _LARGEST_REGISTRATION = 8000
 _NOT_AN_APP = ("javascript", "data", "file", "vbscript", "blob", "about")
 _METHODS = ["client_secret_post", "client_secret_basic", "none"]
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+_BAD_LINK = "This link is not valid. Start again from the app that you want to connect."
 
 
 class Client(Registered):
@@ -96,7 +98,7 @@ class OAuth(
 
     def browser_routes(self) -> list[Route]:
         return [
-            Route("/authorize", AuthorizationHandler(self).handle, methods=["GET", "POST"]),
+            Route("/authorize", self._authorize, methods=["GET", "POST"]),
             Route("/consent", self._consent, methods=["GET", "POST"]),
         ]
 
@@ -174,6 +176,13 @@ class OAuth(
             access_token=pair.access, refresh_token=pair.refresh, expires_in=pair.seconds
         )
 
+    async def _authorize(self, request: Request) -> Response:
+        """The SDK's answer. It gives JSON if it cannot send an error back to the app."""
+        answer = await AuthorizationHandler(self).handle(request)
+        if answer.status_code >= 400 and wants_page(request.scope):
+            raise InvalidInputError(_BAD_LINK)
+        return answer
+
     async def _consent(self, request: Request) -> Response:
         """Show the consent form, or act on its answer.
 
@@ -205,33 +214,20 @@ class OAuth(
         form = {key: str(value) for key, value in (await request.form()).items()}
         if form.get("answer") == "deny":
             return back(error="access_denied")
-        try:
-            who = await run_sync(
-                sign_in, self._runtime, form.get("name", ""), form.get("password", "")
-            )
-        except (NotSignedInError, TooManyError) as error:
-            return shown(
-                429 if isinstance(error, TooManyError) else 401,
-                error=str(error),
-                name=form.get("name", ""),
-                read_only="read_only" in form,
-            )
+        name, read_only = form.get("name", ""), "read_only" in form
         kept = asked.model_dump(mode="json", exclude={"state"}) | {
             "client_id": client.client_id,
             "scopes": asked.scopes or [],
         }
-        return back(
-            code=await run_sync(
-                partial(
-                    oauth_grants.consent,
-                    self._runtime,
-                    who,
-                    app,
-                    kept,
-                    may_write="read_only" not in form,
-                )
-            )
-        )
+
+        def consent() -> str:
+            who = sign_in(self._runtime, name, form.get("password", ""))
+            return oauth_grants.consent(self._runtime, who, app, kept, may_write=not read_only)
+
+        try:
+            return back(code=await run_sync(consent))
+        except (NotSignedInError, NotAllowedError, TooManyError) as error:
+            return shown(wire.STATUS[error.code], error=str(error), name=name, read_only=read_only)
 
     async def _asked(self, packed: str) -> tuple[Client, provider.AuthorizationParams]:
         try:
@@ -242,7 +238,7 @@ class OAuth(
                 return client, asked
         except (ValueError, LookupError, RecursionError, InvalidRedirectUriError):
             pass
-        raise InvalidInputError("This link is not valid. Start again from the app.")
+        raise InvalidInputError(_BAD_LINK)
 
 
 def _without_port(uri: AnyUrl) -> tuple[str | None, ...]:

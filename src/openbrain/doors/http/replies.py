@@ -1,4 +1,4 @@
-"""Errors as HTTP responses, and pages."""
+"""Errors as HTTP responses, and the pages that need no sign-in."""
 
 import logging
 import math
@@ -7,7 +7,9 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.datastructures import Headers
 from starlette.responses import HTMLResponse, JSONResponse
+from starlette.types import Receive, Scope, Send
 
 from openbrain.base.errors import (
     BrainError,
@@ -19,15 +21,39 @@ from openbrain.base.errors import (
 )
 from openbrain.client import wire
 
+NO_SUCH_PAGE = "There is no page at this address. Check it, or start from the home page."
+
 _FOLDERS = re.compile(r"(?<!\S)(?:[A-Z]:)?[/\\][^:]*[/\\]")
 _log = logging.getLogger(__name__)
 
 
+class _Refusal(JSONResponse):
+    """An error: JSON for a program, and a page for a person."""
+
+    def __init__(self, status: int, code: str, message: str, headers: dict[str, str]) -> None:
+        super().__init__(wire.error_body(code, message), status, headers)
+        self._message, self._own_headers = message, headers
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not wants_page(scope):
+            await super().__call__(scope, receive, send)
+            return
+        shown = page("refusal.html", self.status_code, message=self._message)
+        shown.headers.update(self._own_headers)
+        await shown(scope, receive, send)
+
+
+def wants_page(scope: Scope) -> bool:
+    """Whether a browser will show the answer. Some libraries ask for HTML, but send a token."""
+    headers = Headers(scope=scope)
+    is_bearer = headers.get("authorization", "").lower().startswith("bearer")  # A proxy adds Basic.
+    has_token = is_bearer or "x-brain-key" in headers
+    return "text/html" in headers.get("accept", "") and not has_token
+
+
 def refusal(status: int, code: str, message: str, **headers: str) -> JSONResponse:
     named = {name.replace("_", "-"): value for name, value in headers.items()}
-    return JSONResponse(
-        wire.error_body(code, message.encode(errors="replace").decode()), status, named
-    )
+    return _Refusal(status, code, message.encode(errors="replace").decode(), named)
 
 
 def failure(error: BrainError) -> JSONResponse:
@@ -54,8 +80,8 @@ def for_outsiders(error: BrainError) -> BrainError:
 
 def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
     policy = (
-        "default-src 'none'; style-src 'self'; img-src 'self'; frame-ancestors 'none'; "
-        "base-uri 'none'"
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "frame-ancestors 'none'; base-uri 'none'"
     )
     headers = {
         "content-security-policy": policy,

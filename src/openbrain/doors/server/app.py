@@ -20,9 +20,9 @@ from openbrain.domain.settings import ToolsetName
 from openbrain.doors.compat import openbrain_mcp_routes, thoughts_routes
 from openbrain.doors.compat.agents import routes as agents_routes
 from openbrain.doors.http.dispatcher import Dispatcher
-from openbrain.doors.http.gate import Gate
+from openbrain.doors.http.gate import STYLE, Gate
 from openbrain.doors.http.oauth import OAuth
-from openbrain.doors.http.replies import failure, refusal
+from openbrain.doors.http.replies import NO_SUCH_PAGE, failure, refusal, wants_page
 from openbrain.doors.http.rest import Rest
 from openbrain.doors.server.mcp_endpoint import CONNECTION, McpEndpoint
 from openbrain.doors.slack.webhook import Webhook
@@ -45,11 +45,7 @@ def build_app(
     apps: dict[str, ASGIApp] = {**endpoints}
     apps["openbrain-mcp"] = openbrain_mcp_routes.WithShortForm(dispatcher, apps["openbrain-mcp"])
     slack = Webhook(runtime)
-    open_routes = [
-        *for_machines,
-        *oauth.browser_routes(),
-        Route("/entrance.css", lambda _: FileResponse(_STYLE)),
-    ]
+    open_routes = [*for_machines, *oauth.browser_routes()]
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -89,6 +85,7 @@ def build_app(
             slack.route,
             *pages,
             static_files(),
+            Route(STYLE, lambda _: FileResponse(_STYLE)),
             Route("/mcp", apps[toolset], methods=["POST"]),
             *(Route(f"/mcp/{name}", each, methods=["POST"]) for name, each in apps.items()),
         ],
@@ -108,10 +105,11 @@ async def _explained(request: Request, error: Exception) -> Response:
     if isinstance(error, BrainError):
         return failure(error)
     if isinstance(error, HTTPException):
-        advice = "Operations are POST /api/v1/NAME; /openapi.json lists them."
-        return refusal(
-            error.status_code, "invalid_input", f"{error.detail}. {advice}", **(error.headers or {})
-        )
+        message = f"{error.detail}. Operations are POST /api/v1/NAME; /openapi.json lists them."
+        if wants_page(request.scope):
+            is_missing = error.status_code in (404, 405)
+            message = NO_SUCH_PAGE if is_missing else f"{error.detail} Go back, and try again."
+        return refusal(error.status_code, "invalid_input", message, **(error.headers or {}))
     return refusal(
         500,
         "internal",

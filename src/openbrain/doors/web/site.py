@@ -1,14 +1,13 @@
-"""The web app's routes: signing in, pages, and what their scripts call."""
+"""The web app's routes: pages, downloads, and what their scripts call."""
 
 import hmac
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from typing import Any
-from urllib.parse import quote
 
 from anyio.to_thread import run_sync
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response, StreamingResponse
+from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -17,18 +16,16 @@ from openbrain.base.errors import (
     InvalidInputError,
     NotAllowedError,
     NotSignedInError,
-    TooManyError,
 )
 from openbrain.client import wire
 from openbrain.doors.http.dispatcher import Dispatcher
-from openbrain.doors.http.gate import STATIC, base_url, cookie_name
+from openbrain.doors.http.gate import STATIC
 from openbrain.doors.http.replies import for_outsiders
 from openbrain.doors.http.rest import Rest, arguments_in
+from openbrain.doors.web.entrance import Entrance
 from openbrain.doors.web.pages import PAGES, Page
 from openbrain.doors.web.uploads import Uploads
-from openbrain.doors.web.visit import HEADERS, STATIC_FOLDER, Visit, csrf_token, render
-from openbrain.features.access import web_sessions
-from openbrain.features.access.authentication import sign_in
+from openbrain.doors.web.visit import HEADERS, STATIC_FOLDER, Visit, csrf_token
 
 Handler = Callable[[Request], Awaitable[Response]]
 
@@ -47,34 +44,30 @@ def static_files() -> Mount:
 class Site:
     def __init__(self, dispatcher: Dispatcher, rest: Rest) -> None:
         self._dispatcher, self._rest, self._runtime = dispatcher, rest, dispatcher.runtime
-        self._uploads = Uploads(self._runtime)
+        self._uploads, self._entrance = Uploads(self._runtime), Entrance(self._runtime)
 
     def routes(self) -> list[Route]:
         shown = {path: partial(self._show, page) for path, page in PAGES.items()}
-        downloads = {"/export.jsonl": self._export, "/backup.zip": self._rest.backup}
-        actions = {"/do": self._do, "/upload": self._upload, "/sign-out": self._sign_out}
+        actions = {"/do": self._do, "/upload": self._upload}
         return [
-            Route("/sign-in", self._sign_in, methods=["GET", "POST"]),
-            *(Route(path, self._signed_in(handle)) for path, handle in (shown | downloads).items()),
+            *self._entrance.routes(),
+            Route("/sign-out", self._sign_out, methods=["POST"]),
+            Route("/export.jsonl", self._signed_in(self._export, "/capture")),
+            Route("/backup.zip", self._signed_in(self._rest.backup, "/settings?tab=upkeep")),
+            *(Route(path, self._signed_in(handle)) for path, handle in shown.items()),
             *(
                 Route(path, self._from_our_pages(handle), methods=["POST"])
                 for path, handle in actions.items()
             ),
         ]
 
-    def _signed_in(self, handle: Handler) -> Handler:
+    def _signed_in(self, handle: Handler, offered_at: str | None = None) -> Handler:
+        """Guard a page or a download. A sign-in leads back to the page that offers a download."""
+
         async def guarded(request: Request) -> Response:
-            if key := request.query_params.get("key"):
-                rest = request.url.remove_query_params("key")
-                return await self._start_session(
-                    request,
-                    partial(web_sessions.session_for_key, self._runtime, key),
-                    _own_page(rest.path, rest.query),
-                )
-            if not request.state.credential:
-                wanted = _own_page(request.url.path, request.url.query)
-                return RedirectResponse(f"/sign-in?next={quote(wanted, safe='')}", 303)
-            return await handle(request)
+            if request.state.credential and not request.query_params.get("key"):
+                return await handle(request)
+            return await self._entrance.let_in(request, offered_at)
 
         return guarded
 
@@ -160,63 +153,7 @@ class Site:
             )
         return JSONResponse({"id": id} | self._uploads.state(owner, id))
 
-    async def _sign_in(self, request: Request) -> Response:
-        if request.method == "GET":
-            given = request.query_params
-            error = "That link is wrong, old or used. Run `brain ui` again, or sign in."
-            return render(
-                "sign_in", error=given.get("spent") and error, name="", next=given.get("next", "/")
-            )
-        form = {key: str(value) for key, value in (await request.form()).items()}
-
-        def start() -> str:
-            return web_sessions.start_session(
-                self._runtime,
-                sign_in(self._runtime, form.get("name", ""), form.get("password", "")),
-            )
-
-        return await self._start_session(
-            request, start, _own_page(form.get("next", "/")), form.get("name", "")
-        )
-
-    async def _start_session(
-        self, request: Request, start: Callable[[], str], next: str, name: str = ""
-    ) -> Response:
-        try:
-            secret = await run_sync(start)
-        except (NotSignedInError, TooManyError) as error:
-            if (
-                request.method == "GET"
-            ):  # A spent link. Its key leaves the address bar all the same.
-                spent = f"/sign-in?spent=1&next={quote(next, safe='')}"
-                return RedirectResponse(next if request.state.credential else spent, 303, HEADERS)
-            return render(
-                "sign_in", wire.STATUS[error.code], error=str(error), name=name, next=next
-            )
-        response = RedirectResponse(next, 303, HEADERS)
-        response.set_cookie(
-            cookie_name(request),
-            secret,
-            max_age=int(web_sessions.SESSION_LASTS.total_seconds()),
-            httponly=True,
-            secure=base_url(request).startswith("https://")
-            and request.url.hostname not in ("localhost", "127.0.0.1"),
-            samesite="lax",
-        )
-        return response
-
     async def _sign_out(self, request: Request) -> Response:
-        await run_sync(web_sessions.end_session, self._runtime, request.state.credential)
-        response = JSONResponse({})
-        response.delete_cookie(cookie_name(request))
-        return response
-
-
-def _own_page(path: str, query: str = "") -> str:
-    """The address if it is one of our pages, else "/".
-
-    So a link to the sign-in cannot send anyone elsewhere.
-    """
-    if path.partition("?")[0] not in PAGES:
-        return "/"
-    return f"{path}?{query}" if query else path
+        """Sign out. With a session that has ended already, there is nothing to forge."""
+        leave = self._entrance.sign_out
+        return await (self._from_our_pages(leave) if request.state.credential else leave)(request)
