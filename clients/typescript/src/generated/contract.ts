@@ -1,6 +1,6 @@
 // Written by scripts/generate.py. Do not edit.
 export const VERSION = "1";
-export const HASH = "422984cb905517f956d1af1848f0782985bd8c1b711778b8cfa9d4120b3abe28";
+export const HASH = "f809ba51c60bcc6ba40c52fc2125af22504df45c4ee667c465ff482751d579f7";
 export const API = "/api/v1";
 export const LARGEST_BODY = 1048576;
 export const HEADERS = {"project": "x-brain-project", "session": "x-brain-session", "agent": "x-brain-agent", "source": "x-brain-source", "namespace": "x-brain-namespace", "askedAt": "x-brain-at", "contract": "x-brain-contract", "request": "idempotency-key"};
@@ -109,6 +109,7 @@ export const OPERATIONS = {
   unshare: { method: "unshare", kind: "write", gives: "Changed" },
   update: { method: "update", kind: "can wait", gives: "Changed" },
   user_create: { method: "userCreate", kind: "write", gives: "UserChanged" },
+  user_invite: { method: "userInvite", kind: "write", gives: "Invitation" },
   user_list: { method: "userList", kind: "read", gives: "Users" },
   user_password: { method: "userPassword", kind: "write", gives: "UserChanged" },
   user_remove: { method: "userRemove", kind: "write", gives: "UserChanged" },
@@ -173,8 +174,9 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "History": {"notices":"string[]","offset":"integer","next_offset":"integer?","history":"object[]@HistoryEntry"},
   "HistoryEntry": {"id":"string","version":"integer","title":"string","action":"string","at":"string","actor":"string","change":"string","session":"string?","batch":"string?","before":"object","after":"object"},
   "Hit": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","heading":"string?","page":"integer?","starts_at":"integer?","score":"number","confidence":"number","weak":"boolean","similarity":"number?","matched":"string[]","superseded_by":"string[]","conflicts":"object[]@Dispute","signals":"object"},
-  "Identity": {"notices":"string[]","name":"string","namespace":"string","reads":"string[]","rights":"string[]","is_person":"boolean"},
+  "Identity": {"notices":"string[]","name":"string","namespace":"string","reads":"string[]","rights":"string[]","is_person":"boolean","user":"string?","grants":"string[]"},
   "Imported": {"notices":"string[]","imported":"integer","skipped":"integer","failed":"integer","errors":"object[]@RowError","format":"string","dry_run":"boolean","batch":"string?","masked":"string[]","pending_vectors":"integer"},
+  "Invitation": {"notices":"string[]","name":"string","link":"string","expires_at":"string"},
   "JobQueue": {"kind":"string","waiting":"integer","last_error":"string?"},
   "Jobs": {"notices":"string[]","jobs":"object[]@JobQueue","routines":"object[]@Scheduled","runs":"object[]@RunView","llm_calls_per_job":"integer","llm_calls":"integer","llm_tokens":"integer","failures":"integer"},
   "Kind": {"name":"string","colour":"string","description":"string?","built_in":"boolean","count":"integer"},
@@ -190,7 +192,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Map": {"notices":"string[]","points":"object[]@Point"},
   "Mention": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string"},
   "Merged": {"notices":"string[]","name":"string","type":"string:concept|event|organization|person|project|resource|technology","description":"string","aliases":"string[]","memories":"integer","shared":"integer?","last_at":"string","recent":"string[]","change":"string"},
-  "NewToken": {"notices":"string[]","id":"string","name":"string","kind":"string:app|token","role":"string","namespace":"string","source":"string?","state":"string:expired|live|revoked","expires_at":"string?","token":"string"},
+  "NewToken": {"notices":"string[]","id":"string","name":"string","kind":"string:app|token","role":"string","namespace":"string","source":"string?","state":"string:expired|live|revoked","expires_at":"string?","user":"string?","token":"string"},
   "NextTask": {"id":"string","text":"string","due":"string?"},
   "Node": {"id":"string","label":"string","kind":"string","weight":"integer"},
   "NoteEntry": {"id":"string","path":"string","title":"string","kind":"string","changed_at":"string","excerpt":"string"},
@@ -223,7 +225,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Resolved": {"notices":"string[]","id":"string","status":"string:both_true|ignored|open|resolved","older":"object@Quote","newer":"object@Quote","reason":"string","severity":"integer","confidence":"number","level":"string","detected_at":"string","settled_at":"string?","note":"string?","settled":"integer","change":"string"},
   "Results": {"notices":"string[]","offset":"integer","next_offset":"integer?","results":"object[]@Hit","expanded":"object[]@Reached","pages":"object[]@PageName","episodes":"object[]@Mention","mode":"string:hybrid|keyword|semantic","reranked":"boolean","degraded":"boolean","project":"string?","elsewhere":"integer","corrections":"object","pending_vectors":"integer"},
   "Review": {"notices":"string[]","since":"string","until":"string","memories":"integer","by_kind":"object","by_source":"object","people":"object","topics":"object","summary":"string","level":"string:assistant|llm|local","open_actions":"object[]@OpenAction","open_conflicts":"integer"},
-  "Revoked": {"notices":"string[]","id":"string","name":"string","kind":"string:app|token","role":"string","namespace":"string","source":"string?","state":"string:expired|live|revoked","expires_at":"string?"},
+  "Revoked": {"notices":"string[]","id":"string","name":"string","kind":"string:app|token","role":"string","namespace":"string","source":"string?","state":"string:expired|live|revoked","expires_at":"string?","user":"string?"},
   "RowError": {"line":"integer","message":"string"},
   "Rule": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","waiting":"boolean"},
   "Rules": {"notices":"string[]","offset":"integer","next_offset":"integer?","rules":"object[]@Rule"},
@@ -253,7 +255,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Tasks": {"notices":"string[]","offset":"integer","next_offset":"integer?","tasks":"object[]@TaskView","total":"integer"},
   "Tidied": {"notices":"string[]","summaries":"integer","candidates":"integer","conflicts":"integer","labels":"integer","pages":"integer","change":"string"},
   "Timeline": {"notices":"string[]","offset":"integer","next_offset":"integer?","memories":"object[]@Summary"},
-  "TokenView": {"id":"string","name":"string","kind":"string:app|token","role":"string","namespace":"string","source":"string?","state":"string:expired|live|revoked","expires_at":"string?"},
+  "TokenView": {"id":"string","name":"string","kind":"string:app|token","role":"string","namespace":"string","source":"string?","state":"string:expired|live|revoked","expires_at":"string?","user":"string?"},
   "Tokens": {"notices":"string[]","offset":"integer","next_offset":"integer?","tokens":"object[]@TokenView"},
   "Topics": {"notices":"string[]","offset":"integer","next_offset":"integer?","topics":"object[]@Label"},
   "TraceGiven": {"kind":"string:branch|commit|file|folder|plan|pull_request|purge|rewind|step|summary|title|to_dos!","name":"string","text":"string","line":"integer"},
@@ -372,6 +374,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "unshare": {"id":"string!"},
   "update": {"id":"string!","text":"string","title":"string","kind":"string","tags":"string[]","add_tags":"string[]","remove_tags":"string[]","people":"string[]","salience":"integer","project":"string","global":"boolean","ref":"string","author":"string","valid_from":"string","valid_until":"string","metadata":"object","if_version":"integer"},
   "user_create": {"name":"string!","email":"string","role":"string:admin|agent|capture-only|monitor|promoter|readonly","namespace":"string"},
+  "user_invite": {"name":"string!","reset":"boolean"},
   "user_list": {"limit":"integer","offset":"integer"},
   "user_password": {"name":"string!","password":"string","current":"string"},
   "user_remove": {"name":"string!"},

@@ -178,9 +178,9 @@ export interface Methods {
   tidyApply(given?: TidyApplyArguments): Promise<Tidied>;
   /** List memories, newest first, without counting them. */
   timeline(given?: TimelineArguments): Promise<Timeline>;
-  /** Make a token for a server. It is shown once. */
+  /** Make a token for a server. It is shown once. That takes an admin, but in the web app users can make their own, with no more rights than they have. */
   tokenCreate(given: TokenCreateArguments): Promise<NewToken>;
-  /** List the tokens and the connected apps: all of them for an admin, else your own apps. */
+  /** List the tokens and the connected apps: all of them for an admin, else your own. */
   tokenList(given?: TokenListArguments): Promise<Tokens>;
   /** End a token, with the apps that it has connected; or end one app. */
   tokenRevoke(given: TokenRevokeArguments): Promise<Revoked>;
@@ -202,6 +202,8 @@ export interface Methods {
   update(given: UpdateArguments): Promise<OrSpooled<Changed>>;
   /** Add a user with a namespace of their own. */
   userCreate(given: UserCreateArguments): Promise<UserChanged>;
+  /** Make a link at which a user chooses a password. It works once, for a week. */
+  userInvite(given: UserInviteArguments): Promise<Invitation>;
   /** List the users. */
   userList(given?: UserListArguments): Promise<Users>;
   /** Set or reset a password. That ends the user's sessions, apps and tokens. */
@@ -1024,6 +1026,8 @@ export type Identity = {
   reads: string[];
   rights: string[];
   is_person: boolean;
+  user: string | null;
+  grants: string[];
 };
 export type Imported = {
   notices: string[];
@@ -1040,6 +1044,12 @@ export type Imported = {
 export type RowError = {
   line: number;
   message: string;
+};
+export type Invitation = {
+  notices: string[];
+  name: string;
+  link: string;
+  expires_at: string;
 };
 export type JobQueue = {
   kind: string;
@@ -1154,6 +1164,7 @@ export type NewToken = {
   source: string | null;
   state: "live" | "expired" | "revoked";
   expires_at: string | null;
+  user: string | null;
   token: string;
 };
 export type NextTask = {
@@ -1423,6 +1434,7 @@ export type Revoked = {
   source: string | null;
   state: "live" | "expired" | "revoked";
   expires_at: string | null;
+  user: string | null;
 };
 export type Rule = {
   id: string;
@@ -1702,6 +1714,7 @@ export type TokenView = {
   source: string | null;
   state: "live" | "expired" | "revoked";
   expires_at: string | null;
+  user: string | null;
 };
 export type Tokens = {
   notices: string[];
@@ -4326,6 +4339,16 @@ export interface UserCreateArguments {
    * Instead of a new one with their name.
    */
   namespace?: string | null;
+}
+export interface UserInviteArguments {
+  /**
+   * Their name or email.
+   */
+  name: string;
+  /**
+   * End their password, sessions, apps and tokens at once.
+   */
+  reset?: boolean;
 }
 export interface UserListArguments {
   /**
