@@ -1,5 +1,6 @@
 """Who gets to see and do what in the web app. No browser is needed for these."""
 
+import html
 import re
 
 import httpx
@@ -108,3 +109,11 @@ def test_tokens_and_apps_are_their_holders_and_not_a_namesakes(server, ana):
 def test_every_role_has_settings(server, visitor, role):
     visitor.post("/sign-in", data={"password": server.token(role=role)})
     assert {visitor.get(f"/settings?tab={tab}").status_code for tab in TABS} == {200}
+
+
+def test_the_connecting_lines_have_the_public_address_as_one_word(server, ana):
+    server.configure("[server]\npublic_url = 'https://[2001:db8::1]'")
+    shown = html.unescape(ana.get("/settings").text)
+    assert "--transport http openbrain 'https://[2001:db8::1]/mcp' " in shown
+    assert "claude.ai and ChatGPT" in shown
+    assert "only on this computer" not in shown

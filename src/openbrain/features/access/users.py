@@ -78,7 +78,8 @@ def user_create(
             )
         credentials.put_user(connection, user)
     context.notice(
-        f"They can sign in once they have a password: `brain user password {user.name}`."
+        f"They can sign in once they have a password. `brain user invite {user.name}` lets them "
+        "choose one."
     )
     return _changed(context, user)
 
