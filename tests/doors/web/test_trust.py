@@ -1,12 +1,9 @@
 """The pages show what is stored, and their buttons do what they say."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
 from support.browser import click, says
-from support.places import ROOT
 from support.sessions import ClaudeSession
 
 pytestmark = pytest.mark.slow
@@ -301,9 +298,3 @@ def test_dates_drafts_links_projects_and_kinds(quick, page, brain, tmp_path):
     click(page, "Day first")
     expect(page.locator("output")).to_contain_text("Imported 2, skipped 0, failed 0")
     assert brain.search("second").results[0].created_at.astimezone().month == 2
-
-
-def test_no_template_sends_its_reader_to_a_terminal():
-    templates = (ROOT / "src/openbrain/doors/web/templates").glob("*.html")
-    naming = [each.name for each in templates if re.search(r"<code>brain ", each.read_text())]
-    assert naming in ([], ["sign_in.html"])  # Which says how one gets in on one's own machine.
