@@ -83,7 +83,8 @@ def test_back_a_failure_and_a_slow_line_put_no_wrong_task_on_screen(quick, page,
 
     # The second Enter comes when the answer is there, and the page has yet to be reloaded.
     page.evaluate(
-        "addEventListener('finished', () => setTimeout(() => document.forms['new-task'].requestSubmit()))"
+        "addEventListener('finished', () => "
+        "setTimeout(() => document.forms['new-task'].requestSubmit()))"
     )
     page.get_by_label("New task").fill("Sweep")
     page.keyboard.press("Enter")
@@ -248,7 +249,8 @@ def test_documents_and_their_folders_have_a_page(quick, page, site, tmp_path):
     page.goto(f"/documents?key={site.token('owner', role='admin', person=True)}")
     expect(page.locator("main")).not_to_contain_text(str(folder))
     refused = page.evaluate(
-        "import('/static/actions.js').then(e => e.run('sources_add', {folder: '/'})).catch(e => e.code)"
+        "import('/static/actions.js')"
+        ".then(e => e.run('sources_add', {folder: '/'})).catch(e => e.code)"
     )
     assert refused == "not_allowed"
     page.errors.clear()  # The browser logs each refusal.
