@@ -45,7 +45,8 @@ from openbrain.features.knowledge import (
     conflicts,
     directory,
     entities,
-    graph_and_map,
+    graph,
+    meaning_map,
     reviews,
     wiki,
 )
@@ -255,9 +256,9 @@ class Brain:
     wiki_refresh = _method(wiki.wiki_refresh)
     wiki_compile = _method(wiki.wiki_compile)
     wiki_reject = _method(wiki.wiki_reject)
-    graph = _method(graph_and_map.graph)
-    map = _method(graph_and_map.map)
-    embeddings = _method(graph_and_map.embeddings)
+    graph = _method(graph.graph)
+    map = _method(meaning_map.map)
+    embeddings = _method(meaning_map.embeddings)
 
     context = _method(context_packs.context)
     context_parts = _method(context_packs.context_parts)

@@ -1,34 +1,86 @@
-"""Where the nodes of a graph go."""
+"""Where the nodes of a graph go, from 0 to 1 on both axes."""
 
+import cmath
 import math
+from typing import Any
 
-from openbrain.features.knowledge.graph_and_map import Graph
+from openbrain.features.knowledge.graph import Graph
 
-WIDTH, HEIGHT = 1000, 640
+Places = dict[str, complex]
 
-_MARGIN = (110, 45)
+_ON_A_RING = 20
+_GAP = 0.5  # Around each part, where a part of n nodes is the root of n wide.
+_WIDER_BY = 1.15  # Than high.
 
 
-def laid_out(graph: Graph) -> dict[str, tuple[int, int]]:
+def laid_out(graph: Graph) -> dict[str, tuple[float, float]]:
     import networkx
 
-    network = networkx.Graph()  # type: ignore[var-annotated]
+    network: Any = networkx.Graph()
     network.add_nodes_from(each.id for each in graph.nodes)
-    # Slack springs leave room for the labels.
-    network.add_weighted_edges_from((each.source, each.target, 0.3) for each in graph.edges)
-    # Parts that are not connected would push each other to the edges, so all hang on one point.
-    network.add_weighted_edges_from(((), each.id, 0.12) for each in graph.nodes)
-    places = networkx.spring_layout(
-        network, k=1.6 / math.sqrt(len(network) or 1), iterations=150, seed=1
+    network.add_edges_from((each.source, each.target) for each in graph.edges)
+    if graph.focus:
+        network.remove_node(graph.focus)
+        # Depth first, so that neighbours which know each other sit side by side.
+        places = _in_rings(graph.focus, list(networkx.dfs_preorder_nodes(network)))
+    else:
+        parts = sorted(networkx.connected_components(network), key=len, reverse=True)
+        places = _in_rows([_sprung(network, sorted(part)) for part in parts])
+    return {id: (round(at.real, 4), round(at.imag, 4)) for id, at in places.items()}
+
+
+def _in_rings(focus: str, others: list[str]) -> Places:
+    rings = math.ceil(len(others) / _ON_A_RING)
+    places = {focus: 0j}
+    for step, id in enumerate(others):
+        radius = 0.42 * (1 - 0.6 * (step % rings) / rings)
+        # Off the level, where labels would meet that of the focus.
+        places[id] = cmath.rect(radius, math.tau * (step / len(others) - 0.2))
+    return {id: at + 0.5 + 0.5j for id, at in places.items()}
+
+
+def _sprung(network: Any, ids: list[str]) -> Places:
+    """One connected part, in the unit square."""
+    import networkx
+
+    part: Any = networkx.Graph()
+    part.add_nodes_from(ids)
+    # Slack springs at the busiest nodes, which would pull everything into one knot.
+    part.add_weighted_edges_from(
+        (a, b, 1 / math.sqrt(network.degree[a] * network.degree[b])) for a, b in network.edges(ids)
     )
-    places.pop((), None)
+    found = networkx.spring_layout(part, iterations=80, seed=1).values()
+    xs, ys = (_evened([float(place[axis]) for place in found]) for axis in (0, 1))
+    return {id: complex(x, y) for id, x, y in zip(ids, xs, ys, strict=True)}
 
-    def scaled(axis: int, size: int) -> list[int]:
-        values = [float(place[axis]) for place in places.values()]
-        low, span = min(values, default=0), max(values, default=0) - min(values, default=0)
-        room = (size - 2 * _MARGIN[axis]) * min(1, 0.3 + len(values) / 20)
-        return [
-            round(size / 2 + room * ((each - low) / span - 0.5 if span else 0)) for each in values
-        ]
 
-    return dict(zip(places, zip(scaled(0, WIDTH), scaled(1, HEIGHT), strict=True), strict=True))
+def _evened(values: list[float]) -> list[float]:
+    """From 0 to 1, half by value and half by rank, so that a few far nodes leave the rest room."""
+    ordered = sorted(values)
+    span = ordered[-1] - ordered[0]
+    if not span:
+        return [0.5] * len(values)
+    return [((e - ordered[0]) / span + ordered.index(e) / (len(values) - 1)) / 2 for e in values]
+
+
+def _in_rows(parts: list[Places]) -> Places:
+    """Parts that no edge joins, the largest first: in rows, and stacked where a row is tall."""
+    sides = [math.sqrt(len(part)) for part in parts]
+    width = _WIDER_BY * math.sqrt(sum((side + _GAP) ** 2 for side in sides))
+    places: Places = {}
+    x = y = top = bottom = right = 0.0
+    for part, side in zip(parts, sides, strict=True):
+        if y + side > bottom:
+            x, y = right, top
+            if x + side > width:
+                x, y, top, right = 0, bottom, bottom, 0
+        places |= {id: complex(x, y) + _inset(at, side) for id, at in part.items()}
+        y += side + _GAP
+        bottom, right = max(bottom, y), max(right, x + side + _GAP)
+    wide = max((at.real for at in places.values()), default=0) + _GAP
+    high = max((at.imag for at in places.values()), default=0) + _GAP
+    return {id: complex(at.real / wide, at.imag / high) for id, at in places.items()}
+
+
+def _inset(place: complex, side: float) -> complex:
+    return complex(_GAP, _GAP) + place * (side - 2 * _GAP + 0.3)
