@@ -60,7 +60,7 @@ def holds(box, x, y):
 
 def dots_in_view(page):
     [frame] = boxes(page, ".canvas")
-    drawn = {each["text"]: middle(each) for each in boxes(page, ".dot[r]")}
+    drawn = {each["text"]: middle(each) for each in boxes(page, ".dot")}
     return {title: spot for title, spot in drawn.items() if holds(frame, *spot)}
 
 
@@ -99,12 +99,10 @@ def test_labels_thin_out_and_the_list_holds_what_is_in_view(page, filled):
             for each in labels:
                 assert 13 <= each["bottom"] - each["top"] <= 20
                 assert frame["left"] <= each["left"] < each["right"] <= frame["right"]
-            before = page.locator(".dot[r]").last.evaluate("(dot) => dot.outerHTML")
+            dot = page.locator(".dot").last
+            before = dot.get_attribute("cx")
             page.mouse.wheel(0, -300)
-            page.wait_for_function(
-                "(before) => [...document.querySelectorAll('.dot[r]')].pop().outerHTML !== before",
-                arg=before,
-            )
+            expect(dot).not_to_have_attribute("cx", before)
             settled(page)
         shown = sorted(dots_in_view(page))
         assert GLAZE in shown
@@ -122,6 +120,11 @@ def test_the_map_lists_everything_and_a_name_leads_to_its_topic(page, site, fill
     settled(page)
     assert own
     assert own <= set(dots_in_view(page)) < set(filled)
+
+    fills = "(all) => new Set(all.map((each) => getComputedStyle(each).fill)).size"
+    assert page.locator(".dot").evaluate_all(fills) == len(drawn.topics)
+    page.get_by_label("Colour by kind").check()
+    assert page.locator(".dot").evaluate_all(fills) == len({each.kind for each in drawn.points})
 
 
 def test_the_map_finds_a_memory_and_back_returns_to_it(page, filled):

@@ -9,7 +9,8 @@ from openbrain.features.knowledge.graph import Graph
 Places = dict[str, complex]
 
 _ON_A_RING = 20
-_GAP = 0.5  # Around each part, where a part of n nodes is the root of n wide.
+_GROWTH = 0.6  # A part of n nodes is n to this power wide: over a half, as large ones have knots.
+_GAP = 0.5  # Between parts, in the same measure.
 _WIDER_BY = 1.15  # Than high.
 
 
@@ -65,7 +66,7 @@ def _evened(values: list[float]) -> list[float]:
 
 def _in_rows(parts: list[Places]) -> Places:
     """Parts that no edge joins, the largest first: in rows, and stacked where a row is tall."""
-    sides = [math.sqrt(len(part)) for part in parts]
+    sides = [len(part) ** _GROWTH for part in parts]
     width = _WIDER_BY * math.sqrt(sum((side + _GAP) ** 2 for side in sides))
     places: Places = {}
     x = y = top = bottom = right = 0.0
@@ -74,13 +75,10 @@ def _in_rows(parts: list[Places]) -> Places:
             x, y = right, top
             if x + side > width:
                 x, y, top, right = 0, bottom, bottom, 0
-        places |= {id: complex(x, y) + _inset(at, side) for id, at in part.items()}
+        corner = complex(x + _GAP, y + _GAP)
+        places |= {id: corner + at * (side - _GAP) for id, at in part.items()}
         y += side + _GAP
         bottom, right = max(bottom, y), max(right, x + side + _GAP)
     wide = max((at.real for at in places.values()), default=0) + _GAP
     high = max((at.imag for at in places.values()), default=0) + _GAP
     return {id: complex(at.real / wide, at.imag / high) for id, at in places.items()}
-
-
-def _inset(place: complex, side: float) -> complex:
-    return complex(_GAP, _GAP) + place * (side - 2 * _GAP + 0.3)

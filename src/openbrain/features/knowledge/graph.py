@@ -52,8 +52,8 @@ class Match(Value):
 
 
 class Graph(Reply):
-    nodes: list[Node] = Field(default_factory=list)
-    edges: list[Edge] = Field(default_factory=list)
+    nodes: list[Node]
+    edges: list[Edge]
     focus: str | None = None  # The node that `around` found. It is the first.
     also_matching: list[Match] = Field(default_factory=list)  # The next few that it could mean.
 
@@ -83,7 +83,7 @@ def graph(
         kept = [matches[0], *neighbours][:limit]
         _say_what_is_drawn(context, len(kept) - 1, len(neighbours), "best connected neighbours")
     elif around:
-        return Graph()
+        return Graph(nodes=[], edges=[])
     else:
         kept = best_connected(pairs, limit)
         _say_what_is_drawn(context, len(kept), len(degrees), "best connected")
@@ -124,7 +124,7 @@ def _of_entities(context: Context, limit: int, around: str | None) -> Graph:
         total = len(known.neighbours(named[focus]))
         _say_what_is_drawn(context, len(listed) - 1, total, "closest neighbours")
     elif around:
-        return Graph()
+        return Graph(nodes=[], edges=[])
     else:
         listed = _entities(context, limit)
         _say_what_is_drawn(context, len(listed), len(named), "most often named")

@@ -2,6 +2,7 @@
 
 import { html, set } from "./drawing/elements.js";
 import { Stage } from "./drawing/stage.js";
+import { middleOf } from "./drawing/view.js";
 
 const ROOM_FOR_A_NODE = 2500; // Square pixels; with less, the dots shrink.
 const ROOM_FOR_A_LEADER = 18000;
@@ -14,14 +15,23 @@ class Graph extends Stage {
     return [...this.canvas.querySelectorAll("line")].map((line) => ({ line, ends: [byId.get(line.dataset.from), byId.get(line.dataset.to)] }));
   }
 
+  // A label goes on the side that fewer edges leave from.
+  start() {
+    for (const dot of this.dots) {
+      const others = this.edges.filter(({ ends }) => ends.includes(dot)).flatMap(({ ends }) => ends);
+      dot.prefersAbove = middleOf(others.map(({ place }) => place)).y > dot.place.y;
+    }
+    super.start();
+  }
+
   radiusOf(dot) {
     const { x, y } = this.view.scale;
     const roominess = Math.min(1, Math.sqrt((x * y) / this.dots.length / ROOM_FOR_A_NODE));
     return Math.min(14, 4 + Math.sqrt(dot.weight)) * roominess;
   }
 
-  draw() {
-    super.draw();
+  drawShapes() {
+    super.drawShapes();
     for (const { line, ends: [from, to] } of this.edges) set(line, { x1: from.spot.x, y1: from.spot.y, x2: to.spot.x, y2: to.spot.y });
   }
 
@@ -39,7 +49,7 @@ class Graph extends Stage {
     const wanted = this.inView.filter((dot) => !this.marked || this.near.has(dot));
     const leading = (this.view.width * this.view.height) / ROOM_FOR_A_LEADER;
     wanted.forEach((dot, rank) => {
-      if (dot === this.chosen) return; // Its card names it.
+      if (dot === this.marked) return; // Its card names it.
       const className = dot.element.matches(".focus") ? "name" : "";
       if (!this.labels.beside(dot, wanted, className) && rank < leading) this.labels.beside(dot, wanted.slice(0, rank), className);
     });

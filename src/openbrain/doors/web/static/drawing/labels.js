@@ -5,15 +5,15 @@ import { svg } from "./elements.js";
 const HEIGHT = 19;
 const BASELINE = 14;
 const PADDING = 3;
-const LONGEST = 34;
+const NARROW = 500;
 const pen = document.createElement("canvas").getContext("2d");
 
 const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 const boxOf = ({ spot, radius }) => ({ x: spot.x - radius, y: spot.y - radius, width: 2 * radius, height: 2 * radius });
 
-function shortened(text) {
+function shortened(text, longest) {
   const letters = [...text];
-  return letters.length > LONGEST ? `${letters.slice(0, LONGEST - 1).join("").trimEnd()}…` : text;
+  return letters.length > longest ? `${letters.slice(0, longest - 1).join("").trimEnd()}…` : text;
 }
 
 export class Labels {
@@ -30,26 +30,30 @@ export class Labels {
     this.layer.replaceChildren();
   }
 
-  // Beside a dot, and off the dots in `avoided`.
+  // Beside a dot, and off the dots in `avoided`. It tries below first, unless the dot prefers above.
   beside(dot, avoided, className = "") {
-    const text = shortened(dot.title);
+    const text = shortened(dot.title, this.view.width < NARROW ? 20 : 30);
     const width = this.#widthOf(text, className);
     const [{ x, y }, gap] = [dot.spot, dot.radius + 1];
-    const centred = Math.max(0, Math.min(x - width / 2, this.view.width - width));
-    const corners = [[centred, y + gap], [centred, y - gap - HEIGHT], [x + gap, y - HEIGHT / 2], [x - gap - width, y - HEIGHT / 2]];
+    const stacked = [y + gap, y - gap - HEIGHT].map((top) => [this.#centred(x, width), top]);
+    if (dot.prefersAbove) stacked.reverse();
+    const corners = [...stacked, [x + gap, y - HEIGHT / 2], [x - gap - width, y - HEIGHT / 2]];
     return this.#place({ text, width, className, subject: dot }, corners, avoided);
   }
 
   // Over an area, as near to its middle as there is room.
   over({ x, y }, text, subject, avoided) {
     const width = this.#widthOf(text, "name");
-    const left = Math.max(0, Math.min(x - width / 2, this.view.width - width));
-    const corners = [-0.5, -1, 0].map((lines) => [left, y + lines * HEIGHT]);
+    const corners = [-0.5, -1, 0].map((lines) => [this.#centred(x, width), y + lines * HEIGHT]);
     return this.#place({ text, width, className: "name", subject }, corners, avoided);
   }
 
   subjectAt(spot) {
     return this.#placed.find((box) => overlap(box, { ...spot, width: 0, height: 0 }))?.subject;
+  }
+
+  #centred(x, width) {
+    return Math.max(0, Math.min(x - width / 2, this.view.width - width));
   }
 
   #place({ text, width, className, subject }, corners, avoided) {

@@ -13,8 +13,8 @@ const find = (selector) => document.querySelector(`.stage ${selector}`);
 const boxOf = (each) => ({ x: each.offsetLeft, y: each.offsetTop, width: each.offsetWidth, height: each.offsetHeight });
 
 function dotOf(element) {
-  const { x, y, ...data } = element.dataset;
-  return { ...data, element, place: { x: Number(x), y: Number(y) } };
+  const { id, x, y, title, about, url, around, weight } = element.dataset;
+  return { id, title, about, url, around, weight, element, place: { x: Number(x), y: Number(y) } };
 }
 
 // A subclass gives radiusOf(dot), drawLabels(), linksOf(dot) and listed().
@@ -31,17 +31,17 @@ export class Stage {
 
   start() {
     followGestures(this.canvas, this.view, {
-      onHover: (spot) => this.hover(spot && this.subjectAt(spot)),
+      onHover: (spot) => this.hover(spot),
       onTap: (spot) => this.tap(this.subjectAt(spot)),
       onGrab: (spot) => this.grab(spot),
     });
     for (const button of document.querySelectorAll("[data-zoom]")) button.onclick = () => this.view.zoomBy(Number(button.dataset.zoom));
-    find("[data-fit]").onclick = () => this.view.fit();
+    document.querySelector("[data-fit]").onclick = () => this.view.fit();
     addEventListener("keydown", ({ key }) => key === "Escape" && this.choose(null));
     new ResizeObserver(() => {
       this.view.measure();
       this.draw();
-      this.list();
+      this.settle();
     }).observe(find(".frame"));
   }
 
@@ -51,18 +51,19 @@ export class Stage {
     find(".in-view").ariaBusy = "true";
     this.#frame = requestAnimationFrame(() => {
       this.draw();
-      this.#settling = setTimeout(() => this.list(), SETTLES_AFTER);
+      this.#settling = setTimeout(() => this.settle(), SETTLES_AFTER);
     });
   }
 
   draw() {
     for (const dot of this.dots) Object.assign(dot, { spot: this.view.spotOf(dot.place), radius: this.radiusOf(dot) });
-    const before = this.inView;
     this.inView = this.dots.filter((dot) => this.view.holds(dot.spot));
-    // Only these are touched, which keeps a close view of thousands of dots quick.
-    for (const { element, spot } of before) if (!this.view.holds(spot)) element.removeAttribute("r");
-    for (const { element, spot, radius } of this.inView) set(element, { cx: spot.x, cy: spot.y, r: radius });
+    this.drawShapes();
     this.mark();
+  }
+
+  drawShapes() {
+    for (const { element, spot, radius } of this.dots) set(element, { cx: spot.x, cy: spot.y, r: radius });
   }
 
   get marked() {
@@ -73,11 +74,11 @@ export class Stage {
     const dot = this.marked;
     set(find(".ring"), dot ? { cx: dot.spot.x, cy: dot.spot.y, r: dot.radius + 3, visibility: "visible" } : { visibility: "hidden" });
     showDetails(find(".details"), this.view, dot, dot && dot === this.chosen ? this.linksOf(dot) : []);
-    this.labels.clear([...document.querySelectorAll(".controls, .details.chosen:not([hidden])")].map(boxOf));
+    this.labels.clear(dot && dot === this.chosen ? [boxOf(find(".details"))] : []);
     this.drawLabels();
   }
 
-  list() {
+  settle() {
     const total = this.dots.length.toLocaleString("en");
     const shown = this.inView.length.toLocaleString("en");
     find("#in-view").textContent = `In view: ${shown === total ? `all ${total}` : `${shown} of ${total}`}`;
@@ -104,9 +105,12 @@ export class Stage {
   }
 
   // While a dot is chosen its card stays, so that the pointer can reach the links across other dots.
-  hover(subject) {
-    this.canvas.classList.toggle("pointing", Boolean(subject));
-    this.point(subject?.element && !(this.chosen && this.view.holds(this.chosen.spot)) ? subject : null);
+  hover(spot) {
+    const labelled = spot && this.labels.subjectAt(spot);
+    const dot = spot && !labelled && this.dotAt(spot, REACH);
+    const isCardInUse = this.chosen && this.view.holds(this.chosen.spot);
+    this.canvas.classList.toggle("pointing", Boolean(labelled || dot));
+    this.point(dot && !isCardInUse ? dot : null);
   }
 
   point(dot) {
