@@ -191,6 +191,11 @@ def test_a_mouse_sees_details_beside_it_and_drags_a_node_or_the_drawing(page, fi
         assert {e for e in after if after[e] != pytest.approx(before[e], abs=1)} == moved
         before = after
 
+    page.mouse.click(*before[GLAZE])
+    expect(page.locator(".marking")).to_be_visible()
+    press(page, ["+"] * 12)
+    expect(page.locator(".details, .marking")).to_be_hidden()  # Out of view, it dims nothing.
+
 
 def test_keys_move_the_map_and_its_list_marks_and_opens(page, filled):
     visit(page, "/map")

@@ -134,9 +134,13 @@ def _of_entities(context: Context, limit: int, around: str | None) -> Graph:
     return _graph(nodes, +shared, [Match(id=name, label=name) for name in matches])
 
 
-def _entities(context: Context, limit: int, **wanted: str) -> list[EntityView]:
+def _entities(
+    context: Context, limit: int, *, query: str | None = None, around: str | None = None
+) -> list[EntityView]:
     quiet = replace(context, notices=[])  # Its notices speak of a list and of commands.
-    return entities.function(quiet, limit=limit, all_projects=True, **wanted).entities
+    return entities.function(
+        quiet, query=query, around=around, limit=limit, all_projects=True
+    ).entities
 
 
 def _linked(context: Context, connection: Connection) -> tuple[dict[str, Memory], Pairs]:

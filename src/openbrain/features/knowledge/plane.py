@@ -37,8 +37,8 @@ def arranged(stored: list[bytes]) -> tuple[list[tuple[float, float]], list[int]]
 
 
 def _unit(matrix: Matrix) -> Matrix:
-    lengths: Matrix = np.linalg.norm(matrix, axis=1, keepdims=True)
-    return matrix / np.maximum(lengths, np.float32(1e-6))
+    scaled: Matrix = matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-6)
+    return scaled
 
 
 def _along_main_axes(matrix: Matrix) -> Places:
@@ -64,10 +64,10 @@ def _nearest(matrix: Matrix) -> Indexes:
     return np.concatenate(found)
 
 
-def _settled(places: Places, nearest: Indexes) -> Places:
-    random, total = np.random.default_rng(0), len(places)
+def _settled(start: Places, nearest: Indexes) -> Places:
+    random, total = np.random.default_rng(0), len(start)
     # Equal texts start on one spot, from which nothing would push them apart.
-    places = places + 0.01 * random.standard_normal(2 * total, "f4").view("c8")
+    places: Places = start + 0.01 * random.standard_normal(2 * total, "f4").view("c8")
     weights = 1 / np.arange(1, nearest.shape[1] + 1, dtype="f4") ** _FADE
     weights /= weights.sum()
     for done in range(_ROUNDS):

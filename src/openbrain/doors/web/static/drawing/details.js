@@ -5,7 +5,7 @@ import { html } from "./elements.js";
 const GAP = 10;
 
 export function showDetails(card, view, dot, links) {
-  card.hidden = !dot || !view.holds(dot.spot);
+  card.hidden = !dot;
   if (card.hidden) return;
   const [title, about, row] = card.children;
   title.textContent = dot.title;

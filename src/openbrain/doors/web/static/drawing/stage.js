@@ -67,7 +67,7 @@ export class Stage {
   }
 
   get marked() {
-    return this.pointed ?? this.chosen;
+    return [this.pointed, this.chosen].find((dot) => dot && this.view.holds(dot.spot)) ?? null;
   }
 
   mark() {
@@ -108,7 +108,7 @@ export class Stage {
   hover(spot) {
     const labelled = spot && this.labels.subjectAt(spot);
     const dot = spot && !labelled && this.dotAt(spot, REACH);
-    const isCardInUse = this.chosen && this.view.holds(this.chosen.spot);
+    const isCardInUse = this.chosen && this.marked === this.chosen;
     this.canvas.classList.toggle("pointing", Boolean(labelled || dot));
     this.point(dot && !isCardInUse ? dot : null);
   }
