@@ -1,6 +1,6 @@
 // Written by scripts/generate.py. Do not edit.
 export const VERSION = "1";
-export const HASH = "422984cb905517f956d1af1848f0782985bd8c1b711778b8cfa9d4120b3abe28";
+export const HASH = "5f341da2cdef3300465fd1ec0cfb263459ebb8cbd92a5e626e531887739a55ba";
 export const API = "/api/v1";
 export const LARGEST_BODY = 1048576;
 export const HEADERS = {"project": "x-brain-project", "session": "x-brain-session", "agent": "x-brain-agent", "source": "x-brain-source", "namespace": "x-brain-namespace", "askedAt": "x-brain-at", "contract": "x-brain-contract", "request": "idempotency-key"};
@@ -168,7 +168,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "FindingView": {"severity":"string:error|info|warning","rule":"string","message":"string","path":"string?","fixable":"boolean"},
   "Graded": {"notices":"string[]","grade":"string:duplicate|inconclusive|promoted|rejected","memories":"object[]@Summary","change":"string"},
   "GradedBatch": {"notices":"string[]","graded":"integer","change":"string"},
-  "Graph": {"notices":"string[]","nodes":"object[]@Node","edges":"object[]@Edge"},
+  "Graph": {"notices":"string[]","nodes":"object[]@Node","edges":"object[]@Edge","focus":"string?","also_matching":"object[]@Match"},
   "Health": {"notices":"string[]","offset":"integer","next_offset":"integer?","findings":"object[]@FindingView","errors":"integer","warnings":"integer","by_rule":"object","fixed":"integer"},
   "History": {"notices":"string[]","offset":"integer","next_offset":"integer?","history":"object[]@HistoryEntry"},
   "HistoryEntry": {"id":"string","version":"integer","title":"string","action":"string","at":"string","actor":"string","change":"string","session":"string?","batch":"string?","before":"object","after":"object"},
@@ -187,7 +187,8 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Linked": {"notices":"string[]","source":"object@Mention","type":"string","target":"object@Mention","removed":"boolean","change":"string?"},
   "LinkedMemory": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","type":"string","direction":"string:from|to"},
   "Listing": {"notices":"string[]","offset":"integer","next_offset":"integer?","memories":"object[]@Summary","total":"integer"},
-  "Map": {"notices":"string[]","points":"object[]@Point"},
+  "Map": {"notices":"string[]","points":"object[]@Point","topics":"object[]@Topic"},
+  "Match": {"id":"string","label":"string"},
   "Mention": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string"},
   "Merged": {"notices":"string[]","name":"string","type":"string:concept|event|organization|person|project|resource|technology","description":"string","aliases":"string[]","memories":"integer","shared":"integer?","last_at":"string","recent":"string[]","change":"string"},
   "NewToken": {"notices":"string[]","id":"string","name":"string","kind":"string:app|token","role":"string","namespace":"string","source":"string?","state":"string:expired|live|revoked","expires_at":"string?","token":"string"},
@@ -207,7 +208,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Parts": {"notices":"string[]","parts":"object[]@Part","next_offset":"integer?","refusal":"string?"},
   "PastSearch": {"query":"string","at":"string","actor":"string","source":"string?","project":"string?","results":"string[]"},
   "People": {"notices":"string[]","offset":"integer","next_offset":"integer?","people":"object[]@Label"},
-  "Point": {"id":"string","title":"string","kind":"string","x":"number","y":"number"},
+  "Point": {"id":"string","title":"string","kind":"string","created_at":"string","x":"number","y":"number","topic":"integer"},
   "ProjectChanged": {"notices":"string[]","id":"string","title":"string","status":"string","goal":"string?","area":"string?","due":"string?","repos":"string[]","path":"string?","open_tasks":"integer","next_tasks":"object[]@NextTask","change":"string?"},
   "ProjectView": {"id":"string","title":"string","status":"string","goal":"string?","area":"string?","due":"string?","repos":"string[]","path":"string?","open_tasks":"integer","next_tasks":"object[]@NextTask"},
   "Projects": {"notices":"string[]","offset":"integer","next_offset":"integer?","projects":"object[]@ProjectView"},
@@ -255,6 +256,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Timeline": {"notices":"string[]","offset":"integer","next_offset":"integer?","memories":"object[]@Summary"},
   "TokenView": {"id":"string","name":"string","kind":"string:app|token","role":"string","namespace":"string","source":"string?","state":"string:expired|live|revoked","expires_at":"string?"},
   "Tokens": {"notices":"string[]","offset":"integer","next_offset":"integer?","tokens":"object[]@TokenView"},
+  "Topic": {"name":"string","memories":"integer"},
   "Topics": {"notices":"string[]","offset":"integer","next_offset":"integer?","topics":"object[]@Label"},
   "TraceGiven": {"kind":"string:branch|commit|file|folder|plan|pull_request|purge|rewind|step|summary|title|to_dos!","name":"string","text":"string","line":"integer"},
   "Trail": {"notices":"string[]","offset":"integer","next_offset":"integer?","trail":"object[]@TrailEntry"},
@@ -308,7 +310,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "get_contract": {"shapes":"object"},
   "grade": {"verdict":"string:duplicate|promote|reject|unsure","ids":"string[]","text":"string","global":"boolean","note":"string"},
   "grade_batch": {"grades":"object[]!@StagedGiven"},
-  "graph": {"of":"string:conflicts|entities|links","limit":"integer"},
+  "graph": {"of":"string:conflicts|entities|links","limit":"integer","around":"string"},
   "history": {"id":"string","session":"string","limit":"integer","offset":"integer"},
   "import_rows": {"rows":"object[]!","batch":"string","dry_run":"boolean","keep":"boolean","date_order":"string:dmy|mdy","project":"string","kind":"string","tags":"string[]","source":"string"},
   "jobs": {},

@@ -90,7 +90,7 @@ export interface Methods {
   kindsDefine(given: KindsDefineArguments): Promise<OrSpooled<DefinedKind>>;
   /** Link one memory to another. */
   link(given: LinkArguments): Promise<OrSpooled<Linked>>;
-  /** Place memories on a plane by their meaning, along the two main axes of their vectors. */
+  /** Place memories on a plane, near those that mean similar things, and name their topics. */
   map(given?: MapArguments): Promise<Map>;
   /** Add to the end of a note, or of one of its sections. */
   noteAppend(given: NoteAppendArguments): Promise<OrSpooled<Changed>>;
@@ -939,12 +939,18 @@ export type Graph = {
   notices: string[];
   nodes: Node[];
   edges: Edge[];
+  focus: string | null;
+  also_matching: Match[];
 };
 export type Node = {
   id: string;
   label: string;
   kind: string;
   weight: number;
+};
+export type Match = {
+  id: string;
+  label: string;
 };
 export type Health = {
   notices: string[];
@@ -1124,13 +1130,20 @@ export type Listing = {
 export type Map = {
   notices: string[];
   points: Point[];
+  topics: Topic[];
 };
 export type Point = {
   id: string;
   title: string;
   kind: string;
+  created_at: string;
   x: number;
   y: number;
+  topic: number;
+};
+export type Topic = {
+  name: string;
+  memories: number;
 };
 export type Merged = {
   notices: string[];
@@ -2744,6 +2757,10 @@ export interface GraphArguments {
    * How many nodes, the best connected first.
    */
   limit?: number;
+  /**
+   * Only one node and its neighbours: its id, or words that it has.
+   */
+  around?: string | null;
 }
 export interface HistoryArguments {
   /**
