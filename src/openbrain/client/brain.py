@@ -47,7 +47,8 @@ from openbrain.features.knowledge import (
     conflicts,
     directory,
     entities,
-    graph_and_map,
+    graph,
+    meaning_map,
     reviews,
     wiki,
 )
@@ -258,9 +259,9 @@ class Brain:
     wiki_compile = _method(wiki.wiki_compile)
     wiki_strike = _method(wiki.wiki_strike)
     wiki_reject = _method(wiki.wiki_reject)
-    graph = _method(graph_and_map.graph)
-    map = _method(graph_and_map.map)
-    embeddings = _method(graph_and_map.embeddings)
+    graph = _method(graph.graph)
+    map = _method(meaning_map.map)
+    embeddings = _method(meaning_map.embeddings)
 
     context = _method(context_packs.context)
     context_parts = _method(context_packs.context_parts)

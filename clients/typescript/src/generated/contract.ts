@@ -1,6 +1,6 @@
 // Written by scripts/generate.py. Do not edit.
 export const VERSION = "1";
-export const HASH = "53f3bd8e0b3e6c7cc4975b0e03d5c7e07dce590ef7f86a47f7d8a3bfd8b888f9";
+export const HASH = "6f234ef5d4444a43a505e5ff732558361056c8756828fa6704dbf85b306ce482";
 export const API = "/api/v1";
 export const LARGEST_BODY = 1048576;
 export const HEADERS = {"project": "x-brain-project", "session": "x-brain-session", "agent": "x-brain-agent", "source": "x-brain-source", "namespace": "x-brain-namespace", "askedAt": "x-brain-at", "contract": "x-brain-contract", "request": "idempotency-key"};
@@ -175,7 +175,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "FoundEvents": {"notices":"string[]","offset":"integer","next_offset":"integer?","events":"object[]@FoundEvent"},
   "Graded": {"notices":"string[]","grade":"string:duplicate|inconclusive|promoted|rejected","memories":"object[]@Summary","change":"string"},
   "GradedBatch": {"notices":"string[]","graded":"integer","change":"string"},
-  "Graph": {"notices":"string[]","nodes":"object[]@Node","edges":"object[]@Edge"},
+  "Graph": {"notices":"string[]","nodes":"object[]@Node","edges":"object[]@Edge","focus":"string?","also_matching":"object[]@Match"},
   "Health": {"notices":"string[]","offset":"integer","next_offset":"integer?","findings":"object[]@FindingView","errors":"integer","warnings":"integer","by_rule":"object","fixed":"integer"},
   "History": {"notices":"string[]","offset":"integer","next_offset":"integer?","history":"object[]@HistoryEntry"},
   "HistoryEntry": {"id":"string","version":"integer","title":"string","action":"string","at":"string","actor":"string","change":"string","session":"string?","batch":"string?","before":"object","after":"object","kind":"string","reach":"integer","undone":"boolean"},
@@ -196,7 +196,8 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Linked": {"notices":"string[]","source":"object@Mention","type":"string","target":"object@Mention","removed":"boolean","change":"string?"},
   "LinkedMemory": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","type":"string","direction":"string:from|to"},
   "Listing": {"notices":"string[]","offset":"integer","next_offset":"integer?","memories":"object[]@Summary","total":"integer"},
-  "Map": {"notices":"string[]","points":"object[]@Point"},
+  "Map": {"notices":"string[]","points":"object[]@Point","topics":"object[]@Topic"},
+  "Match": {"id":"string","label":"string"},
   "Mention": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string"},
   "Merged": {"notices":"string[]","name":"string","type":"string:concept|event|organization|person|project|resource|technology","description":"string","aliases":"string[]","memories":"integer","shared":"integer?","last_at":"string","recent":"string[]","change":"string"},
   "NewToken": {"notices":"string[]","id":"string","name":"string","kind":"string:app|token","role":"string","namespace":"string","source":"string?","state":"string:expired|live|revoked","expires_at":"string?","user":"string?","token":"string"},
@@ -217,7 +218,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Parts": {"notices":"string[]","parts":"object[]@Part","next_offset":"integer?","refusal":"string?"},
   "PastSearch": {"query":"string","at":"string","actor":"string","source":"string?","project":"string?","results":"string[]"},
   "People": {"notices":"string[]","offset":"integer","next_offset":"integer?","people":"object[]@Label"},
-  "Point": {"id":"string","title":"string","kind":"string","x":"number","y":"number"},
+  "Point": {"id":"string","title":"string","kind":"string","created_at":"string","x":"number","y":"number","topic":"integer"},
   "ProjectChanged": {"notices":"string[]","id":"string","title":"string","status":"string","goal":"string?","area":"string?","due":"string?","repos":"string[]","path":"string?","open_tasks":"integer","next_tasks":"object[]@NextTask","change":"string?"},
   "ProjectView": {"id":"string","title":"string","status":"string","goal":"string?","area":"string?","due":"string?","repos":"string[]","path":"string?","open_tasks":"integer","next_tasks":"object[]@NextTask"},
   "Projects": {"notices":"string[]","offset":"integer","next_offset":"integer?","projects":"object[]@ProjectView"},
@@ -265,6 +266,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Timeline": {"notices":"string[]","offset":"integer","next_offset":"integer?","memories":"object[]@Summary"},
   "TokenView": {"id":"string","name":"string","kind":"string:app|token","role":"string","namespace":"string","source":"string?","state":"string:expired|live|revoked","expires_at":"string?","user":"string?"},
   "Tokens": {"notices":"string[]","offset":"integer","next_offset":"integer?","tokens":"object[]@TokenView"},
+  "Topic": {"name":"string","memories":"integer"},
   "Topics": {"notices":"string[]","offset":"integer","next_offset":"integer?","topics":"object[]@Label"},
   "TraceGiven": {"kind":"string:branch|commit|file|folder|plan|pull_request|purge|rewind|step|summary|title|to_dos!","name":"string","text":"string","line":"integer"},
   "Trail": {"notices":"string[]","offset":"integer","next_offset":"integer?","trail":"object[]@TrailEntry"},
@@ -320,7 +322,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "get_contract": {"shapes":"object"},
   "grade": {"verdict":"string:duplicate|promote|reject|unsure","ids":"string[]","text":"string","global":"boolean","note":"string"},
   "grade_batch": {"grades":"object[]!@StagedGiven"},
-  "graph": {"of":"string:conflicts|entities|links","limit":"integer"},
+  "graph": {"of":"string:conflicts|entities|links","limit":"integer","around":"string"},
   "history": {"id":"string","session":"string","actor":"string","batch":"string","turns":"boolean","limit":"integer","offset":"integer"},
   "import_rows": {"rows":"object[]!","batch":"string","dry_run":"boolean","keep":"boolean","date_order":"string:dmy|mdy","project":"string","kind":"string","tags":"string[]","source":"string"},
   "jobs": {},
