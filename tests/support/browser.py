@@ -1,4 +1,4 @@
-"""Real Chromium, on a real server."""
+"""Real Chromium and Firefox, on a real server."""
 
 import re
 import shutil
@@ -16,12 +16,17 @@ expect.set_options(timeout=30_000)
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("install Chromium to test the web app")
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    is_firefox = request.param == "firefox"
+    names = ("firefox-esr", "firefox") if is_firefox else ("chromium", "google-chrome")
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip(f"install {request.param} to test the web app")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        if is_firefox:  # As its makers ship it, driven through WebDriver BiDi.
+            yield playwright.firefox.launch(executable_path=program, channel="moz-firefox")
+        else:
+            yield playwright.chromium.launch(executable_path=program, args=_OFFLINE)
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +39,9 @@ def axe():
 
 
 @pytest.fixture
-def page(chromium, site):
+def page(browser, site):
     """Signed in as the owner. A console error, or a request to another host, fails the test."""
-    with chromium.new_context(base_url=site.url) as context:
+    with browser.new_context(base_url=site.url) as context:
         context.set_default_timeout(30_000)
         page = context.new_page()
         page.errors, page.dialogs = [], []

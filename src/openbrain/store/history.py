@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, bindparam, case, delete, func, insert, select, update
 
-from openbrain.domain.memory import DERIVING, FIELDS, INFERRING, Change, Memory, Revision, digest
+from openbrain.domain.memory import (
+    ADDING_A_TASK,
+    DERIVING,
+    FIELDS,
+    INFERRING,
+    Change,
+    Memory,
+    Revision,
+    digest,
+)
 from openbrain.store import counters, past_texts
 from openbrain.store.memories import from_row, select_from, to_row
 from openbrain.store.schema import history
@@ -17,6 +26,12 @@ from openbrain.store.types import among, starts_with
 
 _CHANGE_FIELDS = [each.name for each in fields(Change)]
 _IS_DELIBERATE = (history.c.change_action != INFERRING) | (history.c.version == 1)
+# A task's line changes its note, a note's edit its checkboxes, and a hand-off its lane.
+_IS_WHAT_WAS_MEANT = case(
+    (history.c.change_action.in_((ADDING_A_TASK, "update task")), history.c.kind == "task"),
+    (history.c.change_action == "wrap", history.c.kind != "session"),
+    else_=history.c.standing != "checkbox",
+)
 _ALL = select_from(history).add_columns(*(history.c[f"change_{name}"] for name in _CHANGE_FIELDS))
 _BACKWARDS = (
     _ALL.add_columns(history.c.text_edits)
@@ -152,7 +167,7 @@ def newest_first(
     undoable: bool = False,
     deliberate: bool = False,
     any_scope: bool = True,
-    with_turns: bool = True,
+    brief: bool = False,
     between: tuple[int, int] | None = None,
     offset: int = 0,
     limit: int | None = None,
@@ -160,7 +175,7 @@ def newest_first(
     """The revisions that match, newest first.
 
     With `undoable`, leave out undos and what they have undone. With `deliberate`, leave out what
-    only filled in inferred fields.
+    only filled in inferred fields. With `brief`, leave out that, side effects and recorded turns.
     """
     columns = history.c
     statement = _ALL.where(one_of(columns.namespace, namespaces))
@@ -181,7 +196,9 @@ def newest_first(
         statement = statement.where(_IS_DELIBERATE)
     if not any_scope:
         statement = statement.where(columns.scope.is_(None))
-    if not with_turns:
+    if brief:
+        statement = statement.where(_IS_DELIBERATE, _IS_WHAT_WAS_MEANT)
+    if brief and batch_prefix is None:
         statement = statement.where(columns.kind != "turn")
     if between:
         statement = statement.where(columns.sequence.between(*between))
@@ -255,9 +272,9 @@ def tallies(
         one_of(columns.namespace, namespaces),
         columns.updated_at >= since,
         columns.change_batch.is_(None),
-        columns.standing != "checkbox",
         columns.change_action != DERIVING,
         _IS_DELIBERATE,
+        _IS_WHAT_WAS_MEANT,
     )
     if not any_scope:
         statement = statement.where(columns.scope.is_(None))

@@ -1,1 +1,1 @@
-from support.browser import axe, chromium, page, site  # noqa: F401 - fixtures.
+from support.browser import axe, browser, page, site  # noqa: F401 - fixtures.

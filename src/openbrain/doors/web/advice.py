@@ -51,6 +51,11 @@ _NOTHING = _always()
 
 # A piece of advice, the words that take its place, and what is offered with them.
 _INSTEAD: list[tuple[str, str, Offering]] = [
+    (
+        r"^(?:\S+ has yet to read|Search by meaning does not cover) .*",
+        "Search by meaning is still catching up, so it may miss something.",
+        _CATCH_UP,
+    ),
     (r"after `brain jobs run`", "in a little while", _CATCH_UP),
     (r"[.;](?: Run)? `brain jobs run`[a-z ]*(?=\.$)", "", _CATCH_UP),
     (r" Run `brain reindex`\.", "", _always(Offer("Rebuild it", "reindex", right="admin"))),

@@ -16,6 +16,7 @@ from openbrain.base.wording import shorten
 from openbrain.domain.documents import PAGE_MARK
 from openbrain.domain.memory import short_id
 from openbrain.features.common.views import Mention, Summary
+from openbrain.markdown.checkboxes import checkboxes_in
 
 _WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,500})\]\]")
 _CITATION = re.compile(r"#[0-9a-f]{8}")
@@ -27,9 +28,11 @@ _MARKDOWN_SIGNS = re.compile(
     r"^ *(?:#{1,6} |[-*] (?=\D)(?:\[.\] )?)|[🔺⏫🔼🔽⏬]|[📅⏳🛫➕✅] ?\d{4}-\d\d-\d\d"
 )
 _EMPHASIS = re.compile(r"(?<![\w*])\*\*([^*\n]{1,500})\*\*(?![\w*])|`([^`\n]{1,500})`")
+_EMPTY_SECTION = re.compile(r"^## [^\n]*+\s*+(?=^## |\Z)", re.MULTILINE)
 _CITED = re.compile(r"\[\[#([0-9a-f]{8})\]\]")
 _WORDS = re.compile(r"\w+|\W")
 _LONGEST_COMPARED = 4000
+_FEWEST_SHARED = 2
 
 
 def memory_url(name: str) -> str:
@@ -65,6 +68,13 @@ def markdown(
         if opening.markup == "##" and (page := PAGE_MARK.match(f"## {words.content}")):
             opening.attrs["id"] = f"page-{page[2]}"  # A hit in a document leads here.
     return Markup(_PARSER.renderer.render(tokens, _PARSER.options, environment))
+
+
+def without_tasks(text: str) -> str:
+    """A project's note without the tasks that its page lists apart, or headings over nothing."""
+    boxes = {each.number for each in checkboxes_in(text)}
+    lines = [line for number, line in enumerate(text.split("\n")) if number not in boxes]
+    return _EMPTY_SECTION.sub("", "\n".join(lines))
 
 
 def quoted(text: str, sources: Sequence[Mention]) -> Markup:
@@ -118,11 +128,14 @@ def highlighted(text: str, words: Sequence[str]) -> Markup:
     )
 
 
-def differences(old: object, new: object) -> tuple[Markup, Markup]:
+def differences(old: object, new: object, *, if_alike: bool = False) -> tuple[Markup, Markup]:
     """Both texts, each with the words marked that the other lacks."""
     before, after = (
         _WORDS.findall(str("" if each is None else each)[:_LONGEST_COMPARED]) for each in (old, new)
     )
+    shared = {word for word in before if word.isalnum()} & set(after)
+    if if_alike and len(shared) < _FEWEST_SHARED:  # Marking every word would point to none.
+        return escape("".join(before)), escape("".join(after))
     steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
 
     def side(words: list[str], place: int, tag: str) -> Iterator[Markup]:

@@ -68,7 +68,9 @@ class Visit:
 
     def call(self, name: str, /, **arguments: Any) -> Any:
         reply = self.dispatcher.call(self.caller, name, arguments)
-        self.notices += [each for each in reply.notices if each not in self.notices]
+        for each in reply.notices:
+            if self.said(each) not in map(self.said, self.notices):
+                self.notices.append(each)
         return reply
 
     def said(self, message: str) -> Said:
@@ -146,6 +148,7 @@ def _templates() -> Environment:
         "cited": lambda each: as_markdown([each.model_copy(update={"heading": None})]),
         "quoted": markup.quoted,
         "excerpt": markup.excerpt,
+        "without_tasks": markup.without_tasks,
         "done": words.done,
         "link_words": words.link_words,
         "plainly": markup.plainly,

@@ -33,7 +33,7 @@ DONE = {
     "log": "logged",
     "mask": "cleared of secrets",
     "merge": "merged",
-    "outside edit": "edited in its file",
+    "outside edit": "read from a file",
     "promote": "kept",
     "purge": "changed by an erasure",
     "record": "recorded",

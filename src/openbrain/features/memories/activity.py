@@ -70,7 +70,7 @@ def _stint(context: Context, connection: Connection, tallies: list[history.Tally
         context.readable,
         actor=latest.actor,
         session=latest.session,
-        deliberate=True,
+        brief=not (latest.batch or latest.action == "record"),
         between=(min(each.first for each in tallies), latest.last),
         any_scope=context.caller.is_person,
         limit=5 * _SAMPLES,

@@ -56,7 +56,7 @@ def history(
     session: Annotated[Name | None, "Only the changes of this session."] = None,
     actor: Annotated[Name | None, "Only what this one did."] = None,
     batch: Annotated[Name | None, "Only this import."] = None,
-    turns: Annotated[bool, "Include the turns of conversations."] = True,
+    brief: Annotated[bool, "Leave out recorded turns, and a change's side effects."] = False,
     limit: Limit = 20,
     offset: Offset = 0,
 ) -> History:
@@ -70,7 +70,7 @@ def history(
             session=session,
             actor=actor,
             batch_prefix=batch,
-            with_turns=turns,
+            brief=brief,
             any_scope=context.caller.is_person,
             offset=offset,
             limit=limit + 1,

@@ -4,7 +4,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from openbrain.domain.memory import EPISODE, INFERRING
+from openbrain.domain.memory import EPISODE
 from openbrain.doors.web.pages.registry import at
 from openbrain.doors.web.visit import Visit
 from openbrain.features.knowledge.conflicts import SETTLING_LINKS
@@ -47,13 +47,8 @@ def activity(visit: Visit) -> Response:
 @at("/session")
 def session(visit: Visit) -> Response:
     given = visit.given("session", "actor", "batch")
-    listed = visit.call(
-        "history", **given, turns="batch" in given, limit=50, **visit.given("offset")
-    )
-    steps = [each for each in listed.history if each.action != INFERRING]
-    return visit.page(
-        "session", listed=listed, steps=steps, episodes=_episodes(visit, given, steps)
-    )
+    listed = visit.call("history", **given, brief=True, limit=50, **visit.given("offset"))
+    return visit.page("session", listed=listed, episodes=_episodes(visit, given, listed.history))
 
 
 def _episodes(visit: Visit, given: dict[str, str], steps: list[Any]) -> list[Any]:
