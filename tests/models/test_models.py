@@ -1,3 +1,4 @@
+import errno
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,8 @@ import pytest
 
 from openbrain import Brain, ModelUnavailableError, SettingsError
 from openbrain.domain.settings import EmbeddingSettings
+from openbrain.models import integrity
+from openbrain.models.cache import CachedModel, Source
 from openbrain.models.catalogue import EMBEDDERS, choose_embedder
 from support.helpers import texts
 from support.places import MODELS
@@ -122,3 +125,25 @@ def test_a_damaged_model_is_prepared_again(home, tmp_path, monkeypatch):
     shutil.copy(folder / "tokenizer.json", folder / "model.onnx")
     with Brain.open(home) as brain:
         assert brain.search("puppy vaccination").mode == "hybrid"
+
+
+def test_a_model_that_cannot_be_read_just_now_is_not_replaced(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENBRAIN_MODELS", str(tmp_path / "models"))
+    for name in ("tokenizer.json", "model.onnx"):
+        (tmp_path / name).write_text("sound")
+    model = CachedModel(Source(str(tmp_path), onnx_file="model.onnx"))
+    model.prepare()
+    (tmp_path / "model.onnx").write_text("other")
+    checksum, errors = integrity._checksum, [OSError(errno.EIO, "Input/output error")] * 2
+
+    def failing_at_first(file):
+        if errors:
+            raise errors.pop()
+        return checksum(file)
+
+    monkeypatch.setattr(integrity, "_checksum", failing_at_first)
+    for _ in range(2):
+        with pytest.raises(ModelUnavailableError, match=r"Input/output error\. Try again"):
+            model.prepare(retry=True)
+    model.prepare(retry=True)
+    assert (model.folder / "model.onnx").read_text() == "sound"

@@ -67,7 +67,7 @@ class CachedModel:
                 raise ModelUnavailableError(reason)
             self._build(self._obtain(), draft)
 
-        self._install(fetch, integrity.is_intact if retry else integrity.looks_intact)
+        self._install(fetch, reads_all=retry)
 
     def copy_from(self, models: Path) -> None:
         """Install the model from `models`, a copy of another machine's models folder."""
@@ -80,7 +80,7 @@ class CachedModel:
                 )
             shutil.copytree(models / self.folder.name, draft)
 
-        self._install(copy, integrity.is_intact)
+        self._install(copy, reads_all=True)
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -107,8 +107,8 @@ class CachedModel:
                 why = cause_and_cure(error, cure)
             raise self._record_failure(f"Cannot download {self.source.location}: {why}") from error
 
-    def _install(self, make: Callable[[Path], None], is_good: Callable[[Path], bool]) -> None:
-        if is_good(self.folder):
+    def _install(self, make: Callable[[Path], None], *, reads_all: bool) -> None:
+        if self._is_sound(reads_all):
             return
         from filelock import FileLock
 
@@ -116,7 +116,7 @@ class CachedModel:
         try:
             self.folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self._sibling_path("lock")):
-                if is_good(self.folder):  # Another process fetched it while this one waited.
+                if self._is_sound(reads_all):  # Another process fetched it while this one waited.
                     return
                 shutil.rmtree(draft, ignore_errors=True)
                 try:
@@ -132,6 +132,15 @@ class CachedModel:
             raise ModelUnavailableError(
                 f"Cannot prepare {self.source.location} in {self.folder.parent}: {why}"
             ) from error
+
+    def _is_sound(self, reads_all: bool) -> bool:
+        try:
+            return integrity.is_intact(self.folder, reads_all=reads_all)
+        except OSError as error:  # No proof of damage, so no reason to replace it.
+            why = cause_and_cure(
+                error, "Try again; if it lasts, delete that folder and run `brain models fetch`."
+            )
+            raise ModelUnavailableError(f"Cannot read {self.folder}: {why}") from error
 
     def _build(self, origin: Path, draft: Path) -> None:
         if missing := [name for name in self.source.files if not (origin / name).is_file()]:

@@ -27,29 +27,22 @@ def looks_intact(folder: Path) -> bool:
 
     It is quick enough for every call: they are read only if one was written since the last check.
     """
-    return _passes(folder, reads_all=False)
-
-
-def is_intact(folder: Path) -> bool:
-    return _passes(folder, reads_all=True)
+    try:
+        return is_intact(folder, reads_all=False)
+    except OSError:
+        return False
 
 
 def is_proven_damaged(folder: Path) -> bool:
     """Whether a file is missing or wrong. One that cannot be read just now may well be sound."""
     try:
-        return not _matches(folder, reads_all=True)
+        return not is_intact(folder)
     except (OSError, MemoryError):
         return False
 
 
-def _passes(folder: Path, *, reads_all: bool) -> bool:
-    try:
-        return _matches(folder, reads_all=reads_all)
-    except OSError:
-        return False
-
-
-def _matches(folder: Path, *, reads_all: bool) -> bool:
+def is_intact(folder: Path, *, reads_all: bool = True) -> bool:
+    """Whether the files are as they were made. It raises OSError if they cannot be read."""
     checksums = folder / _CHECKSUMS
     try:
         sizes = json.loads((folder / _SIZES).read_bytes())
@@ -64,7 +57,9 @@ def _matches(folder: Path, *, reads_all: bool) -> bool:
             return True
         if json.loads(checksums.read_bytes()) != {name: _checksum(folder / name) for name in sizes}:
             return False
-    except (FileNotFoundError, ValueError, TypeError, AttributeError):
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return False
+    except (ValueError, TypeError, AttributeError):  # The records themselves are damaged.
         return False
     if is_touched:
         with suppress(OSError):
