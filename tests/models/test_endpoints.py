@@ -1,6 +1,7 @@
 import pytest
 
 from openbrain import Brain
+from support import fake_providers as fakes
 from support.helpers import texts
 
 
@@ -33,6 +34,33 @@ def test_an_endpoint_embeds_in_order_and_in_batches(
     assert (batch["path"], len(batch["input"]), batch["key"]) == (path, 32, None)
     assert batch["input"][0].startswith("search_document: ")
     assert batch.get("truncate") is (False if provider == "ollama" else None)
+
+
+@pytest.mark.parametrize(
+    ("provider", "path", "batches"),
+    [
+        (fakes.Gemini, "/v1beta/openai/", [32, 9]),
+        (fakes.Azure, "/openai/deployments/d/embeddings?api-version=2024-10-21", [32, 9]),
+        (fakes.Voyage, "/v1", [32, 9]),
+        (fakes.DashScope, "/v1", [8, 8, 8, 8, 8, 1]),
+    ],
+)
+def test_a_provider_embeds_and_refuses_nothing_twice(
+    no_models, home, write_rows, monkeypatch, provider, path, batches
+):
+    monkeypatch.setenv("MY_KEY", "azure-key")
+    with provider() as server:
+        with Brain.open(home) as brain:
+            brain.import_(write_rows({"text": "zzz"}, *({"text": f"aaa {n}"} for n in range(40))))
+        monkeypatch.delenv("OPENBRAIN_EMBEDDING_MODEL")
+        with Brain.open(home) as brain:
+            options = {"url": server.url + path, "api_key_variable": "MY_KEY"}
+            assert brain.models_use("letters", provider="openai", **options).embedded == 41
+            assert texts(brain.search("zzzzzz", mode="semantic", effort="fast"))[0] == "zzz"
+        server.requests.clear()
+        with Brain.open(home) as brain:
+            brain.runtime.embedding.embedder.embed(["abc"] * 41)
+    assert [len(each["input"]) for each in server.requests] == batches
 
 
 def test_a_passing_failure_is_retried(remote, endpoint, monkeypatch):

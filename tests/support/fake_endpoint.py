@@ -1,4 +1,7 @@
-"""A stand-in for OpenAI and Ollama, whose vectors count letters."""
+"""A stand-in for OpenAI and Ollama, whose vectors count letters.
+
+`fake_providers` has those that behave otherwise.
+"""
 
 import json
 import threading
@@ -17,6 +20,8 @@ class FakeEndpoint(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.scripted = []  # (status, body, headers), used up before any real answer.
+        self.key = None  # The one that it asks for.
+        self.pages = {}  # By path, what a GET finds.
         self.longest_input = 10_000
         self.reply = lambda data: {}  # What the chat model says to the quoted data.
         self.letters = ascii_lowercase
@@ -36,12 +41,21 @@ class FakeEndpoint(ThreadingHTTPServer):
         content = self.reply(json.loads(body["messages"][-1]["content"]))
         return completion(json.dumps(content))
 
+    def check_key(self, path, headers):
+        """A refusal, if the request lacks the key."""
+        if self.key and headers["Authorization"] != f"Bearer {self.key}":
+            return 401, {"error": {"message": f"Incorrect API key: {headers['Authorization']}"}}, {}
+        return None
+
     def answer(self, path, body):
         self.awake.wait()
         if self.scripted:
             return self.scripted.pop(0)
-        if path.endswith("/chat/completions"):
+        if "/chat/completions" in path:
             return self.chat(body)
+        return self.embed(path, body)
+
+    def embed(self, path, body):
         if max(map(len, body["input"])) > self.longest_input:
             return 500, {"error": {"message": "input is too large to process"}}, {}
         vectors = [[text.lower().count(c) + 0.01 for c in self.letters] for text in body["input"]]
@@ -57,13 +71,17 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(
             {"path": self.path, "key": self.headers["Authorization"], **body}
         )
-        self._send(*self.server.answer(self.path, body))
+        refusal = self.server.check_key(self.path, self.headers)
+        self._send(*(refusal or self.server.answer(self.path, body)))
 
     def do_HEAD(self):
         self.server.requests.append({"path": self.path})
         self._send(404, None, {})
 
-    do_GET = do_HEAD  # noqa: N815
+    def do_GET(self):
+        self.server.requests.append({"path": self.path})
+        page = self.server.pages.get(self.path)
+        self._send(200 if page else 404, page, {})
 
     def _send(self, status, body, headers):
         data = b"" if body is None else json.dumps(body).encode()

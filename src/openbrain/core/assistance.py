@@ -1,6 +1,7 @@
 """The configured LLM, as one call or job may use it, and the topics that it must not see."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 from openbrain.base.errors import ModelUnavailableError
@@ -18,8 +19,8 @@ _MOST_QUOTED = 7000
 
 
 class Assistance:
-    def __init__(self, settings: Settings, notice: Callable[[str], None]) -> None:
-        self.llm = Llm(settings.llm) if settings.llm.model else None
+    def __init__(self, settings: Settings, home: Path, notice: Callable[[str], None]) -> None:
+        self.llm = Llm(settings.llm, home, notice) if settings.llm.model else None
         self.failure: str | None = None
         self._notice = notice
         topics = (

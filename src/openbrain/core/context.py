@@ -68,7 +68,7 @@ class Context:
             project=project,
             notices=notices,
             trail_entry=TrailEntry(logged_as, is_due=True) if logged_as else TrailEntry(),
-            assistance=Assistance(settings, partial(_add_once, notices)),
+            assistance=Assistance(settings, runtime.home, partial(_add_once, notices)),
         )
 
     def in_project(self, project: str | None) -> Self:

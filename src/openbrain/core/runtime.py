@@ -34,7 +34,7 @@ class Runtime:
         self.clock = clock
         self._config_stamp = self._stamp()
         self.settings = settings or load_settings(home)
-        embedder = choose_embedder(self.settings.embedding)
+        embedder = choose_embedder(self.settings.embedding, home)
         make_home(home)
         self.database = open_database(home, self.settings)
         self.embedding = Embedding(self.database, embedder, clock)
@@ -89,7 +89,7 @@ class Runtime:
                 return
             settings = load_settings(self.home)
             if settings.embedding != self.settings.embedding:
-                embedder = choose_embedder(settings.embedding)
+                embedder = choose_embedder(settings.embedding, self.home)
                 self.embedding = Embedding(self.database, embedder, self.clock)
             self.settings, self._config_stamp = settings, stamp
             vars(self).pop("joiners", None)

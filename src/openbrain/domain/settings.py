@@ -23,6 +23,7 @@ from openbrain.base.project import PROJECT_VARIABLES
 from openbrain.domain.signals import SIGNALS
 
 OPENAI_URL = "https://api.openai.com/v1"
+OLLAMA_URL = "http://127.0.0.1:11434"
 CONFIG_FILE = "config.toml"
 NAMESPACE_PATTERN = r"^\w[\w.@:-]{0,99}$"
 
@@ -160,6 +161,9 @@ class LlmSettings(Section):
         default=None, description="The variable that holds its key."
     )
     timeout: float = Field(default=40, gt=0, description="Seconds to wait for one reply.")
+    think: bool = Field(
+        default=False, description="Let a thinking model think. It is slower, and costs more."
+    )
     calls_per_job: int = Field(default=50, ge=0, description="After these, a job goes on locally.")
 
 
@@ -355,17 +359,11 @@ def load_settings(home: Path) -> Settings:
         ) from None
 
 
-def api_key(base_url: str, variable: str | None) -> str | None:
-    """The key for an endpoint, from the environment.
-
-    OpenAI's key goes to another host only if the user names it for that host.
-    """
-    name = variable or ("OPENAI_API_KEY" if base_url == OPENAI_URL else "")
-    return os.environ.get(name, "").strip() or None
-
-
-def save_section(home: Path, name: str, section: Section) -> None:
-    save_settings(home, {name: section.model_dump(exclude_unset=True, exclude_none=True)})
+def save_section(home: Path, name: str, section: Section, keep: tuple[str, ...] = ()) -> None:
+    """Replace a section. Of the settings in `keep`, those that it does not set stay as written."""
+    written = tomllib.loads(_read(home / CONFIG_FILE)).get(name, {})
+    kept = {key: value for key, value in written.items() if key in keep}
+    save_settings(home, {name: kept | section.model_dump(exclude_unset=True, exclude_none=True)})
 
 
 def save_settings(home: Path, values: dict[str, Any]) -> None:

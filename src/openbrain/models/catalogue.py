@@ -1,6 +1,7 @@
 """The tested models, and the embedder that the settings ask for."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from openbrain.base.errors import SettingsError
@@ -65,14 +66,17 @@ _RECIPE_BY_FAMILY = {
 }
 
 
-def choose_embedder(settings: EmbeddingSettings) -> Embedder | None:
-    """The embedder that the settings name, if any. Nothing is fetched or loaded yet."""
+def choose_embedder(settings: EmbeddingSettings, home: Path | None = None) -> Embedder | None:
+    """The embedder that the settings name, if any. Nothing is fetched or loaded yet.
+
+    An endpoint finds its saved key in `home`.
+    """
     name = settings.model
     if name == NO_MODEL:
         return None
     family = next((r for part, r in _RECIPE_BY_FAMILY.items() if part in name.lower()), Recipe())
     if settings.provider != "local":
-        return EndpointEmbedder(settings, _customised(family, settings))
+        return EndpointEmbedder(settings, _customised(family, settings), home)
     for short_name, tested in EMBEDDERS.items():
         if name in (short_name, tested.source.location) and not settings.onnx_file:
             return LocalEmbedder(short_name, tested.source, _customised(tested.recipe, settings))

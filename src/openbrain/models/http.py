@@ -1,55 +1,93 @@
-"""Posting JSON to a model endpoint that the user configured."""
+"""Calling a model endpoint that the user configured."""
 
 import math
+import re
 import time
 from email.utils import parsedate_to_datetime
+from pathlib import Path
 from typing import Any
 
 import httpx
 
-from openbrain.base.errors import ModelUnavailableError, first_line
+from openbrain.base.errors import ModelUnavailableError, SettingsError, first_line
 from openbrain.base.masking import Masker
 from openbrain.base.wording import shorten
+from openbrain.domain.keys import find_key
+from openbrain.models.addresses import is_on_this_machine, key_header
 
 _ATTEMPTS = 3
 _LONGEST_PAUSE_SECONDS = 10
-_TOO_LONG = ("too large", "too long", "context length", "maximum context", "maximum input")
+_TOO_LONG = re.compile(
+    r"too (large|long)|context (length|size)|maximum (context|input)", re.IGNORECASE
+)
+_TIMED_OUT = (408, 502, 503, 504)  # Their "too long" is a time.
 _ADVICE = {
-    401: "Check the key in the variable that api_key_variable names.",
     403: "Check that the key may use this model.",
-    404: "Check the URL and the model's name; with Ollama, pull the model first.",
+    404: "Check the URL, which often ends in /v1, and the model's name; with Ollama, pull the "
+    "model first.",
     429: "Check the account's quota, or try later.",
 }
 
 
-class InputTooLongError(ModelUnavailableError):
-    """The endpoint refused the input for its length.
+class RefusedError(ModelUnavailableError):
+    """The endpoint refused what the request holds. Only another request can help."""
 
-    Trying again cannot help; a shorter input can.
-    """
+    def __init__(self, message: str, said: str = "", *, is_too_long: bool = False) -> None:
+        super().__init__(message)
+        self.said = said
+        self.is_too_long = is_too_long
 
 
-class NoAnswerError(ModelUnavailableError):
+class TimedOutError(ModelUnavailableError):
     """The endpoint took too long. Asking again would cost the same wait."""
+
+    def __init__(self, message: str, *, was_connected: bool = False) -> None:
+        super().__init__(message)
+        self.was_connected = was_connected
 
 
 class Endpoint:
-    def __init__(self, url: str, key: str | None, timeout: float = 40) -> None:
+    def __init__(
+        self, url: str, home: Path | None, key_variable: str | None, timeout: float = 40
+    ) -> None:
         self._url = url
-        self._key = key
+        self._home = home
+        self._key_variable = key_variable
         self._shown_url = Masker().text(url)
         self._timeout = timeout
-        self._client = httpx.Client()
+        # What is meant for this machine does not go through a proxy.
+        self._client = httpx.Client(
+            trust_env=not (url.startswith("http:") and is_on_this_machine(url))
+        )
+
+    def get(self) -> Any:
+        return self._call(None, self._timeout)
 
     def post(self, body: dict[str, Any], timeout: float | None = None) -> Any:
-        attempt, timeout = 1, timeout or self._timeout
-        pauses_left = min(timeout, 2 * _LONGEST_PAUSE_SECONDS)
-        while not (response := self._send(body, timeout)).is_success:
-            said = response.text.replace(self._key, "[key]") if self._key else response.text
+        return self._call(body, timeout or self._timeout)
+
+    def bad_reply(self, how: str) -> ModelUnavailableError:
+        return ModelUnavailableError(
+            f"The reply of {self._shown_url} {how}. Check the provider and url settings."
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _call(self, body: dict[str, Any] | None, timeout: float) -> Any:
+        key, attempt, pauses_left = self._key(), 1, min(timeout, 2 * _LONGEST_PAUSE_SECONDS)
+        while not (response := self._send(body, key, timeout)).is_success:
+            said = response.text.replace(key, "[key]") if key else response.text
             status = response.status_code
             message = f"{self._shown_url} answered {status}: {shorten(said, 200)}"
-            if status == 413 or any(sign in said.lower() for sign in _TOO_LONG):
-                raise InputTooLongError(f"{message} Give the endpoint a larger context.")
+            # Gemini answers 400 to a wrong key.
+            if status == 401 or (status == 400 and "valid api key" in said.lower()):
+                raise ModelUnavailableError(f"{message} {self._advice_on_key(key)}")
+            if status == 413 or (status not in _TIMED_OUT and _TOO_LONG.search(said)):
+                message += " Give the endpoint a larger context."
+                raise RefusedError(message, said, is_too_long=True)
+            if status in (400, 422):
+                raise RefusedError(f"{message} Check the model's name and settings.", said)
             is_temporary = status in (408, 409, 429) or status >= 500
             pause = _pause(response.headers, attempt)
             is_futile = "insufficient_quota" in said or pause > min(
@@ -64,26 +102,43 @@ class Endpoint:
         except ValueError as error:
             raise self.bad_reply("is not JSON") from error
 
-    def bad_reply(self, how: str) -> ModelUnavailableError:
-        return ModelUnavailableError(
-            f"The reply of {self._shown_url} {how}. Check the provider and url settings."
-        )
-
-    def close(self) -> None:
-        self._client.close()
-
-    def _send(self, body: dict[str, Any], timeout: float) -> httpx.Response:
-        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+    def _key(self) -> str | None:
+        """Looked up for each call, so that a running server follows a key that is saved later."""
         try:
-            limit = httpx.Timeout(timeout, connect=min(timeout, 5))
-            return self._client.post(self._url, json=body, headers=headers, timeout=limit)
+            key = find_key(self._home, self._key_variable) if self._key_variable else None
+        except SettingsError as error:  # No write may fail for it.
+            raise ModelUnavailableError(str(error)) from None
+        if key and not (key.isascii() and key.isprintable()):  # The client's error would quote it.
+            raise ModelUnavailableError(
+                f"The key {self._key_variable} has a line break or an odd character. Copy it again."
+            )
+        return key
+
+    def _advice_on_key(self, key: str | None) -> str:
+        if not self._key_variable:
+            return "No key was sent. Name the variable that holds it with --api-key-variable."
+        name = Masker().text(self._key_variable)  # It may be the key itself, by mistake.
+        if key:
+            return f"Check the key {name}; `brain doctor` tells whether the saved one differs."
+        return f"No key was sent: {name} is neither set nor saved; see `brain doctor`."
+
+    def _send(self, body: dict[str, Any] | None, key: str | None, timeout: float) -> httpx.Response:
+        try:
+            return self._client.request(
+                "GET" if body is None else "POST",
+                self._url,
+                json=body,
+                headers=key_header(self._url, key) if key else {},
+                timeout=httpx.Timeout(timeout, connect=min(timeout, 5)),
+            )
         except httpx.TimeoutException as error:
-            raise NoAnswerError(
+            raise TimedOutError(
                 f"Cannot reach {self._shown_url}: it timed out after {timeout:g} seconds. Check "
-                "that the endpoint is running; if it is only slow, raise its `timeout` setting."
+                "that the endpoint is running; if it is only slow, raise its `timeout` setting.",
+                was_connected=isinstance(error, httpx.ReadTimeout),
             ) from error
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            cause = first_line(error).replace(self._key or "\0", "[key]")
+            cause = first_line(error).replace(key or "\0", "[key]")
             raise ModelUnavailableError(
                 f"Cannot reach {self._shown_url}: {cause}. Check that the endpoint is running."
             ) from error

@@ -130,10 +130,12 @@ def test_secrets_reach_the_program_through_a_private_file(command, tmp_path, mon
     home, secret = tmp_path / "my $HOME 100%", "it's $ecret #1 `id` \\"
     home.mkdir()
     (home / "config.toml").write_text("[llm]\nmodel = 'm'\napi_key_variable = 'LLM_KEY'")
-    echo = "import os; print(*map(os.environ.get, ('LLM_KEY', 'OPENBRAIN_HOME', 'OTHER')))"
+    echo = (
+        "import os; print(*map(os.environ.get, ('SLACK_BOT_TOKEN', 'OPENBRAIN_HOME', 'LLM_KEY')))"
+    )
     monkeypatch.setattr(program, "own_command", lambda: [sys.executable, "-c", echo])
     monkeypatch.setenv("OPENBRAIN_HOME", str(home))
-    with mock.patch.dict(os.environ, LLM_KEY=secret, OTHER="unrelated"):
+    with mock.patch.dict(os.environ, SLACK_BOT_TOKEN=secret, LLM_KEY="of the model"):
         assert "$ecret" not in json.dumps(command("install", "slack"))
     assert outcomes(command("install", "slack"))["variables"] == "kept"  # From a bare shell.
 
@@ -143,6 +145,7 @@ def test_secrets_reach_the_program_through_a_private_file(command, tmp_path, mon
     agent = plistlib.loads(manager.file.read_bytes())
     seen = subprocess.check_output(agent["ProgramArguments"], env=agent["EnvironmentVariables"])
     assert seen.decode() == f"{secret} {home} None\n"
+    assert (home / "keys.toml").read_text() == 'LLM_KEY = "of the model"\n'  # Its only copy.
 
 
 def test_a_throwaway_program_is_replaced_by_a_lasting_one(command, home, monkeypatch):

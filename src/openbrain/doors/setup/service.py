@@ -11,7 +11,8 @@ from openbrain.base.encoding import decode
 from openbrain.base.errors import InvalidInputError, SettingsError
 from openbrain.base.files import replacing
 from openbrain.core.reply import Reply
-from openbrain.domain.settings import ENVIRONMENT, OPENAI_URL, Settings, load_settings
+from openbrain.domain.keys import save_keys
+from openbrain.domain.settings import ENVIRONMENT, load_settings
 from openbrain.doors.setup import program
 from openbrain.doors.setup.changes import Changes, Outcome, Report, Step
 from openbrain.doors.setup.config_files import bytes_of
@@ -48,6 +49,8 @@ def install(manager: Manager, options: list[str], *, dry_run: bool = False) -> S
             raise InvalidInputError(f"A service cannot be given {word!r}. Choose a plainer name.")
     if not dry_run:
         manager.check()
+    settings = load_settings(manager.home)
+    saved_keys = [] if dry_run else save_keys(manager.home, settings.embedding, settings.llm)
     variables = _carried_variables(manager)
     lines = "".join(f"{k}={shlex.quote(v)}\n" for k, v in sorted(variables.items())).encode()
     is_copied = program.is_throwaway() and not dry_run
@@ -67,6 +70,7 @@ def install(manager: Manager, options: list[str], *, dry_run: bool = False) -> S
         report.definition = definition.decode()
         return report
     changes.apply()
+    report.notices += saved_keys
     report.notices += [f"The earlier definition is now {e}." for e in changes.backups.values()]
     _write_variables(manager.variables_file, lines)
     if manager.door == "serve":
@@ -124,22 +128,14 @@ def _carried_variables(manager: Manager) -> dict[str, str]:
         ) from None
     # From here on, this process sees the settings and the store that the service will.
     os.environ.update({k: v for k, v in earlier.items() if not os.environ.get(k)})
-    names = {*earlier, *_relevant_variables(load_settings(manager.home))}
+    names = {*earlier, *_relevant_variables()}
     return {name: os.environ[name] for name in sorted(names) if os.environ.get(name)}
 
 
-def _relevant_variables(settings: Settings) -> set[str]:
+def _relevant_variables() -> set[str]:
     # A project is the shell's own: a service answers callers from every project.
     names = {name for key, each in ENVIRONMENT.items() if key != "project" for name in each}
     names.update(name for name in os.environ if name.startswith(_OF_OTHER_SYSTEMS))
-    for endpoint, is_openai in (
-        (settings.embedding, settings.embedding.provider == "openai"),
-        (settings.llm, bool(settings.llm.model)),
-    ):
-        if endpoint.api_key_variable:
-            names.add(endpoint.api_key_variable)
-        elif is_openai and (endpoint.url or OPENAI_URL).rstrip("/") == OPENAI_URL:
-            names.add("OPENAI_API_KEY")
     return names
 
 

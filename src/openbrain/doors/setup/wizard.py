@@ -16,6 +16,7 @@ from openbrain.client.brain import Brain
 from openbrain.client.target import open_target
 from openbrain.core.principal import Caller
 from openbrain.core.vault.attachments import Vaults
+from openbrain.domain.keys import save_keys
 from openbrain.domain.progress import Progress, silent
 from openbrain.domain.settings import load_settings, save_settings
 from openbrain.doors.setup import connecting, past, program
@@ -212,6 +213,9 @@ class Setup:
         if server := load_settings(self.home).url:
             self._note("server", "kept", server)
             return
+        settings = load_settings(self.home)
+        with self._noting_failure("keys"):
+            self.report.notices += save_keys(self.home, settings.embedding, settings.llm)
         with Brain.open(self.home) as opened:
             brain = opened.acting_as(progress=self.progress, vault=None)
             if root:

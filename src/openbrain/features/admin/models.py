@@ -14,6 +14,7 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Reply, Value
 from openbrain.domain.fields import Name, Title
+from openbrain.domain.keys import save_keys
 from openbrain.domain.settings import EmbeddingSettings, save_section
 from openbrain.domain.validation import describe
 from openbrain.models.cache import CachedModel
@@ -79,6 +80,8 @@ def models(context: Context) -> Models:
         )
         for role, model in helpers.items()
     ]
+    if llm := context.settings.llm.model:
+        listed.append(ModelInfo(name=llm, summary="The LLM", in_use=True, downloaded=True))
     return Models(models=listed, folder=str(models_folder()))
 
 
@@ -143,13 +146,14 @@ def models_use(
         )
     except ValidationError as error:
         raise InvalidInputError(describe(error, given)) from None
-    if embedder := choose_embedder(settings):
+    runtime = context.runtime
+    if embedder := choose_embedder(settings, runtime.home):
         embedder.prepare(retry=True)
         embedder.embed(["A trial."])
         embedder.unload()
 
-    runtime = context.runtime
     had_none = runtime.embedding.embedder is None
+    context.notices.extend(save_keys(runtime.home, settings))
     save_section(runtime.home, "embedding", settings)
     runtime.refresh()
     if runtime.settings.embedding != settings:
