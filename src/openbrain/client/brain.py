@@ -22,6 +22,7 @@ from openbrain.features.admin import (
     dashboard,
     doctor,
     evaluation,
+    llm_choice,
     models,
     reindexing,
     store_status,
@@ -316,5 +317,6 @@ class Brain:
     reindex = _method(reindexing.reindex)
     models_fetch = _method(models.models_fetch)
     models_import = _method(models.models_import)
+    models_llm = _method(llm_choice.models_llm)
     models_use = _method(models.models_use)
     models = _method(models.models)

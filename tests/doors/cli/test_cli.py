@@ -191,6 +191,7 @@ def test_every_command_prints_for_a_person(capsys, cli, write_rows):
         "models fetch": "e5-small-v2",
         "models import .": "e5-small-v2",
         "models use e5-small-v2": "e5-small-v2",
+        "models llm none": "in use",
     }
     Path("papers").mkdir()
     Path("papers/plan.md").write_text("# Plan")
