@@ -1,20 +1,22 @@
 import json
 import stat
+import uuid
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import make_url, text
 
 from openbrain import Brain, SettingsError, StoreBusyError, StoreError
 from openbrain.core.jobs import Queue
 from openbrain.core.worker import Worker
 from openbrain.domain.selection import Selection
-from openbrain.store import jobs, postgres, vector_scan
+from openbrain.store import chunks, jobs, postgres, vector_scan
 from openbrain.store.schema import REVISION, metadata
 from support.helpers import on_sqlite, texts
+from support.places import POSTGRES_URL
 
 
 @pytest.mark.filterwarnings("ignore:Did not recognize type", "ignore:Couldn't determine database")
@@ -146,6 +148,85 @@ def test_the_approximate_index_agrees_with_an_exact_scan(brain, write_rows, monk
     monkeypatch.setattr(postgres._IndexedVectors, "_ranked", watched)
     assert texts(brain.search("form 17", mode="semantic", effort="fast"))[:3] == exact[:3]
     assert were_indexed == {True}, "it fell back on the exact scan"
+
+
+def nearest_and_index_scans(brain, selection):
+    embedding, database = brain.runtime.embedding, brain.runtime.database
+    query = embedding.query_vector("form 17", None)
+    with database.reading() as connection:
+        model = embedding.stored_model(connection)
+        scans = f"SELECT pg_stat_get_xact_tuples_returned('vectors_of_model_{model.id}'::regclass)"
+        before = connection.exec_driver_sql(scans).scalar()
+        found = database.vector_index().nearest(connection, model, query, selection, 20)
+        return found, connection.exec_driver_sql(f"{scans} + 0").scalar() - before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("store", ["postgres"], indirect=True)
+def test_the_server_really_uses_that_index_under_a_filter(brain, write_rows, monkeypatch):
+    rows = ({"text": f"Tax form {n}", "tags": [f"t{n % 2}"]} for n in range(400))
+    brain.import_(write_rows(*rows))
+    brain.runtime.database.scrub()  # Which gives the planner its statistics.
+    everything = Selection(namespaces=("default",))
+    then = replace(everything, known_at=brain.runtime.clock())
+    selections = (everything, replace(everything, tags=("t0",)), then)
+    exact = [nearest_and_index_scans(brain, each)[0] for each in selections]
+    monkeypatch.setattr(postgres, "_LARGEST_EXACT_SCAN", 10)
+    for selection, expected in zip(selections, exact, strict=True):
+        found, scanned = nearest_and_index_scans(brain, selection)
+        assert scanned >= len(found) == 20
+        assert len(found.keys() & expected) >= 16  # The index is approximate.
+        with brain.runtime.database.reading() as connection:
+            assert found.keys() <= set(chunks.selected(connection, selection))
+
+
+@pytest.fixture
+def claim_pgvector(store, monkeypatch):
+    """A database of its own, whose pgvector can be given another version's number."""
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    url = make_url(POSTGRES_URL).set(database=name).render_as_string(hide_password=False)
+    monkeypatch.setenv("OPENBRAIN_DB_URL", url)
+
+    def claim(version):
+        with psycopg.connect(url, autocommit=True) as own:
+            own.execute("CREATE EXTENSION IF NOT EXISTS vector")
+            own.execute(
+                "UPDATE pg_extension SET extversion = %s WHERE extname = 'vector'", [version]
+            )
+
+    with psycopg.connect(POSTGRES_URL, autocommit=True) as server:
+        if server.info.parameter_status("is_superuser") != "on":
+            pytest.skip("only a superuser can change an extension's version")
+        server.execute(f"CREATE DATABASE {name}")
+        yield claim
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("store", ["postgres"], indirect=True)
+def test_an_old_pgvector_is_named_and_serves_if_it_can(
+    claim_pgvector, home, write_rows, monkeypatch
+):
+    claim_pgvector("0.6.2")
+    with pytest.raises(StoreError, match=r"pgvector 0\.6\.2, which is too old.*ALTER EXTENSION"):
+        Brain.open(home).status()
+    claim_pgvector("0.7.4.google-1")
+    monkeypatch.setattr(postgres, "_LARGEST_EXACT_SCAN", 10)
+    with Brain.open(home) as brain:
+        brain.import_(write_rows(*({"text": f"Tax form {n}"} for n in range(19))))
+        (finding,) = brain.doctor(rule="database").findings
+        assert (finding.severity, "pgvector 0.7.4" in finding.message) == ("warning", True)
+        embedding, database = brain.runtime.embedding, brain.runtime.database
+        query, everything = embedding.query_vector("tax", None), Selection(namespaces=("default",))
+        with database.reading() as connection:
+            model = embedding.stored_model(connection)
+            assert (
+                len(database.vector_index().nearest(connection, model, query, everything, 5)) == 5
+            )
+            setting = "SELECT current_setting('hnsw.iterative_scan', true)"
+            assert connection.exec_driver_sql(setting).scalar() in (None, "off")
 
 
 @on_sqlite

@@ -112,6 +112,10 @@ class Database(ABC):
     def damage(self) -> list[str]:
         """What the database's own check of its files finds."""
 
+    def shortcomings(self, connection: Connection) -> list[str]:
+        """What works less well than it could with this server, and what to do about it."""
+        return []
+
     @abstractmethod
     def abandon_index(self, connection: Connection) -> None:
         """Empty all that is derived, without reading it."""

@@ -1,8 +1,9 @@
 """What is special to PostgreSQL."""
 
+import re
 import zlib
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
@@ -30,6 +31,12 @@ if TYPE_CHECKING:
 
 _MOST_INDEXED_DIMENSIONS = 4000  # pgvector's limit for HNSW; wider vectors are scanned.
 _LARGEST_EXACT_SCAN = 20_000  # Below this an exact scan takes a few tens of milliseconds.
+_CANDIDATES = 1000  # The most that pgvector allows. With 120, one of twenty nearest is missed.
+_FIRST_WITH_HALFVEC, _FIRST_WITH_ITERATIVE_SCAN = (0, 7), (0, 8)
+_UPDATE_PGVECTOR = (
+    "Install pgvector 0.8 or later on the server, and have a superuser run "
+    "ALTER EXTENSION vector UPDATE."
+)
 _CONNECTIONS = 26  # For a server's readers, its writers and its jobs. They open when needed.
 _LOCK_NOT_AVAILABLE = "55P03"
 _INSUFFICIENT_PRIVILEGE = "42501"
@@ -72,9 +79,10 @@ class PostgresDatabase(Database):
             hide_parameters=True,
         )
         pipeline.install(self._engine)
+        self._vectors = _IndexedVectors()
 
     def vector_index(self) -> "VectorIndex":
-        return _IndexedVectors()
+        return self._vectors
 
     def index_model(self, connection: Connection, model: int, dimensions: int | None) -> None:
         name = f"vectors_of_model_{model}"
@@ -98,6 +106,14 @@ class PostgresDatabase(Database):
     def damage(self) -> list[str]:
         """Report none: the server checks its pages as it reads them."""
         return []
+
+    def shortcomings(self, connection: Connection) -> list[str]:
+        if (version := _pgvector(connection)).number >= _FIRST_WITH_ITERATIVE_SCAN:
+            return []
+        return [
+            f"The server has pgvector {version.name}, so a narrow search among more than "
+            f"{_LARGEST_EXACT_SCAN:,} passages may have to read them all. {_UPDATE_PGVECTOR}"
+        ]
 
     def abandon_index(self, connection: Connection) -> None:
         for name in schema.DERIVED:
@@ -162,6 +178,11 @@ class PostgresDatabase(Database):
         connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(b"openbrain"))))
         try:
             connection.exec_driver_sql("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
+            if (version := _pgvector(connection)).number < _FIRST_WITH_HALFVEC:
+                raise StoreError(
+                    f"{self.location} has pgvector {version.name}, which is too old. "
+                    f"{_UPDATE_PGVECTOR}"
+                )
             connection.exec_driver_sql("SELECT '[1]'::halfvec")
         except DBAPIError as error:
             raise StoreError(
@@ -190,7 +211,22 @@ class PostgresDatabase(Database):
         return StoreError(f"Cannot use {self.location}: {first_line(error)}. {advice}")
 
 
+class _Version(NamedTuple):
+    name: str
+    number: tuple[int, ...]
+
+
+def _pgvector(connection: Connection) -> _Version:
+    statement = "SELECT extversion FROM pg_extension WHERE extname = 'vector'"
+    name = str(connection.exec_driver_sql(statement).scalar())
+    # Hosts add to it, as in 0.7.0.google-1.
+    return _Version(name, tuple(map(int, re.findall(r"\d+", name)[:2])))
+
+
 class _IndexedVectors:
+    def __init__(self) -> None:
+        self._pgvector: _Version | None = None
+
     def begin(self, connection: Connection, model: "Model", query: bytes) -> None:
         """Do nothing: the server does the work."""
 
@@ -201,17 +237,23 @@ class _IndexedVectors:
         if size > _LARGEST_EXACT_SCAN:
             eligible = selected_chunks(selection).limit(_LARGEST_EXACT_SCAN).subquery()
             if connection.scalar(select(func.count()).select_from(eligible)) == _LARGEST_EXACT_SCAN:
-                # The index is searched on until enough rows have passed the filter.
-                from openbrain.store.pipeline import pipeline_of
-
-                pipeline_of(connection).hold(
-                    "SET LOCAL hnsw.iterative_scan = relaxed_order",
-                    f"SET LOCAL hnsw.ef_search = {min(2 * limit, 1000)}",
-                )
+                self._set_breadth(connection)
                 found = self._ranked(connection, model, query, selection, limit, indexed=True)
                 if len(found) == limit:
                     return dict(sorted(found.items(), key=lambda item: -item[1]))
         return self._ranked(connection, model, query, selection, limit, indexed=False)
+
+    def _set_breadth(self, connection: Connection) -> None:
+        """Have the index give enough rows that pass the filter.
+
+        From 0.8 it is searched on until it has. Before, it gives one round of candidates.
+        """
+        from openbrain.store.pipeline import pipeline_of
+
+        self._pgvector = self._pgvector or _pgvector(connection)
+        pipeline_of(connection).hold(f"SET LOCAL hnsw.ef_search = {_CANDIDATES}")
+        if self._pgvector.number >= _FIRST_WITH_ITERATIVE_SCAN:
+            pipeline_of(connection).hold("SET LOCAL hnsw.iterative_scan = relaxed_order")
 
     def _ranked(
         self,
@@ -224,15 +266,18 @@ class _IndexedVectors:
     ) -> dict[int, float]:
         vectors = schema.vectors.c
         distance = _distance(model, query, indexed).label("distance")
-        statement = (
-            selected_chunks(selection)
-            .add_columns(distance)
-            .join(schema.vectors, vectors.chunk == schema.chunks.c.id)
-            # The planner matches a partial index only against a constant.
-            .where(vectors.model == literal_column(str(model.id)))
-            .order_by(distance, *(() if indexed else (vectors.chunk.desc(),)))
-            .limit(limit)
-        )
+        # The planner matches a partial index only against a constant.
+        of_model = vectors.model == literal_column(str(model.id))
+        eligible, is_own = selected_chunks(selection), vectors.chunk == schema.chunks.c.id
+        if indexed:
+            # As a join, the filter is taken to leave few rows, and all are read. OFFSET keeps the
+            # planner from making it one.
+            passes = eligible.where(is_own).correlate(schema.vectors).offset(0).exists()
+            statement = select(vectors.chunk, distance).where(passes).order_by(distance)
+        else:
+            statement = eligible.add_columns(distance).join(schema.vectors, is_own)
+            statement = statement.order_by(distance, vectors.chunk.desc())
+        statement = statement.where(of_model).limit(limit)
         return {chunk: 1 - distance for chunk, distance in connection.execute(statement)}
 
 

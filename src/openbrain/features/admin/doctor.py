@@ -21,6 +21,7 @@ from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Value, paged
 from openbrain.core.vault_refresh import refresh
 from openbrain.features.admin.findings import SEVERITIES, Finding, Severity
+from openbrain.features.admin.key_checks import check_keys
 from openbrain.features.admin.models import models_fetch
 from openbrain.features.admin.reindexing import reindex
 from openbrain.features.admin.stored_secrets import STORED_SECRET, check_secrets, mask_stored
@@ -76,6 +77,7 @@ def doctor(
         repairs = [each.repair for each in found if each.repair and rule in (None, each.rule)]
         if rule == STORED_SECRET and any(each.rule == rule for each in found):
             repairs.append(lambda: mask_stored(context))  # It has no undo, so only by name.
+        repairs += [e.repair_by_name for e in found if e.repair_by_name and rule == e.rule]
         for repair in repairs:
             _try(context, repair)
         before, found = len(_problems(found)), _findings(context) if repairs else found
@@ -125,6 +127,7 @@ def _findings(context: Context) -> list[Finding]:
         *_check_disk(context),
         *_check_store(context),
         *_check_backups(context),
+        *check_keys(context),
         *_check_models(context),
     ]
     if vault := context.vault:
@@ -163,6 +166,9 @@ def _check_store(context: Context) -> Iterator[Finding]:
         unindexed = chunks.count_unindexed(connection, context.namespace)
         backlogs = {k: jobs.backlog(connection, k, context.readable) for k in routines.FOLLOW_UPS}
         last_runs = {run.name: run for run in reversed(runs.recent(connection, context.namespace))}
+        shortcomings = runtime.database.shortcomings(connection)
+    for message in shortcomings:
+        yield Finding("warning", "database", message)
     if unindexed:
         message = f"The index lacks {count(unindexed, 'memory')}. Run `brain reindex`."
         yield Finding("error", "index", message, repair=lambda: reindex.function(context))

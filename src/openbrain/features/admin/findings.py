@@ -13,3 +13,4 @@ class Finding(NamedTuple):
     message: str
     path: str | None = None
     repair: Callable[[], object] | None = None  # Only one that loses nothing and needs no choice.
+    repair_by_name: Callable[[], object] | None = None  # One that needs its rule to be named.
