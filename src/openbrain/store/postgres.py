@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
 _MOST_INDEXED_DIMENSIONS = 4000  # pgvector's limit for HNSW; wider vectors are scanned.
 _LARGEST_EXACT_SCAN = 20_000  # Below this an exact scan takes a few tens of milliseconds.
-_CANDIDATES = 1000  # The most that pgvector allows. With 120, one of twenty nearest is missed.
+_CANDIDATES_PER_ROW = 20  # With two, the index misses one in twenty of the nearest.
+_MOST_CANDIDATES = 1000  # pgvector's limit.
 _FIRST_WITH_HALFVEC, _FIRST_WITH_ITERATIVE_SCAN = (0, 7), (0, 8)
 _UPDATE_PGVECTOR = (
     "Install pgvector 0.8 or later on the server, and have a superuser run "
@@ -237,13 +238,13 @@ class _IndexedVectors:
         if size > _LARGEST_EXACT_SCAN:
             eligible = selected_chunks(selection).limit(_LARGEST_EXACT_SCAN).subquery()
             if connection.scalar(select(func.count()).select_from(eligible)) == _LARGEST_EXACT_SCAN:
-                self._set_breadth(connection)
+                self._set_breadth(connection, limit)
                 found = self._ranked(connection, model, query, selection, limit, indexed=True)
                 if len(found) == limit:
                     return dict(sorted(found.items(), key=lambda item: -item[1]))
         return self._ranked(connection, model, query, selection, limit, indexed=False)
 
-    def _set_breadth(self, connection: Connection) -> None:
+    def _set_breadth(self, connection: Connection, limit: int) -> None:
         """Have the index give enough rows that pass the filter.
 
         From 0.8 it is searched on until it has. Before, it gives one round of candidates.
@@ -251,9 +252,11 @@ class _IndexedVectors:
         from openbrain.store.pipeline import pipeline_of
 
         self._pgvector = self._pgvector or _pgvector(connection)
-        pipeline_of(connection).hold(f"SET LOCAL hnsw.ef_search = {_CANDIDATES}")
+        breadth = _MOST_CANDIDATES
         if self._pgvector.number >= _FIRST_WITH_ITERATIVE_SCAN:
             pipeline_of(connection).hold("SET LOCAL hnsw.iterative_scan = relaxed_order")
+            breadth = min(_CANDIDATES_PER_ROW * limit, breadth)
+        pipeline_of(connection).hold(f"SET LOCAL hnsw.ef_search = {breadth}")
 
     def _ranked(
         self,
