@@ -1,6 +1,6 @@
 // Written by scripts/generate.py. Do not edit.
 export const VERSION = "1";
-export const HASH = "6f234ef5d4444a43a505e5ff732558361056c8756828fa6704dbf85b306ce482";
+export const HASH = "3c2a8ebe3fe5015f28e21eafad4908598925c32e238b46c0ef822be69ad6c9a1";
 export const API = "/api/v1";
 export const LARGEST_BODY = 1048576;
 export const HEADERS = {"project": "x-brain-project", "session": "x-brain-session", "agent": "x-brain-agent", "source": "x-brain-source", "namespace": "x-brain-namespace", "askedAt": "x-brain-at", "contract": "x-brain-contract", "request": "idempotency-key"};
@@ -323,7 +323,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "grade": {"verdict":"string:duplicate|promote|reject|unsure","ids":"string[]","text":"string","global":"boolean","note":"string"},
   "grade_batch": {"grades":"object[]!@StagedGiven"},
   "graph": {"of":"string:conflicts|entities|links","limit":"integer","around":"string"},
-  "history": {"id":"string","session":"string","actor":"string","batch":"string","turns":"boolean","limit":"integer","offset":"integer"},
+  "history": {"id":"string","session":"string","actor":"string","batch":"string","brief":"boolean","limit":"integer","offset":"integer"},
   "import_rows": {"rows":"object[]!","batch":"string","dry_run":"boolean","keep":"boolean","date_order":"string:dmy|mdy","project":"string","kind":"string","tags":"string[]","source":"string"},
   "jobs": {},
   "jobs_run": {"name":"string"},

@@ -2939,9 +2939,9 @@ export interface HistoryArguments {
    */
   batch?: string | null;
   /**
-   * Include the turns of conversations.
+   * Leave out recorded turns, and a change's side effects.
    */
-  turns?: boolean;
+  brief?: boolean;
   /**
    * How many to return.
    */
