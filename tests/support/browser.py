@@ -13,6 +13,8 @@ from support.live_server import LiveServer
 
 expect.set_options(timeout=30_000)
 
+only_in_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 

@@ -5,7 +5,7 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import click
+from support.browser import click, only_in_chromium
 from support.subjects import NOTES, ROWS
 
 pytestmark = pytest.mark.slow
@@ -15,7 +15,12 @@ DESKTOP = {"width": 1280, "height": 720}
 GLAZE = NOTES["kiln"][0]
 
 _BOXES = """(all) => all.map((each) => {
-  const { left, top, right, bottom } = each.getBoundingClientRect();
+  let { left, top, right, bottom } = each.getBoundingClientRect();
+  if (each.tagName === "text") { // Firefox would count the halo around its letters.
+    const { x, y, width, height } = each.getBBox();
+    const corner = new DOMPoint(x, y).matrixTransform(each.getScreenCTM());
+    [left, top, right, bottom] = [corner.x, corner.y, corner.x + width, corner.y + height];
+  }
   return { left, top, right, bottom, text: each.dataset.title ?? each.textContent };
 })"""
 
@@ -211,9 +216,8 @@ def test_keys_move_the_map_and_its_list_marks_and_opens(page, filled):
     expect(page.locator("h1, .prose").filter(has_text=title).first).to_be_visible()
 
 
+@only_in_chromium  # No other can be sent touches.
 def test_fingers_pan_pinch_and_choose(page, filled):
-    if page.context.browser.browser_type.name != "chromium":
-        pytest.skip("only Chromium can be sent touches")
     screen = page.context.new_cdp_session(page)
     screen.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
     page.set_viewport_size(PHONE)

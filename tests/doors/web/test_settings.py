@@ -219,7 +219,9 @@ def test_a_reset_locks_out_at_once_and_its_link_lets_in(page, site, ana):
     page.goto("/settings?tab=users")
     click(page, "Reset password")
     link = shown(page, "Link")
-    assert page.dialogs == ["confirm"]
+    assert [each.partition("?")[0] for each in page.dialogs] == [
+        "confirm: Reset the password of ana"
+    ]
     assert site.post(token, "status").status_code == 401
     sign_in(page, "ana", PASSWORD)
     expect(page.get_by_role("alert")).to_contain_text("wrong")

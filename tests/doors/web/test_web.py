@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from openbrain.doors.web.pages import PAGES
-from support.browser import click, says
+from support.browser import click, only_in_chromium, says
 from support.documents import MADE
 
 pytestmark = pytest.mark.slow
@@ -75,7 +75,7 @@ def test_an_edit_never_overwrites_what_changed_meanwhile(page, site):
     site.brain.update(saved.id, text="Theirs")
     page.keyboard.press("Control+Enter")
     says(page, "Not saved")
-    assert "409" in page.errors.pop()  # The browser logs each refusal.
+    page.errors[:] = [e for e in page.errors if "409" not in e]  # Chromium logs each refusal.
     expect(page.locator(".prose")).to_have_text("Theirs")
     expect(page.locator("#edit textarea")).to_have_value("My draft")
 
@@ -149,7 +149,7 @@ def test_a_file_is_imported_exported_and_its_import_undone(page, site, write_row
     assert site.brain.status().memories == 0
 
 
-def test_documents_are_uploaded_singly_or_as_a_folder_and_a_hit_names_its_page(page, site):
+def test_documents_are_uploaded_and_a_hit_names_its_page(page, site):
     page.goto("/capture")
     page.get_by_label("Files, or a zip").set_input_files(
         [MADE / "printed.pdf", MADE / "locked.pdf"]
@@ -161,6 +161,10 @@ def test_documents_are_uploaded_singly_or_as_a_folder_and_a_hit_names_its_page(p
     page.get_by_role("link", name="Orchard handbook › Page 4").click()
     expect(page.locator(":target")).to_have_text("Page 4")
 
+
+@only_in_chromium  # Firefox cannot be handed a folder.
+def test_a_folder_is_uploaded(page, site):
+    site.brain.import_(MADE / "printed.pdf")
     page.goto("/capture")
     page.get_by_label("Or a folder of documents").set_input_files(MADE)
     click(page, "Import")
