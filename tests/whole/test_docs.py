@@ -17,6 +17,7 @@ from support.documents import MADE
 from support.places import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *ROOT.glob("[CS]*.md")]
+TUTORIAL = ROOT / "docs" / "tutorial.md"  # test_tutorial.py runs it, with the models.
 # These need a terminal, a download, another program or the user's own data, or they never end.
 ONLY_PARSED = re.compile(
     r"setup|service|serve|ui|nats|models|agents|eval|restore|grade$|vault init"
@@ -71,6 +72,8 @@ def parse(command, words):
     members = getattr(command, "commands", {})
     if words and words[0] in members:
         parse(members[words[0]], words[1:])
+    elif members and len(words) == 1 and " " in words[0]:
+        parse(command, ["capture", *words])
     else:
         assert not (members and words) or words[0].startswith("-"), words
         command.make_context("brain", words)
@@ -131,7 +134,7 @@ def test_the_shell_examples_run(page, no_models, home, tmp_path, monkeypatch):
     commands, real = get_command(build()), {}
     for words in commands_in(page):
         line = " ".join(words)
-        if ONLY_PARSED.match(line):
+        if page == TUTORIAL or ONLY_PARSED.match(line):
             parse(commands, words)
             continue
         words = with_real_ids(words, real, home)
