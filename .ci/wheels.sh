@@ -3,6 +3,8 @@
 # uv takes macOS to be version 13, unless MACOSX_DEPLOYMENT_TARGET names another.
 set -euo pipefail
 scratch=$1
+# So that what others publish tomorrow does not fail today's commit.
+locked_at=$(grep -o 'upload-time = "[0-9-]*' uv.lock | cut -d'"' -f2 | sort | tail -1)
 
 # A dry run still wants an interpreter of the version that it plans for.
 interpreter() {
@@ -18,8 +20,10 @@ check() {
         echo "Python $version on $platform"
         UV_PROJECT_ENVIRONMENT="$scratch/never-made" uv sync --quiet --dry-run --locked --no-build \
             --no-install-project --all-extras --python "$python" --python-platform "$platform"
-        uv pip compile --quiet --no-config --all-extras --only-binary :all: pyproject.toml \
-            --python "$python" --python-platform "$platform" >/dev/null
+        # Without the lock, an installer takes the newest version, even if it has to compile that.
+        local target=(--quiet --no-config --python "$python" --python-platform "$platform")
+        uv pip compile "${target[@]}" --all-extras --exclude-newer "$locked_at" pyproject.toml |
+            uv pip install "${target[@]}" --dry-run --no-build --no-deps --target "$scratch/never-made" -r -
     done
 }
 

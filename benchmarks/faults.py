@@ -43,7 +43,10 @@ OF_FORMAT_0002 = (
     *("INDEX memories_by_path", "INDEX history_by_time", "INDEX memories_by_kind"),
 )
 UNDOING_FORMAT_0003 = (
-    *(f"ALTER TABLE judgements DROP COLUMN {each}" for each in ("older_at", "newer_at")),
+    *(
+        f"ALTER TABLE judgements DROP COLUMN {each}"
+        for each in ("older_at", "newer_at", "note_for")
+    ),
     *("ALTER TABLE pages DROP COLUMN receipt", "DROP TABLE followed_files"),
     "ALTER TABLE history DROP COLUMN text_edits",
 )

@@ -76,6 +76,20 @@ def test_the_cli_uses_it_unless_a_setting_names_another(repository, cli, monkeyp
             "ssh://me@nas/srv/git/acme/shop.git",
             "git@github.com:/acme/shop.git",
         ],
+        "acme/shop/café": ["https://dev.azure.com/acme/Shop/_git/Caf%C3%A9"],
+        "defaultcollection/shop/api": ["https://tfs.example.org/DefaultCollection/Shop/_git/api"],
+        "acme/scm/tools/api": [
+            "git@gitlab.example.org:acme/scm/tools/api.git",
+            "https://gitlab.example.org/acme/scm/tools/api.git",
+        ],
+        "home/tools/api": [
+            "ssh://git@gitlab.example.org:2222/home/tools/api.git",
+            "https://gitlab.example.org/home/tools/api.git",
+        ],
+        "platform/build": [
+            "https://review.example.org/a/platform/build",
+            "ssh://me@review.example.org:29418/platform/build",
+        ],
         "repos/shop": [
             "https://git-codecommit.eu-west-1.amazonaws.com/v1/repos/shop",
             "ssh://git-codecommit.eu-west-1.amazonaws.com/v1/repos/shop",
@@ -86,11 +100,12 @@ def test_every_address_of_a_repository_gives_its_whole_name(name, urls):
     assert {name_from_url(each) for each in urls} == {name}
     for url in urls:
         earlier = "/".join(url.rstrip("/").removesuffix(".git").split("/")[-2:]).lower()
-        assert "_optimized" in url or earlier in (name, *former_names(name))
+        assert earlier in (name, *former_names(name))
 
 
 def test_git_config_can_name_it_and_hooks_stay_off_under_a_former_name(repository):
     git(repository, "remote", "add", "origin", "git@example.invalid:acme/services/api.git")
     assert is_listed(str(repository), None, ["services/api"])
     git(repository, "config", "openbrain.project", "Acme API")
+    assert all(is_listed(str(repository), None, e) for e in ("services/api", "acme/services/api"))
     assert detect_project(repository) == "Acme API"

@@ -183,6 +183,7 @@ def test_an_upgrade_turns_whole_versions_into_edits_and_gives_the_room_back(home
         database.executescript(
             "ALTER TABLE history DROP text_edits; DROP TABLE followed_files;"
             "ALTER TABLE judgements DROP older_at; ALTER TABLE judgements DROP newer_at;"
+            "ALTER TABLE judgements DROP note_for;"
             "ALTER TABLE pages DROP receipt; UPDATE alembic_version SET version_num = '0002'"
         )
     size = (home / "brain.db").stat().st_size

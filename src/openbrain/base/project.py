@@ -14,9 +14,12 @@ _SETTING = re.compile(r"(\w+)\s*=\s*(.+)")
 _HOSTED = re.compile(
     r"(?!file:)(?:\w[\w+]*://(?P<host>[^/]+)/|(?P<short_host>[^/\\:]{2,}):)(?P<path>.+)"
 )
-_AZURE_FILLERS = ("_git", "_ssh", "_full", "_optimized", "defaultcollection")
+_AZURE_HOSTS = ("dev.azure.com", ".visualstudio.com")
+_AZURE_FILLERS = ("_git", "_ssh", "_full", "_optimized")
+_BEFORE_A_WEB_PATH = ("scm", "a")  # Bitbucket's and Gerrit's.
 _TOP_FOLDERS = ("home/", "Users/", "srv/", "var/", "opt/", "mnt/", "volume1/")
-_MOUNTS = ("git", "gitlab", "gitea", "forgejo")  # Where a site shows its forge; SSH has none.
+# Where a site shows its forge. Over SSH there is no such part.
+_MOUNTS = ("git", "gitlab", "gitea", "forgejo", "bitbucket", "gerrit")
 
 PROJECT_VARIABLES = ("OPENBRAIN_PROJECT", "OPEN_BRAIN_DEFAULT_PROJECT")
 
@@ -27,11 +30,11 @@ def detect_project(folder: str | os.PathLike[str]) -> str | None:
         if not (top := worktree_of(folder)):
             return None
         git_folder = _common_git_folder(top)
-        configured = _configured_name(os.path.join(git_folder, "config"))
+        chosen, remote = _name_and_remote(git_folder)
     except (OSError, ValueError):
         return None
-    if configured:
-        return configured
+    if chosen or remote:
+        return chosen or name_from_url(remote or "")
     parent, name = os.path.split(git_folder)
     return (os.path.basename(parent) if name in (".git", ".bare") else name).removesuffix(
         ".git"
@@ -60,8 +63,7 @@ def branch_of(folder: str) -> str | None:
 def is_listed(folder: str, project: str | None, listed: str | Iterable[str]) -> bool:
     """Whether a list of projects and folders names this one, or a folder around it."""
     here = os.path.join(os.path.realpath(folder), "")
-    detected = detect_project(folder)
-    names = [str(each).lower() for each in (project, detected, *former_names(detected))]
+    names = [str(e).lower() for e in (project, detect_project(folder), *_names_from_remote(folder))]
     for each in [listed] if isinstance(listed, str) else listed:
         place = os.path.expanduser(each)
         if os.path.isabs(place) and here.startswith(os.path.join(os.path.realpath(place), "")):
@@ -86,21 +88,33 @@ def _common_git_folder(top: str) -> str:
     return own if os.path.basename(own) == ".git" else os.path.realpath(own)
 
 
-def _configured_name(config: str) -> str | None:
-    """The name that `git config openbrain.project` gives, else that of the remote."""
+def _name_and_remote(git_folder: str) -> tuple[str | None, str | None]:
+    """What `git config openbrain.project` says, and the remote's URL."""
     urls: dict[str, str] = {}
-    section, remote = "", None
-    for line in map(str.strip, _read(config).splitlines()):
+    section, remote, name = "", None, None
+    for line in map(str.strip, _read(os.path.join(git_folder, "config")).splitlines()):
         if header := _SECTION.match(line):
             section, remote = header[1].lower(), header[2]
         elif setting := _SETTING.match(line):
             key, value = setting[1].lower(), setting[2].strip('"')
             if (section, key) == ("openbrain", "project"):
-                return value[:200]
-            if (section, key) == ("remote", "url") and remote:
+                name = value[:200]
+            elif (section, key) == ("remote", "url") and remote:
                 urls.setdefault(remote, value)
-    url = urls.get("origin") or next(iter(urls.values()), None)
-    return name_from_url(url) if url else None
+    return name, urls.get("origin") or next(iter(urls.values()), None)
+
+
+def _names_from_remote(folder: str) -> list[str]:
+    """Its remote's name, and its last two parts alone, by which earlier versions knew it."""
+    try:
+        top = worktree_of(folder)
+        url = _name_and_remote(_common_git_folder(top))[1] if top else None
+    except (OSError, ValueError):
+        return []
+    if not url:
+        return []
+    hosted = _HOSTED.fullmatch(url)
+    return [name_from_url(url), "/".join(_parts_of(hosted["path"] if hosted else url)[-2:])]
 
 
 def name_from_url(url: str) -> str:
@@ -109,26 +123,26 @@ def name_from_url(url: str) -> str:
     The host, any credentials and what only one protocol has are left out, so that SSH and HTTPS
     clones agree.
     """
-    hosted = _HOSTED.fullmatch(url)
-    path = (hosted["path"] if hosted else url).replace("\\", "/")
-    parts = path.strip("/").removesuffix(".git").strip("/").split("/")
-    if not hosted:
-        return parts[-1]
-    parts = [each.lower() for each in parts if each]
-    host = (hosted["host"] or hosted["short_host"]).rpartition("@")[2].partition(":")[0].lower()
-    if host.endswith(("dev.azure.com", ".visualstudio.com")) or _looks_like_azure(parts):
+    if not (hosted := _HOSTED.fullmatch(url)):
+        return _parts_of(url)[-1]
+    user, _, host = (hosted["host"] or hosted["short_host"]).lower().rpartition("@")
+    host, path, is_web = host.partition(":")[0], hosted["path"], url.startswith("http")
+    parts = _parts_of(path.lower())
+    if len(parts) > 2 and parts[0] in _MOUNTS:
+        parts = parts[1:]
+    # A folder on a plain server has no groups. A forge is reached as the user git.
+    is_folder = path.startswith(("/", "~")) or (user != "git" and path.startswith(_TOP_FOLDERS))
+    if host.endswith(_AZURE_HOSTS) or _looks_like_azure(parts):
         parts = _on_azure(host, parts)
-    elif _has_no_groups(host, path):
+    elif (is_folder and not is_web) or "git-codecommit." in host:
         parts = parts[-2:]
-    elif len(parts) > 2 and parts[0] in _MOUNTS:
+    elif is_web and len(parts) > 2 and parts[0] in _BEFORE_A_WEB_PATH:
         parts = parts[1:]
     return "/".join(parts)[-200:]
 
 
-def _has_no_groups(host: str, path: str) -> bool:
-    """AWS, Bitbucket's HTTPS and a folder on a plain server have other things before a name."""
-    is_bitbucket = path.strip("/").split("/")[-3:-2] == ["scm"]
-    return "git-codecommit." in host or is_bitbucket or path.startswith(("/", "~", *_TOP_FOLDERS))
+def _parts_of(path: str) -> list[str]:
+    return path.replace("\\", "/").strip("/").removesuffix(".git").strip("/").split("/")
 
 
 def _looks_like_azure(parts: list[str]) -> bool:
@@ -143,7 +157,7 @@ def _on_azure(host: str, parts: list[str]) -> list[str]:
     if parts[:1] == ["v3"]:
         parts = parts[1:]
     elif host.endswith(".visualstudio.com"):
-        parts = [host.partition(".")[0], *parts]
+        parts = [host.partition(".")[0], *(each for each in parts if each != "defaultcollection")]
     parts = [unquote(each).lower() for each in parts if each not in _AZURE_FILLERS]
     if len(parts) == 2:  # A project that is named as its repository may be left out.
         return [*parts, parts[1]]
@@ -152,8 +166,13 @@ def _on_azure(host: str, parts: list[str]) -> list[str]:
 
 def former_names(project: str | None) -> list[str]:
     """What it may have been called when a name had only the last two parts of a remote."""
-    parts = (project or "").replace(" ", "%20").split("/")
-    return ["/".join(parts[-2:]), f"_git/{parts[-1]}"] if len(parts) > 2 else []
+    parts = (project or "").split("/")
+    if len(parts) <= 2:
+        return []
+    from urllib.parse import quote
+
+    names = [f"{before}/{parts[-1]}" for before in (parts[-2], *_AZURE_FILLERS)]
+    return list(dict.fromkeys([*names, *(quote(each).lower() for each in names)]))
 
 
 def _read(path: str) -> str:

@@ -61,8 +61,10 @@ def save_keys(home: Path, *endpoints: EmbeddingSettings | LlmSettings) -> list[s
     changed = [name for name, key in given.items() if saved.get(name) != key]
     if changed:
         try:
+            document = tomlkit.parse(decode(path.read_bytes()) if path.exists() else "")
+            document.update(given)
             with replacing(path) as file:
-                file.write(tomlkit.dumps(saved | given).encode(errors="replace"))
+                file.write(tomlkit.dumps(document).encode(errors="replace"))
         except OSError as error:
             raise SettingsError(f"Cannot write {path}: {cause_and_cure(error)}") from None
     return [

@@ -56,7 +56,7 @@ BUILT_IN_KINDS = {
 
 SHORT_ID_LENGTH = 8
 _TITLE_LENGTH = 80
-_HEADING_MARKS = re.compile(r"^#{1,6} +")
+_HEADING_MARKS = re.compile(r"^#{1,6} +(?![a-z ])")  # But not the sign in "# of guests".
 
 
 class Link(NamedTuple):

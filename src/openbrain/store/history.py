@@ -27,11 +27,21 @@ from openbrain.store.types import among, starts_with
 _CHANGE_FIELDS = [each.name for each in fields(Change)]
 _IS_DELIBERATE = (history.c.change_action != INFERRING) | (history.c.version == 1)
 # A task's line changes its note, a note's edit its checkboxes, and a hand-off its lane.
-_IS_WHAT_WAS_MEANT = case(
+_IS_NO_COMPANION = case(
     (history.c.change_action.in_((ADDING_A_TASK, "update task")), history.c.kind == "task"),
     (history.c.change_action == "wrap", history.c.kind != "session"),
     else_=history.c.standing != "checkbox",
 )
+# A capture that supersedes also writes a second version of itself, and one of the older memory.
+_first = history.alias("first")
+_IS_JUST_MADE = (
+    select(_first.c.number)
+    .where(_first.c.number == history.c.number, _first.c.version == 1)
+    .where(_first.c.change_id == history.c.change_id)
+    .exists()
+)
+_IS_BY_A_CAPTURE = (history.c.change_action == "capture") & (history.c.version > 1)
+_IS_WHAT_WAS_MEANT = _IS_NO_COMPANION & ~(_IS_BY_A_CAPTURE & _IS_JUST_MADE)
 _ALL = select_from(history).add_columns(*(history.c[f"change_{name}"] for name in _CHANGE_FIELDS))
 _BACKWARDS = (
     _ALL.add_columns(history.c.text_edits)
@@ -259,7 +269,7 @@ def tallies(
         columns.change_actor,
         columns.change_session,
         columns.change_batch,
-        columns.change_action,
+        case((_IS_BY_A_CAPTURE, "replace"), else_=columns.change_action).label("meant"),
     )
     figures = (
         func.count(columns.number.distinct()),
@@ -278,7 +288,9 @@ def tallies(
     )
     if not any_scope:
         statement = statement.where(columns.scope.is_(None))
-    found = [Tally._make(row) for row in connection.execute(statement.group_by(*groups))]
+    found = [
+        Tally._make(row) for row in connection.execute(statement.group_by(*groups[:-1], "meant"))
+    ]
     found += [each for each in _imports(connection, namespaces) if each.last_at >= since]
     return sorted(found, key=lambda each: -each.last)
 

@@ -85,15 +85,14 @@ def reject(connection: Connection, page: WikiPage, reason: str) -> None:
     connection.execute(update(pages).where(*_exactly(page)).values(rejection=reason))
 
 
-def move(connection: Connection, namespace: str, old: str, new: str) -> int:
-    """Move a project's pages, each after any versions that it has there. Returns how many."""
+def move(connection: Connection, namespace: str, old: str, new: str) -> None:
+    """Move a project's pages, each after any versions that it has there."""
     own = (pages.c.namespace == namespace, pages.c.project == old)
     slugs = connection.scalars(select(pages.c.slug).distinct().where(*own)).all()
     for slug in slugs:
         earlier = next_version(connection, namespace, new, slug) - 1
         moved = update(pages).where(*_named(namespace, old, slug))
         connection.execute(moved.values(project=new, version=pages.c.version + earlier))
-    return len(slugs)
 
 
 def erase_compiled_from(connection: Connection, numbers: Iterable[int]) -> None:

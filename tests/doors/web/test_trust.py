@@ -1,5 +1,7 @@
 """The pages show what is stored, and their buttons do what they say."""
 
+from html import escape
+
 import pytest
 from playwright.sync_api import expect
 
@@ -300,3 +302,44 @@ def test_dates_drafts_links_projects_and_kinds(quick, page, brain, tmp_path):
     click(page, "Day first")
     expect(page.locator("output")).to_contain_text("Imported 2, skipped 0, failed 0")
     assert brain.search("second").results[0].created_at.astimezone().month == 2
+
+
+def test_what_was_never_markdown_keeps_its_signs(quick, page, brain, tmp_path, write_rows):
+    odd = r"> 500 euros for \\nas\share\_old, __init__.py, `x`, **y** and 3*4*5"
+    (folder := tmp_path / "papers").mkdir()
+    (folder / "a.txt").write_text(f"Limits\n\n{odd}\n")
+    (folder / "b.html").write_text(
+        f"<html><title>B</title><h2>Part</h2><p>{escape(odd)}</p></html>"
+    )
+    brain.import_(folder)
+    brain.import_(write_rows({"title": "A row", "text": odd}))
+    brain.capture(f"# of guests: 12\n{odd}", title="Party")
+    listed = brain.browse().memories
+    for each in listed:
+        page.goto(f"/memory?id={each.id}")
+        assert odd in page.locator(".prose").inner_text(), each.title
+    page.goto("/browse")
+    assert (len(listed), page.locator("main").inner_text().count(odd)) == (4, 4)
+    expect(page.locator("main")).to_contain_text("# of guests: 12")
+
+
+def test_a_shared_memory_says_so_and_offers_only_what_works(quick, page, site, brain):
+    brain.vault_detach()
+    task = brain.task_create("Sweep the yard")
+    page.goto(f"/memory?id={task.id}")
+    click(page, "Share")
+    says(page, "Shared")
+    owner = site.token("owner", role="admin", person=True)
+
+    page.goto(f"/tasks?key={site.token('ana', namespace='ana', person=True)}")
+    expect(page.locator(".task")).to_contain_text("shared")
+    expect(page.get_by_label("Done: Sweep")).to_be_disabled()
+    page.goto("/session?actor=owner")
+    expect(page.locator("main .card")).to_have_count(1)
+    expect(page.locator("main").get_by_role("button")).to_have_count(0)
+
+    page.goto(f"/memory?id={task.id}&key={owner}")
+    click(page, "Stop sharing")
+    says(page, "No longer shared")
+    page.goto("/tasks")
+    expect(page.locator(".task")).to_have_count(1)

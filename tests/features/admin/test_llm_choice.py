@@ -130,3 +130,9 @@ def test_a_hosted_model_is_saved_with_its_key_only_if_it_works(
 def test_azure_needs_its_address(brain):
     with pytest.raises(InvalidInputError, match="--url"):
         brain.models_llm("my-deployment", provider="azure")
+
+
+def test_a_providers_key_does_not_follow_a_url_to_another_host(brain, local, home, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "hush-hush")
+    brain.models_llm("m1", provider="openai", url=f"{local[1].url}/v1")
+    assert ("api_key_variable" in saved(home), (home / "keys.toml").exists()) == (False, False)

@@ -41,3 +41,15 @@ def test_an_importance_that_an_earlier_release_stored_still_counts(plain):
     plain.session_event("k", "No clay", metadata={"importance": "hot"})
     plain.session_event("k", "Clay came")
     assert texts(plain.session_get("k", salience=[4, 5])) == ["No clay"]
+
+
+def test_a_working_set_and_new_sources_follow_their_lane(plain):
+    part = {"scope": {"agent": "bot"}, "partial_scope": True}
+    plain.session_start("k", **part)
+    plain.session_jot("k", "Mixing the glaze", **part)
+    plain.session_event("k", "Refund promised", scope=SCOPE, partial_scope=True)
+    assert [each.text for each in plain.session_scratch("k", **part).items] == ["Mixing the glaze"]
+
+    for refs in (["a"], ["b"]):
+        wrapped = plain.session_wrap("Done", session="open", metadata={"source_refs": refs})
+        assert plain.fetch(wrapped.handoff).metadata == {"source_refs": refs}

@@ -99,3 +99,28 @@ def test_superseding_twice_points_to_the_replacement_that_still_stands(plain):
     plain.capture("We ship on Tuesday", supersedes=old.id)
     again = plain.capture("We ship on Friday", supersedes=old.id)
     assert any('still current: "We ship on Tuesday"' in each for each in again.notices)
+
+
+def test_a_restored_row_is_not_imported_again(plain, write_rows):
+    rows = write_rows({"text": "Kiln"})
+    (kiln,) = plain.undo(batch=plain.import_(rows).batch).memories
+    plain.undelete(kiln.id)
+    assert plain.import_(rows).imported == 0
+
+
+def test_a_capture_that_supersedes_counts_once_and_what_is_undone_is_not_listed(plain):
+    old = plain.capture("We ship on Monday")
+    agent(plain).capture("We ship on Tuesday", supersedes=old.id)
+    plain.undo(change=agent(plain).capture("A slip").change)
+    stint = next(each for each in plain.activity().activity if each.actor == "codex")
+    assert (stint.actions, stint.undone) == ({"capture": 2, "replace": 1}, {"capture": 1})
+    assert {each.title for each in stint.latest} == {"We ship on Monday", "We ship on Tuesday"}
+    assert len(plain.history(session="friday", brief=True).history) == 3
+
+
+def test_the_history_of_a_long_list_has_only_what_changed(plain):
+    hub, *others = (plain.capture(f"Memory {n}") for n in range(14))
+    for each in others:
+        plain.link(hub.id, each.id)
+    step = plain.history(hub.id).history[0]
+    assert (step.before, step.after) == ({"links": []}, {"links": [["related", others[-1].id]]})

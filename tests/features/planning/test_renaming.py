@@ -14,7 +14,7 @@ def test_what_is_under_a_former_name_is_pointed_to_and_never_shown_as_its_own(br
     brain.capture("Acme pays 90 euros an hour", project=OLD)
     brain.project_create("Backend", goal="Serve Acme's shop", repos=[NEW])
     acme, globex = (brain.acting_as(project=each) for each in (NEW, OTHER))
-    command = f"`brain project rename {OLD} {NEW}`"
+    command = f"`brain project rename {OLD} {NEW} --dry-run`"
     assert command in acme.search("euros").notices[-1]
     assert command in acme.context().text
     assert texts(acme.search("euros", project=OLD))[0] == "Acme pays 90 euros an hour"
@@ -80,3 +80,33 @@ def test_a_wrong_name_is_explained(brain):
         brain.project_rename("acme/shpo", "acme/store")
     with pytest.raises(InvalidInputError, match="two names"):
         brain.project_rename("acme/shop", "acme/shop")
+
+
+def test_a_name_that_two_clients_shared_is_listed_and_split_by_session(brain):
+    for name, said in (("a", "Acme pays 90 euros"), ("g", "Globex pays 120 euros")):
+        brain.import_(ClaudeSession(name).user(f"We decided that {said}.").path, project=OLD)
+    brain.distil()
+    brain.project_create("Shop", repos=[OLD])
+    plan = brain.project_rename(OLD, NEW, dry_run=True)
+    assert sorted(each.session for each in plan.sessions) == ["a", "g"]
+    assert ([each.title for each in plan.project_notes], plan.change) == (["Shop"], None)
+
+    brain.project_rename(OLD, OTHER, session="g")
+    brain.project_rename(OLD, NEW)
+    acme, globex = (brain.acting_as(project=each).context().text for each in (NEW, OTHER))
+    assert ("Acme" in acme, "Globex" in acme) == (True, False)
+    assert ("Acme" in globex, "Globex" in globex) == (False, True)
+    drawn = {each.project: each.text for each in brain.candidates().candidates}
+    assert ("Acme" in drawn[NEW], "Globex" in drawn[OTHER]) == (True, True)
+
+
+def test_a_project_note_alone_is_pointed_to_and_renamed_and_an_assistant_is_told_of_rules(plain):
+    plain.project_create("Platform", repos=["services/api"])
+    here = plain.acting_as(project="acme/services/api")
+    assert "rename services/api" in here.context().text
+    plain.project_rename("services/api", "acme/services/api")
+    assert "Platform" in here.context().text
+
+    here.capture("Always round half up", kind="rule")
+    codex = plain.acting_as(agent="codex", is_person=False)
+    assert "approved again" in codex.project_rename("acme/services/api", "acme/api").notices[0]

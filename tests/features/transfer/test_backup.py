@@ -103,6 +103,7 @@ def test_a_migration_backs_up_first_and_a_purge_replaces_that_backup(no_models, 
         database.executescript(
             "DROP INDEX memories_by_path; DROP INDEX history_by_time; DROP INDEX memories_by_kind;"
             "ALTER TABLE judgements DROP older_at; ALTER TABLE judgements DROP newer_at;"
+            "ALTER TABLE judgements DROP note_for;"
             "ALTER TABLE history DROP text_edits;"
             "ALTER TABLE pages DROP receipt; UPDATE alembic_version SET version_num = '0001'"
         )

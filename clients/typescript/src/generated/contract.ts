@@ -1,6 +1,6 @@
 // Written by scripts/generate.py. Do not edit.
 export const VERSION = "1";
-export const HASH = "3c2a8ebe3fe5015f28e21eafad4908598925c32e238b46c0ef822be69ad6c9a1";
+export const HASH = "4462fae75f83c008a8da936377accb6b271fa051ca9827a8eb7e33eb85256eda";
 export const API = "/api/v1";
 export const LARGEST_BODY = 1048576;
 export const HEADERS = {"project": "x-brain-project", "session": "x-brain-session", "agent": "x-brain-agent", "source": "x-brain-source", "namespace": "x-brain-namespace", "askedAt": "x-brain-at", "contract": "x-brain-contract", "request": "idempotency-key"};
@@ -149,7 +149,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "ContactSaved": {"notices":"string[]","id":"string","name":"string","relationship":"string?","email":"string?","phone":"string?","warmth":"string?","last_contact":"string?","context":"string?","path":"string?","is_new":"boolean","change":"string"},
   "Contacts": {"notices":"string[]","offset":"integer","next_offset":"integer?","contacts":"object[]@Contact"},
   "Contract": {"notices":"string[]","version":"string","hash":"string","operations":"object","shapes":"object","differences":"string[]"},
-  "Counts": {"notices":"string[]","memories":"integer","conversations":"integer","documents":"integer","tasks":"integer","projects":"integer","pages":"integer","conflicts":"integer","candidates":"integer","rules_waiting":"integer","colours":"object"},
+  "Counts": {"notices":"string[]","memories":"integer","conversations":"integer","documents":"integer","tasks":"integer","projects":"integer","pages":"integer","conflicts":"integer","candidates":"integer","rules_waiting":"integer","reads_others":"boolean","colours":"object"},
   "DefinedKind": {"notices":"string[]","name":"string","colour":"string","description":"string?","built_in":"boolean","count":"integer"},
   "Digest": {"notices":"string[]","since":"string","until":"string","memories":"integer","by_kind":"object","by_source":"object","people":"object","topics":"object","summary":"string","level":"string:assistant|llm|local","open_actions":"object[]@OpenAction","open_conflicts":"integer","saved":"string?"},
   "Dispute": {"id":"string","other":"string"},
@@ -169,7 +169,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Fact": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","text":"string","file":"string","source":"string:changed|current|gone|unchecked","is_due":"boolean"},
   "FactSaved": {"notices":"string[]","id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","change":"string?","is_new":"boolean"},
   "Facts": {"notices":"string[]","offset":"integer","next_offset":"integer?","facts":"object[]@Fact"},
-  "Fetched": {"notices":"string[]","id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","namespace":"string","salience":"integer?","updated_at":"string","details":"object","metadata":"object","uses":"integer","last_used_at":"string?","is_markdown":"boolean","links":"object[]@LinkedMemory","turns":"object[]@TurnShown","offset":"integer","next_offset":"integer?"},
+  "Fetched": {"notices":"string[]","id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","namespace":"string","salience":"integer?","updated_at":"string","details":"object","metadata":"object","uses":"integer","last_used_at":"string?","form":"string:markdown|outline|plain","shared_as":"string?","links":"object[]@LinkedMemory","turns":"object[]@TurnShown","offset":"integer","next_offset":"integer?"},
   "FindingView": {"severity":"string:error|info|warning","rule":"string","message":"string","path":"string?","fixable":"boolean"},
   "FoundEvent": {"id":"string","type":"string","text":"string","author":"string?","at":"string","happened_at":"string","source":"string?","salience":"integer","metadata":"object?","session":"string?","namespace":"string","score":"number","similarity":"number?"},
   "FoundEvents": {"notices":"string[]","offset":"integer","next_offset":"integer?","events":"object[]@FoundEvent"},
@@ -230,7 +230,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "Reindexed": {"notices":"string[]","embedded":"integer","pending_vectors":"integer","memories":"integer"},
   "Related": {"notices":"string[]","offset":"integer","next_offset":"integer?","id":"string","related":"object[]@RelatedMemory"},
   "RelatedMemory": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","reasons":"string[]"},
-  "Renamed": {"notices":"string[]","old":"string","new":"string","moved":"integer","pages":"integer","change":"string"},
+  "Renamed": {"notices":"string[]","old":"string","new":"string","dry_run":"boolean","moved":"integer","kept":"object[]@Mention","sessions":"object[]@SessionMoved","project_notes":"object[]@Mention","pages":"integer","sources":"integer","change":"string?"},
   "Resolved": {"notices":"string[]","id":"string","status":"string:both_true|ignored|open|resolved","older":"object@Quote","newer":"object@Quote","reason":"string","severity":"integer","confidence":"number","level":"string","detected_at":"string","settled_at":"string?","note":"string?","decision":"string?:both_true|ignore|newer|older","settled":"integer","change":"string"},
   "Results": {"notices":"string[]","offset":"integer","next_offset":"integer?","results":"object[]@Hit","expanded":"object[]@Reached","pages":"object[]@PageName","episodes":"object[]@Mention","mode":"string:hybrid|keyword|semantic","reranked":"boolean","degraded":"boolean","project":"string?","elsewhere":"integer","corrections":"object","pending_vectors":"integer"},
   "Review": {"notices":"string[]","since":"string","until":"string","memories":"integer","by_kind":"object","by_source":"object","people":"object","topics":"object","summary":"string","level":"string:assistant|llm|local","open_actions":"object[]@OpenAction","open_conflicts":"integer"},
@@ -245,6 +245,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "SearchHistory": {"notices":"string[]","offset":"integer","next_offset":"integer?","searches":"object[]@PastSearch"},
   "Session": {"notices":"string[]","offset":"integer","next_offset":"integer?","id":"string","session":"string","topic":"string?","status":"string:active|wrapped","project":"string?","started_at":"string","summary":"string?","scope":"object","updated_at":"string","metadata":"object?","events":"object[]@Event"},
   "SessionChore": {"id":"string","title":"string","date":"string","summary_so_far":"string?","turns":"object[]@Said","later_turns":"integer"},
+  "SessionMoved": {"session":"string?","title":"string"},
   "Settled": {"notices":"string[]","id":"string","resolved":"string[]","tasks":"string[]","change":"string"},
   "Several": {"notices":"string[]","offset":"integer","next_offset":"integer?","memories":"object[]@Whole"},
   "Shared": {"notices":"string[]","id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","change":"string?","duplicate":"boolean","provenance":"object"},
@@ -279,7 +280,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "UserChanged": {"notices":"string[]","name":"string","email":"string?","role":"string","namespace":"string","has_password":"boolean"},
   "UserView": {"name":"string","email":"string?","role":"string","namespace":"string","has_password":"boolean"},
   "Users": {"notices":"string[]","offset":"integer","next_offset":"integer?","users":"object[]@UserView"},
-  "Whole": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","namespace":"string","salience":"integer?","updated_at":"string","details":"object","metadata":"object","uses":"integer","last_used_at":"string?"},
+  "Whole": {"id":"string","ref":"string?","title":"string","status":"string:active|archived|deleted|superseded","created_at":"string","number":"integer","text":"string","partial":"boolean","url":"string","path":"string?","kind":"string","tags":"string[]","people":"string[]","project":"string?","author":"string?","source":"string?","session":"string?","standing":"string:candidate|checkbox|kept|raw","valid_from":"string","valid_until":"string?","version":"integer","namespace":"string","salience":"integer?","updated_at":"string","details":"object","metadata":"object","uses":"integer","last_used_at":"string?","form":"string:markdown|outline|plain"},
   "WikiPage": {"notices":"string[]","topic":"string","project":"string?","version":"integer","level":"string","compiled_at":"string","staleness":"object@Staleness","source_count":"integer","markdown":"string","rejection":"string?","sources":"object[]@Quote","paragraphs":"object[]@NumberedParagraph"},
   "WikiPages": {"notices":"string[]","offset":"integer","next_offset":"integer?","pages":"object[]@PageEntry"},
   "WorkDone": {"notices":"string[]","embedded":"integer","pending_vectors":"integer","followed_up":"integer","runs":"object[]@RunView"},
@@ -344,7 +345,7 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "people": {"limit":"integer","offset":"integer","kind":"string[]","tags":"string[]","people":"string[]","author":"string","source":"string","session":"string","since":"string","until":"string","project":"string","strict":"boolean","all_projects":"boolean","within":"string:all|conversations|memory","scope":"string","include_superseded":"boolean","include_archived":"boolean","as_of":"string","known_at":"string"},
   "project_create": {"title":"string!","goal":"string","status":"string:active|done|dropped|idea|paused","area":"string","due":"string","repos":"string[]","tags":"string[]","folder":"string"},
   "project_list": {"status":"string:active|done|dropped|idea|paused","limit":"integer","offset":"integer"},
-  "project_rename": {"old":"string!","new":"string!"},
+  "project_rename": {"old":"string!","new":"string!","session":"string","dry_run":"boolean"},
   "project_update": {"name":"string!","create":"boolean","status":"string:active|done|dropped|idea|paused","goal":"string","log":"string","area":"string","due":"string","repos":"string[]"},
   "purge": {"id":"string","confirm":"boolean","expect":"integer","status":"string:active|archived|deleted|superseded","project":"string","all_projects":"boolean","kind":"string[]","tags":"string[]","people":"string[]","author":"string","source":"string","session":"string","since":"string","until":"string"},
   "recall": {"query":"string!","exclude":"string[]"},
@@ -400,5 +401,5 @@ export const FIELDS: Record<string, Record<string, string>> = {
   "wiki_list": {"since":"string","limit":"integer","offset":"integer"},
   "wiki_refresh": {"topic":"string","project":"string","dry_run":"boolean","draft":"object[]@DraftedGiven"},
   "wiki_reject": {"topic":"string","reason":"string!","project":"string"},
-  "wiki_strike": {"topic":"string","paragraph":"integer!","restore":"boolean","if_version":"integer","project":"string"},
+  "wiki_strike": {"topic":"string","paragraph":"string!","restore":"boolean","if_version":"integer","project":"string"},
 };

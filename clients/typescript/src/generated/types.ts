@@ -665,6 +665,7 @@ export type Counts = {
   conflicts: number;
   candidates: number;
   rules_waiting: number;
+  reads_others: boolean;
   colours: {
     [k: string]: string;
   };
@@ -893,7 +894,8 @@ export type Fetched = {
   };
   uses: number;
   last_used_at: string | null;
-  is_markdown: boolean;
+  form: "plain" | "outline" | "markdown";
+  shared_as: string | null;
   links: LinkedMemory[];
   turns: TurnShown[];
   offset: number;
@@ -1448,9 +1450,18 @@ export type Renamed = {
   notices: string[];
   old: string;
   new: string;
+  dry_run: boolean;
   moved: number;
+  kept: Mention[];
+  sessions: SessionMoved[];
+  project_notes: Mention[];
   pages: number;
-  change: string;
+  sources: number;
+  change: string | null;
+};
+export type SessionMoved = {
+  session: string | null;
+  title: string;
 };
 export type Resolved = {
   notices: string[];
@@ -1623,6 +1634,7 @@ export type Whole = {
   };
   uses: number;
   last_used_at: string | null;
+  form: "plain" | "outline" | "markdown";
 };
 export type Shared = {
   notices: string[];
@@ -3378,6 +3390,14 @@ export interface ProjectRenameArguments {
    * The name that they are to have. It may be in use.
    */
   new: string;
+  /**
+   * Move only what this session said and saved.
+   */
+  session?: string | null;
+  /**
+   * Only list what would move.
+   */
+  dry_run?: boolean;
 }
 export interface ProjectUpdateArguments {
   /**
@@ -4779,9 +4799,9 @@ export interface WikiStrikeArguments {
    */
   topic?: string | null;
   /**
-   * Its number; `wiki get --json` has them.
+   * Some words that only it has, or its number.
    */
-  paragraph: number;
+  paragraph: string;
   /**
    * Put it back instead.
    */

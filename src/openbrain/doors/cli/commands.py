@@ -202,7 +202,7 @@ def _declared(parameter: Parameter) -> tuple[Any, Any]:
     if bool in types:
         return Annotated[bool, typer.Option(*flags, help=help)], False
     choices = [value for each in types if get_origin(each) is Literal for value in get_args(each)]
-    if parameter.default:
+    if parameter.default and parameter.default is not REQUIRED:
         help += f" Default: {parameter.default}."
     option = typer.Option(
         *flags,

@@ -11,7 +11,8 @@ from openbrain.base.encoding import decode
 from openbrain.base.errors import InvalidInputError, SettingsError
 from openbrain.base.files import replacing
 from openbrain.core.reply import Reply
-from openbrain.domain.keys import save_keys
+from openbrain.domain.keys import key_variables, save_keys
+from openbrain.domain.keys import saved_keys as keys_in
 from openbrain.domain.settings import ENVIRONMENT, load_settings
 from openbrain.doors.setup import program
 from openbrain.doors.setup.changes import Changes, Outcome, Report, Step
@@ -49,9 +50,14 @@ def install(manager: Manager, options: list[str], *, dry_run: bool = False) -> S
             raise InvalidInputError(f"A service cannot be given {word!r}. Choose a plainer name.")
     if not dry_run:
         manager.check()
-    settings = load_settings(manager.home)
+    in_this_shell = {name for name, value in os.environ.items() if value}
+    variables, settings = _carried_variables(manager), load_settings(manager.home)
+    # An earlier version kept keys among the variables, where they would outlast a new one.
+    for name in key_variables(settings.embedding, settings.llm):
+        variables.pop(name, None)
+        if name not in in_this_shell and name in keys_in(manager.home):
+            os.environ.pop(name, None)
     saved_keys = [] if dry_run else save_keys(manager.home, settings.embedding, settings.llm)
-    variables = _carried_variables(manager)
     lines = "".join(f"{k}={shlex.quote(v)}\n" for k, v in sorted(variables.items())).encode()
     is_copied = program.is_throwaway() and not dry_run
     command = program.install_durably(manager.home) if is_copied else program.own_command()

@@ -28,7 +28,7 @@ _SENTENCES = re.compile(r"(?<=[.!?]) (?=[A-Z`])")
 _OF_A_TERMINAL = re.compile(r"`brain\b| --[a-z]|\b(?:effort|mode|within)=|\btask_update\b")
 # These mend the server's own folders and files, which a page cannot.
 _ON_THE_SERVER = re.compile(r"`brain (?:vault|models|rescue|spool|doctor --fix|restore)")
-_ASK_THERE = "This has to be done on the server's own machine; the manual says how."
+_ASK_THERE = "Whoever runs the server can mend this there."
 
 
 def _always(*offers: Offer) -> Offering:
@@ -56,6 +56,10 @@ _INSTEAD: list[tuple[str, str, Offering]] = [
         "Search by meaning is still catching up, so it may miss something.",
         _CATCH_UP,
     ),
+    (r" Choose one with `brain models use`\.$", "", _NOTHING),
+    (r"^The list names .*|^This page is stale\. Refresh it.*", "", _NOTHING),
+    (r"^\w+ needs the \w+ right, .*", "Your role does not allow that. Ask an admin.", _NOTHING),
+    (rf"^{_ID}, which it replaced, is", "What it replaced is", _NOTHING),
     (r"after `brain jobs run`", "in a little while", _CATCH_UP),
     (r"[.;](?: Run)? `brain jobs run`[a-z ]*(?=\.$)", "", _CATCH_UP),
     (r" Run `brain reindex`\.", "", _always(Offer("Rebuild it", "reindex", right="admin"))),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Any
 from urllib.parse import quote, unquote
@@ -17,6 +16,7 @@ from openbrain.domain.documents import PAGE_MARK
 from openbrain.domain.memory import short_id
 from openbrain.features.common.views import Mention, Summary
 from openbrain.markdown.checkboxes import checkboxes_in
+from openbrain.markdown.document import hunks
 
 _WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,500})\]\]")
 _CITATION = re.compile(r"#[0-9a-f]{8}")
@@ -40,7 +40,10 @@ def memory_url(name: str) -> str:
 
 
 def markdown(
-    text: str, targets: Mapping[str, str | None] | None = None, sources: Sequence[Mention] = ()
+    text: str,
+    targets: Mapping[str, str | None] | None = None,
+    sources: Sequence[Mention] = (),
+    form: str = "markdown",
 ) -> Markup:
     """Render markdown as HTML.
 
@@ -48,7 +51,7 @@ def markdown(
     """
     cited = {f"#{short_id(each.id)}": number for number, each in enumerate(sources, 1)}
     environment: dict[str, Any] = {"targets": targets or {}, "cited": cited}
-    tokens = _PARSER.parse(text, environment)
+    tokens = (_OUTLINE_PARSER if form == "outline" else _PARSER).parse(text, environment)
     for before, token in zip([None, None, *tokens], tokens, strict=False):
         if token.type in ("heading_open", "heading_close"):  # The page has its own first level.
             token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
@@ -93,13 +96,16 @@ def has_title(memory: Summary) -> bool:
     return not opens_with_it or memory.kind == "document"
 
 
-def excerpt(text: str, words: Sequence[str] = (), length: int = 280, title: str = "") -> str:
-    """One line around the first match. A note, which has a title, loses that and its markdown."""
+def excerpt(
+    text: str, words: Sequence[str] = (), length: int = 280, title: str = "", form: str = "plain"
+) -> str:
+    """One line around the first match, without the title again or the signs of its form."""
     lines = text.split("\n")
-    if title:
-        lines = [each for each in lines if each.lstrip("# ") != title]
+    if len(lines) > 1 and lines[0].lstrip("# ") == title:
+        lines = lines[1:]
+    if form != "plain":
         prose = [each for each in lines if each.strip() and not _HEADING.match(each)] or lines
-        lines = [_without_markdown(each) for each in prose]
+        lines = [_without_markup(each, form) for each in prose]
     line = " · ".join(filter(None, map(str.strip, lines)))
     first = min((at for word in words if (at := line.find(word)) >= 0), default=0)
     start = line.rfind(" ", 0, first - length // 4) + 1 if first > length * 3 // 4 else 0
@@ -136,22 +142,25 @@ def differences(old: object, new: object, *, if_alike: bool = False) -> tuple[Ma
     shared = {word for word in before if word.isalnum()} & set(after)
     if if_alike and len(shared) < _FEWEST_SHARED:  # Marking every word would point to none.
         return escape("".join(before)), escape("".join(after))
-    steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    steps = list(hunks(before, after))
 
     def side(words: list[str], place: int, tag: str) -> Iterator[Markup]:
-        for change, *ends in steps:
-            text = "".join(words[ends[place] : ends[place + 1]])
+        for is_same, *stretches in steps:
+            text = "".join(words[stretches[place]])
             yield (
                 escape(text)
-                if change == "equal" or not text.strip()
+                if is_same or not text.strip()
                 else Markup(f"<{tag}>{{}}</{tag}>").format(text)
             )
 
-    return Markup().join(side(before, 0, "del")), Markup().join(side(after, 2, "ins"))
+    return Markup().join(side(before, 0, "del")), Markup().join(side(after, 1, "ins"))
 
 
-def _without_markdown(line: str) -> str:
-    line = _EMPHASIS.sub(lambda match: match[1] or match[2], _MARKDOWN_SIGNS.sub("", line))
+def _without_markup(line: str, form: str) -> str:
+    line = _MARKDOWN_SIGNS.sub("", line)
+    if form == "outline":
+        return line
+    line = _EMPHASIS.sub(lambda match: match[1] or match[2], line)
     return _WIKILINK.sub(lambda match: match[1].rpartition("|")[2], line)
 
 
@@ -210,6 +219,9 @@ def _as_plain(render: Any) -> Any:
 
 _PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(
     ["table", "strikethrough"]
+)
+_OUTLINE_PARSER = MarkdownIt("zero", {"breaks": True}).enable(
+    ["heading", "list", "table", "fence", "newline"]
 )
 _PARSER.inline.ruler.before("link", "wikilink", _wikilink)
 _PARSER.add_render_rule("wikilink", _as_plain(_render_wikilink))

@@ -31,6 +31,7 @@ STATIC_FOLDER = Path(__file__).with_name("static")
 ON_THIS_MACHINE: dict[str, Operation[..., Any]] = {
     each.name: each for each in (sources, sources_add, sources_remove)
 }
+_LISTS_OF_MEMORIES = ("memories", "results", "tasks", "history")
 HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -65,13 +66,35 @@ class Visit:
 
     def __post_init__(self) -> None:
         self.notices: list[str] = []
+        self._listed: list[str] = []
+        self._whole: dict[str, Any] = {}
+        self._reads_others = False
 
     def call(self, name: str, /, **arguments: Any) -> Any:
         reply = self.dispatcher.call(self.caller, name, arguments)
+        if (items := getattr(reply, "ITEMS", None)) in _LISTS_OF_MEMORIES:
+            self._listed += [each.id for each in reply[items]]
         for each in reply.notices:
             if self.said(each) not in map(self.said, self.notices):
                 self.notices.append(each)
         return reply
+
+    def form_of(self, id: str) -> str:
+        return str(self._in_full(id).form)
+
+    def is_own(self, id: str) -> bool:
+        """Whether the memory is in the visitor's own namespace, and so is theirs to change."""
+        assert self.caller.principal
+        own = self.caller.principal.namespace
+        return not self._reads_others or self._in_full(id).namespace == own
+
+    def _in_full(self, id: str) -> Any:
+        """Few lists need more than a summary. One that does gets all of its memories at once."""
+        if id not in self._whole:
+            ids = list({id, *self._listed} - self._whole.keys())
+            found = self.dispatcher.call(self.caller, "fetch_many", {"ids": ids})["memories"]
+            self._whole |= {each.id: each for each in found}
+        return self._whole[id]
 
     def said(self, message: str) -> Said:
         query = {k: v for k, v in self.request.query_params.items() if k not in ("part", "effort")}
@@ -110,6 +133,7 @@ class Visit:
 
     def page(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
         counts = self.dispatcher.call(self.caller, "counts", {}) if self.may("read") else None
+        self._reads_others = bool(counts and counts["reads_others"])
         colours = counts["colours"] if counts else {}
         return render(
             template,
@@ -149,7 +173,7 @@ def _templates() -> Environment:
         "quoted": markup.quoted,
         "excerpt": markup.excerpt,
         "without_tasks": markup.without_tasks,
-        "done": words.done,
+        "done": words.done_in,
         "link_words": words.link_words,
         "plainly": markup.plainly,
         "url": markup.memory_url,

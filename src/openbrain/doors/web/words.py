@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from openbrain.domain.memory import USUAL_SALIENCE
 from openbrain.doors.web.markup import plainly
+from openbrain.features.memories.history import HistoryEntry
 
 # What each action did to a memory.
 DONE = {
@@ -39,6 +40,7 @@ DONE = {
     "record": "recorded",
     "rename project": "moved to a project",
     "repair": "repaired",
+    "replace": "replaced",
     "resolve": "settled",
     "share": "shared",
     "start": "started as a session",
@@ -87,6 +89,8 @@ _BOOKKEEPING = (
     "about_file",
     "cut",
     "trashed_at",
+    "supersedes",
+    "superseded_by",
 )
 
 
@@ -98,6 +102,18 @@ class Difference(NamedTuple):
 
 def done(action: str) -> str:
     return DONE.get(action, "changed")
+
+
+def done_in(step: HistoryEntry) -> str:
+    """What a change did to this one of the memories that it touched."""
+    status = step.after.get("status")
+    if step.action in ("capture", "supersede", "resolve") and status == "superseded":
+        return "replaced"
+    if step.action == "capture" and step.version > 1:
+        return "linked" if "links" in step.after else "replaced in part"
+    if step.action == "forget" and status == "active":
+        return "made current again"
+    return done(step.action)
 
 
 def tally(actions: Mapping[str, int], undone: Mapping[str, int]) -> list[str]:
@@ -117,7 +133,8 @@ def differences_in(before: dict[str, Any], after: dict[str, Any]) -> Iterator[Di
     for name, old in before.items():
         if name == "details" and isinstance(old, dict) and isinstance(after[name], dict):
             # A note's frontmatter repeats some of its fields.
-            shown = {k: v for k, v in old.items() if k not in _BOOKKEEPING and k not in before}
+            shown = {k: v for k, v in old.items() if k not in (*_BOOKKEEPING, *before)}
+            shown = {k: v for k, v in shown.items() if not k.startswith("brain_")}
             yield from differences_in(shown, after[name])
         elif name != "details" and (
             name != "salience" or {old, after[name]} != {None, USUAL_SALIENCE}

@@ -33,6 +33,7 @@ class Counts(Reply):
     conflicts: int
     candidates: int
     rules_waiting: int
+    reads_others: bool  # Another namespace that it reads has memories.
     colours: dict[str, str]  # By kind.
 
 
@@ -65,6 +66,7 @@ def counts(context: Context) -> Counts:
             conflicts=judgements.count_open(connection, readable, MOST_CONFLICTS_COUNTED),
             candidates=links.count_citing(connection, candidates, MOST_COUNTED),
             rules_waiting=sum(not is_approved(each) for each in rules),
+            reads_others=memories.has_any(connection, readable[1:], "kept"),
             colours=BUILT_IN_KINDS | {name: style.colour for name, style in styles.items()},
         )
 

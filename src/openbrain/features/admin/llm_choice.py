@@ -65,8 +65,11 @@ def models_llm(
         given["api_key_variable"] = api_key_variable or current.api_key_variable
         return _use(context, _settings(given, model=current.model, url=current.url))
     if provider in HOSTED:
-        url = url or HOSTED[provider].url
-        given["api_key_variable"] = api_key_variable or HOSTED[provider].key_variable
+        usual = HOSTED[provider]
+        url = url or usual.url
+        # A provider's key goes to another host only if the user names it for that host.
+        if usual.url in (None, (url or "").rstrip("/")):
+            given["api_key_variable"] = api_key_variable or usual.key_variable
         if not url:
             raise InvalidInputError(f"Give the address of your {provider} resource with --url.")
     elif provider and model:

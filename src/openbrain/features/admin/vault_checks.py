@@ -21,7 +21,8 @@ from openbrain.domain.task import UNFINISHED
 from openbrain.features.admin.findings import Finding
 from openbrain.features.admin.vault_file_checks import check_files
 from openbrain.features.common.lookup import find_to_change
-from openbrain.features.planning.task_homes import project_status, repos_of, tasks_with
+from openbrain.features.common.repositories import repos_of
+from openbrain.features.planning.task_homes import project_status, tasks_with
 from openbrain.markdown import notes, sections, syntax
 from openbrain.markdown.exchange import CONFLICT_COPY
 from openbrain.markdown.git import GitError, Repository

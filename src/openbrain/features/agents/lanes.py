@@ -14,6 +14,8 @@ from openbrain.language.facets import ROLE
 from openbrain.store import memories
 from openbrain.store.database import Connection
 
+WORKING_ITEM = "working item"
+
 _CHANNEL, _THREAD = "channel_id", "thread_id"
 
 
@@ -100,6 +102,17 @@ def events_in(lane: Memory) -> Selection:
     )
 
 
+def working_items_in(namespace: str, session: str | None, scope: str | None) -> Selection:
+    """They have a scope of their own, even in a lane with none, so that no search finds them."""
+    return Selection(
+        namespaces=(namespace,),
+        standings=("raw",),
+        kinds=(WORKING_ITEM,),
+        session=session,
+        scope=as_scope(parts_of(scope) | {WORKING_ITEM: ""}),
+    )
+
+
 def parts_of(scope: str | None) -> dict[str, str]:
     parts: dict[str, str] = json.loads(scope or "{}")
     return parts
@@ -125,6 +138,10 @@ def scope_to_write(writer: Writer, lane: Memory | None, part: str | None) -> str
     total = memories.count(writer.connection, own)
     events = memories.page(writer.connection, own, oldest_first=True, offset=0, limit=total)
     writer.update_all([(each, replace(each, scope=scope)) for each in (lane, *events)])
+    items = working_items_in(lane.namespace, lane.session, lane.scope)
+    moved = working_items_in(lane.namespace, lane.session, scope).scope
+    found = memories.selected(writer.connection, items, memories.numbers(writer.connection, items))
+    writer.update_all([(each, replace(each, scope=moved)) for each in found])
     return scope
 
 

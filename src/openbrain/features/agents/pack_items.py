@@ -23,6 +23,7 @@ from openbrain.features.agents.repo_facts import is_due
 from openbrain.features.agents.sessions import ANYONE
 from openbrain.features.common.by_role import in_role
 from openbrain.features.common.former_projects import under_former_names
+from openbrain.features.common.repositories import repos_of
 from openbrain.features.common.source_files import file_of, source_state
 from openbrain.features.planning.open_actions import current_actions
 from openbrain.features.planning.task_homes import (
@@ -30,7 +31,6 @@ from openbrain.features.planning.task_homes import (
     project_of_repo,
     project_status,
     projects_in,
-    repos_of,
     tasks_with,
 )
 from openbrain.language.episodes import EDITED, facts_of, headline

@@ -324,7 +324,7 @@ def _hand_off(context: Context, writer: Writer, lane: Memory, to: str, is_named:
         _draft(context, lane, lane.text, "handoff", details={"to": to}), standing="kept", scope=None
     )
     for old in earlier:
-        if {"text", "details", "project", "session"}.isdisjoint(old.differences(draft)):
+        if {"text", "details", "metadata", "project", "session"}.isdisjoint(old.differences(draft)):
             return old
     (handoff,) = writer.add_rows([writer.secrets.mask(draft)])
     for old in earlier:

@@ -22,7 +22,13 @@ from openbrain.core.writer import writing
 from openbrain.domain.fields import Object, Text, Word
 from openbrain.domain.memory import Memory, new_id
 from openbrain.domain.selection import Selection
-from openbrain.features.agents.lanes import as_scope, find_lane, parts_of, scope_to_read
+from openbrain.features.agents.lanes import (
+    WORKING_ITEM,
+    find_lane,
+    parts_of,
+    scope_to_read,
+    working_items_in,
+)
 from openbrain.features.agents.sessions import GivenScope, PartialScope, SessionKey
 from openbrain.features.common.filters import everything
 from openbrain.store import erasure, memories
@@ -33,7 +39,6 @@ MOST_ITEMS = 24
 LONGEST_ITEM = 4000
 LARGEST_METADATA = 4000
 
-_KIND = "working item"
 _BATCH = 500
 
 
@@ -102,7 +107,7 @@ def session_jot(
             id=new_id(),
             namespace=context.namespace,
             text=text,
-            kind=_KIND,
+            kind=WORKING_ITEM,
             standing="raw",
             details={"type": type},
             metadata=metadata or {},
@@ -126,7 +131,7 @@ def erase_expired_items(context: Context) -> int:
     expired = replace(
         everything((context.namespace,)),
         standings=("raw",),
-        kinds=(_KIND,),
+        kinds=(WORKING_ITEM,),
         until=context.now - LASTS,
     )
     with context.reading() as connection:
@@ -144,13 +149,7 @@ def _items_of(
     """A working set needs no lane, but a lane may remember the rest of its scope."""
     if is_partial:
         scope = scope_to_read(find_lane(context, connection, session, True), scope)
-    return Selection(
-        namespaces=(context.namespace,),
-        standings=("raw",),
-        kinds=(_KIND,),
-        session=Secrets(context).mask_text(session),  # As it is stored.
-        scope=as_scope(parts_of(scope) | {_KIND: ""}),
-    )
+    return working_items_in(context.namespace, Secrets(context).mask_text(session), scope)
 
 
 def _working_set(context: Context, connection: Connection, own: Selection) -> WorkingSet:
@@ -158,7 +157,7 @@ def _working_set(context: Context, connection: Connection, own: Selection) -> Wo
     newest = memories.page(connection, fresh, oldest_first=False, offset=0, limit=MOST_ITEMS)
     in_time = memories.count(connection, fresh)
     return WorkingSet(
-        scope={name: value for name, value in parts_of(own.scope).items() if name != _KIND},
+        scope={name: value for name, value in parts_of(own.scope).items() if name != WORKING_ITEM},
         items=list(map(_item, newest)),
         expired=memories.count(connection, own) - in_time,
         crowded_out=in_time - len(newest),

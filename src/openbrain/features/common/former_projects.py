@@ -7,6 +7,7 @@ from openbrain.base.project import former_names
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.domain.selection import Selection
+from openbrain.features.common.repositories import notes_naming
 from openbrain.store import memories
 from openbrain.store.database import Connection
 
@@ -19,10 +20,12 @@ def under_former_names(context: Context, connection: Connection, project: str | 
     own = Selection(namespaces=(context.namespace,), standings=("kept", "raw"), strict=True)
     notices = []
     for name in former_names(project):
-        if total := memories.count(connection, replace(own, project=name)):
+        total = memories.count(connection, replace(own, project=name))
+        if total := total + len(notes_naming(connection, context.namespace, name)):
             move = shlex.join(["brain", "project", "rename", name, project or ""])
             notices.append(
                 f"The project {name}, which may be this one's former name, has "
-                f"{count(total, 'memory')}. If they all belong here, the user can run `{move}`."
+                f"{count(total, 'memory')}. The user can see them with `{move} --dry-run`, and "
+                "move them without that flag."
             )
     return notices

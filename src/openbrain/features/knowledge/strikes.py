@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from openbrain.base.errors import InvalidInputError
+from openbrain.base.folding import fold
+from openbrain.base.wording import count
 from openbrain.store.pages import WikiPage
 
 Stored = dict[str, Any]  # A paragraph.
@@ -27,3 +30,15 @@ def unanswered_rejection(paragraphs: list[Stored], last: WikiPage) -> str | None
     """The last version's rejection, unless something that it said has gone."""
     before, now = ({e["text"] for e in own} for own in (last.paragraphs, paragraphs))
     return last.rejection if before <= now else None
+
+
+def number_of(page: WikiPage, named: str | int) -> int:
+    """That of the one paragraph which has this number, or else these words."""
+    if str(named).isdecimal() and 1 <= int(named) <= len(page.paragraphs):
+        return int(named)
+    fitting = [n for n, e in enumerate(page.paragraphs, 1) if fold(str(named)) in fold(e["text"])]
+    if len(fitting) != 1:
+        raise InvalidInputError(
+            f"{named!r} fits {count(len(fitting), 'paragraph')}. Give words that only one has."
+        )
+    return fitting[0]

@@ -4,8 +4,6 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field
-
 from openbrain.base.errors import (
     ConflictError,
     DeniedTopicError,
@@ -21,7 +19,7 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, fit_list, paged
 from openbrain.core.secrets import Secrets
-from openbrain.domain.fields import Name, Title, When
+from openbrain.domain.fields import Id, Name, Title, When
 from openbrain.domain.memory import Memory
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.views import Quote, quote
@@ -201,7 +199,7 @@ def wiki_strike(
     context: Context,
     topic: Topic = None,
     *,
-    paragraph: Annotated[int, Field(ge=1), "Its number; `wiki get --json` has them."],
+    paragraph: Annotated[Id, "Some words that only it has, or its number."],
     restore: Annotated[bool, "Put it back instead."] = False,
     if_version: Annotated[int | None, "Refuse if the page is at another version."] = None,
     project: Project = None,
@@ -212,16 +210,14 @@ def wiki_strike(
         page = _stored(connection, subject, None)
         if if_version not in (None, page.version):
             raise ConflictError("The page has changed meanwhile. Read it again.")
-        if paragraph > len(page.paragraphs):
-            raise InvalidInputError(
-                f"The page has paragraphs 1 to {len(page.paragraphs)}. Name one."
-            )
+        chosen = strikes.number_of(page, paragraph)
         marked = [
-            strikes.marked(each, is_struck=not restore) if number == paragraph else each
+            strikes.marked(each, is_struck=not restore) if number == chosen else each
             for number, each in enumerate(page.paragraphs, 1)
         ]
         version = pages.next_version(connection, page.namespace, page.project, page.slug)
-        page = replace(page, version=version, paragraphs=marked, rejection=None)
+        page = replace(page, version=version, paragraphs=marked)
+        page = page if restore else replace(page, rejection=None)
         pages.add(connection, page)
         return view_of(context, connection, page)
 

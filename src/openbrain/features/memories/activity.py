@@ -65,15 +65,17 @@ def activity(
 
 def _stint(context: Context, connection: Connection, tallies: list[history.Tally]) -> Stint:
     latest = tallies[0]
+    stands = any(each.undone < each.memories for each in tallies)
     last = history.newest_first(
         connection,
         context.readable,
         actor=latest.actor,
         session=latest.session,
         brief=not (latest.batch or latest.action == "record"),
+        undoable=True,
         between=(min(each.first for each in tallies), latest.last),
         any_scope=context.caller.is_person,
-        limit=5 * _SAMPLES,
+        limit=5 * _SAMPLES if stands else 0,
     )
     own = [
         memory

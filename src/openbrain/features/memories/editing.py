@@ -22,6 +22,7 @@ from openbrain.domain.memory import (
     SUPERSEDES_PART,
     Link,
     Memory,
+    Revision,
     Status,
     short_id,
 )
@@ -43,7 +44,7 @@ from openbrain.features.memories.inferring import (
     with_inferred,
 )
 from openbrain.features.memories.superseding import reopened, with_claims_back
-from openbrain.store import history, links
+from openbrain.store import history, links, memories
 from openbrain.store.database import Connection
 
 
@@ -142,11 +143,16 @@ def forget(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> C
         before = find(context, writer.connection, id)
         check_version(writer.connection, before, if_version)
         after = writer.update(before, replace(before, status="deleted"))
-    for older in map(short_id, () if after.path else after.targets(SUPERSEDES)):
-        context.notice(
-            f"{older}, which it replaced, stays superseded. "
-            f"To make that current again, run `brain unlink {after.short_id} {older}`."
-        )
+    with context.reading() as connection:
+        replaced = memories.having(connection, context.readable, "id", after.targets(SUPERSEDES))
+    for each in replaced:
+        if each.status == "active":  # A note ends another only for as long as its file is there.
+            context.notice(f"{each.short_id}, which it replaced, is current again.")
+        elif each.status == "superseded":
+            context.notice(
+                f"{each.short_id}, which it replaced, stays superseded. To make that current "
+                f"again, run `brain unlink {after.short_id} {each.short_id}`."
+            )
     for older in map(short_id, after.targets(SUPERSEDES_PART)):
         context.notice(
             f"The part of {older} that it replaced stays superseded. "
@@ -165,7 +171,7 @@ def undelete(context: Context, id: MemoryId) -> Changed:
             earlier = [memory.status for memory, _ in life if memory.status != "deleted"]
             was_archived = earlier[-1:] == ["archived"]
             status = "archived" if was_archived else _restored_status(writer.connection, before)
-            back = replace(before, status=status)
+            back = replace(before, status=status, idempotency_key=_key_back(writer, life))
             if before.path and not context.vault:  # Its vault was detached.
                 (after,) = writer.update_rows([(before, replace(back, path=None))])
             else:
@@ -203,6 +209,16 @@ def unarchive(context: Context, id: MemoryId) -> Changed:
             status = _restored_status(writer.connection, before)
             after = writer.update(before, replace(before, status=status))
     return changed(before, after, writer.change.id)
+
+
+def _key_back(writer: Writer, life: list[Revision]) -> str | None:
+    """An undo frees a row's key. It gets that back, so that another import adds no twin."""
+    memory = life[-1].memory
+    keys = [each.idempotency_key for each, _ in life if each.idempotency_key][-1:]
+    if memory.idempotency_key or not keys or life[-1].change.action != "undo":
+        return memory.idempotency_key
+    is_taken = memories.having(writer.connection, (memory.namespace,), "idempotency_key", keys)
+    return None if is_taken else keys[0]
 
 
 def _unlink_forgotten_replacements(writer: Writer, older: Memory) -> None:

@@ -20,6 +20,7 @@ from openbrain.store import history as history_store
 from openbrain.store.database import Connection
 
 _LONGEST_VALUE = 500
+_MOST_ITEMS = 10
 _BOOKKEEPING = (INFERRED, FRONTMATTER, PROPERTIES, "line")
 
 
@@ -119,10 +120,23 @@ def _differing(old: Memory, new: Memory) -> tuple[dict[str, Any], dict[str, Any]
         one, two = (properties_of(each) | each.details for each in (old, new))
         if keys := [k for k in one | two if k not in _BOOKKEEPING and one.get(k) != two.get(k)]:
             before["details"], after["details"] = ({k: e.get(k) for k in keys} for e in (one, two))
-    before, after = ({name: _brief(value) for name, value in e.items()} for e in (before, after))
+    before, after = _both_brief(to_jsonable_python(before), to_jsonable_python(after))
     if "text" in fields:
         before["text"], after["text"] = changed_passages(old.text, new.text)
     return before, after
+
+
+def _both_brief(old: Any, new: Any) -> tuple[Any, Any]:
+    """Both values, short enough to show. Long lists keep only the items that differ."""
+    if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
+        pairs = {name: _both_brief(old[name], new[name]) for name in old}
+        return {k: v[0] for k, v in pairs.items()}, {k: v[1] for k, v in pairs.items()}
+    are_lists = isinstance(old or [], list) and isinstance(new or [], list)
+    if are_lists and max(len(str(old)), len(str(new))) > _LONGEST_VALUE:
+        one, other = ({str(each): each for each in own or ()} for own in (old, new))
+        gone, added = ([a[k] for k in a if k not in b] for a, b in ((one, other), (other, one)))
+        return gone[:_MOST_ITEMS], added[:_MOST_ITEMS]
+    return _brief(old), _brief(new)
 
 
 def _brief(value: object) -> Any:

@@ -16,7 +16,6 @@ from openbrain.core.operation import operation
 from openbrain.core.principal import Right
 from openbrain.core.reply import Page, Reply, Value, estimate_tokens, fit_list, paged
 from openbrain.domain.details import PROBLEM, is_approved
-from openbrain.domain.documents import is_document
 from openbrain.domain.episodes import is_episode
 from openbrain.domain.fields import Id, Title, as_list
 from openbrain.domain.memory import EPISODE, Memory, Status
@@ -26,7 +25,8 @@ from openbrain.features.common.source_files import source_state
 from openbrain.features.common.source_refs import SOURCE_REFS, SourceScope, refs_within
 from openbrain.features.common.views import Mention, Summary, mention, summary
 from openbrain.features.memories.links import neighbours
-from openbrain.markdown import notes
+from openbrain.features.memories.sharing import shared_copy
+from openbrain.features.memories.text_forms import Form, form_of
 from openbrain.store import history, memories, usage
 from openbrain.store.database import Connection
 
@@ -54,6 +54,7 @@ class Whole(Summary):
     metadata: dict[str, Any]
     uses: int
     last_used_at: datetime | None
+    form: Form
 
 
 class Several(Page):
@@ -63,7 +64,7 @@ class Several(Page):
 
 
 class Fetched(Whole, Reply):
-    is_markdown: bool  # A note or a document. Anything else is meant just as it was typed.
+    shared_as: str | None  # The id of its copy in the shared namespace.
     links: list[LinkedMemory]
     turns: list[TurnShown]  # Those around a turn, or an episode's.
     offset: int
@@ -120,7 +121,8 @@ def fetch(
         linked = neighbours(context, connection, memory)
         use = usage.uses_of(connection, [memory.number]).get(memory.number)
         turns = _conversation(connection, memory)
-        is_markdown = _is_markdown(connection, memory)
+        whole = _whole(connection, memory, use, 0 if is_episode(memory) else offset)
+        copy = shared_copy(context, connection, memory)
     if memory.status == "deleted":
         context.notice("This memory is forgotten; `brain undelete` brings it back.")
     if problem := memory.path and memory.details.get(PROBLEM):
@@ -130,15 +132,14 @@ def fetch(
     if memory.kind == "rule" and not is_approved(memory):
         context.notice("No person has approved this rule yet.")
     context.runtime.usage.record([memory.number], context.now)
-    whole = _whole(memory, use, offset)
     position: dict[str, Any] = {"offset": offset}
     if is_episode(memory):  # Its text has all that its details have.
-        whole = _whole(memory, use) | {"details": {}}
+        whole |= {"details": {}}
         turns, position = paged(turns[offset:], offset, _TURNS_PER_PAGE)
         context.notice("Nobody has reviewed this episode: it is drawn from the session's turns.")
     return Fetched(
         **whole,
-        is_markdown=is_markdown,
+        shared_as=copy.id if copy else None,
         links=[LinkedMemory(**mention(m), type=t, direction=d) for t, d, m in linked],
         turns=[
             TurnShown(
@@ -151,14 +152,6 @@ def fetch(
         ],
         **position,
     )
-
-
-def _is_markdown(connection: Connection, memory: Memory) -> bool:
-    if memory.standing != "kept" or memory.kind == "task":
-        return False
-    if is_document(memory) or memory.kind == "daily" or memory.source == notes.SOURCE:
-        return True
-    return bool(memory.title) and history.first_action(connection, memory.number) != "capture"
 
 
 def _conversation(connection: Connection, memory: Memory) -> list[Memory]:
@@ -182,21 +175,24 @@ def fetch_many(
     with context.reading() as connection:
         found = [find(context, connection, id) for id in ids]
         uses = usage.uses_of(connection, [each.number for each in found])
-    if source_scope:
-        found = [
-            replace(each, metadata=each.metadata | {SOURCE_REFS: refs})
-            for each in found
-            if (refs := refs_within(each.metadata, source_scope))
-        ]
-    return Several(memories=[Whole(**_whole(each, uses.get(each.number))) for each in found])
+        if source_scope:
+            found = [
+                replace(each, metadata=each.metadata | {SOURCE_REFS: refs})
+                for each in found
+                if (refs := refs_within(each.metadata, source_scope))
+            ]
+        return Several(memories=[Whole(**_whole(connection, e, uses.get(e.number))) for e in found])
 
 
-def _whole(memory: Memory, use: usage.Use | None, offset: int = 0) -> dict[str, Any]:
+def _whole(
+    connection: Connection, memory: Memory, use: usage.Use | None, offset: int = 0
+) -> dict[str, Any]:
     copied = ("namespace", "salience", "updated_at", "details", "metadata")
     return (
         summary(memory, memory.text[offset:])
         | {name: getattr(memory, name) for name in copied}
         | {"uses": use.times if use else 0, "last_used_at": use and use.last_at}
+        | {"form": form_of(connection, memory)}
     )
 
 

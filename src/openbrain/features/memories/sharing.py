@@ -25,6 +25,7 @@ from openbrain.features.common.lookup import MemoryId, find_to_change
 from openbrain.features.common.views import Changed, changed, summary
 from openbrain.features.memories.superseding import supersede_with
 from openbrain.store import memories
+from openbrain.store.database import Connection
 
 SHARED_FROM = "shared_from"  # In the copy's details.
 
@@ -63,7 +64,7 @@ def share(
             raise InvalidInputError(
                 f"{original.short_id} {objection}, so it was not shared. Change that first."
             )
-        key = digest(f"share {original.namespace} {original.id}")
+        key = _key_of(original)
         earlier = memories.having(writer.connection, (shared.namespace,), "idempotency_key", [key])
         if earlier and (earlier[0].text, earlier[0].status) == (original.text, "active"):
             context.notice("It is shared already.")
@@ -113,6 +114,18 @@ def unshare(context: Context, id: MemoryId) -> Changed:
         before = find_to_change(shared, writer.connection, id)
         after = writer.update(before, replace(before, status="deleted"))
     return changed(before, after, writer.change.id)
+
+
+def shared_copy(context: Context, connection: Connection, original: Memory) -> Memory | None:
+    shared = context.settings.shared_namespace
+    if shared not in context.readable:
+        return None
+    found = memories.having(connection, (shared,), "idempotency_key", [_key_of(original)])
+    return next((each for each in found if each.status == "active"), None)
+
+
+def _key_of(original: Memory) -> str:
+    return digest(f"share {original.namespace} {original.id}")
 
 
 def _objection_to_sharing(shared: Context, memory: Memory) -> str | None:

@@ -21,6 +21,7 @@ from openbrain.domain.task import UNFINISHED
 from openbrain.domain.time import parse_day_ahead
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.lookup import find_to_change
+from openbrain.features.common.repositories import repos_of
 from openbrain.features.notes.daily import log_entry
 from openbrain.features.notes.drafting import (
     new_note,
@@ -35,7 +36,6 @@ from openbrain.features.planning.task_homes import (
     project_of_repo,
     project_status,
     projects_in,
-    repos_of,
     tasks_with,
 )
 from openbrain.markdown import sections

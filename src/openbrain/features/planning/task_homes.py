@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from openbrain.base.errors import ConflictError
 from openbrain.base.folding import fold
-from openbrain.base.project import name_from_url
 from openbrain.core.context import Context
 from openbrain.core.vault.checkbox_rows import LINE
 from openbrain.core.writer import Writer
@@ -15,6 +14,7 @@ from openbrain.domain.details import names_in, properties_of
 from openbrain.domain.memory import PART_OF, Link, Memory, new_id
 from openbrain.domain.task import PRIORITIES, Task, task_of, with_task
 from openbrain.features.common.by_role import in_role
+from openbrain.features.common.repositories import repos_of
 from openbrain.features.notes.daily import daily_note
 from openbrain.features.notes.drafting import with_addition, with_body
 from openbrain.language.facets import TASK
@@ -88,22 +88,6 @@ def projects_in(connection: Connection, namespaces: tuple[str, ...]) -> list[Mem
 def project_status(project: Memory) -> str:
     status = next(iter(names_in(properties_of(project).get("status"))), "active").lower()
     return _OTHER_WORDS.get(status, status)
-
-
-def repos_of(project: Memory, key: str = "repos") -> list[str]:
-    """The names of the project's repositories, however their remotes were written."""
-    return [repo_name(each) for each in names_in(properties_of(project).get(key))]
-
-
-def repo_name(written: str) -> str:
-    parts = written.removesuffix(".git").split("/")
-    if ":" in written:
-        return fold(name_from_url(written))
-    if parts[0] in ("", "~", ".", ".."):  # A folder.
-        return fold("/".join(parts[-2:]))
-    if len(parts) > 2 and "." in parts[0]:  # It begins with a host.
-        return fold(name_from_url(f"https://{written}"))
-    return fold("/".join(parts))
 
 
 def project_of_repo(projects: Sequence[Memory], repo: str | None) -> Memory | None:

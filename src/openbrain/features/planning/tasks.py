@@ -42,6 +42,7 @@ from openbrain.domain.task import (
 from openbrain.domain.time import parse_day_ahead
 from openbrain.features.common.filters import Limit, Offset
 from openbrain.features.common.lookup import check_version, find, find_to_change
+from openbrain.features.common.repositories import repos_of
 from openbrain.features.common.views import Mention, mention
 from openbrain.features.memories.links import neighbours
 from openbrain.features.planning import task_homes
@@ -477,9 +478,7 @@ def _names(project: Memory) -> set[str]:
 
 def _project_names(each: LocatedTask) -> set[str]:
     own = {fold(each.task.repo or "")}
-    return (
-        own | _names(each.project) | set(task_homes.repos_of(each.project)) if each.project else own
-    )
+    return own | _names(each.project) | set(repos_of(each.project)) if each.project else own
 
 
 def _has_tag(each: LocatedTask, wanted: str) -> bool:

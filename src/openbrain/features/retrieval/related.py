@@ -81,7 +81,7 @@ def _linked(connection: Connection, context: Context, memory: Memory) -> list[tu
     wording = {(SUPERSEDES, "to"): "superseded by this", (SUPERSEDES, "from"): "supersedes this"}
     wording |= {(WIKILINK, "to"): "this links to it", (WIKILINK, "from"): "links to this"}
     return [
-        (other, wording.get((kind, direction), f"linked: {kind}"))
+        (other, wording.get((kind, direction), f"linked: {kind.replace('-', ' ')}"))
         for kind, direction, other in neighbours(context, connection, memory)
     ]
 

@@ -86,10 +86,10 @@ def _history(reply: history.History) -> Lines:
         what = plain(f" v{entry.version} {entry.action}  ", "bold")
         yield identifier(entry.id) + what + plain("  ".join(origin), "dim")
         for name, value in entry.after.items():
-            line = Text(f"  {name}: ")
+            line, length = Text(f"  {name}: "), 3000 if name == "text" and entry.before else 100
             if name in entry.before:
-                line += plain(shorten(cell(entry.before[name]), 100) or "none", "red") + " → "
-            yield line + plain(shorten(cell(value), 100) or "none", "green")
+                line += plain(shorten(cell(entry.before[name]), length) or "none", "red") + " → "
+            yield line + plain(shorten(cell(value), length) or "none", "green")
     if not reply.history:
         yield "No changes yet."
 

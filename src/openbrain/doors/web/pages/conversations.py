@@ -9,7 +9,7 @@ from openbrain.doors.web.visit import Visit
 
 @at("/conversations")
 def conversations(visit: Visit) -> Response:
-    listed = visit.call("timeline", kind=EPISODE, **visit.given("offset"))
+    listed = visit.call("timeline", kind=EPISODE, **visit.given("offset", "status"))
     return visit.page("conversations", listed=listed)
 
 

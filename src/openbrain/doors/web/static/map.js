@@ -67,7 +67,9 @@ class MemoryMap extends Stage {
     const hasTitles = this.inView.length <= TITLES_UP_TO;
     for (const [topic, dots] of this.topicsInView) {
       const isMostlyOutside = dots.length < topic.dots.length / 2;
-      if (!(hasTitles && isMostlyOutside)) this.#name(topic, dots, hasTitles ? this.inView : []);
+      if (hasTitles && isMostlyOutside) continue;
+      // A name keeps off the dots if it can, and matters more than they do if it cannot.
+      if (!(hasTitles && this.#name(topic, dots, this.inView))) this.#name(topic, dots, []);
     }
     if (!hasTitles) return;
     for (const dot of this.inView) if (dot !== this.marked) this.labels.beside(dot, this.inView);
@@ -81,8 +83,9 @@ class MemoryMap extends Stage {
       if (!label) continue;
       label.classList.add("tinted");
       label.style.setProperty("--hue", topic.hue);
-      return;
+      return true;
     }
+    return false;
   }
 
   linksOf(dot) {

@@ -44,7 +44,7 @@ export class Labels {
   // Over an area, as near to its middle as there is room.
   over({ x, y }, text, subject, avoided) {
     const width = this.#widthOf(text, "name");
-    const corners = [-0.5, -1, 0].map((lines) => [this.#centred(x, width), y + lines * HEIGHT]);
+    const corners = [-0.5, -1, 0, -1.5, 0.5, -2, 1].map((lines) => [this.#centred(x, width), y + lines * HEIGHT]);
     return this.#place({ text, width, className: "name", subject }, corners, avoided);
   }
 
