@@ -23,7 +23,7 @@ check() {
         # Without the lock, an installer takes the newest version, even if it has to compile that.
         local target=(--quiet --no-config --python "$python" --python-platform "$platform")
         uv pip compile "${target[@]}" --all-extras --exclude-newer "$locked_at" pyproject.toml |
-            uv pip install "${target[@]}" --dry-run --no-build --no-deps --target "$scratch/never-made" -r -
+            uv pip install "${target[@]}" --dry-run --no-build --no-deps --target "$scratch/empty" -r -
     done
 }
 
