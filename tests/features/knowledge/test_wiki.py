@@ -179,4 +179,4 @@ def test_a_page_stays_rejected_until_what_was_wrong_is_struck(brain, ids, tmp_pa
     for reader in (brain, other):
         markdown = reader.wiki_get(topic).markdown
         assert ("Stripe" in markdown, "Reminders" in markdown) == (False, True)
-    assert "Stripe" in brain.wiki_strike(topic, paragraph=wrong, restore=True).markdown
+    assert "Stripe" in brain.wiki_strike(topic, paragraph="chose stripe", restore=True).markdown

@@ -34,8 +34,9 @@ def unanswered_rejection(paragraphs: list[Stored], last: WikiPage) -> str | None
 
 def number_of(page: WikiPage, named: str | int) -> int:
     """That of the one paragraph which has this number, or else these words."""
-    if str(named).isdecimal() and 1 <= int(named) <= len(page.paragraphs):
-        return int(named)
+    digits = str(named).removeprefix("#")
+    if digits.isdecimal() and 1 <= int(digits) <= len(page.paragraphs):
+        return int(digits)
     fitting = [n for n, e in enumerate(page.paragraphs, 1) if fold(str(named)) in fold(e["text"])]
     if len(fitting) != 1:
         raise InvalidInputError(
