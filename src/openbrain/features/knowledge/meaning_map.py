@@ -54,7 +54,7 @@ def map(
     limit: Annotated[int, Field(ge=3, le=5000), "How many of the newest."] = 1000,
 ) -> Map:
     """Place memories on a plane, near those that mean similar things, and name their topics."""
-    from openbrain.features.knowledge.plane import arranged
+    from openbrain.search.plane import arranged
 
     placed, unplaced = _with_vectors(context, limit)
     if not context.embedding.embedder and unplaced:

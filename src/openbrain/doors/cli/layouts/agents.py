@@ -4,14 +4,23 @@ from rich.text import Text
 
 from openbrain.base.wording import count, shorten
 from openbrain.doors.cli.cards import card, minute, one_line, plain, quoted
-from openbrain.doors.cli.layouts.generic import Lines, how_to_undo, layout
-from openbrain.features.agents import grading, pack_budget, repo_facts, rules
+from openbrain.doors.cli.layouts.generic import Lines, how_to_undo, layout, table
+from openbrain.features.agents import grading, pack_budget, repo_facts, rules, sessions
 from openbrain.features.memories import activity
 
 
 @layout.register
 def _pack(reply: pack_budget.Pack) -> Lines:
     yield plain(reply.text or "Nothing to tell yet.")
+
+
+@layout.register
+def _session(reply: sessions.Session) -> Lines:
+    """An event has more fields than a line has room for."""
+    shown = ("id", "type", "text", "author", "at")
+    if reply.events:
+        yield table(list(shown), [[each[name] for name in shown] for each in reply.events])
+    yield from layout.dispatch(object)(reply.model_copy(update={"events": []}))
 
 
 @layout.register

@@ -29,7 +29,9 @@ def layout(reply: Reply) -> Lines:
     lists = {
         k: v for k, v in fields.items() if isinstance(v, list) and v and isinstance(v[0], Value)
     }
-    for items in lists.values():
+    for label, items in lists.items():
+        if len(lists) > 1:
+            yield Text(label_of(label).capitalize(), "bold")
         # A narrow terminal has no room for empty columns.
         names = [name for name, _ in items[0] if any(e[name] not in (None, [], {}) for e in items)]
         if len(names) > _MOST_COLUMNS:
