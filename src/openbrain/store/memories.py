@@ -168,14 +168,19 @@ def page(
 
 
 def _if_few_are_labelled(connection: Connection, selection: Selection) -> list[int] | None:
-    """The memories with the selection's tags or people, or None if there are many.
+    """The memories with the selection's tags, people or labels, or None if there are many.
 
     Walking by time finds a common tag at once, but reads every row for a rare one.
     """
-    facet, names = ("tag", selection.tags) if selection.tags else ("person", selection.people)
-    if not names:
+    facets: tuple[str, ...]
+    if selection.tags or selection.people:
+        facets = ("tag",) if selection.tags else ("person",)
+        keys = tuple(map(fold, selection.tags or selection.people))
+    elif selection.labelled:
+        facets, keys = selection.labelled
+    else:
         return None
-    is_named = (labels.c.facet == facet) & labels.c.key.in_([fold(each) for each in names])
+    is_named = labels.c.facet.in_(facets) & labels.c.key.in_(keys)
     found = list(connection.scalars(select(labels.c.memory).where(is_named).limit(_FEW)))
     return found if len(found) < _FEW else None
 
