@@ -57,7 +57,7 @@ _INSTEAD: list[tuple[str, str, Offering]] = [
         _CATCH_UP,
     ),
     (r" Choose one with `brain models use`\.$", "", _NOTHING),
-    (r"^The list names .*|^This page is stale\. Refresh it.*", "", _NOTHING),
+    (r"^The list names .*|^by_\w+ lists .*|^This page is stale\. Refresh it.*", "", _NOTHING),
     (r"^\w+ needs the \w+ right, .*", "Your role does not allow that. Ask an admin.", _NOTHING),
     (rf"^{_ID}, which it replaced, is", "What it replaced is", _NOTHING),
     (r"after `brain jobs run`", "in a little while", _CATCH_UP),

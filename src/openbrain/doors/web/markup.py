@@ -29,6 +29,8 @@ _MARKDOWN_SIGNS = re.compile(
 )
 _EMPHASIS = re.compile(r"(?<![\w*])\*\*([^*\n]{1,500})\*\*(?![\w*])|`([^`\n]{1,500})`")
 _EMPTY_SECTION = re.compile(r"^## [^\n]*+\s*+(?=^## |\Z)", re.MULTILINE)
+_LINK = re.compile(r"!?\[([^\[\]\n]{1,300})\]\([^()\s]{1,500}\)")
+_WRAPPED = re.compile(r"(?<=[\w,])\n(?=[a-z])")  # A line break in the middle of a sentence.
 _CITED = re.compile(r"\[\[#([0-9a-f]{8})\]\]")
 _WORDS = re.compile(r"\w+|\W")
 _LONGEST_COMPARED = 4000
@@ -105,7 +107,8 @@ def excerpt(
         lines = lines[1:]
     if form != "plain":
         prose = [each for each in lines if each.strip() and not _HEADING.match(each)] or lines
-        lines = [_without_markup(each, form) for each in prose]
+        flowed = _WRAPPED.sub(" ", "\n".join(prose))
+        lines = [_without_markup(each, form) for each in flowed.split("\n")]
     line = " · ".join(filter(None, map(str.strip, lines)))
     first = min((at for word in words if (at := line.find(word)) >= 0), default=0)
     start = line.rfind(" ", 0, first - length // 4) + 1 if first > length * 3 // 4 else 0
@@ -161,7 +164,7 @@ def _without_markup(line: str, form: str) -> str:
     if form == "outline":
         return line
     line = _EMPHASIS.sub(lambda match: match[1] or match[2], line)
-    return _WIKILINK.sub(lambda match: match[1].rpartition("|")[2], line)
+    return _LINK.sub(r"\1", _WIKILINK.sub(lambda match: match[1].rpartition("|")[2], line))
 
 
 def _citation(id: str, number: int) -> Markup:
