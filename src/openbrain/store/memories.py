@@ -100,6 +100,10 @@ def having(
     return sorted(found, key=lambda memory: memory.number)
 
 
+def is_key_taken(connection: Connection, namespace: str, key: str) -> bool:
+    return bool(having(connection, (namespace,), "idempotency_key", [key]))
+
+
 def with_text(connection: Connection, namespace: str, text: str) -> list[Memory]:
     """The active memories with exactly this text, newest first."""
     rows = connection.execute(_WITH_SAME_TEXT, {"hash": digest(text), "space": namespace})

@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -56,11 +57,11 @@ def refusal(status: int, code: str, message: str, **headers: str) -> JSONRespons
     return _Refusal(status, code, message.encode(errors="replace").decode(), named)
 
 
-def failure(error: BrainError) -> JSONResponse:
+def failure(error: BrainError, reworded: Callable[[str], str] = str) -> JSONResponse:
     status = wire.STATUS.get(error.code, 500)
     pause = math.ceil(error.seconds) if isinstance(error, TooManyError) else 1
     headers = {"retry_after": str(pause)} if status in (429, 503) else {}
-    return refusal(status, error.code, str(for_outsiders(error)), **headers)
+    return refusal(status, error.code, reworded(str(for_outsiders(error))), **headers)
 
 
 def for_outsiders(error: BrainError) -> BrainError:

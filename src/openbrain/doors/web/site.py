@@ -20,7 +20,7 @@ from openbrain.base.errors import (
 from openbrain.client import wire
 from openbrain.doors.http.dispatcher import Dispatcher
 from openbrain.doors.http.gate import STATIC
-from openbrain.doors.http.replies import failure, for_outsiders, refusal
+from openbrain.doors.http.replies import failure, for_outsiders
 from openbrain.doors.http.rest import Rest, arguments_in
 from openbrain.doors.web.entrance import Entrance
 from openbrain.doors.web.pages import PAGES, Page
@@ -111,10 +111,7 @@ class Site:
         try:
             reply = await self._dispatcher.in_thread(run)
         except BrainError as error:
-            response = failure(error)
-            said = visit.said(str(for_outsiders(error))).text
-            headers = {k: v for k, v in response.headers.items() if k == "retry-after"}
-            return refusal(response.status_code, error.code, said, **headers)
+            return failure(error, lambda message: visit.said(message).text)
         return JSONResponse(visit.with_offers(reply.model_dump(mode="json")), headers=HEADERS)
 
     async def _export(self, request: Request) -> Response:

@@ -3,7 +3,6 @@
 import hashlib
 import hmac
 from dataclasses import dataclass, replace
-from datetime import date, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -148,11 +147,6 @@ class Visit:
         )
 
 
-def _day(moment: date) -> str:
-    local = moment.astimezone() if isinstance(moment, datetime) else moment
-    return f"{local.day} {local:%b %Y}"
-
-
 def _capped(total: int, most: int = MOST_COUNTED) -> str:
     return f"{total:,}+" if total == most else f"{total:,}"
 
@@ -177,8 +171,8 @@ def _templates() -> Environment:
         "link_words": words.link_words,
         "plainly": markup.plainly,
         "url": markup.memory_url,
-        "day": _day,
-        "minute": lambda moment: f"{_day(moment)}, {moment.astimezone():%H:%M}",
+        "day": words.day,
+        "minute": lambda moment: f"{words.day(moment)}, {moment.astimezone():%H:%M}",
         "shorten": shorten,
         "counted": count,
         "capped": _capped,

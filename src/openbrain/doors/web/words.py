@@ -1,7 +1,7 @@
 """The history in everyday words."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from openbrain.domain.memory import USUAL_SALIENCE
@@ -100,6 +100,11 @@ class Difference(NamedTuple):
     new: str
 
 
+def day(moment: date) -> str:
+    local = moment.astimezone() if isinstance(moment, datetime) else moment
+    return f"{local.day} {local:%b %Y}"
+
+
 def done(action: str) -> str:
     return DONE.get(action, "changed")
 
@@ -145,8 +150,7 @@ def differences_in(before: dict[str, Any], after: dict[str, Any]) -> Iterator[Di
 
 def _value(name: str, value: Any) -> str:
     if name in ("valid_from", "valid_until", "created_at") and value:
-        moment = datetime.fromisoformat(value).astimezone()
-        return f"{moment.day} {moment:%b %Y}"
+        return day(datetime.fromisoformat(value))
     if name in ("status", "standing"):
         return _VALUES.get(str(value), plainly(value).replace("_", " "))
     if name == "links" and isinstance(value, list):

@@ -45,9 +45,13 @@ def evidence_of(candidate: Memory) -> Evidence:
         return Evidence()
 
 
+def cited_by(connection: Connection, candidate: Memory) -> list[Memory]:
+    return memories.having(connection, (candidate.namespace,), "id", candidate.targets(CITES))
+
+
 def without_forgotten_turns(connection: Connection, candidate: Memory) -> Memory:
     """The candidate as the turns that are left support it, as after an import was undone."""
-    cited = memories.having(connection, (candidate.namespace,), "id", candidate.targets(CITES))
+    cited = cited_by(connection, candidate)
     left = [each for each in cited if each.status != "deleted"]
     if len(left) == len(cited):
         return candidate

@@ -11,6 +11,7 @@ from openbrain.core.writer import writing
 from openbrain.domain.memory import CITES, Memory
 from openbrain.domain.selection import Selection
 from openbrain.features.agents.candidates import (
+    cited_by,
     evidence_of,
     graded,
     live_candidates,
@@ -22,7 +23,6 @@ from openbrain.language.prose import typed_sentences
 from openbrain.language.restating import restates, subject_of
 from openbrain.models.download import wait_until_prepared
 from openbrain.store import history, memories
-from openbrain.store.database import Connection
 
 BY_RULE = "the rule in config.toml"
 
@@ -88,14 +88,10 @@ def _allowed(context: Context) -> list[Memory]:
     return [e for e in ready if not any(evidence_of(old).grade for old, _ in lives[e.number])]
 
 
-def _cited(connection: Connection, candidate: Memory) -> list[Memory]:
-    return memories.having(connection, (candidate.namespace,), "id", candidate.targets(CITES))
-
-
 def _may_be_reversed(context: Context, candidate: Memory) -> bool:
     """Whether anything that the user said after its last mention casts doubt on it."""
     with context.reading() as connection:
-        cited = [each for each in _cited(connection, candidate) if each.status == "active"]
+        cited = [each for each in cited_by(connection, candidate) if each.status == "active"]
         if not cited:
             return True
         last = max(cited, key=_when)

@@ -7,6 +7,7 @@ from openbrain.base.project import former_names
 from openbrain.base.wording import count
 from openbrain.core.context import Context
 from openbrain.domain.selection import Selection
+from openbrain.features.common.by_role import in_role
 from openbrain.features.common.repositories import notes_naming
 from openbrain.store import memories
 from openbrain.store.database import Connection
@@ -18,10 +19,11 @@ def under_former_names(context: Context, connection: Connection, project: str | 
     They are not shown as this project's own, since other repositories had the same name.
     """
     own = Selection(namespaces=(context.namespace,), standings=("kept", "raw"), strict=True)
-    notices = []
-    for name in former_names(project):
+    names, notices = former_names(project), []
+    notes = in_role(connection, own.namespaces, "project") if names else []
+    for name in names:
         total = memories.count(connection, replace(own, project=name))
-        if total := total + len(notes_naming(connection, context.namespace, name)):
+        if total := total + len(notes_naming(notes, name)):
             move = shlex.join(["brain", "project", "rename", name, project or ""])
             notices.append(
                 f"The project {name}, which may be this one's former name, has "

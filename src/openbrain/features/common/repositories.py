@@ -4,8 +4,6 @@ from openbrain.base.folding import fold
 from openbrain.base.project import name_from_url
 from openbrain.domain.details import names_in, properties_of
 from openbrain.domain.memory import Memory
-from openbrain.features.common.by_role import in_role
-from openbrain.store.database import Connection
 
 KEYS = ("repos", "related_repos")
 
@@ -26,6 +24,5 @@ def repo_name(written: str) -> str:
     return fold("/".join(parts))
 
 
-def notes_naming(connection: Connection, namespace: str, repo: str) -> list[Memory]:
-    notes = in_role(connection, (namespace,), "project")
+def notes_naming(notes: list[Memory], repo: str) -> list[Memory]:
     return [each for each in notes if any(fold(repo) in repos_of(each, key) for key in KEYS)]

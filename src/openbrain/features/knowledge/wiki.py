@@ -216,8 +216,8 @@ def wiki_strike(
             for number, each in enumerate(page.paragraphs, 1)
         ]
         version = pages.next_version(connection, page.namespace, page.project, page.slug)
-        page = replace(page, version=version, paragraphs=marked)
-        page = page if restore else replace(page, rejection=None)
+        rejection = page.rejection if restore else None
+        page = replace(page, version=version, paragraphs=marked, rejection=rejection)
         pages.add(connection, page)
         return view_of(context, connection, page)
 
@@ -339,8 +339,8 @@ def save_page(
                 "It still says all that it said, so it is still rejected. Strike the paragraph "
                 "that is wrong, or correct its source."
             )
-        is_stale = staleness(context, connection, replace(last, rejection=None)).stale
-        if (plain, rejection) == (last.paragraphs, last.rejection) and not is_stale:
+        is_same = (plain, rejection) == (last.paragraphs, last.rejection)
+        if is_same and not staleness(context, connection, replace(last, rejection=None)).stale:
             return "unchanged", last.version
     version = pages.next_version(connection, *name)
     page = pages.WikiPage(

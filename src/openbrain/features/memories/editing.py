@@ -143,8 +143,10 @@ def forget(context: Context, id: MemoryId, *, if_version: IfVersion = None) -> C
         before = find(context, writer.connection, id)
         check_version(writer.connection, before, if_version)
         after = writer.update(before, replace(before, status="deleted"))
-    with context.reading() as connection:
-        replaced = memories.having(connection, context.readable, "id", after.targets(SUPERSEDES))
+    replaced = []
+    if ids := after.targets(SUPERSEDES):
+        with context.reading() as connection:
+            replaced = memories.having(connection, context.readable, "id", ids)
     for each in replaced:
         if each.status == "active":  # A note ends another only for as long as its file is there.
             context.notice(f"{each.short_id}, which it replaced, is current again.")
@@ -214,11 +216,11 @@ def unarchive(context: Context, id: MemoryId) -> Changed:
 def _key_back(writer: Writer, life: list[Revision]) -> str | None:
     """An undo frees a row's key. It gets that back, so that another import adds no twin."""
     memory = life[-1].memory
-    keys = [each.idempotency_key for each, _ in life if each.idempotency_key][-1:]
+    keys = [each.idempotency_key for each, _ in life if each.idempotency_key]
     if memory.idempotency_key or not keys or life[-1].change.action != "undo":
         return memory.idempotency_key
-    is_taken = memories.having(writer.connection, (memory.namespace,), "idempotency_key", keys)
-    return None if is_taken else keys[0]
+    is_taken = memories.is_key_taken(writer.connection, memory.namespace, keys[-1])
+    return None if is_taken else keys[-1]
 
 
 def _unlink_forgotten_replacements(writer: Writer, older: Memory) -> None:

@@ -121,7 +121,9 @@ def with_claims_back(writer: Writer, memory: Memory) -> Memory:
 def _warn_if_replaced_already(
     context: Context, writer: Writer, newer: Memory, older: Memory
 ) -> None:
-    for rival in successors(writer.connection, older) if older.status == "superseded" else ():
+    if older.status != "superseded":
+        return
+    for rival in successors(writer.connection, older):
         if rival.id != newer.id and rival.status == "active":
             context.notice(
                 f"{older.short_id} had already been replaced, and its replacement is still "

@@ -290,7 +290,7 @@ def _earlier_values(
         return {"status": "deleted", "idempotency_key": None, "links": ()}
     values = {name: getattr(before, name) for name in after.differences(before)}
     key = values.get("idempotency_key")
-    if key and memories.having(connection, (before.namespace,), "idempotency_key", [key]):
+    if key and memories.is_key_taken(connection, before.namespace, key):
         del values["idempotency_key"]
     is_reopened = (after.status, before.status) == ("superseded", "active")
     if is_reopened and any(each.number not in reverting for each in successors(connection, after)):

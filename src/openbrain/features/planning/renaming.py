@@ -24,6 +24,7 @@ from openbrain.features.common.filters import everything
 from openbrain.features.common.repositories import KEYS, notes_naming, repo_name
 from openbrain.features.common.views import Mention, mention
 from openbrain.features.notes.drafting import with_properties
+from openbrain.features.planning.task_homes import projects_in
 from openbrain.store import links, memories, pages
 from openbrain.store.database import Connection
 
@@ -112,7 +113,7 @@ def _plan(
         return found
 
     sessions = newest(replace(live, standings=("raw",), kinds=(EPISODE, "session")))
-    notes = [] if session else notes_naming(connection, namespace, old)
+    notes = [] if session else notes_naming(projects_in(connection, (namespace,)), old)
     paged = [] if session else pages.names(connection, namespace)
     return Renamed(
         old=old,
@@ -163,7 +164,7 @@ def _move_memories(context: Context, numbers: list[int], old: str, new: str, cha
 def _move_the_rest(context: Context, old: str, new: str, change: str) -> None:
     with writing(context, _ACTION) as writer:
         writer.start_change(id=change)
-        for note in notes_naming(writer.connection, context.namespace, old):
+        for note in notes_naming(projects_in(writer.connection, (context.namespace,)), old):
             writer.update(note, _with_repository_renamed(note, old, new))
         pages.move(writer.connection, context.namespace, old, new)
         if own := _sources_of(context, old):
@@ -196,8 +197,7 @@ def _in_project(writer: Writer, memory: Memory, new: str) -> Memory:
         moved = replace(memory, project=new, idempotency_key=session_key(new, memory.session or ""))
     else:
         return replace(memory, project=new)
-    keys = [moved.idempotency_key or ""]
-    if memories.having(writer.connection, (memory.namespace,), "idempotency_key", keys):
+    if memories.is_key_taken(writer.connection, memory.namespace, moved.idempotency_key or ""):
         return replace(moved, idempotency_key=None)  # Its twin there goes on.
     return moved
 
